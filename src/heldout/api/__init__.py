@@ -1,0 +1,1 @@
+"""The public functions, and the report that users hold."""

@@ -1,0 +1,1 @@
+"""The order of stages, and where work runs."""

@@ -1,0 +1,1 @@
+"""One file a rule: measurements in, a finding out."""

@@ -1,0 +1,1 @@
+"""Settings, measurements, findings, reports and errors: typed and frozen."""

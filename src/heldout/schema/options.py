@@ -1,0 +1,74 @@
+"""The base of all settings, and the shapes that a flag, a keyword and a TOML key share."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from heldout.schema.errors import HeldoutError, suggestion
+
+
+def _text(value: Any) -> Any:
+    # Frames may have whole-number column names, and TOML has dates.
+    return value if value is None or isinstance(value, Mapping | list | tuple | set) else str(value)
+
+
+def _listed(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _comma_separated(value: Any) -> list[Any]:
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else _listed(value)
+
+
+def pairs(value: Any) -> dict[str, Any]:
+    """A mapping, given as one or as `NAME=VALUE` strings. The name may itself hold an equals sign."""
+    if isinstance(value, Mapping):
+        return {str(name): item for name, item in value.items()}
+    found = {}
+    for item in _listed(value):
+        name, equals, setting = str(item).rpartition("=")
+        if not equals:
+            raise ValueError(f"write it as NAME=VALUE, not '{item}'")
+        found[name.strip()] = setting.strip()
+    return found
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+CommaSeparated = Annotated[tuple[Text, ...], BeforeValidator(_comma_separated)]
+Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class Options(BaseModel):
+    """Settings. Each field is a flag, a keyword and a key of heldout.toml; its description is its help."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Self:
+        """Validate what the user gave, and explain the first mistake."""
+        for name in given:
+            if name not in cls.model_fields:
+                raise HeldoutError(f"There is no setting '{name}'. {suggestion(name, cls.model_fields)}")
+        try:
+            return cls.model_validate({name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            raise HeldoutError(_explain(error)) from None
+
+
+def _explain(error: ValidationError) -> str:
+    first = error.errors()[0]
+    reason = first["msg"].removeprefix("Value error, ")
+    if not first["loc"]:
+        return reason
+    name = first["loc"][0]
+    if first["type"] == "missing":
+        return (
+            f"The setting `{name}` is needed. Give it as --{str(name).replace('_', '-')}, or in heldout.toml."
+        )
+    if first["type"] == "value_error":
+        return f"The setting `{name}` is not valid: {reason}."
+    return f"The setting `{name}` cannot be {first['input']!r}: {reason[0].lower()}{reason[1:]}."

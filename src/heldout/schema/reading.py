@@ -1,0 +1,14 @@
+"""Settings that say how a file or frame is read."""
+
+from pydantic import Field
+
+from heldout.schema.options import CommaSeparated, Options, Text, Texts
+
+
+class Reading(Options):
+    names: CommaSeparated = Field((), description="Column names for a file with no header, comma-separated.")
+    missing: Texts = Field((), description="A further marker of a missing value, such as -200.")
+    categorical: Texts = Field((), description="A number column that really holds codes.")
+    encoding: str | None = Field(None, description="The file's text encoding, if it is guessed wrongly.")
+    date_format: str | None = Field(None, description="How dates are written, such as %d/%m/%Y.")
+    sheet: Text | None = Field(None, description="The workbook sheet to read.")

@@ -1,0 +1,111 @@
+"""The typed table that every later stage works on."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from heldout._arrays import Floats, Ints
+from heldout.schema.base import ColumnType
+from heldout.schema.errors import HeldoutError, suggestion
+
+_MICROSECONDS_A_DAY = 86_400e6
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where each row stands in what the user gave, so that an example can be looked up."""
+
+    labels: tuple[str, ...]  # one for each source: "line", "row", "test.csv line"
+    source: Ints
+    number: Ints
+
+    def take(self, rows: Ints) -> "Places":
+        return Places(self.labels, self.source[rows], self.number[rows])
+
+    def describe(self, row: int) -> str:
+        return f"{self.labels[self.source[row]]} {self.number[row]}"
+
+
+@dataclass(frozen=True)
+class Native:
+    """The user's own frame or array, row for row beside the table. Their model gets its rows from here."""
+
+    data: Any  # a pandas, Polars or PyArrow frame, or a two-dimensional NumPy array
+    labels: Mapping[str, Any]  # our column name -> its label there (for an array, its position)
+
+    def take(self, rows: Ints) -> "Native":
+        if isinstance(self.data, np.ndarray):
+            return replace(self, data=self.data[rows])
+        return replace(self, data=nw.from_native(self.data, eager_only=True)[rows].to_native())
+
+
+@dataclass(frozen=True)
+class Table:
+    """Numbers are integers or Float64, with null for missing and no NaN or infinity.
+
+    Categories and text are String. Times are Date, or Datetime in microseconds with no zone.
+    """
+
+    frame: pl.DataFrame
+    types: Mapping[str, ColumnType]
+    places: Places
+    source: str  # what to call it in a message: a file's name, or "the frame"
+    notes: tuple[str, ...] = ()  # every decision taken while reading, as a sentence
+    native: Native | None = None
+    _numbers: dict[str, Floats] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def find(self, name: str, setting: str) -> str:
+        """The column that the user means by `name` in `setting`, whatever its case and padding."""
+        if name in self.types:
+            return name
+        matches = [column for column in self.types if fold_name(column) == fold_name(name)]
+        if len(matches) == 1:
+            return matches[0]
+        raise HeldoutError(
+            f"`{setting}` names the column '{name}', which {self.source} does not have. "
+            + suggestion(name, self.types)
+        )
+
+    def take(self, rows: Ints) -> "Table":
+        native = self.native.take(rows) if self.native else None
+        return replace(self, frame=self.frame[rows], places=self.places.take(rows), native=native)
+
+    def noting(self, *notes: str) -> "Table":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def levels(self, name: str) -> list[str]:
+        """The distinct values of a category or text column, in the order of their codes."""
+        return self.frame[name].drop_nulls().unique().sort().to_list()
+
+    def numbers(self, name: str) -> Floats:
+        """Any column as read-only floats: NaN for missing, codes for levels, days since 1970 for times."""
+        if name not in self._numbers:
+            column = self.frame[name]
+            if self.types[name] == "time":
+                column = column.dt.epoch("us") / _MICROSECONDS_A_DAY
+            elif self.types[name] != "number":
+                column = column.cast(pl.Enum(self.levels(name))).to_physical()
+            values = column.cast(pl.Float64).to_numpy()
+            values.flags.writeable = False
+            self._numbers[name] = values
+        return self._numbers[name]
+
+    def matrix(self, names: Sequence[str], rows: Ints) -> Floats:
+        """`numbers` of some columns at some rows, stored column by column."""
+        matrix = np.empty((len(rows), len(names)), order="F")
+        for position, name in enumerate(names):
+            np.take(self.numbers(name), rows, out=matrix[:, position])
+        return matrix
+
+
+def fold_name(name: str) -> str:
+    """A column name without its case, padding and choice of word separator."""
+    return re.sub(r"[\s_]+", " ", name).strip().casefold()

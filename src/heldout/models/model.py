@@ -25,6 +25,10 @@ class Model(Protocol):
     @property
     def can_refit(self) -> bool: ...
 
+    @property
+    def takes_weights(self) -> bool:
+        """If not, `fit` counts every row alike."""
+
     def fit(self, rows: Ints, target: Floats, weights: Floats | None, without: Sequence[str] = ()) -> "Model":
         """A fresh copy, fitted on `rows`. `target` and `weights` have one value for each of them.
 

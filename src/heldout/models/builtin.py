@@ -1,0 +1,71 @@
+"""The models that come with heldout."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.models.least_squares import LinearFit, fit_linear
+from heldout.models.model import Donors, Model
+from heldout.models.trees import TreeFit, fit_trees
+from heldout.schema.errors import HeldoutError, suggestion
+from heldout.tables.table import Table
+
+BUILTIN_MODELS = ("linear", "boosting", "forest")
+
+
+@dataclass(frozen=True)
+class BuiltinModel:
+    name: str
+    table: Table
+    columns: tuple[str, ...]
+    seed: int
+    quick: bool
+    fitted: LinearFit | TreeFit | None = None
+
+    can_refit = True
+    takes_weights = True
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.fitted is not None
+
+    def fit(self, rows: Ints, target: Floats, weights: Floats | None, without: Sequence[str] = ()) -> Model:
+        if weights is not None:
+            counted = weights > 0
+            rows, target, weights = rows[counted], target[counted], weights[counted]
+        if not len(rows):
+            raise HeldoutError(
+                f"The {self.name} model has no rows to learn from. Check the split and `weight`."
+            )
+        # Only the ratios of weights count.
+        weights = weights / weights.mean() if weights is not None and np.ptp(weights) else None
+        columns = [name for name in self.columns if name not in without]
+        if self.name == "linear":
+            return replace(self, fitted=fit_linear(self.table, columns, rows, target, weights))
+        trees = fit_trees(
+            self.name, self.table, columns, rows, target, weights, seed=self.seed, quick=self.quick
+        )
+        return replace(self, fitted=trees or fit_linear(self.table, [], rows, target, weights))
+
+    def predict(self, rows: Ints, donors: Donors | None = None) -> Floats:
+        if self.fitted is None:
+            raise ValueError(f"The {self.name} model is not fitted.")
+        return self.fitted.predict(rows, donors or {})
+
+    def slopes(self) -> Mapping[str, float] | None:
+        if self.name != "linear" or not isinstance(self.fitted, LinearFit):
+            return None
+        slopes = self.fitted.slopes()
+        return {name: slopes.get(name, 0.0) for name in self.columns if self.table.types[name] == "number"}
+
+
+def builtin_model(
+    kind: str, table: Table, columns: Sequence[str], *, seed: int, quick: bool = False
+) -> Model:
+    """An unfitted model of the numbers and categories among `columns`. `quick` trades accuracy for time."""
+    if kind not in BUILTIN_MODELS:
+        raise HeldoutError(f"There is no built-in `model` '{kind}'. {suggestion(kind, BUILTIN_MODELS)}")
+    usable = tuple(name for name in columns if table.types[name] in ("number", "category"))
+    return BuiltinModel(kind, table, usable, seed, quick)

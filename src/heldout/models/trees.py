@@ -1,0 +1,153 @@
+"""The built-in boosting and forest: scikit-learn's, over columns encoded from the training rows."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.models.encoding import Levels, Standard, learn_levels
+from heldout.models.model import Donors
+from heldout.tables.table import Table
+
+Encoders = Mapping[str, Callable[[Floats], Floats]]
+
+_CHUNK_CELLS = 1 << 22
+_ROWS_A_THREAD = 10_000
+_ROWS_A_TREE = 20_000
+_ROWS_TO_STOP_EARLY = 2_000  # with fewer, the rows set aside are missed and the stopping point is noise
+_FARTHEST = 1e30  # a forest reads float32
+
+
+@dataclass(frozen=True)
+class TreeFit:
+    """`estimator` reads `matrix`, and predicts the target in standard deviations from its mean."""
+
+    table: Table
+    encoders: Encoders
+    estimator: Any
+    target: Standard
+
+    def matrix(self, rows: Ints, donors: Donors) -> Floats:
+        matrix = np.empty((len(rows), len(self.encoders)), order="F")
+        for at, (name, encode) in enumerate(self.encoders.items()):
+            matrix[:, at] = encode(self.table.numbers(name)[donors.get(name, rows)])
+        return matrix
+
+    def predict(self, rows: Ints, donors: Donors) -> Floats:
+        scores = np.empty(len(rows))
+        step = max(1, _CHUNK_CELLS // len(self.encoders))
+        for start in range(0, len(rows), step):
+            part = slice(start, start + step)
+            matrix = self.matrix(rows[part], {name: given[part] for name, given in donors.items()})
+            scores[part] = self._scores(matrix)
+        return self.target.mean + self.target.spread * scores
+
+    def _scores(self, matrix: Floats) -> Any:
+        if trees := getattr(self.estimator, "estimators_", None):
+            return _mean_of_trees(trees, matrix)
+        return self.estimator.predict(np.ascontiguousarray(matrix))
+
+
+def fit_trees(
+    kind: str,
+    table: Table,
+    columns: list[str],
+    rows: Ints,
+    target: Floats,
+    weights: Floats | None,
+    *,
+    seed: int,
+    quick: bool,
+) -> TreeFit | None:
+    """None if there is nothing to learn: the target, or else every column, is constant."""
+    if not (standard := Standard.learn(target, weights)):
+        return None
+    scores = standard(target)
+    levels = learn_levels(table, [name for name in columns if table.types[name] == "category"], rows, weights)
+    encoders: dict[str, Callable[[Floats], Floats]] = {}
+    for name in columns:
+        values = table.numbers(name)[rows]
+        if name in levels and kind == "boosting":
+            encoders[name] = partial(_look_up, levels[name], np.append(np.arange(levels[name].count), np.nan))
+        elif name in levels:
+            encoders[name] = partial(
+                _look_up, levels[name], _level_means(levels[name], values, scores, weights)
+            )
+        elif table.types[name] == "number" and (number := Standard.learn(values, weights)):
+            encoders[name] = np.asarray if kind == "boosting" else partial(_bounded, number)
+    if not encoders:
+        return None
+    if kind == "boosting":
+        estimator = _boosting(len(rows), [name in levels for name in encoders], seed, quick)
+    else:
+        estimator = _forest(len(rows), len(encoders), seed, quick)
+    fit = TreeFit(table, encoders, estimator, standard)
+    estimator.fit(fit.matrix(rows, {}), scores, sample_weight=weights)
+    return fit
+
+
+def _boosting(rows: int, is_category: list[bool], seed: int, quick: bool) -> Any:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    estimator = HistGradientBoostingRegressor(
+        categorical_features=is_category if any(is_category) else None,
+        min_samples_leaf=min(20, max(2, rows // 10)),
+        random_state=seed,
+    )
+    if quick:
+        estimator.set_params(
+            max_iter=40,
+            learning_rate=0.2,
+            max_leaf_nodes=31 if rows >= _ROWS_TO_STOP_EARLY else 8,
+            max_bins=255 if any(is_category) else 127,  # each level needs a bin
+            early_stopping=rows >= _ROWS_TO_STOP_EARLY,
+            n_iter_no_change=4,
+        )
+    return estimator
+
+
+def _forest(rows: int, columns: int, seed: int, quick: bool) -> Any:
+    from sklearn.ensemble import RandomForestRegressor
+
+    most_rows = _ROWS_A_TREE // 2 if quick else _ROWS_A_TREE
+    return RandomForestRegressor(
+        n_estimators=20 if quick else 50,
+        max_features=min(columns, max(20, columns // 3)),
+        max_samples=most_rows if rows > most_rows else None,
+        min_samples_leaf=3 if rows > _ROWS_A_TREE else 1,
+        n_jobs=-1,
+        random_state=seed,
+    )
+
+
+def _mean_of_trees(trees: list[Any], matrix: Floats) -> Floats:
+    """The forest's own threads add trees in the order that they finish, which moves the last bits."""
+    import joblib
+
+    def total(part: Any) -> Any:
+        return sum(tree.predict(part, check_input=False) for tree in trees)
+
+    threads = min(joblib.cpu_count(), 1 + len(matrix) // _ROWS_A_THREAD)
+    parts = np.array_split(np.ascontiguousarray(matrix, np.float32), threads)
+    with ThreadPoolExecutor(threads) as pool:
+        return np.concatenate(list(pool.map(total, parts))) / len(trees)
+
+
+def _level_means(levels: Levels, codes: Floats, scores: Floats, weights: Floats | None) -> Floats:
+    """A forest splits only on order, so a level stands at its mean target; an unseen one at the mean of all."""
+    slots = levels(codes)
+    totals = np.bincount(slots, scores if weights is None else scores * weights)
+    return np.append(totals / np.bincount(slots, weights), 0)
+
+
+def _look_up(levels: Levels, values: Floats, codes: Floats) -> Floats:
+    """`values` has one for each level, then one for unseen levels."""
+    return values[levels(codes)]
+
+
+def _bounded(standard: Standard, values: Floats) -> Floats:
+    return standard(values).clip(-_FARTHEST, _FARTHEST)

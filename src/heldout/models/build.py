@@ -1,10 +1,22 @@
 """From the `model` setting to a model."""
 
+import os
+import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from heldout.models.builtin import builtin_model
+from heldout.models.adapter import Adapter, Needs, library
+from heldout.models.boosters import bare_booster
+from heldout.models.builtin import BUILTIN_MODELS, builtin_model
+from heldout.models.columns import match_columns
+from heldout.models.estimators import Estimator, declared_needs
+from heldout.models.feed import build_feed
 from heldout.models.model import Model
+from heldout.models.saved import import_model, load_model
+from heldout.models.statistical import statistical
+from heldout.models.user import UserModel
+from heldout.schema.errors import HeldoutError, suggestion
 from heldout.tables.table import Table
 
 
@@ -17,4 +29,53 @@ def build_model(
     trust: bool = False,
     may_import: bool = False,
 ) -> Model:
-    return builtin_model(spec, table, inputs, seed=seed)
+    """`spec` is a built-in name, a path, module:name, or the user's object. It may read any of `inputs`.
+
+    `trust` allows whatever runs code. `may_import` allows only module:name.
+    """
+    if isinstance(spec, str) and spec in BUILTIN_MODELS:
+        return builtin_model(spec, table, inputs, seed=seed)
+    if isinstance(spec, str | os.PathLike):
+        spec = _find(os.fspath(spec), trust, may_import)
+    adapter = _adapt(spec, table)
+    labels = match_columns(adapter.name, adapter.needs, table, inputs)
+    columns = tuple(name for name, label in labels.items() if label not in adapter.needs.ignored)
+    return UserModel(adapter, table, build_feed(table, labels, adapter.needs), columns, seed)
+
+
+def _find(spec: str, trust: bool, may_import: bool) -> Any:
+    if os.path.isfile(path := os.path.expanduser(spec)):  # noqa: PTH111, PTH113 - these never raise
+        return load_model(Path(path), trust=trust)
+    if re.fullmatch(r"[\w.-]+:[\w.]+", spec):
+        return import_model(spec, allowed=trust or may_import)
+    if re.search(r"[./\\]", spec):
+        raise HeldoutError(f"There is no `model` file '{spec}'. Check the path.")
+    raise HeldoutError(
+        f"There is no `model` '{spec}'. {suggestion(spec, BUILTIN_MODELS)} "
+        "It can also be the path of a saved model, or module:name."
+    )
+
+
+def _adapt(model: Any, table: Table) -> Adapter:
+    if isinstance(model, type):
+        raise HeldoutError(f"`model` is the class {model.__name__}. Give an instance: {model.__name__}().")
+    if library(model) == "statsmodels":
+        return statistical(model, table.types)
+    if library(model) and type(model).__name__ in ("Booster", "CatBoost"):
+        return bare_booster(model)
+    if hasattr(model, "predict"):
+        return (
+            Estimator(model)
+            if hasattr(model, "fit")
+            else Adapter(model, model.predict, declared_needs(model))
+        )
+    if getattr(model, "__name__", "") == "predict" and hasattr(model, "__self__"):
+        # Its owner knows the order of its columns.
+        owner = _adapt(model.__self__, table)
+        return Adapter(owner.model, owner.predict, owner.needs)
+    if callable(model):
+        return Adapter(model, model, Needs())
+    raise HeldoutError(
+        f"`model` is of type {type(model).__name__}, which cannot predict. Give a built-in name, a saved "
+        "model, an estimator or a function. For predictions already made, use `prediction`."
+    )

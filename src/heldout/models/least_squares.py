@@ -77,8 +77,8 @@ def fit_linear(
 
 def _pseudo_inverse(covariance: Floats) -> Floats:
     spread = np.sqrt(np.maximum(np.diag(covariance), np.finfo(float).eps))
-    scale = np.outer(spread, spread)
-    return np.linalg.pinv(covariance / scale, _COLLINEAR, hermitian=True) / scale
+    scale: Floats = np.outer(spread, spread)
+    return np.asarray(np.linalg.pinv(covariance / scale, _COLLINEAR, hermitian=True) / scale)
 
 
 class _Design:

@@ -134,11 +134,12 @@ def _mean_of_trees(trees: list[Any], matrix: Floats) -> Floats:
     threads = min(joblib.cpu_count(), 1 + len(matrix) // _ROWS_A_THREAD)
     parts = np.array_split(np.ascontiguousarray(matrix, np.float32), threads)
     with ThreadPoolExecutor(threads) as pool:
-        return np.concatenate(list(pool.map(total, parts))) / len(trees)
+        totals: Floats = np.concatenate(list(pool.map(total, parts)))
+    return totals / len(trees)
 
 
 def _level_means(levels: Levels, codes: Floats, scores: Floats, weights: Floats | None) -> Floats:
-    """A forest splits only on order, so a level stands at its mean target; an unseen one at the mean of all."""
+    """A forest splits only on order, so a level stands at its mean target, an unseen one at the mean."""
     slots = levels(codes)
     totals = np.bincount(slots, scores if weights is None else scores * weights)
     return np.append(totals / np.bincount(slots, weights), 0)

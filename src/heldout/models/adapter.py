@@ -1,0 +1,52 @@
+"""What differs between model libraries, and the plainest case: something that only predicts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from heldout._arrays import Floats
+from heldout.schema.errors import HeldoutError
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a model tells about its input. With neither names nor a count, it gets the audit's inputs."""
+
+    names: tuple[str, ...] | None = None  # fitted on a frame with these columns
+    count: int | None = None  # fitted on this many columns without names
+    ignored: frozenset[str] = frozenset()  # among `names`, those that it throws away
+    reads_text: bool = True  # and times
+    pandas: bool = False  # no other kind of frame will do
+    underscores: bool = False  # `names` have underscores where the user's have spaces
+    categories: bool = False  # strings must come as a categorical type,
+    categorical: frozenset[int] = frozenset()  # and so must the columns at these positions
+
+
+class Adapter:
+    """A model that can only predict. Subclasses know more about theirs."""
+
+    is_fitted = True
+    can_refit = False
+    takes_weights = False
+    may_be_linear = False
+
+    def __init__(self, model: Any, predict: Callable[[Any], Any], needs: Needs) -> None:
+        self.model, self.predict, self.needs = model, predict, needs
+        self.name: str = getattr(model, "__name__", type(model).__name__).replace("<lambda>", "function")
+
+    def fit(self, data: Any, target: Floats, weights: Floats | None, seed: int) -> "Adapter":
+        """A fresh copy. Only where `can_refit`."""
+        raise TypeError(f"{self.name} cannot be refitted.")
+
+
+def library(model: Any) -> str:
+    """Which of the libraries that need special care it comes from, if any. Imports none of them."""
+    homes = (kind.__module__.partition(".")[0] for kind in type(model).__mro__)
+    return next((home for home in homes if home in ("lightgbm", "xgboost", "catboost", "statsmodels")), "")
+
+
+def classifier_error(name: str) -> HeldoutError:
+    return HeldoutError(
+        f"The model {name} is a classifier, and only regression is supported. "
+        "Give a `model` that predicts a number."
+    )

@@ -1,0 +1,112 @@
+"""Models that are named: by a file's path, or as module:name. Nothing here runs code without leave."""
+
+import importlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from heldout.models.user import describe_error
+from heldout.schema.errors import HeldoutError, suggestion
+
+_PICKLE_SUFFIXES = {".pkl", ".pickle", ".joblib", ".sav"}
+_HEAD_BYTES = 256
+
+
+def load_model(path: Path, *, trust: bool) -> Any:
+    """A file is known by how it begins, so a pickle under another name is still a pickle."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        if head.startswith(b"PK"):
+            return _load_skops(path, trust)
+        if head.startswith((b"tree\n", b"tree\r\n")):
+            return _library("lightgbm", path).Booster(model_str=path.read_text("utf-8"))
+        if head.startswith(b"CBM1"):
+            return _library("catboost", path).CatBoost().load_model(str(path))
+        if head.startswith(b"{") and b'"features_info"' in head:
+            return _library("catboost", path).CatBoost().load_model(str(path), format="json")
+        if head.startswith(b"{") and b"learner" in head:
+            return _library("xgboost", path).Booster(model_file=bytearray(path.read_bytes()))
+        if head.startswith(b"\x80") or _PICKLE_SUFFIXES & {suffix.lower() for suffix in path.suffixes}:
+            return _load_pickle(path, trust)
+    except HeldoutError:
+        raise
+    except Exception as error:
+        raise HeldoutError(
+            f"The `model` file '{path}' could not be loaded. Check that it is whole, and that the libraries "
+            f"that saved it are installed. {describe_error(error)}"
+        ) from error
+    raise HeldoutError(
+        f"The `model` file '{path}' is in no known format. "
+        "Save it with skops, joblib or pickle, or in the own format of LightGBM, XGBoost or CatBoost."
+    )
+
+
+def import_model(spec: str, *, allowed: bool) -> Any:
+    if not allowed:
+        raise HeldoutError(f"The `model` '{spec}' imports code. If you trust that code, set `trust_model`.")
+    module_name, _, name = spec.partition(":")
+    try:
+        with _working_folder_importable():
+            module = importlib.import_module(module_name.removesuffix(".py"))
+    except (Exception, SystemExit) as error:
+        raise HeldoutError(
+            f"The `model` '{spec}' could not be imported. Its module must be installed or in the working "
+            f"folder, and must import cleanly. {describe_error(error)}"
+        ) from error
+    try:
+        return attrgetter(name)(module)
+    except AttributeError:
+        public = [known for known in vars(module) if not known.startswith("_")]
+        raise HeldoutError(
+            f"`model` names '{name}', which the module '{module_name}' does not have. "
+            + suggestion(name, public)
+        ) from None
+
+
+def _load_skops(path: Path, trust: bool) -> Any:
+    skops = _library("skops.io", path)
+    unknown = skops.get_untrusted_types(file=path)
+    if unknown and not trust:
+        raise HeldoutError(
+            f"The `model` file '{path}' holds types that skops does not vouch for: {', '.join(unknown)}. "
+            "If you trust the file, set `trust_model`."
+        )
+    if not unknown:
+        return skops.load(path)
+    with _working_folder_importable():
+        return skops.load(path, trusted=unknown)
+
+
+def _load_pickle(path: Path, trust: bool) -> Any:
+    if not trust:
+        raise HeldoutError(
+            f"The `model` file '{path}' is a pickle, and loading one can run any code. "
+            "If you trust the file, set `trust_model`."
+        )
+    import joblib
+
+    with _working_folder_importable():
+        return joblib.load(path)
+
+
+def _library(module: str, path: Path) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        package = module.partition(".")[0]
+        raise HeldoutError(f"The `model` file '{path}' needs {package}. Run: pip install {package}") from None
+
+
+@contextmanager
+def _working_folder_importable() -> Iterator[None]:
+    folder = str(Path.cwd())
+    sys.path.insert(0, folder)
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.path.remove(folder)

@@ -1,1 +1,33 @@
-"""heldout"""
+"""Tells you whether a model's score can be believed, and what it is worth.
+
+The names in `__all__` are the public interface. Every other module is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from heldout.schema.errors import HeldoutError
+
+if TYPE_CHECKING:
+    from heldout import datasets
+    from heldout.api.audit import audit
+    from heldout.api.report import Report, load
+
+__all__ = ["HeldoutError", "Report", "audit", "datasets", "load"]
+
+# Imported on first use, so that `heldout --help` does not wait for Polars and scikit-learn.
+_HOMES = {"Report": "report", "audit": "audit", "load": "report"}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module("heldout.datasets")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("heldout")
+    if name in _HOMES:
+        return getattr(import_module(f"heldout.api.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'heldout' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

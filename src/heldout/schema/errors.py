@@ -26,3 +26,9 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     choices = [f"'{choice}'" for choice in by_folded.values()]
     more = f" and {len(choices) - _NAMES_LISTED} more" if len(choices) > _NAMES_LISTED else ""
     return f"Choose from {', '.join(choices[:_NAMES_LISTED])}{more}."
+
+
+def describe(error: BaseException) -> str:
+    """An unexpected error in one line."""
+    text = " ".join(str(error).split())[:300]
+    return text if isinstance(error, HeldoutError) else f"{type(error).__name__}: {text}"

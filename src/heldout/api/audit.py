@@ -1,0 +1,53 @@
+"""heldout.audit"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from heldout.api.config import combine
+from heldout.api.files import PathLike
+from heldout.api.report import Report
+from heldout.jobs.audit import run_audit
+from heldout.schema.settings import Settings
+from heldout.tables import input_files
+
+
+def audit(data: Any, *, config: PathLike | None = None, **settings: Any) -> Report:
+    """Tell whether a model's score can be believed, and what it is worth.
+
+    `data` is a path, a pandas, Polars or PyArrow frame, or `(X, y)`. The settings are those of
+    `heldout audit`, and override the ones in the TOML file `config`. `model` may also be an estimator or a
+    function, and `test` a frame or `(X, y)`. Bad input raises `HeldoutError`.
+
+    >>> import heldout
+    >>> report = heldout.audit(heldout.datasets.cars(), target="mpg", time="model year", test_from=80)
+    >>> round(report.metrics["rmse"].value, 2), round(report.metrics["rmse"].baseline, 2)
+    (5.57, 12.44)
+    """
+    chosen = combine(Settings, config, settings)
+    parsed = Settings.parse(named(chosen, "model", "test"))
+    # A module named in a file is imported only with `trust_model`: the file may be someone else's.
+    may_import = parsed.trust_model or settings.get("model") is not None
+    record = run_audit(data, chosen.get("test"), chosen.get("model"), parsed, may_import=may_import)
+    return Report(record, files_read(data, config, chosen))
+
+
+def named(settings: Mapping[str, Any], *objects: str) -> dict[str, Any]:
+    """The settings with a name in place of each Python object, since a report stores only text."""
+
+    def name(value: Any) -> str:
+        if isinstance(value, str | os.PathLike):
+            return str(value)
+        return f"<{getattr(value, '__name__', type(value).__name__)}>"
+
+    return {key: name(value) if key in objects else value for key, value in settings.items()}
+
+
+def files_read(data: Any, config: PathLike | None, settings: Mapping[str, Any]) -> list[Path]:
+    """Every file that a job with these settings reads."""
+    tables = [
+        path for source in (data, settings.get("test")) if source is not None for path in input_files(source)
+    ]
+    others = (config, *(settings.get(name) for name in ("model", "champion", "challenger")))
+    return [*tables, *(Path(other) for other in others if isinstance(other, str | os.PathLike))]

@@ -1,0 +1,68 @@
+"""Settings from heldout.toml, with flags or keywords laid over them."""
+
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from heldout.api.files import PathLike
+from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.options import Options, pairs
+from heldout.schema.settings import Settings
+
+CONFIG_NAME = "heldout.toml"
+# One file serves every command, and each takes the keys that it knows.
+_KINDS: tuple[type[Options], ...] = (Settings,)
+_PATHS = ("test", "model")
+# A flag that makes a choice sets aside the file's other way of making it.
+_SETS_ASIDE = {
+    "model": ("prediction",),
+    "prediction": ("model", "folds"),
+    "test": ("split", "folds"),
+    "split": ("test",),
+}
+
+
+def combine(kind: type[Options], config: PathLike | None, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The file's settings for this kind of job, overridden by those given. Tables merge key by key."""
+    given = {name: value for name, value in given.items() if value is not None}
+    aside = {other for name in given for other in _SETS_ASIDE.get(name, ())}
+    stored = read_config(Path(config)) if config else {}
+    combined = {
+        name: value for name, value in stored.items() if name in kind.model_fields and name not in aside
+    }
+    for name, value in given.items():
+        earlier, combined[name] = combined.get(name), value
+        if isinstance(earlier, dict):
+            with suppress(ValueError):  # Validation explains a malformed pair.
+                combined[name] = earlier | pairs(value)
+    return combined
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise HeldoutError(f"Could not read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise HeldoutError(
+            f"{path} is not saved as UTF-8, which TOML requires. Save it again as UTF-8."
+        ) from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise HeldoutError(f"{path} is not valid TOML: {error}.") from None
+    known = {name for kind in _KINDS for name in kind.model_fields}
+    settings: dict[str, Any] = {}
+    for key, value in stored.items():
+        name = key.strip().lower().replace("-", "_")
+        if name not in known:
+            raise HeldoutError(f"{path} has '{key}', which is no setting. {suggestion(name, sorted(known))}")
+        if name in settings:
+            raise HeldoutError(f"{path} gives `{name}` twice. Keep one.")
+        is_beside_file = name in _PATHS and isinstance(value, str) and Path(value).suffix and ":" not in value
+        settings[name] = str(path.parent / value) if is_beside_file else value
+    if settings.pop("trust_model", False):
+        raise HeldoutError(
+            f"{path} cannot grant `trust_model`. Remove it there, and pass --trust-model yourself."
+        )
+    return settings

@@ -1,0 +1,110 @@
+"""The report that users hold."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from heldout.api.files import PathLike, check_outputs, write_texts
+from heldout.render.audit_blocks import audit_blocks
+from heldout.render.terminal import WIDTH, terminal_text
+from heldout.rules.audit_verdict import judge_audit
+from heldout.rules.gate import check_rule_names
+from heldout.schema.audit import AuditRecord
+from heldout.schema.errors import HeldoutError
+from heldout.schema.findings import Finding, Verdict
+from heldout.schema.gate import Gate
+
+_FORMS = {".json": "json", ".txt": "text"}
+
+
+class Report:
+    """A verdict with its evidence. Each JSON field is an attribute: `report.metrics["rmse"].value`."""
+
+    def __init__(self, record: AuditRecord, inputs: Sequence[Path] = ()) -> None:
+        self._record, self._inputs = record, tuple(inputs)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self._record.verdict
+
+    @property
+    def passed(self) -> bool:
+        """Whether the gate is open. The command exits with 0 if so, and with 1 if not."""
+        return self._record.passed
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self._record.findings
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in type(self._record).model_fields:
+            raise AttributeError(f"A report has no '{name}'.")
+        return getattr(self._record, name)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *type(self._record).model_fields})
+
+    def __repr__(self) -> str:
+        return self._text()
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._record.model_dump(mode="json")
+
+    def to_json(self) -> str:
+        """Strict JSON, the same for the same data, settings and seed."""
+        return self._record.model_dump_json(indent=2) + "\n"
+
+    def save(self, path: PathLike) -> None:
+        """Write the report in the form that the file's extension names."""
+        form = _FORMS.get(Path(path).suffix.lower())
+        if form is None:
+            raise HeldoutError(
+                f"Cannot tell what to write to {path}. End its name in one of {', '.join(_FORMS)}."
+            )
+        self._write({form: Path(path)})
+
+    def _text(self, *, colour: bool = False, width: int = WIDTH) -> str:
+        return terminal_text(audit_blocks(self._record), colour=colour, width=width)
+
+    def _write(self, paths: Mapping[str, Path]) -> None:
+        check_outputs(paths.values(), self._inputs)
+        forms = {"json": self.to_json, "text": self._text}
+        write_texts({path: forms[form]() for form, path in paths.items()})
+
+
+def load(path: PathLike, **gate: Any) -> Report:
+    """Open a saved JSON report. It needs neither the data nor the model, and runs no code.
+
+    Gate settings, such as `fail_on`, judge its measurements again in place of the ones that it was made with.
+    """
+    record, changes = _read_record(path), Gate.parse(gate).model_dump(exclude_unset=True)
+    if changes:
+        settings = record.settings.model_copy(update=changes)
+        check_rule_names(settings)
+        record = judge_audit(record.model_copy(update={"settings": settings}))
+    return Report(record)
+
+
+def _read_record(path: PathLike) -> AuditRecord:
+    try:
+        stored = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise HeldoutError(f"Could not read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise HeldoutError(f"{path} is not a JSON report ({error}). Save one with --json.") from None
+    if not isinstance(stored, dict) or "format" not in stored:
+        raise HeldoutError(f"{path} is not a heldout report. Save one with --json.")
+    if stored["format"] != 1:
+        raise HeldoutError(
+            f"{path} has format {stored['format']}, and this heldout reads format 1. Upgrade it."
+        )
+    try:
+        return AuditRecord.model_validate(stored)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise HeldoutError(
+            f"{path} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}."
+        ) from None

@@ -1,0 +1,84 @@
+"""The commands. Each imports what it needs when it runs, so that --help is quick."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import heldout
+from heldout.api.config import combine
+from heldout.cli.flags import with_flags
+from heldout.cli.output import Config, config_path, deliver, take_outputs
+from heldout.schema.gate import Gate
+from heldout.schema.settings import Settings
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+Data = Annotated[
+    str, typer.Argument(metavar="DATA", help="A table: a file, a quoted glob, or - for standard input.")
+]
+
+_DEMO: dict[str, Any] = {
+    "target": "mpg",
+    "unit": "mpg",
+    "time": "model year",
+    "test_from": "80",
+    "same": ["car name", "displacement"],
+}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(heldout.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _heldout(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Tells you whether a model's score can be believed, and what it is worth.
+
+    Exit code: 0 passed, 1 findings at or above --fail-on, 2 could not run.
+    """
+
+
+@app.command()
+@with_flags(Settings)
+def audit(data: Data, config: Config = None, **flags: Any) -> None:
+    """Audit a model, or its predictions, on a table."""
+    from heldout.api.audit import files_read
+
+    outputs, config = take_outputs(flags), config_path(config)
+    inputs = files_read(data, config, combine(Settings, config, flags))
+    deliver(lambda: heldout.audit(data, config=config, **flags), outputs, inputs)
+
+
+@app.command()
+@with_flags(Settings, only=["split", "model", "seed", "fail_on"])
+def demo(**flags: Any) -> None:
+    """Audit a fuel-economy model on 392 cars. Try --split random."""
+    outputs = take_outputs(flags)
+    deliver(lambda: heldout.audit(heldout.datasets.cars(), **_DEMO, **flags), outputs, [])
+
+
+@app.command()
+@with_flags(Gate)
+def show(report: Annotated[Path, typer.Argument(help="A report saved with --json.")], **flags: Any) -> None:
+    """Print a saved report, and exit by its gate."""
+    outputs = take_outputs(flags)
+    deliver(lambda: heldout.load(report, **flags), outputs, [report])
+
+
+@app.command()
+def rules(name: Annotated[str | None, typer.Argument(help="The rule to explain.")] = None) -> None:
+    """List the rules, or explain one."""
+    from heldout.cli.rule_pages import rule_list, rule_page
+    from heldout.render.terminal import terminal_text
+    from heldout.rules.catalog import find_rule
+
+    print(terminal_text(rule_page(find_rule(name)) if name else rule_list()), end="")

@@ -1,0 +1,51 @@
+"""The audit: which measurements run, and in what order."""
+
+from typing import Any
+
+from heldout.jobs.prepare import split_study, with_column, with_model
+from heldout.jobs.progress import progress
+from heldout.jobs.stages import Stage, run_stages, versions
+from heldout.measure.baselines import measure_baselines
+from heldout.measure.description import describe_data, describe_split
+from heldout.measure.effects import measure_effects
+from heldout.measure.importance import measure_importance
+from heldout.measure.metrics import measure_metrics
+from heldout.measure.regression_errors import measure_errors
+from heldout.measure.twins import measure_twins
+from heldout.rules.audit_verdict import judge_audit
+from heldout.rules.gate import check_rule_names
+from heldout.schema.audit import AuditRecord, Measurements
+from heldout.schema.settings import Settings
+
+STAGES = (
+    Stage("twins", "Looking for twins", measure_twins),
+    Stage("metrics", "Scoring", measure_metrics),
+    Stage("baselines", "Scoring the baselines", measure_baselines),
+    Stage("errors", "Describing the errors", measure_errors),
+    Stage("importance", "Shuffling columns", measure_importance),
+    Stage("effects", "Tracing each column's effect", measure_effects),
+)
+
+
+def run_audit(data: Any, test: Any, model: Any, settings: Settings, *, may_import: bool) -> AuditRecord:
+    """`test` and `model` are the things themselves; `settings` holds only their names."""
+    check_rule_names(settings)
+    with progress(len(STAGES) + 2) as step:
+        step("Reading")
+        study = split_study(data, test, settings, has_predictions=settings.prediction is not None)
+        step("Fitting and predicting")
+        if study.settings.prediction:
+            study, info = with_column(study, study.settings.prediction)
+        else:
+            study, info = with_model(study, "linear" if model is None else model, may_import=may_import)
+        results = run_stages(STAGES, study, step)
+    return judge_audit(
+        Measurements(
+            settings=study.settings,
+            data=describe_data(study),
+            model=info,
+            split=describe_split(study),
+            versions=versions(),
+            **results,
+        )
+    )

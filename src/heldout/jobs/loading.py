@@ -1,0 +1,110 @@
+"""Read the user's data, find the columns that the settings name, and keep the usable rows."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from heldout._arrays import Bools
+from heldout.schema import words
+from heldout.schema.errors import HeldoutError
+from heldout.schema.settings import Settings, Splitting
+from heldout.tables import Table, read_table, stack
+
+S = TypeVar("S", bound=Splitting)
+
+_ONE_COLUMN = ("target", "weight", "prediction", "baseline", "time")
+_MANY_COLUMNS = ("same", "drop")
+_COLUMN_KEYS = ("close", "expect")
+
+
+def load(data: Any, test: Any, settings: Settings) -> tuple[Table, Settings, int]:
+    """One table of all rows, the settings for it, and how many of its rows came from `data`."""
+    table = read_table(data, settings, target=settings.target, time=settings.time)
+    if settings.target is None:
+        if not isinstance(data, tuple):
+            raise HeldoutError(
+                "Say which column to predict with `target`. "
+                f"The columns are {words.listing(list(table.types), 12)}."
+            )
+        settings = settings.model_copy(update={"target": table.frame.columns[-1]})
+    from_data = len(table)
+    if test is not None:
+        table = stack(table, read_table(test, settings, target=settings.target, time=settings.time))
+    return table, with_columns_of(table, settings), from_data
+
+
+def with_columns_of(table: Table, settings: S) -> S:
+    """The settings, with each column named exactly as the table names it."""
+    found: dict[str, Any] = {}
+    for setting, value in settings:
+        if setting in _ONE_COLUMN and value is not None:
+            found[setting] = table.find(value, setting)
+        elif setting in _MANY_COLUMNS:
+            found[setting] = tuple(dict.fromkeys(table.find(name, setting) for name in value))
+        elif setting in _COLUMN_KEYS:
+            found[setting] = {table.find(name, setting): item for name, item in value.items()}
+    if settings.split_column:
+        found["split"] = f"column:{table.find(settings.split_column, 'split')}"
+    if "time" in found and table.types[found["time"]] not in {"number", "time"}:
+        raise HeldoutError(
+            f"The time column '{found['time']}' holds neither numbers nor dates: it starts with "
+            f"'{_first_value(table, found['time'])}'. If these are dates, give their `date_format`."
+        )
+    return settings.model_copy(update=found)
+
+
+def check_numbers(table: Table, settings: Settings) -> None:
+    """The target, and the columns that stand beside it, must be numbers."""
+    for setting in ("target", "prediction", "baseline", "weight"):
+        name = getattr(settings, setting)
+        if name is None:
+            continue
+        if table.frame[name].null_count() == len(table):
+            raise HeldoutError(f"The {setting} column '{name}' is empty. Name another.")
+        if table.types[name] != "number":
+            only = " Only regression is supported." if setting == "target" else ""
+            raise HeldoutError(
+                f"The {setting} column '{name}' holds values such as '{_first_value(table, name)}'.{only} "
+                "Name a column of numbers."
+            )
+        if setting != "target" and name == settings.target:
+            raise HeldoutError(
+                f"`{setting}` and `target` both name '{name}'. They must be different columns."
+            )
+    if settings.weight and len(negative := np.flatnonzero(table.numbers(settings.weight) < 0)):
+        raise HeldoutError(
+            f"The weight '{settings.weight}' is negative at {table.places.describe(int(negative[0]))}. "
+            "Weights must be 0 or more."
+        )
+
+
+class RowFilter:
+    """Collects the rows to drop, and counts them by reason."""
+
+    def __init__(self, table: Table) -> None:
+        self._table, self._notes = table, list[str]()
+        self.kept: Bools = np.ones(len(table), dtype=np.bool_)
+
+    def drop(self, rows: Bools, why: str) -> None:
+        if dropped := int((rows & self.kept).sum()):
+            self._notes.append(f"Dropped {words.count(dropped, 'row')} with {why}.")
+            self.kept &= ~rows
+            if not self.kept.any():
+                raise HeldoutError(f"No rows are left after dropping those with {why}.")
+
+    def drop_without(self, column: str | None, among: Bools | bool = True) -> None:
+        if column and self._table.frame[column].null_count():
+            self.drop(self._table.frame[column].is_null().to_numpy() & among, f"no {column}")
+
+    def drop_incomplete(self, columns: list[str]) -> None:
+        incomplete = self._table.frame.select(pl.any_horizontal(pl.selectors.by_name(columns).is_null()))
+        self.drop(incomplete.to_series().to_numpy(), "a missing value, as `drop_missing` asks")
+
+    def table(self) -> Table:
+        table = self._table if self.kept.all() else self._table.take(np.flatnonzero(self.kept))
+        return table.noting(*self._notes)
+
+
+def _first_value(table: Table, name: str) -> str:
+    return str(table.frame[name].drop_nulls().first())[:40]

@@ -1,0 +1,154 @@
+"""From the user's data and settings to a study: load, split, fit and predict."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from heldout._arrays import Bools, Floats
+from heldout.jobs.loading import RowFilter, check_numbers, load
+from heldout.match.keys import key_groups
+from heldout.measure.study import Study
+from heldout.models import build_model, out_of_fold
+from heldout.models.model import Model
+from heldout.schema import words
+from heldout.schema.data import ModelInfo
+from heldout.schema.errors import HeldoutError, ModelError
+from heldout.schema.settings import Settings
+from heldout.split.folds import Fold
+from heldout.split.plan import Split, plan_split
+from heldout.tables import Table
+
+_FEWEST_TO_SCORE = 3
+_FEWEST_TO_SPLIT = 5
+
+
+def split_study(data: Any, test: Any, settings: Settings, *, has_predictions: bool) -> Study:
+    """A study with its rows and its split, and as yet no predictions."""
+    table, settings, from_data = load(data, test, settings)
+    check_numbers(table, settings)
+    asks_for_split = test is not None or settings.split or settings.test_from or settings.gap
+    all_test = has_predictions and not (asks_for_split or "test_size" in settings.model_fields_set)
+    inputs = _candidate_inputs(table, settings)
+
+    usable = _usable_rows(table, settings, inputs)
+    table = usable.table()
+    needed = _FEWEST_TO_SCORE if all_test else _FEWEST_TO_SPLIT
+    if len(table) < needed:
+        raise HeldoutError(
+            f"Too few rows: {table.source} has {len(table)} usable, and at least {needed} are needed."
+        )
+
+    groups = key_groups(table, settings.same) if settings.same else None
+    rows = np.arange(len(table))
+    if all_test:
+        split = Split("none", (Fold(rows[:0], rows),))
+    elif test is not None:
+        train_rows = int(usable.kept[:from_data].sum())
+        split = Split("given", (Fold(rows[:train_rows], rows[train_rows:]),))
+    else:
+        split = plan_split(table, settings, groups, settings.folds)
+    if not len(split.test):
+        raise HeldoutError(f"The test table has no row with a value of '{settings.target}'.")
+    study = Study(settings, table, split, inputs, groups)
+    return (
+        scorable(study, table.numbers(settings.baseline)[split.test], settings.baseline)
+        if settings.baseline
+        else study
+    )
+
+
+def with_column(study: Study, column: str) -> tuple[Study, ModelInfo]:
+    """The study of predictions that stand in a column."""
+    predicted = study.table.numbers(column)[study.split.test]
+    return scorable(replace(study, predicted=predicted), predicted, column), ModelInfo(
+        name=f"predictions in {column}"
+    )
+
+
+def with_model(study: Study, spec: Any, *, may_import: bool) -> tuple[Study, ModelInfo]:
+    """The study of a model, which is fitted here unless the user both fitted it and made the split."""
+    settings = study.settings
+    model = build_model(
+        spec, study.table, study.inputs, seed=settings.seed, trust=settings.trust_model, may_import=may_import
+    )
+    name = f"{model.name} model" if spec in ("linear", "boosting", "forest") else model.name
+    notes = _left_out(study, model)
+    study = replace(study, inputs=model.columns)
+    try:
+        model = _fitted(study, model, notes)
+        predicted = model.predict(study.split.test)
+        if not np.isfinite(predicted).any():
+            raise ModelError(f"{name} gave no finite prediction for any test row.")
+    except ModelError as error:
+        return replace(study, failure=str(error)), ModelInfo(name=name, notes=tuple(notes))
+    study = scorable(replace(study, model=model, predicted=predicted), predicted, "prediction")
+    return study, ModelInfo(name=name, notes=tuple(notes))
+
+
+def scorable(study: Study, values: Floats, what: str) -> Study:
+    """The study without the test rows at which `values` is missing."""
+    known: Bools = np.isfinite(values)
+    if known.all():
+        return study
+    ends = np.cumsum([len(fold.test) for fold in study.split.folds])
+    folds = [
+        Fold(train, test[keep])
+        for (train, test), keep in zip(study.split.folds, np.split(known, ends), strict=False)
+    ]
+    if not all(len(fold.test) for fold in folds):
+        raise HeldoutError(f"No test row has a {what}. Check the column and the split.")
+    return replace(
+        study,
+        table=study.table.noting(f"Dropped {words.count(int((~known).sum()), 'test row')} with no {what}."),
+        split=Split(study.split.kind, tuple(folds)),
+        predicted=None if study.predicted is None else study.predicted[known],
+    )
+
+
+def _candidate_inputs(table: Table, s: Settings) -> tuple[str, ...]:
+    taken = {s.target, s.weight, s.prediction, s.baseline, s.split_column, *s.drop}
+    return tuple(name for name in table.types if name not in taken)
+
+
+def _usable_rows(table: Table, settings: Settings, inputs: tuple[str, ...]) -> RowFilter:
+    rows = RowFilter(table)
+    for column in (settings.target, settings.time, settings.weight):
+        rows.drop_without(column)
+    if settings.weight:
+        rows.drop(table.numbers(settings.weight) == 0, "a weight of 0")
+    if settings.drop_missing and inputs:
+        rows.drop_incomplete(list(inputs))
+    return rows
+
+
+def _left_out(study: Study, model: Model) -> list[str]:
+    kinds = {"text": "free text or an id", "time": "dates"}
+    by_reason: dict[str, list[str]] = {}
+    for name in study.inputs:
+        if name not in model.columns:
+            by_reason.setdefault(kinds.get(study.table.types[name], "not among its inputs"), []).append(name)
+    return [
+        f"The model leaves out {words.listing(names, 8)} ({reason})." for reason, names in by_reason.items()
+    ]
+
+
+def _fitted(study: Study, model: Model, notes: list[str]) -> Model:
+    if model.is_fitted and study.split.kind in {"given", "column"}:
+        return model
+    if not model.can_refit:
+        notes.append(
+            "The model cannot be refitted, so it is used as it stands. "
+            "If it has seen the test rows, its score is too good."
+        )
+        return model
+    if len(study.split.train) < 2:
+        raise HeldoutError(
+            f"Too few rows: the model needs at least 2 training rows, and has {len(study.split.train)}."
+        )
+    if model.is_fitted:
+        notes.append("The model may have seen the test rows, so a clone was refitted on the training rows.")
+    if study.settings.weight and not model.takes_weights:
+        notes.append("The model takes no row weights, so they count in the scores but not in fitting.")
+    fits = [study.fit(model, fold.train) for fold in study.split.folds]
+    return fits[0] if len(fits) == 1 else out_of_fold(fits, [fold.test for fold in study.split.folds])

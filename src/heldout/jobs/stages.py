@@ -1,0 +1,43 @@
+"""Run measurements one after another, so that one that fails costs only itself."""
+
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from platform import python_version
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from heldout.jobs.progress import Step
+from heldout.measure.study import Study
+from heldout.schema.errors import CannotMeasureError, HeldoutError, ModelError, describe
+
+
+class Stage(NamedTuple):
+    field: str  # of the record
+    label: str  # for the progress bar
+    measure: Callable[[Study], Any]
+
+
+def run_stages(stages: Sequence[Stage], study: Study, step: Step) -> dict[str, Any]:
+    """The record's fields: each result, and the reasons for those that are absent."""
+    results: dict[str, Any] = {}
+    skipped: dict[str, str] = {}
+    broken = {"model": study.failure} if study.failure else {}
+    for field, label, measure in stages:
+        step(label)
+        try:
+            # Records refuse NaN and infinity, which says more than NumPy's warnings on the way there.
+            with np.errstate(all="ignore"):
+                results[field] = measure(study)
+        except CannotMeasureError as reason:
+            skipped[field] = str(reason)
+        except Exception as error:
+            if isinstance(error, HeldoutError) and not isinstance(error, ModelError):
+                raise
+            broken[field] = describe(error)
+    return {**results, "skipped": skipped, "broken": broken, "samples": tuple(study.samples.values())}
+
+
+def versions() -> dict[str, str]:
+    libraries = ("heldout", "numpy", "polars", "scikit-learn", "scipy")
+    return {"python": python_version(), **{name: version(name) for name in libraries}}

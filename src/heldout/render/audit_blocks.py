@@ -1,0 +1,73 @@
+"""The short form of an audit, for the terminal and Markdown."""
+
+from heldout.render import phrases
+from heldout.render.blocks import Banner, Block, Bullets, Findings, Grid, Paragraph, checks, section
+from heldout.schema import words
+from heldout.schema.audit import AuditRecord
+from heldout.schema.findings import QUESTIONS
+
+_ROWS = 8
+
+
+def audit_blocks(record: AuditRecord) -> list[Block]:
+    notes = phrases.provenance(record)
+    return [
+        Banner(record.verdict, record.summary, phrases.subject(record)),
+        Findings(record.told()),
+        *section(QUESTIONS["good"], _score(record)),
+        *section(QUESTIONS["wrong"], _mistakes(record)),
+        *section(QUESTIONS["learned"], _learning(record)),
+        *checks(record),
+        *section("How it was done", [Bullets(notes)] if notes else []),
+    ]
+
+
+def _score(record: AuditRecord) -> list[Block]:
+    if "model" in record.broken or not record.metrics:
+        return []
+    against = f"Baseline ({record.baseline.label})" if record.baseline else "Baseline"
+    remarks = [*filter(None, [record.r2_explanation]), *phrases.metric_caveats(record)]
+    return [
+        Grid(["", "Model", "95% interval", against], phrases.metric_rows(record)),
+        *map(Paragraph, remarks),
+    ]
+
+
+def _mistakes(record: AuditRecord) -> list[Block]:
+    errors = record.errors
+    if errors is None:
+        return []
+    spread = (
+        f"Errors (actual minus predicted) run from {words.number(errors.signed.min)} to "
+        f"{record.amount(errors.signed.max)}"
+    )
+    if errors.relative:
+        spread += f", or {errors.relative.min:+,.1%} to {errors.relative.max:+,.1%} of the actual value"
+    blocks: list[Block] = [Paragraph(f"{spread}. Their mean is {record.amount(errors.bias)}.")]
+    if errors.worst:
+        worst = [
+            [row.place, *map(words.number, (row.actual, row.predicted, row.actual - row.predicted))]
+            for row in errors.worst[:3]
+        ]
+        blocks.append(Grid(["Worst rows", "Actual", "Predicted", "Error"], worst))
+    return blocks
+
+
+def _learning(record: AuditRecord) -> list[Block]:
+    ranked = sorted(record.importance.items(), key=lambda item: -item[1].mean)
+    rows = [
+        [
+            name,
+            f"{importance.mean:z.3f}",
+            words.number(effect.per_sd) if (effect := record.effects.get(name)) else "",
+        ]
+        for name, importance in ranked[:_ROWS]
+    ]
+    if not rows:
+        return []
+    rest = (
+        [Paragraph(f"{words.count(len(ranked) - _ROWS, 'more column')} in the JSON.")]
+        if ranked[_ROWS:]
+        else []
+    )
+    return [Grid(["", "R² lost if shuffled", "Effect of one std. dev."], rows), *rest]

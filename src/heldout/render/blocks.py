@@ -1,0 +1,62 @@
+"""A report as a few kinds of block, which the terminal and Markdown each lay out in their own way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from heldout.schema.findings import Finding, Judgement
+
+
+@dataclass(frozen=True)
+class Banner:
+    status: str
+    summary: str
+    subject: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text_columns: int = 1  # the leading ones; the rest are figures, set flush right
+
+
+@dataclass(frozen=True)
+class Findings:
+    told: Sequence[tuple[Finding, Sequence[Finding]]]
+
+
+Block = Banner | Heading | Paragraph | Bullets | Grid | Findings
+
+
+def section(title: str, blocks: Sequence[Block]) -> list[Block]:
+    """A heading only where something stands under it."""
+    return [Heading(title), *blocks] if blocks else []
+
+
+def checks(record: Judgement) -> list[Block]:
+    """What passed, what did not run and why, and why the gate is shut if the findings do not show it."""
+    by_reason: dict[str, list[str]] = {}
+    for finding in record.findings:
+        if finding.status == "skipped":
+            by_reason.setdefault(finding.summary, []).append(finding.rule)
+    passed = [finding.rule for finding in record.findings if finding.status == "pass"]
+    items = [f"Passed: {', '.join(passed)}."] if passed else []
+    items += [f"Skipped {', '.join(rules)}: {reason}" for reason, rules in by_reason.items()]
+    said = tuple(finding.summary for finding in record.findings if finding.is_shown or finding.broken)
+    items += [f"Gate shut: {reason}" for reason in record.reasons if not reason.endswith(said)]
+    return section("Checks", [Bullets(items)] if items else [])

@@ -1,0 +1,87 @@
+"""From an audit's measurements to its finished record."""
+
+from collections.abc import Sequence
+
+from heldout.rules.catalog import AUDIT_RULES
+from heldout.rules.gate import reasons_to_stop
+from heldout.rules.judge import run_rules, verdict_of
+from heldout.schema import words
+from heldout.schema.audit import AuditRecord, Measurements
+from heldout.schema.findings import SEVERITY, Finding
+
+_GISTS_TOLD = 2
+_LOW_R2 = 0.5
+
+
+def judge_audit(m: Measurements) -> AuditRecord:
+    findings = run_rules(AUDIT_RULES, m)
+    reasons = reasons_to_stop(findings, m.settings)
+    failure = m.broken.get("model")
+    return AuditRecord(
+        **{name: getattr(m, name) for name in Measurements.model_fields},
+        verdict="fail" if failure else verdict_of(findings),
+        summary=f"There is no score. {failure}" if failure else _summary(m, findings),
+        passed=not reasons and not failure,
+        reasons=(failure, *reasons) if failure else tuple(reasons),
+        findings=findings,
+        r2_explanation=_explain_r2(m),
+    )
+
+
+def _summary(m: Measurements, findings: Sequence[Finding]) -> str:
+    standing, is_good = _standing(m)
+    alarms = sorted((f for f in findings if f.is_alarm), key=lambda f: -SEVERITY[f.status])
+    if dishonest := [f.gist for f in alarms if f.status == "fail" and f.question == "honest" and f.gist]:
+        return f"Do not rely on this score: {', and '.join(dishonest[:_GISTS_TOLD])}."
+    # Tell one story: the first cause, then what follows from it, and only then other causes.
+    causes = [f for f in alarms if f.cause is None]
+    story = [told for cause in causes for told in (cause, *(f for f in alarms if f.cause == cause.rule))]
+    gists = [f.gist for f in story if f.gist][:_GISTS_TOLD]
+    if broken := sum(f.broken for f in findings):
+        gists.append(f"{words.count(broken, 'check')} broke")
+    if gists:
+        return f"{standing}, {'but' if is_good else 'and'} {', and '.join(gists)}."
+    if alarms:
+        return f"{standing}."
+    ran = sum(f.status != "skipped" for f in findings)
+    return f"{standing}. None of the {words.count(ran, 'check')} that ran raised an alarm."
+
+
+def _standing(m: Measurements) -> tuple[str, bool]:
+    """How the model stands against its baseline, and whether that is good news."""
+    score = m.metrics.get(m.settings.metric)
+    if score is None or score.value is None:
+        return f"{m.metric_label} is undefined on these rows", False
+    if m.baseline is None:
+        return f"{m.metric_label} is {m.score(score.value)}, with no baseline to compare it with", True
+    gain = m.baseline.gain
+    if gain.high is not None and gain.high < 0:
+        return "Does worse than the baseline", False
+    if gain.value < 0.01:
+        return "Does no better than the baseline", False
+    verb = "May beat" if gain.low is not None and gain.low <= 0 else "Beats"
+    return f"{verb} the baseline by {words.percent(gain.value)}", True
+
+
+def _explain_r2(m: Measurements) -> str | None:
+    """R² looks poor when the test mean has moved, though the model may be far ahead of any real rival."""
+    r2, rmse, baseline, flat = m.metrics.get("r2"), m.metrics.get("rmse"), m.baseline, m.flat_line
+    if (
+        not (r2 and rmse and baseline and flat)
+        or r2.value is None
+        or rmse.value is None
+        or flat.constant is None
+    ):
+        return None
+    if r2.value >= _LOW_R2 or rmse.value >= baseline.rmse:
+        return None
+    opening = (
+        f"R² is only {r2.value:.2f} because it compares the model (RMSE {m.amount(rmse.value)}) with a flat "
+        f"line at the test rows' own mean, {m.amount(flat.constant)} (RMSE {m.amount(flat.rmse)})."
+    )
+    if baseline.rmse < 1.1 * flat.rmse:
+        return f"{opening} Most of the variation from row to row is not explained."
+    return (
+        f"{opening} Nobody knew that mean in advance. The real alternative, {baseline.label}, "
+        f"has an RMSE of {m.amount(baseline.rmse)}."
+    )

@@ -1,0 +1,56 @@
+"""Run rules over measurements, and reach a verdict."""
+
+from collections.abc import Sequence
+
+from heldout.rules.rule import M, Rule
+from heldout.schema.errors import describe
+from heldout.schema.findings import SEVERITY, Finding, Verdict
+
+
+def run_rules(rules: Sequence[Rule[M]], measured: M) -> tuple[Finding, ...]:
+    judged = [_run(rule, measured) for rule in rules]
+    findings = {finding.rule: finding for finding, _ in judged}
+    explained_by = {
+        finding.rule: next((name for name in causes if _explains(findings.get(name), finding)), None)
+        for finding, causes in judged
+    }
+    return tuple(
+        finding.model_copy(update={"cause": _root_cause(name, explained_by)})
+        for name, finding in findings.items()
+    )
+
+
+def verdict_of(findings: Sequence[Finding]) -> Verdict:
+    if any(finding.status == "fail" for finding in findings):
+        return "fail"
+    return "warn" if any(finding.status == "warn" or finding.broken for finding in findings) else "pass"
+
+
+def _run(rule: Rule[M], measured: M) -> tuple[Finding, list[str]]:
+    """The rule's finding, and the rules that might explain it."""
+    for name in rule.needs:
+        if name in measured.broken:
+            return rule.broken(measured.broken[name]), []
+    try:
+        outcomes = rule.outcomes(measured, rule.threshold)
+        finding = rule.finding(outcomes, rule.threshold)
+    except Exception as error:  # One rule's fault must not lose the rest of the audit.
+        return rule.broken(describe(error)), []
+    told = [outcome for outcome in outcomes if outcome.status == finding.status]
+    return finding, [name for name in told[0].because if all(name in outcome.because for outcome in told)]
+
+
+def _explains(cause: Finding | None, finding: Finding) -> bool:
+    """Only an alarm explains, and never one that is milder than what it would hide."""
+    if cause is None or not cause.is_alarm or not finding.is_shown:
+        return False
+    return SEVERITY[cause.status] >= SEVERITY[finding.status]
+
+
+def _root_cause(name: str, explained_by: dict[str, str | None]) -> str | None:
+    chain = [name]
+    while cause := explained_by[chain[-1]]:
+        if cause in chain:
+            return None
+        chain.append(cause)
+    return chain[-1] if len(chain) > 1 else None

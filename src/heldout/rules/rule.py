@@ -1,0 +1,93 @@
+"""What a rule is, and how its outcomes become one finding."""
+
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from heldout.schema.findings import SEVERITY, Finding, Measured, Question, Status
+
+M = TypeVar("M", bound=Measured)
+
+SECTIONS = ("What", "Why", "Example", "Remedy")
+_OUTCOMES_TOLD = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    summary: str
+    columns: Sequence[str] = ()
+    observed: float | None = None  # the rule's quantity, to set beside its threshold
+    gist: str | None = None  # a clause for the verdict's sentence: "it aims too low"
+    remedy: str | None = None  # one thing to do next, in plain words
+    because: Sequence[str] = ()  # rules that explain this outcome, if they raise an alarm
+
+
+Outcomes = Outcome | Sequence[Outcome]
+
+
+@dataclass(frozen=True)
+class Rule(Generic[M]):
+    name: str
+    question: Question
+    needs: tuple[str, ...]
+    quantity: str
+    threshold: float
+    judge: Callable[[M, float], Outcomes]
+
+    @property
+    def title(self) -> str:
+        return (inspect.getdoc(self.judge) or "").partition("\n")[0]
+
+    @property
+    def sections(self) -> dict[str, str]:
+        """The docstring's paragraphs, by their leading word."""
+        parts = re.split(rf"\n\n({'|'.join(SECTIONS)}): ", inspect.getdoc(self.judge) or "")[1:]
+        return {name: " ".join(text.split()) for name, text in zip(parts[::2], parts[1::2], strict=True)}
+
+    def outcomes(self, measured: M, threshold: float) -> list[Outcome]:
+        for name in self.needs:
+            if reason := measured.skipped.get(name):
+                return [Outcome("skipped", reason)]
+        found = self.judge(measured, threshold)
+        return [found] if isinstance(found, Outcome) else list(found)
+
+    def finding(self, outcomes: Sequence[Outcome], threshold: float) -> Finding:
+        """The gravest outcomes, told as one."""
+        status = max((outcome.status for outcome in outcomes), key=SEVERITY.__getitem__)
+        gravest = [outcome for outcome in outcomes if outcome.status == status]
+        told = [outcome.summary for outcome in gravest[:_OUTCOMES_TOLD]]
+        if len(gravest) > len(told):
+            told.append(f"There are {len(gravest) - len(told)} more like these.")
+        return Finding(
+            rule=self.name,
+            question=self.question,
+            status=status,
+            columns=tuple(dict.fromkeys(name for outcome in gravest for name in outcome.columns)),
+            summary=" ".join(told),
+            gist=gravest[0].gist,
+            remedy=gravest[0].remedy,
+            quantity=self.quantity,
+            observed=gravest[0].observed,
+            threshold=threshold,
+        )
+
+    def broken(self, reason: str) -> Finding:
+        summary = f"This check broke, so it is no pass: {reason}"
+        return Finding(rule=self.name, question=self.question, status="skipped", summary=summary, broken=True)
+
+
+def rule(
+    question: Question, *, needs: Sequence[str], quantity: str, threshold: float
+) -> Callable[[Callable[[M, float], Outcomes]], Rule[M]]:
+    """Make a function a rule. Its name is the rule's, and its docstring the rule's page.
+
+    `needs` lists measurements; where one is absent the rule is skipped, with that measurement's reason.
+    """
+
+    def make(judge: Callable[[M, float], Outcomes]) -> Rule[M]:
+        return Rule(judge.__name__.replace("_", "-"), question, tuple(needs), quantity, threshold, judge)
+
+    return make

@@ -1,0 +1,64 @@
+"""The record of an audit: everything measured, and then everything judged."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from heldout.schema import words
+from heldout.schema.data import Data, ModelInfo, Sample, SplitInfo
+from heldout.schema.findings import Judgement, Measured
+from heldout.schema.learning import Effect, Importance
+from heldout.schema.metrics import METRICS, MetricName
+from heldout.schema.mistakes import Errors
+from heldout.schema.score import Baseline, MetricScore
+from heldout.schema.settings import Settings
+from heldout.schema.twins import Twins
+
+
+class Measurements(Measured):
+    settings: Settings
+    data: Data
+    model: ModelInfo
+    split: SplitInfo
+
+    twins: Twins | None = None
+
+    metrics: dict[MetricName, MetricScore] = Field(default_factory=dict)
+    baselines: tuple[Baseline, ...] = ()
+
+    errors: Errors | None = None
+
+    importance: dict[str, Importance] = Field(default_factory=dict)
+    effects: dict[str, Effect] = Field(default_factory=dict)
+
+    samples: tuple[Sample, ...] = ()
+
+    @property
+    def target(self) -> str:
+        return self.settings.target or "the target"
+
+    @property
+    def metric_label(self) -> str:
+        return METRICS[self.settings.metric].label
+
+    @property
+    def baseline(self) -> Baseline | None:
+        """The one that headlines use: today's practice if the user named it, else the training constant."""
+        return next((b for b in self.baselines if b.kind in {"column", "constant"}), None)
+
+    @property
+    def flat_line(self) -> Baseline | None:
+        return next((b for b in self.baselines if b.kind == "flat"), None)
+
+    def amount(self, value: float) -> str:
+        """A quantity of the target, with its unit."""
+        return words.amount(value, self.settings.unit)
+
+    def score(self, value: float) -> str:
+        """A value of the verdict's metric, with its unit."""
+        return words.score(self.settings.metric, value, self.settings.unit)
+
+
+class AuditRecord(Measurements, Judgement):
+    kind: Literal["audit"] = "audit"
+    r2_explanation: str | None = None

@@ -1,0 +1,52 @@
+"""What was read, and how it was split."""
+
+from typing import Literal
+
+from heldout.schema.base import ColumnType, Record
+
+Role = Literal["target", "input", "prediction", "baseline", "weight", "split", "time", "dropped", "unused"]
+SplitKind = Literal["random", "time", "group", "column", "given", "none"]
+
+
+class Column(Record):
+    type: ColumnType
+    role: Role
+
+
+class Data(Record):
+    source: str
+    rows: int
+    columns: dict[str, Column]
+    notes: tuple[str, ...] = ()
+
+
+class ModelInfo(Record):
+    name: str
+    notes: tuple[str, ...] = ()
+
+
+class Period(Record):
+    first: str
+    last: str
+
+
+class SplitInfo(Record):
+    kind: SplitKind
+    train_rows: int
+    test_rows: int
+    folds: int = 1
+    train_period: Period | None = None
+    test_period: Period | None = None
+
+
+class ExampleRow(Record):
+    place: str
+    values: dict[str, str]
+
+
+class Sample(Record):
+    """A measurement that used some of the rows, drawn at random."""
+
+    purpose: str
+    rows: int
+    of: int

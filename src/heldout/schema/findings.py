@@ -1,0 +1,66 @@
+"""What the rules say."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from heldout.schema.base import Record
+
+Status = Literal["fail", "warn", "note", "pass", "skipped", "accepted"]
+Verdict = Literal["pass", "warn", "fail"]
+Question = Literal["honest", "good", "wrong", "learned"]
+
+QUESTIONS: dict[Question, str] = {
+    "honest": "Is the test honest?",
+    "good": "Is the score good?",
+    "wrong": "Where is it wrong, and what does that cost?",
+    "learned": "Did it learn the right things?",
+}
+SEVERITY: dict[Status, int] = {"fail": 5, "warn": 4, "note": 3, "accepted": 2, "pass": 1, "skipped": 0}
+
+
+class Measured(Record):
+    """Measurements of any job. One that is absent has its reason here, under the name of its field."""
+
+    skipped: dict[str, str] = Field(default_factory=dict)
+    broken: dict[str, str] = Field(default_factory=dict)
+    versions: dict[str, str] = Field(default_factory=dict)
+
+
+class Finding(Record):
+    rule: str
+    question: Question
+    status: Status
+    columns: tuple[str, ...] = ()
+    summary: str
+    gist: str | None = None  # a clause for the verdict's sentence: "it aims too low"
+    remedy: str | None = None
+    cause: str | None = None  # the rule that this finding follows from
+    quantity: str | None = None  # what `observed` and `threshold` measure
+    observed: float | None = None
+    threshold: float | None = None
+    broken: bool = False  # skipped because the check itself raised an error
+
+    @property
+    def is_alarm(self) -> bool:
+        return self.status in {"fail", "warn"}
+
+    @property
+    def is_shown(self) -> bool:
+        return self.status in {"fail", "warn", "note", "accepted"}
+
+
+class Judgement(Record):
+    """The part that every kind of report has."""
+
+    format: Literal[1] = 1
+    verdict: Verdict
+    summary: str
+    passed: bool
+    reasons: tuple[str, ...]  # why the gate is shut; empty when it passed
+    findings: tuple[Finding, ...]
+
+    def told(self) -> list[tuple[Finding, list[Finding]]]:
+        """The findings worth telling, gravest first, each with those that follow from it."""
+        shown = sorted((f for f in self.findings if f.is_shown), key=lambda f: -SEVERITY[f.status])
+        return [(f, [child for child in shown if child.cause == f.rule]) for f in shown if f.cause is None]

@@ -1,0 +1,100 @@
+"""The settings of an audit."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from heldout.schema.errors import suggestion
+from heldout.schema.gate import Gate
+from heldout.schema.metrics import MetricName
+from heldout.schema.options import Text, Texts, Word
+from heldout.schema.reading import Reading
+
+_SPLITS = ("random", "time", "group", "column:NAME")
+
+
+class Splitting(Reading):
+    """What it takes to divide a table's rows into training and test rows."""
+
+    split: str | None = Field(
+        None,
+        description="random, time, group, or column:NAME for a column that holds train and test. "
+        "Default: time if `time` is set, else group if `same` or `close` is, else random.",
+    )
+    test_size: float = Field(0.2, gt=0, description="The test side's share of the rows, or its row count.")
+    test_from: Text | None = Field(None, description="The first time value of the test side.")
+    gap: Text | None = Field(None, description="Time left out before the test side: 2, or 12h, 7d, 2w.")
+    seed: int = Field(42, ge=0, lt=2**32, description="The seed of every random choice.")
+    time: Text | None = Field(None, description="The column that orders rows in time.")
+    same: Texts = Field((), description="A column that must match for two rows to be one thing.")
+    drop_missing: bool = Field(False, description="Drop rows that have a missing value.")
+
+    @field_validator("split")
+    @classmethod
+    def _known_split(cls, split: str | None) -> str | None:
+        if split is None:
+            return None
+        kind, _, column = split.strip().partition(":")
+        if kind.lower() == "column" and column:
+            return f"column:{column}"
+        if split.strip().lower() not in _SPLITS[:3]:
+            raise ValueError(f"there is no split '{split}'. {suggestion(split, _SPLITS)}".rstrip("."))
+        return kind.lower()
+
+    @field_validator("test_size")
+    @classmethod
+    def _share_or_count(cls, size: float) -> float:
+        if size >= 1 and not size.is_integer():
+            raise ValueError(f"{size} is neither a share below 1 nor a whole number of rows")
+        return size
+
+    @model_validator(mode="after")
+    def _split_has_what_it_needs(self) -> Self:
+        if self.time is None and (self.split == "time" or (self.test_from and not self.split)):
+            raise ValueError("A time split needs `time`, the column that orders the rows.")
+        if self.split == "group" and not self.twin_columns:
+            raise ValueError("A group split needs `same` or `close`, to say which rows are one thing.")
+        return self
+
+    @property
+    def twin_columns(self) -> tuple[str, ...]:
+        return self.same
+
+    @property
+    def split_column(self) -> str | None:
+        return self.split.removeprefix("column:") if self.split and ":" in self.split else None
+
+
+class Settings(Gate, Splitting):
+    target: Text | None = Field(None, description="The column to predict.")
+    unit: str | None = Field(None, description="The target's unit, for sentences.")
+    weight: Text | None = Field(None, description="A column of row weights.")
+    model: str | None = Field(
+        None, description="linear (the default), boosting, forest, a saved model's path, or module:name."
+    )
+    prediction: Text | None = Field(None, description="A column of predictions, in place of a model.")
+    trust_model: bool = Field(False, description="Allow loading a model that can run code, such as a pickle.")
+    test: str | None = Field(None, description="Your own test table; DATA is then the training table.")
+    folds: int | None = Field(
+        None, ge=2, le=100, description="Audit out-of-fold predictions from this many folds."
+    )
+    repeats: int = Field(30, ge=1, le=1000, description="Shuffles per column, for importance.")
+    drop: Texts = Field((), description="A column that is no input of the model.")
+    metric: Annotated[MetricName, Word] = Field(
+        "rmse",
+        description="The metric that verdicts use: rmse, mae, medae, mse, max_error, r2, msle or mape.",
+    )
+    baseline: Text | None = Field(None, description="A column that holds today's practice, to compare with.")
+    examples: bool = Field(True, description="Show example rows. Turn it off for private data.")
+
+    @model_validator(mode="after")
+    def _one_way_to_predict_and_split(self) -> Self:
+        if self.model and self.prediction:
+            raise ValueError("Give `model` or `prediction`, not both.")
+        if self.test and self.split:
+            raise ValueError("Give `test` or `split`, not both: a test table is already a split.")
+        if self.folds and (self.prediction or self.test or self.split_column):
+            raise ValueError(
+                "`folds` makes its own splits and refits a model; drop it, or give a model alone."
+            )
+        return self

@@ -1,0 +1,79 @@
+"""Numbers and lists as they stand in a sentence. Rules and renderers share these, so they agree."""
+
+import math
+import shlex
+from collections.abc import Sequence
+
+from heldout.schema.base import Estimate
+from heldout.schema.metrics import METRICS, MetricName
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Rounded to significant digits, but never past the units: 5.57, 3,285, 0.00878."""
+    if value == 0:
+        return "0"
+    if not 1e-5 <= abs(value) < 1e12:
+        return f"{value:.{digits - 1}e}"
+    rounded = float(f"{value:.{digits - 1}e}")
+    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(rounded))))}f}"
+
+
+def exact(value: float) -> str:
+    """A value from the user's data, as they would write it: 80, 1999, 27.9."""
+    return f"{value:.10g}"
+
+
+def percent(share: float) -> str:
+    """Whole percents, with a decimal only where rounding would read as none or all."""
+    size = abs(share)
+    if 0 < size < 0.0005:
+        return "under 0.1%"
+    return f"{share:.1%}" if 0 < size < 0.095 or 0.995 <= size < 0.9995 else f"{share:,.0%}"
+
+
+def with_unit(text: str, unit: str | None) -> str:
+    if not unit:
+        return text
+    if unit in {"$", "€", "£", "¥"}:
+        return f"-{unit}{text[1:]}" if text.startswith("-") else f"{unit}{text}"
+    return f"{text}{unit}" if unit == "%" else f"{text} {unit}"
+
+
+def amount(value: float, unit: str | None) -> str:
+    return with_unit(number(value), unit)
+
+
+def score(metric: MetricName, value: float, unit: str | None = None) -> str:
+    scale = METRICS[metric].scale
+    if scale == "share":
+        return f"{number(100 * value)}%"
+    return amount(value, unit if scale == "target" else None)
+
+
+def span(estimate: Estimate, *, share: bool = False) -> str:
+    """An interval, with as many digits as its width supports. Empty if there is none."""
+    if estimate.low is None or estimate.high is None:
+        return ""
+    factor, sign = (100, "%") if share else (1, "")
+    low, high = factor * estimate.low, factor * estimate.high
+    size = max(abs(low), abs(high))
+    if high - low <= 1e-9 * size or not 1e-5 <= size < 1e12:
+        return f"{number(low)}{sign} to {number(high)}{sign}"
+    decimals = 1 - math.floor(math.log10(high - low))
+    ends = (f"{round(end, decimals) + 0.0:,.{max(decimals, 0)}f}{sign}" for end in (low, high))
+    return " to ".join(ends)
+
+
+def count(how_many: int, noun: str, plural: str | None = None) -> str:
+    return f"{how_many:,} {noun if how_many == 1 else plural or noun + 's'}"
+
+
+def listing(items: Sequence[str], most: int = 4) -> str:
+    """Items joined as in a sentence; a long list ends in "and 7 more"."""
+    shown = list(items) if len(items) <= most + 1 else [*items[:most], f"{len(items) - most} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def flag(setting: str, *values: str) -> str:
+    """A setting as it is typed on the command line, once for each value."""
+    return " ".join(f"--{setting.replace('_', '-')} {shlex.quote(value)}" for value in values)

@@ -1,0 +1,100 @@
+"""From the settings to a split."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from heldout._arrays import Ints
+from heldout.schema.data import SplitKind
+from heldout.schema.errors import HeldoutError
+from heldout.schema.settings import Splitting
+from heldout.split import folds
+from heldout.split.folds import Fold
+from heldout.split.times import length_of_time, point_in_time
+from heldout.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Split:
+    kind: SplitKind
+    folds: tuple[Fold, ...]
+
+    @cached_property
+    def test(self) -> Ints:
+        """Every fold's test rows, fold after fold."""
+        return np.concatenate([fold.test for fold in self.folds])
+
+    @property
+    def train(self) -> Ints:
+        """The last fold's training rows. With several folds these overlap `test`."""
+        return self.folds[-1].train
+
+
+def split_kind(settings: Splitting) -> SplitKind:
+    if settings.split_column:
+        return "column"
+    if settings.split == "time" or (settings.split is None and settings.time):
+        return "time"
+    if settings.split == "group" or (settings.split is None and settings.twin_columns):
+        return "group"
+    return "random"
+
+
+def plan_split(
+    table: Table, settings: Splitting, groups: Ints | None, fold_count: int | None = None
+) -> Split:
+    kind, size, seed = split_kind(settings), settings.test_size, settings.seed
+    if size >= len(table):
+        raise HeldoutError(f"`test_size` is {size:g} rows, and the table has {len(table):,}. Lower it.")
+    if settings.split_column:
+        made = [_by_column(table, settings.split_column)]
+    elif kind == "time":
+        made = _by_time(table, settings, fold_count)
+    elif kind == "group" and groups is not None:
+        made = (
+            folds.group_folds(groups, fold_count, seed)
+            if fold_count
+            else [folds.group_fold(groups, size, seed)]
+        )
+    elif fold_count:
+        made = folds.random_folds(len(table), fold_count, seed)
+    else:
+        made = [folds.random_fold(len(table), size, seed)]
+    if not all(len(fold.train) for fold in made) and kind != "column":
+        raise HeldoutError("The split leaves no training rows. Lower `test_size` or `gap`.")
+    return Split(kind, tuple(made))
+
+
+def _by_time(table: Table, settings: Splitting, fold_count: int | None) -> list[Fold]:
+    assert settings.time is not None
+    times = table.numbers(settings.time)
+    gap = length_of_time(table, settings.time, settings.gap, "gap") if settings.gap else 0
+    if fold_count:
+        if settings.test_from:
+            raise HeldoutError("Give `test_from` or `folds`, not both: folds choose their own cuts in time.")
+        return folds.time_folds(times, fold_count, gap)
+    if settings.test_from is None:
+        return [folds.time_fold(times, settings.test_size, gap=gap)]
+    start = point_in_time(table, settings.time, settings.test_from, settings.date_format)
+    if not times.min() < start <= times.max():
+        first, last = (table.frame[settings.time][int(row)] for row in (times.argmin(), times.argmax()))
+        raise HeldoutError(
+            f"`test_from` {settings.test_from} leaves no {'test' if start > times.max() else 'training'} rows: "
+            f"'{settings.time}' runs from {first} to {last}. Choose a value in between."
+        )
+    return [folds.time_fold(times, settings.test_size, start, gap)]
+
+
+def _by_column(table: Table, name: str) -> Fold:
+    side = table.frame[name].cast(str).str.strip_chars().str.to_lowercase().fill_null("").to_numpy()
+    train, test = side == "train", side == "test"
+    if len(stray := np.flatnonzero(~train & ~test)):
+        row = int(stray[0])
+        raise HeldoutError(
+            f"The split column '{name}' must hold only train and test, but {table.places.describe(row)} has "
+            f"'{side[row]}'. Relabel or remove such rows."
+        )
+    if not test.any():
+        raise HeldoutError(f"The split column '{name}' leaves no test rows. Mark some rows as test.")
+    return Fold(np.flatnonzero(train), np.flatnonzero(test))

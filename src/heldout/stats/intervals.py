@@ -1,0 +1,144 @@
+"""95% intervals for means, by the studentised bootstrap over independent units.
+
+A unit is a row, a group of rows, or a block of time. The method is in Davison and Hinkley (1997),
+Bootstrap Methods and their Application, chapter 5.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from heldout._arrays import Floats, Ints
+
+_DRAWS = 999
+# Pooling units at random leaves the total, and so its distribution, as it was. It caps the cost.
+_MOST_UNITS = 1000
+# With fewer, a resample is too often one unit repeated, and Student's t does better.
+_FEWEST_TO_RESAMPLE = 12
+_FEWEST_BLOCKS = 6
+_BLOCK_IN_MEMORIES = 3
+
+
+class Interval(NamedTuple):
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    def clipped(self, lowest: float = -np.inf, highest: float = np.inf) -> "Interval":
+        if self.low is None or self.high is None:
+            return self
+        return Interval(self.value, max(self.low, lowest), min(self.high, highest))
+
+    def scaled(self, factor: float) -> "Interval":
+        if self.low is None or self.high is None:
+            return Interval(factor * self.value)
+        return Interval(factor * self.value, *sorted((factor * self.low, factor * self.high)))
+
+
+class Resampler:
+    """Intervals over one set of rows. Rows that share a label in `units` are drawn together."""
+
+    def __init__(self, units: Ints, weights: Floats | None = None, seed: int = 0) -> None:
+        self.units, self.weights, self._seed = units, weights, seed
+        present = np.bincount(units, weights) > 0
+        self.unit_count = int(present.sum())
+        pool = np.random.default_rng(seed).permutation(self.unit_count) % _MOST_UNITS
+        # Each row's pool. Pools are independent of each other, and there are at most 1,000.
+        self.pools: Ints = pool[(np.cumsum(present) - 1).clip(min=0)[units]]
+        self._pool_weights = np.bincount(self.pools, weights).astype(np.float64)
+
+    def within(self, rows: Ints) -> "Resampler":
+        """The same for some of the rows, given by position."""
+        return Resampler(self.units[rows], None if self.weights is None else self.weights[rows], self._seed)
+
+    def totals(self, values: Floats) -> Floats:
+        """The weighted sum of `values` in each pool."""
+        weighted = values if self.weights is None else values * self.weights
+        return np.bincount(self.pools, weighted).astype(np.float64)
+
+    def mean(self, values: Floats) -> Interval:
+        """The weighted mean of one value for each row."""
+        return self.mean_of_totals(self.totals(values))
+
+    def mean_loss(self, losses: Floats) -> Interval:
+        """The same for values that cannot be negative, and so are skewed upwards."""
+        value, low, high = interval = self.mean(losses)
+        if low is None or high is None or value <= 0 or len(self._pool_weights) >= _FEWEST_TO_RESAMPLE:
+            return interval.clipped(0)
+        factor = float(np.exp((high - value) / value))
+        return Interval(value, value / factor, value * factor)
+
+    def standard_error(self, values: Floats) -> float:
+        return self._centre(self.totals(values))[2]
+
+    def mean_of_totals(self, totals: Floats) -> Interval:
+        value, residuals, error = self._centre(totals)
+        if len(totals) < 2:
+            return Interval(value)
+        if error <= 1e-13 * abs(value):
+            return Interval(value, value, value)
+        lower, upper = self._pivots(residuals / np.abs(residuals).max())
+        return Interval(value, value - upper * error, value - lower * error)
+
+    def _centre(self, totals: Floats) -> tuple[float, Floats, float]:
+        size, weight = len(totals), self._pool_weights.sum()
+        value = totals.sum() / weight
+        residuals = totals - value * self._pool_weights
+        return (
+            float(value),
+            residuals,
+            float(np.sqrt(residuals @ residuals * size / max(size - 1, 1)) / weight),
+        )
+
+    def _pivots(self, residuals: Floats) -> tuple[float, float]:
+        """The 2.5% and 97.5% points of (estimate - truth) / standard error."""
+        size, weights = len(residuals), self._pool_weights
+        student = float(stdtrit(size - 1, 0.975))
+        if size < _FEWEST_TO_RESAMPLE:
+            return -student, student
+        terms = np.column_stack([residuals, weights, residuals**2, residuals * weights, weights**2])
+        total, weight, squares, cross, weight_squares = (self._draws @ terms).T
+        shift = total / weight
+        spread = (squares - 2 * shift * cross + shift**2 * weight_squares) * size / (size - 1)
+        lower, upper = np.quantile(total / np.sqrt(spread.clip(min=1e-18)), [0.025, 0.975])
+        # Resamples that miss the only rows with an error have no spread, and a pivot without bound.
+        limit = 10 * student
+        return float(np.clip(lower, -limit, -1)), float(np.clip(upper, 1, limit))
+
+    @cached_property
+    def _draws(self) -> Floats:
+        """How often each pool is drawn in each resample."""
+        size = len(self._pool_weights)
+        drawn = np.random.default_rng(self._seed).integers(size, size=(_DRAWS, size))
+        drawn += size * np.arange(_DRAWS)[:, None]
+        return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float64)
+
+
+def time_blocks(times: Floats, errors: Floats) -> Ints:
+    """Label rows by blocks of time, long enough that errors in different blocks are nearly independent."""
+    size = len(times)
+    # The file's order among rows of one time says nothing about time.
+    shuffled = np.random.default_rng(0).permutation(size)
+    order = shuffled[np.argsort(times[shuffled], kind="stable")]
+    in_order = errors[order]
+    length = _BLOCK_IN_MEMORIES * (max(memory(in_order), memory(np.abs(in_order))) - 1) + 1
+    blocks = min(size, max(_FEWEST_BLOCKS, int(size / length)))
+    labels = np.empty(size, dtype=np.int64)
+    labels[order] = np.arange(size) * blocks // size
+    return labels
+
+
+def memory(series: Floats) -> float:
+    """How many values in a row are worth one independent value.
+
+    This is the integrated autocorrelation time, summed while it stays positive (Geyer 1992).
+    """
+    size = len(series)
+    if size < 8 or np.ptp(series) == 0:
+        return 1.0
+    padded = 1 << (2 * size).bit_length()
+    covariance = np.fft.irfft(np.abs(np.fft.rfft(series - series.mean(), padded)) ** 2)[: size // 4 * 2]
+    in_pairs = covariance.reshape(-1, 2).sum(axis=1) / covariance[0]
+    return max(1.0, float(2 * in_pairs[np.minimum.accumulate(in_pairs) > 0].sum() - 1))

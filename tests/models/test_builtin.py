@@ -167,6 +167,19 @@ def test_the_forest_is_its_estimator_bit_for_bit_whatever_the_threads():
     assert np.array_equal(model.predict(rows), fit.target.mean + fit.target.spread * scores)
 
 
+def test_the_forest_can_memorise_an_entity():
+    random = np.random.default_rng(0)
+    person = np.repeat(np.arange(40), 15)
+    table = table_of({"age": random.normal(size=40)[person], "noise": random.normal(size=600)})
+    target, rows = random.normal(size=40)[person], np.arange(600)
+
+    def error(is_test):
+        model = fitted("forest", table, target, rows[~is_test])
+        return np.std(target[is_test] - model.predict(rows[is_test]))
+
+    assert error(rows % 5 == 0) < 0.4 * error(person < 10)
+
+
 def test_out_of_fold_routes_rows_and_their_donors():
     table, target = mixed()
     tests = [np.arange(0, 100), np.arange(100, 200)]

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from models.samples import NUMBERS, ROWS, model_of, sample
+from sklearn.pipeline import make_pipeline
 
 from heldout.schema.errors import HeldoutError
 
@@ -83,9 +84,14 @@ def test_early_stopping_is_repeated_without_its_rows(name):
     )
 
 
-def test_refitting_is_silent_and_leaves_no_files(tmp_path, monkeypatch, capfd):
-    from sklearn.pipeline import make_pipeline
+def test_catboost_with_categories_is_refitted_in_a_pipeline():
+    pipeline = make_pipeline(booster("catboost", cat_features=["shop"])).fit(TYPED, Y)
+    assert model_of(pipeline, TYPED).fit(ROWS, Y, None).predict(ROWS) == pytest.approx(
+        pipeline[0].predict(TYPED)
+    )
 
+
+def test_refitting_is_silent_and_leaves_no_files(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     catboost, lightgbm = pytest.importorskip("catboost"), pytest.importorskip("lightgbm")
     for estimator in (catboost.CatBoostRegressor(iterations=2), lightgbm.LGBMRegressor(n_estimators=2)):

@@ -4,6 +4,7 @@ import joblib
 import pytest
 from models.samples import NUMBERS, ROWS, model_of, sample
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -11,7 +12,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from heldout.schema.errors import HeldoutError
 
 X, Y = sample()
-FITTED = make_pipeline(StandardScaler(), Ridge()).fit(X[NUMBERS], Y)
+FITTED = make_pipeline(SimpleImputer(), StandardScaler(), Ridge()).fit(X[NUMBERS], Y)
 EXPECTED = pytest.approx(FITTED.predict(X[NUMBERS]))
 
 

@@ -9,7 +9,12 @@ import pytest
 from models.samples import NUMBERS, ROWS, model_of, sample
 from sklearn.compose import TransformedTargetRegressor, make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor, VotingRegressor
+from sklearn.ensemble import (
+    HistGradientBoostingRegressor,
+    RandomForestRegressor,
+    StackingRegressor,
+    VotingRegressor,
+)
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
@@ -194,6 +199,22 @@ def test_an_estimator_without_weights_says_so():
     model = model_of(make_pipeline(StandardScaler(), KNeighborsRegressor(1)), X[NUMBERS])
     assert not model.takes_weights
     assert model.fit(ROWS, Y, 1.0 + ROWS).predict(ROWS) == pytest.approx(Y)
+
+
+def test_a_stack_that_cannot_predict_until_fitted():
+    stacked = StackingRegressor([("ridge", Ridge())], cv=2)
+    ours = model_of(stacked, X[NUMBERS]).fit(ROWS, Y, None).predict(ROWS)
+    assert ours == pytest.approx(stacked.fit(X[NUMBERS], Y).predict(X[NUMBERS]))
+
+
+def test_an_object_with_only_predict():
+    class Double:
+        def predict(self, data):
+            return 2 * data["a"]
+
+    model = model_of(Double(), X)
+    assert (model.name, model.is_fitted, model.can_refit) == ("Double", True, False)
+    assert model.predict(ROWS).tolist() == (2 * X["a"]).tolist()
 
 
 def test_a_home_made_estimator_is_copied():

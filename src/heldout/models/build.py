@@ -63,12 +63,10 @@ def _adapt(model: Any, table: Table) -> Adapter:
         return statistical(model, table.types)
     if library(model) and type(model).__name__ in ("Booster", "CatBoost"):
         return bare_booster(model)
+    if hasattr(model, "fit") and (hasattr(model, "predict") or hasattr(type(model), "predict")):
+        return Estimator(model)
     if hasattr(model, "predict"):
-        return (
-            Estimator(model)
-            if hasattr(model, "fit")
-            else Adapter(model, model.predict, declared_needs(model))
-        )
+        return Adapter(model, model.predict, declared_needs(model))
     if getattr(model, "__name__", "") == "predict" and hasattr(model, "__self__"):
         # Its owner knows the order of its columns.
         owner = _adapt(model.__self__, table)

@@ -1,5 +1,6 @@
 """Estimators in scikit-learn's style: `fit` and `predict`, alone or nested in one another."""
 
+import copy
 import inspect
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +16,7 @@ class Estimator(Adapter):
     def __init__(self, model: Any, *, is_fitted: bool | None = None) -> None:
         self.is_fitted = _is_fitted(model) if is_fitted is None else is_fitted
         needs = _fitted_needs(model) if self.is_fitted else _unfitted_needs(model)
-        super().__init__(model, model.predict, needs)
+        super().__init__(model, lambda data: model.predict(data), needs)  # some gain `predict` in fitting
         last = _innermost(model, -1)
         if _classifies(last):
             raise classifier_error(type(last).__name__)
@@ -26,10 +27,8 @@ class Estimator(Adapter):
 
     def fit(self, data: Any, target: Floats, weights: Floats | None, seed: int) -> Adapter:
         from sklearn import config_context
-        from sklearn.base import clone
 
-        is_catboost = library(self.model) == "catboost"
-        fresh = boosters.catboost_clone(self.model) if is_catboost else clone(self.model, safe=False)
+        fresh = _clone(self.model)
         arguments = boosters.repeat_training(self.model, fresh) if self.is_fitted else {}
         for part in _parts(fresh):
             boosters.hush(part)
@@ -48,6 +47,18 @@ def declared_needs(model: Any) -> Needs:
     if (names := getattr(model, "feature_names_in_", None)) is not None:
         return Needs(tuple(map(str, names)))
     return Needs(count=getattr(model, "n_features_in_", None))
+
+
+def _clone(model: Any) -> Any:
+    from sklearn.base import clone
+
+    if library(model) == "catboost":
+        return boosters.catboost_clone(model)
+    if _is_a(model, "Pipeline"):  # step by step, since the last may be CatBoost's
+        pipeline = copy.copy(model)
+        pipeline.steps = [(name, _clone(step)) for name, step in model.steps]
+        return pipeline
+    return clone(model, safe=False)
 
 
 def _fitted_needs(model: Any) -> Needs:

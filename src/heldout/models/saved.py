@@ -69,16 +69,17 @@ def import_model(spec: str, *, allowed: bool) -> Any:
 
 def _load_skops(path: Path, trust: bool) -> Any:
     skops = _library("skops.io", path)
-    unknown = skops.get_untrusted_types(file=path)
+    flagged = skops.get_untrusted_types(file=path)
+    unknown = [name for name in flagged if name != "numpy.dtype"]  # which every imputer holds
     if unknown and not trust:
         raise HeldoutError(
             f"The `model` file '{path}' holds types that skops does not vouch for: {', '.join(unknown)}. "
             "If you trust the file, set `trust_model`."
         )
     if not unknown:
-        return skops.load(path)
+        return skops.load(path, trusted=flagged)
     with _working_folder_importable():
-        return skops.load(path, trusted=unknown)
+        return skops.load(path, trusted=flagged)
 
 
 def _load_pickle(path: Path, trust: bool) -> Any:

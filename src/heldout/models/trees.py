@@ -17,7 +17,8 @@ Encoders = Mapping[str, Callable[[Floats], Floats]]
 
 _CHUNK_CELLS = 1 << 22
 _ROWS_A_THREAD = 10_000
-_ROWS_A_TREE = 20_000
+_SMALL_TABLE = 5_000  # up to here every tree of a forest draws as many rows as there are
+_MOST_ROWS_A_TREE = 20_000
 _ROWS_TO_STOP_EARLY = 2_000  # with fewer, the rows set aside are missed and the stopping point is noise
 _FARTHEST = 1e30  # a forest reads float32
 
@@ -113,12 +114,12 @@ def _boosting(rows: int, is_category: list[bool], seed: int, quick: bool) -> Any
 def _forest(rows: int, columns: int, seed: int, quick: bool) -> Any:
     from sklearn.ensemble import RandomForestRegressor
 
-    most_rows = _ROWS_A_TREE // 2 if quick else _ROWS_A_TREE
+    most_rows = _SMALL_TABLE if quick else min(_MOST_ROWS_A_TREE, max(_SMALL_TABLE, rows // 2))
     return RandomForestRegressor(
         n_estimators=20 if quick else 50,
         max_features=min(columns, max(20, columns // 3)),
         max_samples=most_rows if rows > most_rows else None,
-        min_samples_leaf=3 if rows > _ROWS_A_TREE else 1,
+        min_samples_leaf=3 if rows > _MOST_ROWS_A_TREE else 1,
         n_jobs=-1,
         random_state=seed,
     )

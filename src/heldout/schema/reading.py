@@ -1,8 +1,10 @@
 """Settings that say how a file or frame is read."""
 
+from typing import Annotated, Literal
+
 from pydantic import Field
 
-from heldout.schema.options import CommaSeparated, Options, Text, Texts
+from heldout.schema.options import CommaSeparated, Options, Text, Texts, Word
 
 
 class Reading(Options):
@@ -12,3 +14,8 @@ class Reading(Options):
     encoding: str | None = Field(None, description="The file's text encoding, if it is guessed wrongly.")
     date_format: str | None = Field(None, description="How dates are written, such as %d/%m/%Y.")
     sheet: Text | None = Field(None, description="The workbook sheet to read.")
+    separator: str | None = Field(None, description="What separates fields: one character, tab or space.")
+    decimal: Annotated[Literal["point", "comma"] | None, Word] = Field(
+        None, description="The decimal mark, where 1,234 or 1.234 could be read two ways."
+    )
+    header_line: int | None = Field(None, ge=1, description="The line or sheet row with the column names.")

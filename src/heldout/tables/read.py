@@ -1,96 +1,52 @@
-"""Read a source into a typed table."""
+"""Read any source, as it was typed or as a typed table."""
 
-import csv
-import re
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
-import narwhals as nw
-import numpy as np
 import polars as pl
 
-from heldout.schema.base import ColumnType
 from heldout.schema.errors import HeldoutError
 from heldout.schema.reading import Reading
-from heldout.tables.table import Native, Places, Table
+from heldout.tables.cells import Cells
+from heldout.tables.columns import Typist, sentences
+from heldout.tables.files import read_files
+from heldout.tables.frames import read_memory
+from heldout.tables.table import Origin, Table
 
-
-def input_files(source: Any) -> list[Path]:
-    return [Path(source)] if isinstance(source, str | Path) and source != "-" else []
+# The strings behind number columns are kept for `stack` only while that is cheap.
+_CELLS_KEPT = 2_000_000
 
 
 def read_table(source: Any, reading: Reading, *, target: str | None = None, time: str | None = None) -> Table:
-    native, label, first = None, "row", 0
-    if isinstance(source, str | Path):
-        path = Path(source)
-        if not path.exists():
-            raise HeldoutError(f"There is no file '{path}'. Check the path.")
-        name, first = path.name, 1
-        if path.suffix == ".parquet":
-            frame = pl.read_parquet(path)
-        else:
-            frame, label, first = _text(path, reading), "line", 1 if reading.names else 2
+    """A file, glob, frame, array or (X, y) as a typed table. Its notes list what was decided on the way."""
+    cells = _cells(source, reading, target, time, as_typed=False)
+    typist = Typist(cells, reading, target, time)
+    is_small = cells.frame.height * cells.frame.width <= _CELLS_KEPT
+    columns, types, written = [], {}, []
+    for original in cells.frame:
+        column, types[original.name] = typist.typed(original)
+        columns.append(column)
+        is_text = original.dtype == pl.String and (is_small or types[original.name] != "number")
+        if is_text or original.name == typist.time:
+            written.append(original)
+    origin = Origin(pl.DataFrame(written), reading, target, time, tuple(typist.decisions))
+    notes = (*cells.notes, *sentences(typist.decisions))
+    table = Table(pl.DataFrame(columns), types, cells.places, cells.source, notes, cells.native, origin)
+    for name in reading.categorical:
+        table.find(name, "categorical")
+    return table
+
+
+def read_cells(source: Any, reading: Reading, *, target: str | None = None, time: str | None = None) -> Cells:
+    """The rows and columns that `read_table` gives, with their values as typed, for writing back."""
+    return _cells(source, reading, target, time, as_typed=True)
+
+
+def _cells(source: Any, reading: Reading, target: str | None, time: str | None, as_typed: bool) -> Cells:
+    if isinstance(source, str | PathLike):
+        cells = read_files(source, reading, target, as_typed)
     else:
-        data, y = source if isinstance(source, tuple) else (source, None)
-        data = pl.DataFrame(data) if isinstance(data, dict) else data
-        data = data.collect() if isinstance(data, pl.LazyFrame) else data
-        if isinstance(data, np.ndarray):
-            names = reading.names or [f"x{i}" for i in range(data.shape[1])]
-            frame = pl.DataFrame(data, schema=list(names), orient="row")
-            native = Native(data, {name: i for i, name in enumerate(names)})
-        else:
-            wrapped = nw.from_native(data, eager_only=True)
-            frame = wrapped.to_polars()
-            native = Native(data, {str(label).strip(): label for label in wrapped.columns})
-        if y is not None:
-            frame = frame.with_columns(pl.Series(target or getattr(y, "name", None) or "y", np.ravel(y)))
-        name = "the frame"
-    frame = frame.rename(str.strip).fill_nan(None).cast({pl.Float32: pl.Float64})
-    frame = frame.with_columns(pl.col(pl.Boolean, pl.Categorical, pl.Enum).cast(pl.String))
-    frame = frame.cast(dict.fromkeys(reading.categorical, pl.String))
-    places = Places((label,), np.zeros(frame.height, np.int64), np.arange(frame.height) + first)
-    return Table(frame, {column.name: _type(column) for column in frame}, places, name, native=native)
-
-
-def _text(path: Path, reading: Reading) -> pl.DataFrame:
-    text = path.read_text(reading.encoding or "utf-8", errors="replace")
-    separator = max(",;", key=text.partition("\n")[0].count)
-    if separator not in text.partition("\n")[0]:
-        lines = (re.sub(r"\s+", " ", line.strip()) for line in text.splitlines())
-        separator = "\t"
-        text = "\n".join(map(separator.join, csv.reader(lines, delimiter=" ")))
-    return pl.read_csv(
-        text.encode(),
-        separator=separator,
-        has_header=not reading.names,
-        new_columns=reading.names or None,
-        null_values=["?", "NA", *reading.missing],
-        infer_schema_length=None,
-        try_parse_dates=True,
-    )
-
-
-def _type(column: pl.Series) -> ColumnType:
-    if column.dtype.is_numeric():
-        return "number"
-    if column.dtype.is_temporal():
-        return "time"
-    return "text" if column.n_unique() > max(20, len(column) / 2) else "category"
-
-
-def stack(train: Table, test: Table) -> Table:
-    frame = pl.concat([train.frame, test.frame], how="diagonal_relaxed")
-    places = Places(
-        tuple(f"{side.source} {side.places.labels[0]}" for side in (train, test)),
-        np.repeat([0, 1], [len(train), len(test)]),
-        np.concatenate([train.places.number, test.places.number]),
-    )
-    native = None
-    if train.native and test.native:
-        parts = [train.native.data, test.native.data]
-        if isinstance(parts[0], np.ndarray):
-            data = np.vstack(parts)
-        else:
-            data = nw.concat([nw.from_native(part) for part in parts], how="diagonal").to_native()
-        native = Native(data, train.native.labels)
-    return Table(frame, {**test.types, **train.types}, places, train.source, train.notes, native)
+        cells = read_memory(source, reading, target, time)
+    if cells.frame.is_empty():
+        raise HeldoutError(f"There are no rows in {cells.source}. Give a table with data in it.")
+    return cells

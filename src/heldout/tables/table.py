@@ -12,6 +12,7 @@ import polars as pl
 from heldout._arrays import Floats, Ints
 from heldout.schema.base import ColumnType
 from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.reading import Reading
 
 _MICROSECONDS_A_DAY = 86_400e6
 
@@ -45,6 +46,17 @@ class Native:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """How a table got its types, so that it can be typed afresh together with another."""
+
+    written: pl.DataFrame  # columns as they were before typing, row for row beside the table
+    reading: Reading
+    target: str | None
+    time: str | None
+    decisions: tuple[tuple[str, str], ...]  # a column, and what was decided about it
+
+
+@dataclass(frozen=True)
 class Table:
     """Numbers are integers or Float64, with null for missing and no NaN or infinity.
 
@@ -57,6 +69,7 @@ class Table:
     source: str  # what to call it in a message: a file's name, or "the frame"
     notes: tuple[str, ...] = ()  # every decision taken while reading, as a sentence
     native: Native | None = None
+    origin: Origin | None = field(default=None, repr=False, compare=False)
     _numbers: dict[str, Floats] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __len__(self) -> int:
@@ -76,7 +89,11 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         native = self.native.take(rows) if self.native else None
-        return replace(self, frame=self.frame[rows], places=self.places.take(rows), native=native)
+        origin = self.origin
+        if origin and origin.written.width:
+            origin = replace(origin, written=origin.written[rows])
+        places = self.places.take(rows)
+        return replace(self, frame=self.frame[rows], places=places, native=native, origin=origin)
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))

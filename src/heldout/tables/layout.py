@@ -1,0 +1,224 @@
+"""Find the table on a page of text or a sheet: its header and its first row of data."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median, mode
+
+from heldout.schema.errors import HeldoutError
+from heldout.schema.reading import Reading
+from heldout.tables import limits
+from heldout.tables.cells import listed, quoted
+from heldout.tables.markers import AMONG_NUMBERS
+from heldout.tables.table import fold_name
+
+HEAD_ROWS = 400
+_FIGURE = re.compile(r"[-+−(\s$€£¥]*[.,]?\d[-+\d.,:/'’\sTZeE]*[%$€£)]*|[-+]?inf", re.IGNORECASE)
+
+Row = tuple[int, list[str]]  # the line that it starts on, and its stripped cells
+
+
+def is_figure(cell: str) -> bool:
+    """Whether a cell looks like a number or a date, which a column name seldom does."""
+    return len(cell) < 64 and _FIGURE.fullmatch(cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    return not is_figure(cell) and cell.lower() not in AMONG_NUMBERS
+
+
+def count_filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def is_remark(cells: list[str]) -> bool:
+    first = next(filter(None, cells), "")
+    return first.endswith(":") or first.startswith(("# ", "//"))
+
+
+class Shape:
+    """What a row of data looks like, learned from the later of the first rows."""
+
+    def __init__(self, rows: Sequence[Row], exact: bool) -> None:
+        body = [cells for _, cells in rows if count_filled(cells) > 1] or [cells for _, cells in rows]
+        body = body[len(body) // 2 :]
+        self.exact = exact  # white space cannot show an empty cell, so every row has the same width
+        self.width = mode(map(len, body))
+        body = [cells for cells in body if len(cells) == self.width]
+        columns = list(zip(*body, strict=True))
+        self.filled = median(map(count_filled, body))
+        self.used = [place for place, cells in enumerate(columns) if any(cells)]
+        self.numeric = [
+            place
+            for place in self.used
+            if sum(map(is_figure, columns[place][:50])) >= max(1, sum(map(is_word, columns[place][:50])))
+        ]
+
+    def figures_and_words(self, cells: list[str]) -> tuple[int, int]:
+        """How many of each a row has in the number columns."""
+        found = [cells[place] for place in self.numeric if place < len(cells)]
+        return sum(map(is_figure, found)), sum(map(is_word, found))
+
+    def cover(self, cells: list[str]) -> int:
+        return sum(bool(cells[place]) for place in self.used if place < len(cells))
+
+    def is_data(self, cells: list[str]) -> bool:
+        if is_remark(cells) or (self.exact and len(cells) != self.width):
+            return False
+        figures, words = self.figures_and_words(cells)
+        return count_filled(cells) * 2 > self.filled and (figures > words or not self.numeric)
+
+    def may_be_header(self, cells: list[str]) -> bool:
+        if self.exact and len(cells) not in (self.width, self.width - 1):
+            return False
+        if len(self.used) > 1 and not any(cells[self.used[0] + 1 :]):
+            return False
+        return self.cover(cells) * 2 >= len(self.used) and (
+            self.figures_and_words(cells)[1] > 0 or not self.numeric
+        )
+
+
+@dataclass(frozen=True)
+class Layout:
+    labels: list[str]  # the header as written, or `names`
+    header_line: int | None
+    first_line: int  # where the data start
+    shape: Shape
+    notes: list[str]
+
+
+def find_layout(
+    head: Sequence[Row], reading: Reading, target: str | None, source: str, unit: str, separator: str | None
+) -> Layout:
+    """Find the header and the first row of data among the first rows of a page."""
+    rows = [(line, cells) for line, cells in head if any(cells)]
+    if not rows:
+        raise HeldoutError(f"{source} is empty. Give a table with a header and rows.")
+    limits.check_columns(max(len(cells) for _, cells in rows), source)
+    shape = Shape([row for row in rows if row[0] >= (reading.header_line or 0)] or rows, separator == " ")
+    if shape.exact:
+        rows = [(line, _without_label(cells, shape.width)) for line, cells in rows]
+    header = _header(rows, shape, reading, target, source)
+    if header is not None:
+        skipped, start = header, header + 1
+        labels = _header_labels(rows[header][1], shape, separator)
+    else:
+        skipped = start = next((at for at, (_, cells) in enumerate(rows) if _may_be_data(cells, shape)), 0)
+        labels = []
+        if not reading.names:
+            line, cells = rows[start]
+            raise HeldoutError(
+                f"{source} seems to have no header: {unit} {line} holds values ({listed(cells)}). "
+                f"Give its {len(shape.used)} column names in `names`, or set `header_line` if it has one."
+            )
+    notes = []
+    if skipped:
+        what = f"{skipped} {unit}s above the table, from" if skipped > 1 else f"a {unit} above the table:"
+        notes.append(f"Skipped {what} {quoted(' '.join(rows[0][1]))}.")
+    if header is not None and start + 1 < len(rows) and _is_units(rows[start][1], shape):
+        notes.append(
+            f"Skipped a row of units: {unit} {rows[start][0]} ({listed([*filter(None, rows[start][1])])})."
+        )
+        start += 1
+    if start == len(rows):
+        raise HeldoutError(f"{source} has column names but no rows. Check the export.")
+    if reading.names:
+        labels = _given_labels(list(reading.names), shape, source)
+        notes += [] if header is None else [f"`names` replaces the header on {unit} {rows[header][0]}."]
+    return Layout(labels, None if header is None else rows[header][0], rows[start][0], shape, notes)
+
+
+def _without_label(cells: list[str], width: int) -> list[str]:
+    """A header such as '# x y' or 'Data: x y' without its first word."""
+    labelled = len(cells) == width + 1 and (cells[0] in ("#", "%") or cells[0].endswith(":"))
+    return cells[1:] if labelled and not any(map(is_figure, cells)) else cells
+
+
+def _may_be_data(cells: list[str], shape: Shape) -> bool:
+    fits = len(cells) == shape.width and count_filled(cells) > 1
+    return shape.is_data(cells) or (fits and not is_remark(cells))
+
+
+def _header(rows: list[Row], shape: Shape, reading: Reading, target: str | None, source: str) -> int | None:
+    lines = [line for line, _ in rows]
+    if reading.header_line:
+        if reading.header_line not in lines:
+            raise HeldoutError(
+                f"`header_line` is {reading.header_line}, but {source} has no column names there. "
+                f"It counts from 1 and can reach {HEAD_ROWS}."
+            )
+        return lines.index(reading.header_line)
+    if not shape.numeric:
+        return _header_among_words(rows, shape, reading)
+    data = [shape.is_data(cells) for _, cells in rows] + [True]
+    start = next((at for at in range(len(rows)) if data[at] and data[at + 1]), len(rows) - 1)
+    best, best_score = None, (0, False, False)
+    for at, (_, cells) in enumerate(rows[:start]):
+        # Where `names` says that there is no header, only a row of nothing but words is one after all.
+        if not shape.may_be_header(cells) or (reading.names and not all(map(is_word, filter(None, cells)))):
+            continue
+        score = (shape.cover(cells), len(cells) == shape.width, not is_remark(cells))
+        # Of two equal rows the second is a row of units, unless an empty line sets the first apart.
+        if (
+            best is None
+            or score > best_score
+            or (score == best_score and lines[at] - lines[best] > at - best)
+        ):
+            best, best_score = at, score
+    if best is None and not reading.names and _names_despite_figures(rows[start][1], shape, target):
+        return start
+    return best
+
+
+def _names_despite_figures(cells: list[str], shape: Shape, target: str | None) -> bool:
+    """Headers such as 0,1,2 or country,2019,2020,2021 or octane,900,902."""
+    if target and fold_name(target) in map(fold_name, cells):
+        return True
+    figures = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
+    counts_up = len(figures) >= 3 and all(after == before + 1 for before, after in pairwise(figures))
+    return shape.figures_and_words(cells)[1] > 0 or (counts_up and (figures[0] == 0 or figures[0] > 1800))
+
+
+def _header_among_words(rows: list[Row], shape: Shape, reading: Reading) -> int | None:
+    fullest = max(
+        range(len(rows)),
+        key=lambda at: (
+            shape.cover(rows[at][1]) >= min(shape.filled, max(2, len(shape.used) - 1)),
+            not is_remark(rows[at][1]),
+        ),
+    )
+    cells = rows[fullest][1]
+    if reading.names:
+        return fullest if [*map(fold_name, cells)] == [*map(fold_name, reading.names)] else None
+    # A name does not come again among the values beneath it.
+    below = [other for _, other in rows[fullest + 1 :] if other != cells]
+    recurs = any(cell and other[at : at + 1] == [cell] for other in below for at, cell in enumerate(cells))
+    return None if recurs else fullest
+
+
+def _header_labels(cells: list[str], shape: Shape, separator: str | None) -> list[str]:
+    labels = [re.sub(r"^# (?=\w+$)(?=[a-z])", "", cells[0]), *cells[1:]]
+    # R writes no name above its row names.
+    if separator in (" ", "\t") and len(labels) == shape.width - 1 and len(labels) in shape.used:
+        return ["", *labels]
+    return labels + [""] * (shape.width - len(labels) if shape.used[-1] < len(labels) else 0)
+
+
+def _given_labels(names: list[str], shape: Shape, source: str) -> list[str]:
+    if len(names) == len(shape.used):
+        by_place = dict(zip(shape.used, names, strict=True))
+        return [by_place.get(place, "") for place in range(shape.width)]
+    if not shape.used[-1] < len(names) <= shape.width:
+        raise HeldoutError(
+            f"`names` has {len(names)} names, but {source} has {shape.used[-1] + 1} columns. "
+            "Give one name for each, or set `separator` if the columns were told apart wrongly."
+        )
+    return names + [""] * (shape.width - len(names))
+
+
+def _is_units(cells: list[str], shape: Shape) -> bool:
+    figures, words = shape.figures_and_words(cells)
+    elsewhere = sum(map(is_word, cells)) - words
+    bracketed = any(cell.startswith(("(", "[")) for cell in cells)
+    return words > 1 + 2 * figures or (words > 0 and not figures and (bracketed or not elsewhere))

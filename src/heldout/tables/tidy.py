@@ -1,0 +1,130 @@
+"""Leave out what lies among and beneath the data: empty rows, repeated headers, totals and remarks."""
+
+import re
+from dataclasses import replace
+
+import polars as pl
+
+from heldout.tables.cells import Cells, as_text, column_names, listed, quoted
+from heldout.tables.layout import Layout, Shape, count_filled, is_figure, is_remark, is_word
+from heldout.tables.numbers import read_numbers
+
+_FOOT_ROWS = 20
+_SUMMARY = re.compile(
+    r"(grand |overall )?(total[es]?|totaal|sum|summe|gesamt)\b.{0,20}|(average|avg|mean|median|min|max|count):?",
+    re.IGNORECASE,
+)
+
+
+def tidied(cells: Cells, layout: Layout) -> Cells:
+    """Name the columns, and leave out empty ones and the rows that are not data."""
+    names, notes = column_names(layout.labels)
+    frame = cells.frame.rename(dict(zip(cells.frame.columns, names, strict=True)))
+    unnamed = [name for name, label in zip(names, layout.labels, strict=True) if not label]
+    empty = [name for name in unnamed if _is_blank(frame[name]).all()]
+    frame = pl.DataFrame([column for column in frame if column.name not in empty])
+    cells = replace(cells, frame=frame, has_header=layout.header_line is not None).noting(
+        *layout.notes, *notes
+    )
+    if empty:
+        cells = cells.noting(f"Skipped empty columns with no name: {len(empty)}.")
+    if nameless := [name for name in unnamed if name not in empty]:
+        cells = cells.noting(f"Columns with no name were named by position: {listed(nameless)}.")
+    cells = cells.without(_all_columns(cells.frame, None), "empty rows")
+    labels = dict(zip(names, layout.labels, strict=True))
+    cells = cells.without(_all_columns(cells.frame, labels), "repeats of the header")
+    cells = _without_foot(cells, names, layout.shape)
+    first = cells.frame.to_series()
+    if first.dtype == pl.String:
+        cells = cells.without(first.str.contains(r"(?i)^\s*sub-?\s?total\b"), "subtotals")
+    if first.name in (*nameless, "Unnamed: 0") and _is_index(cells.frame.to_series()):
+        cells = replace(cells, row_labels=first.name)
+    return cells
+
+
+def _is_blank(column: pl.Series) -> pl.Series:
+    return (column.str.strip_chars() == "").fill_null(True) if column.dtype == pl.String else column.is_null()
+
+
+def _is_index(column: pl.Series) -> bool:
+    return as_text(column).str.contains(r"^\s*\d+\s*$").all() and column.n_unique() == len(column)
+
+
+def _all_columns(frame: pl.DataFrame, labels: dict[str, str] | None) -> pl.Series:
+    """The rows in which every cell is its column's label, or with no labels, blank."""
+    found = pl.repeat(True, frame.height, eager=True)
+    for column in sorted(frame, key=lambda column: column.dtype == pl.String):
+        if labels is None or not labels[column.name]:
+            found &= _is_blank(column)
+        elif column.dtype == pl.String:
+            found &= column.str.strip_chars(" \ufeff").eq_missing(labels[column.name])
+        else:
+            found &= column.is_null()
+        if not found.any():
+            break
+    return found
+
+
+def _without_foot(cells: Cells, names: list[str], shape: Shape) -> Cells:
+    """Leave out the totals and remarks beneath the data."""
+    height = cells.frame.height
+    tail = pl.DataFrame([as_text(column) for column in cells.frame.tail(min(_FOOT_ROWS, height - 1))])
+    lines = cells.places.number
+    double_spaced = lines[min(2, height - 1)] - lines[0] > 3
+    end, found = height, []
+    for at, row in zip(range(height - 1, 0, -1), reversed(tail.rows(named=True)), strict=False):
+        values = [(row.get(name) or "").strip() for name in names]
+        what = "a row of totals"
+        if _is_total(cells.frame.head(at + 1), values, shape):
+            end = at
+        elif _is_footnote(values, shape, apart=lines[at] - lines[at - 1] > 1 and not double_spaced):
+            end, what = at, "a remark beneath the table"
+        elif _summary_label(values) is None:  # a mean beneath a total goes if that total does
+            break
+        found.append(
+            f"Skipped {what}: {cells.places.describe(at)} ({quoted(next(filter(None, values), ''))})."
+        )
+    cells = cells.noting(*reversed(found[: height - end]))
+    places = replace(cells.places, source=cells.places.source[:end], number=lines[:end])
+    return replace(cells, frame=cells.frame.head(end), places=places)
+
+
+def _is_footnote(values: list[str], shape: Shape, apart: bool) -> bool:
+    first = next(filter(None, values), "")
+    if shape.is_data(values) or not is_word(first) or len(shape.used) < 2:
+        return False
+    alone = count_filled(values) == 1 and bool(values[shape.used[0]])
+    return is_remark(values) or (bool(shape.numeric) and (apart or alone))
+
+
+def _summary_label(values: list[str]) -> int | None:
+    """Where a row's only word stands, if it is one such as Total or Mean."""
+    words = [place for place, cell in enumerate(values) if is_word(cell)]
+    return words[0] if len(words) == 1 and _SUMMARY.fullmatch(values[words[0]]) else None
+
+
+def _is_total(frame: pl.DataFrame, values: list[str], shape: Shape) -> bool:
+    """Whether the last row sums up the others. A label alone is not enough: Total is also a brand."""
+    figures = [column for column in frame if is_figure(str(column[-1]).strip())]
+    label = _summary_label(values)
+    if label is None:
+        enough = frame.height > 4 and len(figures) > 1
+        return enough and all(_sums_up(column, or_mean=False) for column in figures)
+    # A row of data would not have a word among numbers, nor leave all its other labels out.
+    others = [values[place] for place in shape.used if place not in (label, *shape.numeric)]
+    if label in shape.numeric or (others and not any(others)):
+        return True
+    return any(_sums_up(column, or_mean=True) for column in figures)
+
+
+def _sums_up(column: pl.Series, or_mean: bool) -> bool:
+    candidates = [column] if column.dtype.is_numeric() else []
+    if column.dtype == pl.String and (readings := read_numbers(column.str.strip_chars())):
+        candidates = [readings.under("point"), readings.under("comma")]
+    for numbers in candidates:
+        last, above = numbers[-1], numbers.head(-1).cast(pl.Float64).drop_nulls().drop_nans()
+        if last and (above != 0).sum() > 1:
+            expected = [above.sum(), above.sum() / len(above)] if or_mean else [above.sum()]
+            if any(abs(last - float(value)) <= 1e-3 * abs(last) for value in expected):
+                return True
+    return False

@@ -1,0 +1,165 @@
+import gzip
+import io
+import json
+import zipfile
+
+import polars as pl
+import pytest
+
+from heldout.schema.errors import HeldoutError
+from heldout.schema.reading import Reading
+from heldout.tables import input_files, limits, read_cells, read_table
+
+
+@pytest.mark.parametrize(
+    ("file", "shape", "types"),
+    [
+        ("ames-train.csv", (1460, 81), {"Alley": "category", "LotFrontage": "number"}),
+        ("bike-day.csv", (731, 16), {"dteday": "time", "cnt": "number"}),
+        ("bike-hour.csv", (17379, 17), {"dteday": "time"}),
+        ("california-housing.csv", (20640, 10), {"total_bedrooms": "number", "ocean_proximity": "category"}),
+        ("Concrete_Data.xls", (1030, 9), {"Concrete compressive strength(MPa, megapascals)": "number"}),
+        ("gsm8k-test.jsonl", (1319, 2), {"question": "text"}),
+        ("insurance.csv", (1338, 7), {"smoker": "category"}),
+        ("Longley.dat", (16, 7), {"y": "number", "x6": "number"}),
+        ("parkinsons_updrs.data", (5875, 22), {"Jitter(Abs)": "number"}),
+        ("SeoulBikeData.csv", (8760, 14), {"Date": "time", "Temperature(°C)": "number"}),
+        ("student-mat.csv", (395, 33), {"G1": "number"}),
+        ("winequality-red.csv", (1599, 12), {"density": "number"}),
+    ],
+)
+def test_public_tables_read_as_they_stand(public_data, file, shape, types):
+    table = read_table(public_data / file, Reading())
+    assert table.frame.shape == shape
+    assert types.items() <= table.types.items()
+
+
+def test_the_cars(public_data):
+    table = read_table(public_data / "auto-mpg.data", Reading(names="a,b,c,hp,e,f,year,h,name"), time="year")
+    assert (len(table), table.frame["hp"].null_count()) == (398, 6)
+    assert (table.types["year"], table.types["name"]) == ("number", "text")
+
+
+def test_a_glob_joins_files_in_natural_order(tmp_path):
+    (tmp_path / "part10.csv").write_text("B;a\n5;y\n")
+    (tmp_path / "part2.csv").write_text("a,b\nx,1\nx,2\n")
+    table = read_table(str(tmp_path / "part*.csv"), Reading())
+    assert table.frame.rows() == [("x", 1), ("x", 2), ("y", 5)]
+    assert table.places.describe(2) == "part10.csv line 2"
+    assert [file.name for file in input_files(tmp_path / "part*.csv")] == ["part2.csv", "part10.csv"]
+    assert input_files("-") == input_files(table.frame) == []
+
+
+def test_a_parquet_folder_keeps_its_partition_column(tmp_path):
+    pl.DataFrame({"shop": ["a", "b"], "y": [1, 2]}).write_parquet(tmp_path / "sales", partition_by="shop")
+    (tmp_path / "sales" / "_SUCCESS").touch()
+    assert read_table(tmp_path / "sales", Reading()).frame.rows() == [("a", 1), ("b", 2)]
+    assert len(input_files(tmp_path / "sales")) == 2
+
+
+def test_standard_input_can_be_read_twice(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"a,b\n1.50,NA\n2,3\n")))
+    assert read_table("-", Reading()).frame.rows() == [(1.5, None), (2, 3)]
+    assert read_cells("-", Reading()).frame.rows() == [("1.50", "NA"), ("2", "3")]
+
+
+def test_a_zip_of_one_table(read):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("table.csv", "a,b\n1,2\n")
+    assert read(packed.getvalue(), "table[1].zip").frame.rows() == [(1, 2)]
+
+
+def test_a_mistyped_path_gets_the_nearest_name(tmp_path):
+    (tmp_path / "sales.csv").touch()
+    with pytest.raises(HeldoutError, match=r"Did you mean 'sales\.csv'"):
+        read_table(tmp_path / "sale.csv", Reading())
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"a,b\n", "no rows"),
+        (b"PAR1 cut short", "cannot be read"),
+        (gzip.compress(b"a,b\n1,2\n")[:-9], "cannot be read"),
+        (b"\xd0\xcf\x11\xe0 cut short", "cannot be opened as a workbook"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "is not a workbook"),
+        (b"<!DOCTYPE html><p>Sign in</p>", "web page"),
+        (b'{"a": 1}\n{"a": 2}\n{"a": \n', "line 3: this is not valid JSON"),
+        (b"[[1, 2]]", "does not hold records"),
+        (b'{"a":' * 100 + b"1" + b"}" * 100, "nested more than 64"),
+        (b"[" * 100_000, "nested more than 64"),
+        (b"a," * 20_001 + b"\n", "the limit is 20,000"),
+        (b"a,b\n1,x\n2," + b"x" * 1_000_001, "line 3: a cell is longer"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_files_are_refused_with_the_cause(read, content, message):
+    with pytest.raises(HeldoutError, match=message):
+        read(content)
+
+
+def test_expansion_is_limited(read, monkeypatch):
+    packed = gzip.compress(b"a,b\n" + b"1,2\n" * 50_000)
+    assert len(read(packed)) == 50_000
+    monkeypatch.setattr(limits, "ALWAYS_EXPANDED_BYTES", 1000)
+    with pytest.raises(HeldoutError, match="expands to more than"):
+        read(packed)
+
+
+def test_encoding_overrides_the_guess(read):
+    data = "město,n\nPlzeň,1\n".encode("cp1250")
+    assert read(data, encoding="cp1250").frame.row(0, named=True) == {"město": "Plzeň", "n": 1}
+    with pytest.raises(HeldoutError, match="line 1: this is not utf-8"):
+        read(data, encoding="utf-8")
+
+
+@pytest.mark.parametrize("word", ["é", "°C", "µg/m³", "東京", "Ελλάδα", "naïve — “quoted”", "🙂", "£", "Ã"])
+def test_utf8_is_never_taken_for_something_else(read, word):
+    for padding in ("", "x"):
+        assert read(f"a,b\n{word}{padding},1\n").frame.rows() == [(word + padding, 1)]
+
+
+def test_json_keeps_late_keys_nested_fields_and_long_ids(read):
+    records = [{"id": 2**70, "at": {"x": 1}}, {"id": 1, "at": {"x": 2.5}, "tags": ["a"]}]
+    expected = {"id": [str(2**70), "1"], "at.x": [1, 2.5], "tags": [None, '["a"]']}
+    for text in ("\n\n".join(map(json.dumps, records)), json.dumps({"count": 2, "data": records})):
+        assert read(text, "table.json").frame.to_dict(as_series=False) == expected
+
+
+def test_a_large_file_is_typed_by_all_its_rows(read, monkeypatch):
+    monkeypatch.setattr("heldout.tables.delimited.LARGE_BYTES", 0)
+    start = "zip,n,x\n" + "".join(f"{90000 + row},{row},{row}.5\n" for row in range(1000))
+    assert read(start + "01234,7,1\n").frame.row(-1) == ("01234", 7, 1)
+    assert read(start + "91234,7.5,NA\n").frame.row(-1) == (91234, 7.5, None)
+
+
+def workbook(**sheets):
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.remove(book.active)
+    for name, cells in sheets.items():
+        sheet = book.create_sheet(name)
+        for place, value in cells.items():
+            sheet[place] = value
+    saved = io.BytesIO()
+    book.save(saved)
+    return saved.getvalue()
+
+
+def test_a_workbook_keeps_every_digit(read):
+    data = workbook(one={"A1": "x", "A2": 1e-12, "A3": 1 / 3, "A4": "#DIV/0!", "A5": 5.0, "B1": "n", "B4": 1})
+    assert read(data).frame["x"].to_list() == [1e-12, 1 / 3, None, 5]
+
+
+def test_the_sheet_is_chosen_by_name_or_by_the_target(read):
+    data = workbook(old={"A1": "x", "A2": 1}, new={"A1": "y", "A2": 2})
+    assert read(data).frame.rows() == [(1,)]
+    assert read(data, sheet="New").frame.rows() == read(data, target="y").frame.rows() == [(2,)]
+    with pytest.raises(HeldoutError, match="Did you mean 'new'"):
+        read(data, sheet="news")
+
+
+def test_a_stray_cell_far_away_is_refused_before_it_exhausts_memory(read):
+    with pytest.raises(HeldoutError, match="stray cells"):
+        read(workbook(one={"A1": "x", "A2": 1, "XFD1048576": "oops"}))

@@ -1,0 +1,154 @@
+import pytest
+
+from heldout.schema.errors import HeldoutError
+
+HEADER = "name,size,price\n"
+BODY = "a,1,2.5\nb,20,3.5\na,3,4.25\nb,45,1.5\nc,7,9.5\n"
+ROWS = [("a", 1, 2.5), ("b", 20, 3.5), ("a", 3, 4.25), ("b", 45, 1.5), ("c", 7, 9.5)]
+
+
+def places(table):
+    return [table.places.describe(row) for row in range(len(table))]
+
+
+def test_a_clean_file_gets_one_short_note(read):
+    table = read(HEADER + BODY)
+    assert table.frame.rows() == ROWS
+    assert table.notes == ("Read as comma-separated text with its header on line 1.",)
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Prices,,\n",
+        "Prices\n\n",
+        "Prices, by size, in 2024\n\n",
+        'The 5" list\n',
+        "Prices,,\nExported:,2024-01-05,\nRows,5,\n,,\n",
+        "# made by a script, on Monday, at noon\n",
+        ",Measures,\n",
+        "sep=,\n",
+        "\n\n",
+    ],
+)
+def test_the_header_is_found_beneath_titles(read, above):
+    table = read(above + HEADER + BODY)
+    assert table.frame.columns == ["name", "size", "price"]
+    assert table.frame.rows() == ROWS
+    assert places(table)[0] == f"line {above.count(chr(10)) + 2}"
+
+
+@pytest.mark.parametrize(
+    ("beneath", "note"),
+    [
+        ("Total,76,21.25\n", "totals"),
+        (",76,21.25\n", "totals"),
+        ("Total,76,21.25\nAverage,15.2,4.25\n", "totals"),
+        ("\nSource: the shop, its till, its books, and more\n", "remark"),
+        ("(5 rows)\n", "remark"),
+        ("Exported by:,Ann,\n", "remark"),
+        (",,\n\n", "empty rows"),
+        (HEADER, "repeats of the header"),
+        ("Subtotal,3,4\n", "subtotals"),
+    ],
+)
+def test_rows_beneath_the_data_are_skipped_and_reported(read, beneath, note):
+    table = read(HEADER + BODY + beneath)
+    assert table.frame.rows() == ROWS
+    assert note in " ".join(table.notes)
+
+
+@pytest.mark.parametrize("last", ["Total,5,1.75", "Average,5,1.75", "d,76,1.75", "d,,1.75"])
+def test_a_last_row_that_sums_nothing_up_is_data(read, last):
+    assert len(read(HEADER + BODY + last)) == 6
+
+
+@pytest.mark.parametrize("units", [",cm,EUR\n", "text,(cm),(EUR)\n", "-,cm,\n"])
+def test_a_row_of_units_is_skipped(read, units):
+    table = read(HEADER + units + BODY)
+    assert table.frame.rows() == ROWS
+    assert "units: line 2" in " ".join(table.notes)
+
+
+@pytest.mark.parametrize("first", ["d,NA,?\n", "d,oops,1.5\n", "d,,\n"])
+def test_a_first_row_with_gaps_is_data(read, first):
+    assert read(HEADER + first + BODY).frame.rows()[1:] == ROWS
+
+
+@pytest.mark.parametrize("text", [BODY, "Prices\n" + BODY, "1 2\n3 4\n", "1.5\n2.5\n", "a,x\nb,y\na,y\n"])
+def test_a_file_with_no_header_does_not_lose_a_row(read, text):
+    with pytest.raises(HeldoutError, match=r"no header.*`names`"):
+        read(text)
+
+
+def test_names_supply_or_replace_a_header(read):
+    for text in (BODY, HEADER + BODY, "Prices\n" + BODY):
+        table = read(text, names="p,q,r")
+        assert (table.frame.columns, table.frame.rows()) == (["p", "q", "r"], ROWS)
+    assert len(read("d,oops,?\n" + BODY, names="p,q,r")) == 6
+    with pytest.raises(HeldoutError, match=r"2 names.*3 columns"):
+        read(BODY, names="p,q")
+
+
+def test_headers_made_of_numbers(read):
+    body = "5,7,1.5\n6,9,2.5\n8,3,3.5\n"
+    assert read("0,1,2\n" + body).frame.columns == ["0", "1", "2"]
+    assert read("2019,2020,2021\n" + body).frame.columns == ["2019", "2020", "2021"]
+    assert read("900,950,octane\n" + body).frame.columns == ["900", "950", "octane"]
+    assert read("10,20,40\n" + body, header_line=1).frame.columns == ["10", "20", "40"]
+
+
+def test_names_are_stripped_and_made_distinct(read):
+    table = read(", a ,a,,$<b>[red]|,\n0,1,2,3,4,\n1,5,6,7,8,\n")
+    assert table.frame.columns == ["column 1", "a", "a (2)", "column 4", "$<b>[red]|"]
+    assert table.types["column 1"] == "text"
+
+
+def test_places_count_empty_lines_and_line_breaks_in_cells(read):
+    assert places(read('a,b\n"x\ny",1\n\nz,2\n')) == ["line 2", "line 5"]
+
+
+def test_a_late_row_with_an_extra_field_is_refused_with_its_line(read):
+    with pytest.raises(HeldoutError, match="line 1002: there are 4 fields"):
+        read(HEADER + BODY * 200 + "a,1,2,5\n" + BODY)
+
+
+def test_a_short_row_is_reported(read):
+    table = read(HEADER + BODY + "d,8\n" + BODY)
+    assert table.frame.row(5) == ("d", 8, None)
+    assert "Short rows end in missing values: line 7." in table.notes
+    assert len(read(HEADER + BODY + '"d,e",8,\n').notes) == 1
+    with pytest.raises(HeldoutError, match="line 7: there are 2 fields"):
+        read((HEADER + BODY + "d,8\n" + BODY).replace(",", " "))
+
+
+def test_quotation_marks(read):
+    assert read('a,b\n5" pipe,1\nrod,2\n6" pipe,3\n').frame["a"].to_list() == ['5" pipe', "rod", '6" pipe']
+    assert read('b, a\n1, "x, y" \n2, z\n').frame["a"].to_list() == ["x, y", "z"]
+    with pytest.raises(HeldoutError, match="line 7: a quotation mark"):
+        read(HEADER + BODY + '"d,1,2\n' + BODY)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "first"),
+    [
+        ('1.5   8\t"a b"\n2.5   ?\t"c"\n3.5   4\t"d e f"\n', None, (1.5, 8, "a b")),
+        ("# x y\n1 2\n3 5\n", ["x", "y"], (1, 2)),
+        ('"x" "y"\n"1" 4 2\n"2" 3 5\n', ["column 1", "x", "y"], ("1", 4, 2)),
+        ("full name\tn\nAnn Lee\t1\nBo Li\t2\n", ["full name", "n"], ("Ann Lee", 1)),
+        ("w, kg;h, m\n1,5;2,5\n3,5;4,5\n", ["w, kg", "h, m"], (1.5, 2.5)),
+        ("tags,n\na;b,1\nc;d,2\n", ["tags", "n"], ("a;b", 1)),
+        ("name\nAnn Lee\nBo Li\n", ["name"], ("Ann Lee",)),
+        ("x\ty\n1\t\t2\n30\t4\n5\t\t\t6\n7\t\t8\n", ["x", "y"], (1, 2)),
+    ],
+)
+def test_separators(read, text, columns, first):
+    table = read(text, names=() if columns else "p,q,r")
+    assert table.frame.columns == (columns or ["p", "q", "r"])
+    assert table.frame.row(0) == first
+
+
+def test_an_unusual_separator_can_be_named(read):
+    assert read((HEADER + BODY).replace(",", "~"), separator="~").frame.rows() == ROWS
+    with pytest.raises(HeldoutError, match="`separator` cannot be"):
+        read(HEADER + BODY, separator="::")

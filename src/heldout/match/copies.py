@@ -17,6 +17,8 @@ Hashes = NDArray[np.uint64]
 _EXCESS = 3
 _UNLIKELY = 0.01
 _FEW_DISTINCT = 0.25  # distinct inputs for each row
+_COARSE = 10  # values in a column
+_FEWEST_PATTERNS = 50
 _GLANCE = 20_000  # rows that are enough to see how often a column's values recur
 
 
@@ -32,7 +34,7 @@ def copy_groups(table: Table, inputs: Sequence[str], target: str) -> Ints | None
     whole = by_inputs + _hashed(answers, len(columns))
     if not _equal_pairs(whole):
         return None
-    rows = np.flatnonzero(~_is_blank(whole, [*columns, answers]))
+    rows = np.flatnonzero(~_is_blank([*columns, answers]))
     if len(rows) < len(table):
         columns, answers = [column[rows] for column in columns], answers[rows]
         by_inputs, whole = by_inputs[rows], whole[rows]
@@ -40,6 +42,8 @@ def copy_groups(table: Table, inputs: Sequence[str], target: str) -> Ints | None
     copies = _equal_pairs(whole)
     conflicts = same_inputs - copies
     if not copies or (conflicts and _has_few_values(by_inputs, whole, answers)):
+        return None
+    if _are_popular_patterns(columns, whole, copies):
         return None
     # Where the inputs all but fix the target, its agreeing is no evidence.
     evidence = (columns, by_inputs) if 4 * conflicts <= copies else ([*columns, answers], whole)
@@ -83,9 +87,9 @@ def _glance(column: pl.Series) -> pl.Series:
     return column.sample(_GLANCE, seed=0) if len(column) > _GLANCE else column
 
 
-def _is_blank(whole: Hashes, columns: Sequence[pl.Series]) -> NDArray[np.bool_]:
+def _is_blank(columns: Sequence[pl.Series]) -> NDArray[np.bool_]:
     """Rows that hold only their columns' defaults, like customers who did nothing: they recur by nature."""
-    blank = np.ones(len(whole), dtype=bool)
+    blank = np.ones(len(columns[0]), dtype=bool)
     for column in columns:
         glance = _glance(column)
         counts = glance.rename("value").value_counts().sort("count", "value")
@@ -97,10 +101,16 @@ def _is_blank(whole: Hashes, columns: Sequence[pl.Series]) -> NDArray[np.bool_]:
 
 def _has_few_values(by_inputs: Hashes, whole: Hashes, answers: pl.Series) -> bool:
     """A few kinds of row recur many times, and the target is too coarse to tell the rows of a kind apart."""
-    kinds = pl.Series(by_inputs).n_unique()
-    return kinds < _FEW_DISTINCT * len(whole) and pl.Series(whole).n_unique() < 0.5 * len(whole) > (
-        answers.n_unique()
-    )
+    kinds, records = pl.Series(by_inputs).n_unique(), pl.Series(whole).n_unique()
+    return kinds < _FEW_DISTINCT * len(whole) and answers.n_unique() < 0.9 * records
+
+
+def _are_popular_patterns(columns: Sequence[pl.Series], whole: Hashes, copies: int) -> bool:
+    """Among flags and ratings a few patterns can be common, with no near misses to show it."""
+    if any(_glance(column).n_unique() > _COARSE for column in columns):
+        return False
+    records = pl.Series(whole).n_unique()
+    return records < _FEWEST_PATTERNS or copies > 3 * (len(whole) - records)
 
 
 def _beyond_chance(pairs: int, columns: Sequence[pl.Series], hashes: Hashes) -> bool:

@@ -18,8 +18,11 @@ _LARGEST_GROUP = 64
 _OUTER = 16  # neighbours beyond a group, from which the density around it is read
 _GAP = 1.8  # the nearest outsider is at least this many times as far as the farthest member
 _SURPRISE = 6.0  # minus the logarithm of the chance of such a gap
+_FLAT = 2.5  # below this many dimensions chance leaves wide gaps, and twice the surprise is asked
+_REDUNDANT = 0.99  # the rank correlation at which a column only repeats another
+_FEWEST_LARGE_GROUPS = 15  # a handful of large groups are clusters: kinds of thing, not things
 _LEAST_SHARE = 0.02
-_FEWEST_HITS = 6
+_FEWEST_HITS = 8
 _PROBES = 512
 _CONFIRMED = 16
 _BLOCK = 4096
@@ -62,11 +65,18 @@ def near_groups(table: Table, inputs: Sequence[str], seed: int) -> Ints | None:
 def _scales(table: Table, inputs: Sequence[str], random: np.random.Generator) -> list[_Scale]:
     sample = random.choice(len(table), min(len(table), 2000), replace=False)
     scales: list[_Scale] = []
+    orders: list[Floats] = []
     for name in (name for name in inputs if table.types[name] == "number"):
-        seen = table.frame[name][sample].drop_nulls().to_numpy().astype(float)
+        column = table.frame[name][sample]
+        seen = column.drop_nulls().to_numpy().astype(float)
         distinct, counts = np.unique_counts(seen)
         if len(distinct) < _FEWEST_VALUES or len(seen) < len(sample) / 2:
             continue
+        order = np.nan_to_num(column.rank().to_numpy() - (len(seen) + 1) / 2)
+        order /= np.linalg.norm(order)
+        if any(abs(order @ other) > _REDUNDANT for other in orders):
+            continue
+        orders.append(order)
         common = distinct[counts > max(0.1 * len(seen), 5)]
         low, high = np.quantile(distinct, [0.05, 0.95])
         scales.append(_Scale(table.numbers(name), float(np.median(seen)), float(high - low) / 2, common))
@@ -106,7 +116,11 @@ def _has_near_twins(scales: Sequence[_Scale], rows: Ints, random: np.random.Gene
     if len(points) < _FEWEST_ROWS or not len(usable):
         return False
     probes = points[random.permutation(usable)[:_PROBES]]
-    hits = probes[_group_sizes(_nearest(_squared_distances(probes, points))) > 0]
+    sizes = _group_sizes(_nearest(_squared_distances(probes, points)))
+    hits, sizes = probes[sizes > 0], sizes[sizes > 0]
+    groups = np.sum(1 / (sizes + 1)) * len(rows) / len(probes)
+    if len(hits) and np.median(sizes) > 3 and groups < _FEWEST_LARGE_GROUPS:
+        return False
     needed = max(_FEWEST_HITS, _LEAST_SHARE * len(probes))
     if len(hits) < needed or len(block) == len(rows):
         return len(hits) >= needed
@@ -147,7 +161,7 @@ def _nearest(squared: Floats) -> Floats:
 
 
 def _group_sizes(nearest: Floats) -> Ints:
-    """For each point, how many of its neighbours lie before a gap that chance would not leave.
+    """For each point, how many of its neighbours lie before the first gap that chance would not leave.
 
     Among points scattered in d dimensions, the k-th neighbour is r times nearer than the next with a chance
     of r^(-dk). The neighbours beyond the gap give d (the estimator of Levina and Bickel).
@@ -158,5 +172,5 @@ def _group_sizes(nearest: Floats) -> Ints:
     outer = inner + _OUTER - 1
     dimensions = np.log((outer + 1) / (inner + 1)) / np.maximum(logs[:, outer] - logs[:, inner], 1e-9)
     surprise = gap * inner * np.minimum(dimensions, _MOST_COLUMNS)
-    clear = (gap >= np.log(_GAP)) & (surprise >= _SURPRISE)
-    return np.where(clear.any(axis=1), np.argmax(np.where(clear, surprise, 0), axis=1) + 1, 0)
+    clear = (gap >= np.log(_GAP)) & (surprise >= np.where(dimensions < _FLAT, 2, 1) * _SURPRISE)
+    return np.where(clear.any(axis=1), clear.argmax(axis=1) + 1, 0)

@@ -163,3 +163,8 @@ def test_the_sheet_is_chosen_by_name_or_by_the_target(read):
 def test_a_stray_cell_far_away_is_refused_before_it_exhausts_memory(read):
     with pytest.raises(HeldoutError, match="stray cells"):
         read(workbook(one={"A1": "x", "A2": 1, "XFD1048576": "oops"}))
+
+
+def test_number_cells_are_not_reread_under_a_decimal_comma(read):
+    data = workbook(one={"A1": "x", "A2": 1.234, "A3": 2.345, "B1": "mixed", "B2": "2,5", "B3": 1.234})
+    assert read(data).frame.rows() == [(1.234, 2.5), (2.345, 1.234)]

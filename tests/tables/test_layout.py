@@ -152,3 +152,27 @@ def test_an_unusual_separator_can_be_named(read):
     assert read((HEADER + BODY).replace(",", "~"), separator="~").frame.rows() == ROWS
     with pytest.raises(HeldoutError, match="`separator` cannot be"):
         read(HEADER + BODY, separator="::")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n1,1\n1,1\n1,1\n1,1\n4,4\n",
+        "name,y\nAnn,1\nBob,2\nCy,\n",
+        "question,answer\nOne and one is:,2\nb,3\nc,4\nTwo and two is:,4\n",
+        "rating,year,y\nGood,2019,5\nPoor,2021,9\nAverage,2020,1\n",
+        "question\nWhat is 2 + 2?\nTom has 3 apples.\nSue has 4 pears.\n",
+        "text\nhello, world\nfoo, bar\nplain\n",
+    ],
+)
+def test_rows_that_only_resemble_totals_or_remarks_are_kept(read, text):
+    assert len(read(text)) == text.count("\n") - 1
+
+
+def test_totals_among_the_rows(read):
+    assert (
+        read(HEADER + BODY + "East Total,76,21.25\n" + BODY + "Grand Total,228,63.75\n").frame.rows()
+        == ROWS * 2
+    )
+    assert "kept as data: 1, from line 7" in read(HEADER + BODY + "Total,76,21.25\n" + BODY).notes[-1]
+    assert len(read("x,y\n" + "3,1.5\n" * 20 + "60,30\n")) == 20

@@ -89,3 +89,11 @@ def test_arrays_are_stacked_without_y():
     assert both.native.data.tolist() == [[0, 0], [0, 0], [1, 1]]
     assert both.native.data.dtype == np.float32
     assert both.places.describe(2) == "test array row 0"
+
+
+def test_training_dates_settle_the_order_in_a_test_source(read, tmp_path):
+    train = read("day,y\n30/01/2024,1\n31/01/2024,2\n", "train.csv", time="day")
+    (tmp_path / "test.csv").write_text("day,y\n01/02/2024,3\n")
+    assert str(stack(train, tmp_path / "test.csv").frame["day"][2]) == "2024-02-01"
+    serials = read("day,y\n45322,1\n", time="day")
+    assert str(stack(serials, {"day": [45323], "y": [2]}).frame["day"][1]) == "2024-02-01"

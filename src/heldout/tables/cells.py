@@ -1,6 +1,7 @@
 """Rows and columns whose values are still as the user wrote them."""
 
 import json
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -12,6 +13,7 @@ import polars as pl
 
 from heldout.tables.table import Native, Places, fold_name
 
+_SAMPLED = 200
 _NAMES_LISTED = 6
 _CHARACTERS_QUOTED = 40
 
@@ -45,6 +47,12 @@ class Cells:
         return replace(self, frame=self.frame.filter(kept), places=places).noting(f"Skipped {what}: {where}.")
 
 
+def sampled(column: pl.Series) -> pl.Series:
+    """Some values from all along a column, to rule out a type cheaply."""
+    filled = column.drop_nulls()
+    return filled.gather_every(len(filled) // _SAMPLED + 1)
+
+
 def counted(label: str, rows: int, first: int) -> Places:
     return Places((label,), np.zeros(rows, np.int64), np.arange(first, first + rows))
 
@@ -72,6 +80,7 @@ def matching(name: str | None, columns: Iterable[str]) -> str | None:
 def column_names(labels: Iterable[object]) -> tuple[list[str], list[str]]:
     """Distinct names without padding, and notes on those that had to be made up."""
     given = [" ".join(str(label).splitlines()).strip().strip("\ufeff\u200b") for label in labels]
+    given = [unicodedata.normalize("NFC", label) for label in given]
     names: list[str] = []
     taken, seen, repeated = set(given), set(), []
     for position, label in enumerate(given, 1):

@@ -9,16 +9,14 @@ from heldout.schema.base import ColumnType
 from heldout.schema.errors import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables import limits
-from heldout.tables.cells import Cells, as_text, from_objects, listed, matching, quoted
+from heldout.tables.cells import Cells, as_text, from_objects, listed, matching, quoted, sampled
 from heldout.tables.dates import dates_from_numbers, plainest, read_dates
+from heldout.tables.kinds import FEW_LEVELS, TRUTH, beyond_floats, is_text, plainly_words
 from heldout.tables.markers import ALWAYS, blanked, without_markers
-from heldout.tables.numbers import Mark, Readings, read_numbers
+from heldout.tables.numbers import Mark, Readings, plain_decimals, read_numbers
 
-_EXACT_IN_A_FLOAT = 2**53
 _STRAY_SHARE = 0.02
 _STRAY_WORDS = 5
-_FEW_LEVELS = 20
-_SENTENCE_CHARACTERS = 50
 
 
 class Typist:
@@ -39,8 +37,7 @@ class Typist:
         if is_code:
             column = self._as_codes(column)
         elif column.dtype == pl.String:
-            column = self._stripped(column)
-            column = column if chosen_levels else self._interpreted(column)
+            column = self._stripped(column) if chosen_levels else self._interpreted(column)
         if column.null_count() == len(column) and not is_code:
             self._decide(column, "No values at all")
             return pl.Series(name, [], pl.Float64).clear(len(column)), "number"
@@ -82,11 +79,15 @@ class Typist:
         return column if dtype in (pl.Date, pl.Datetime) else column.cast(pl.String)
 
     def _stripped(self, column: pl.Series) -> pl.Series:
-        too_long = column.str.len_bytes() > limits.CELL_CHARACTERS
-        if too_long.any() and (too_long := column.str.len_chars() > limits.CELL_CHARACTERS).any():
-            raise limits.long_cell(self.cells.source, self.cells.places.describe(too_long.arg_true()[0]))
-        text = column.str.strip_chars()
-        missing = text.is_in([*ALWAYS, *(marker.strip() for marker in self.reading.missing)])
+        markers = [*ALWAYS, *(marker.strip() for marker in self.reading.missing)]
+        distinct = column.unique()
+        if (distinct.str.len_chars() > limits.CELL_CHARACTERS).any():
+            row = (column.str.len_chars() > limits.CELL_CHARACTERS).arg_true()[0]
+            raise limits.long_cell(self.cells.source, self.cells.places.describe(row))
+        text = column if distinct.equals(distinct.str.strip_chars()) else column.str.strip_chars()
+        if not distinct.str.strip_chars().is_in(markers).any():
+            return text
+        missing = text.is_in(markers)
         self._note_markers(text, missing & (text != ""))
         return blanked(text, missing)
 
@@ -104,8 +105,15 @@ class Typist:
         self._note_markers(text, values.is_null() & text.is_not_null())
         return blanked(values, numbers.is_in(self._missing_numbers)).str.replace(r"\.0*$", "")
 
-    def _interpreted(self, text: pl.Series) -> pl.Series:
+    def _interpreted(self, strings: pl.Series) -> pl.Series:
         """Numbers or times if that is what the strings spell."""
+        if strings.name != self.time and self.reading.decimal != "comma":
+            decimals = plain_decimals(strings)
+            if decimals is not None:
+                return decimals
+        text = self._stripped(strings)
+        if text.name != self.time and not self.reading.date_format and plainly_words(sampled(text)):
+            return text
         values = without_markers(text)
         if not values.count():
             return text if text.name != self.target else values
@@ -115,7 +123,7 @@ class Typist:
         if column is not None:
             self._note_markers(text, values.is_null() & text.is_not_null())
             return column
-        if values.str.contains("(?i)^(?:true|false)$").all():
+        if values.str.contains(TRUTH).all():
             return values.str.to_lowercase()
         return text
 
@@ -195,7 +203,7 @@ class Typist:
         if text.name in (self.target, self.time):
             raise self._refusal(text, words, "is not a number. Correct it, or list it in `missing`")
         rare = count <= _STRAY_SHARE * text.count() or (count == 1 and numbers.count() >= 3)
-        measured = numbers.n_unique() > _FEW_LEVELS
+        measured = numbers.n_unique() > FEW_LEVELS
         example = self._example(text, words)
         if text.filter(words).n_unique() <= _STRAY_WORDS and (rare or measured):
             more = f" and {count - 1:,} more" if count > 1 else ""
@@ -252,7 +260,7 @@ class Typist:
             if dated := dates_from_numbers(column, self.reading.date_format):
                 self._decide(column, dated[1])
                 return dated[0]
-        elif column.dtype.is_integer() and column.name != self.target and _beyond_floats(column):
+        elif column.dtype.is_integer() and column.name != self.target and beyond_floats(column):
             self._decide(column, "Kept as ids, being too long for exact arithmetic")
             return column.cast(pl.String)
         return column
@@ -263,22 +271,10 @@ class Typist:
         if column.name == self.cells.row_labels:
             self._decide(column, "Read as the row labels of a saved frame")
             return "text"
-        if _is_text(column.drop_nulls()):
+        if is_text(column.drop_nulls()):
             self._decide(column, "Read as free text or ids, not as categories")
             return "text"
         return "category"
-
-
-def _beyond_floats(whole: pl.Series) -> bool:
-    return any(isinstance(end, int) and abs(end) > _EXACT_IN_A_FLOAT for end in (whole.min(), whole.max()))
-
-
-def _is_text(values: pl.Series) -> bool:
-    """Whether the values recur too seldom to be learned from, or are sentences."""
-    levels = values.n_unique()
-    many, seldom = levels > _FEW_LEVELS, levels * 2 > len(values)
-    sentences = values.str.len_bytes().cast(pl.Int64).sum() > _SENTENCE_CHARACTERS * len(values)
-    return many + seldom + sentences >= 2 or (levels >= 5 and levels > 0.9 * len(values))
 
 
 def sentences(decisions: Iterable[tuple[str, str]]) -> tuple[str, ...]:

@@ -6,12 +6,12 @@ from datetime import datetime
 import polars as pl
 
 from heldout.schema.errors import HeldoutError
+from heldout.tables.cells import sampled
 
 _MOMENT = pl.Datetime("us")
 _MICROSECONDS_A_DAY = 86_400_000_000
 _SERIAL_ZERO = datetime(1899, 12, 30)
 _SERIALS = (20_000, 60_000)  # 1954 to 2064
-_SAMPLED = 200
 
 _ISO = {
     r"^\d{4}-\d\d-\d\d$": "%Y-%m-%d",
@@ -51,11 +51,14 @@ class Dates:
     zones: str = ""  # what became of time zones, as the end of a sentence
 
 
+def may_be_dates(sample: pl.Series) -> bool:
+    return sample.str.contains(r"\d{4}|\d\D+\d\d").any()
+
+
 def read_dates(text: pl.Series, date_format: str | None) -> Dates | None:
     """Both readings of stripped text, or None if it is mostly something else."""
-    filled = text.drop_nulls()
-    sample = filled.gather_every(len(filled) // _SAMPLED + 1)
-    if not date_format and not sample.str.contains(r"\d\d").any():
+    filled, sample = text.drop_nulls(), sampled(text)
+    if not date_format and not may_be_dates(sample):
         return None
     for shape, spelling in _ISO.items():
         if not date_format and sample.str.contains(shape).all():

@@ -113,6 +113,9 @@ def _separator(head: str, reading: Reading) -> str:
                 continue
             # Spaces also occur inside values, so they must win clearly.
             score *= 0.8 if "\t" in scores else 1
+        elif _is_prose(rows, separator):
+            scores.setdefault("\t", 0)  # which splits nothing
+            continue
         elif _holds_columns(later):
             score /= 2
         scores[separator] = score * (2 if width == len(reading.names) else 1)
@@ -122,9 +125,17 @@ def _separator(head: str, reading: Reading) -> str:
 def _spaced_figures(rows: list[list[str]]) -> bool:
     def fits(cells: list[str]) -> bool:
         cut_up = any(re.search(r"[;|]|,(?!\d+$)|[:/].*,", cell) and " " not in cell for cell in cells)
-        return any(map(is_figure, cells)) and not cut_up
+        return sum(map(is_figure, cells)) * 3 >= len(cells) and not cut_up
 
     return sum(map(fits, rows)) * 2 > len(rows)
+
+
+def _is_prose(rows: list[list[str]], separator: str) -> bool:
+    """Whether this is one column of sentences, of which only some have a comma."""
+    uneven = (
+        len(rows[0]) == 1 and sum(len(cells) == 1 for cells in rows[len(rows) // 2 :]) * 4 >= len(rows) / 2
+    )
+    return separator == "," and uneven and not any(is_figure(cell) for cells in rows for cell in cells)
 
 
 def _holds_columns(rows: list[list[str]]) -> bool:
@@ -186,6 +197,7 @@ def _row_by_row(
     width = len(layout.labels)
     schema = {str(place): pl.String for place in range(width)}
     text = islice(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n"), layout.first_line - 1, None)
+    named = max(place for place, label in enumerate(layout.labels, 1) if label or place == 1)
     frames, batch, lines, short, comments = [], [], [], [], []
     try:
         for line, cells in _records(text, separator, layout.first_line, strict=True):
@@ -194,7 +206,7 @@ def _row_by_row(
                 continue
             if len(cells) != width:
                 cells = _evened(cells, layout, f"{source}, line {line}")
-                short += [line] if 1 < len(cells) < width else []
+                short += [line] if 1 < len(cells) < named else []
             lines.append(line)
             batch.append([cell or None for cell in cells[:width]] + [None] * (width - len(cells)))
             if len(batch) * width >= _BATCH_CELLS:

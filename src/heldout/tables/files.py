@@ -1,6 +1,7 @@
 """Find the files that a source names, unpack and decode them, and tell their format by their content."""
 
 import bz2
+import codecs
 import glob
 import gzip
 import io
@@ -11,6 +12,7 @@ import zipfile
 import zlib
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -26,6 +28,7 @@ from heldout.tables.records import read_json
 from heldout.tables.workbook import read_workbook
 
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+_LINES_JUDGED = 2000
 _DAMAGED = (pl.exceptions.PolarsError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError)
 
 
@@ -158,7 +161,7 @@ def _as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, lis
     if encoding or not data.isascii():
         used = encoding or _encoding(data, source)
         try:
-            data = data.decode(used).removeprefix("\ufeff").encode()
+            text = data.decode(used)
         except LookupError:
             raise HeldoutError(f"`encoding` cannot be '{used}'. Give one such as utf-8 or cp1252.") from None
         except UnicodeDecodeError as error:
@@ -166,6 +169,7 @@ def _as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, lis
             raise HeldoutError(
                 f"{source}, line {line}: this is not {used} text. Change `encoding`."
             ) from None
+        data = (data if used == "utf_8" else text.encode()).removeprefix(codecs.BOM_UTF8)
         if not encoding and used != "utf_8":
             notes.append(f"Decoded as {_ENCODINGS[used]}; `encoding` overrides this.")
     if b"\0" in data:
@@ -178,6 +182,8 @@ def _as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, lis
 def _encoding(data: bytes, source: str) -> str:
     from charset_normalizer import from_bytes
 
+    if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), _LINES_JUDGED))
     matches = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=100, preemptive_behaviour=False)
     if not matches:
         raise _not_text(source)

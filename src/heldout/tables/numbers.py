@@ -5,6 +5,8 @@ from typing import Literal
 
 import polars as pl
 
+from heldout.tables.cells import sampled
+
 Mark = Literal["point", "comma"]
 
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF"
@@ -14,8 +16,8 @@ _PARTS = (
     r"(?<after>\s*(?:\p{Sc}|%)|\s[\p{L}°][\p{L}/²³°]*)?(?<close>\))?$"
 )
 _GROUPED = r"[1-9][0-9]{0,2}(?:(?:G[0-9]{3})+|(?:,[0-9]{2})+G[0-9]{3})"  # the second is the Indian way
+_DECIMAL_POINT = r"\.(?:[0-9]{0,2}|[0-9]{4,})$|^-?0\."
 _SPELLING = rf"^(?:{_GROUPED}|[0-9]*)(?:D[0-9]*)?(?:[eE][-+]?[0-9]+)?$"
-_SAMPLED = 200
 
 
 @dataclass(frozen=True)
@@ -47,25 +49,38 @@ class Readings:
 def read_numbers(text: pl.Series) -> Readings | None:
     """Both readings of stripped text, or None if it is mostly something else."""
     plain = text.cast(pl.Float64, strict=False)
-    filled = text.drop_nulls()
-    sample = filled.gather_every(len(filled) // _SAMPLED + 1)
+    sample = sampled(text)
     if plain.null_count() == text.null_count():
         # Nearly every column with a point shows in a few values that the point is no thousands mark.
-        if sample.str.contains(r"\.(?:[0-9]{0,2}|[0-9]{4,})$|^-?0\.").any():
+        if sample.str.contains(_DECIMAL_POINT).any():
             return Readings(plain, plain.clear(len(plain)), is_plain=True)
         if not text.str.contains(".", literal=True).any():
             return Readings(plain, plain, is_plain=True)
-    elif _minus(sample).str.contains(_PARTS).sum() * 3 < len(sample):
+    elif not may_be_numbers(sample):
         return None
     return _spelled(text, plain)
 
 
-def _minus(text: pl.Series) -> pl.Series:
-    return text.str.replace_all("[−–]", "-")
+def may_be_numbers(sample: pl.Series) -> bool:
+    return (_ascii(sample).str.contains(_PARTS) | sample.str.contains("(?i)^[-+]?inf")).sum() * 3 >= len(
+        sample
+    )
+
+
+def plain_decimals(text: pl.Series) -> pl.Series | None:
+    """The commonest column of all, which needs no decision: nothing but numbers with a decimal point."""
+    if not sampled(text).str.contains(_DECIMAL_POINT).any():
+        return None
+    numbers = text.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == text.null_count() else None
+
+
+def _ascii(text: pl.Series) -> pl.Series:
+    return text.str.normalize("NFKC").str.replace_all("[−–]", "-")
 
 
 def _spelled(text: pl.Series, plain: pl.Series) -> Readings:
-    parts = _minus(text).str.extract_groups(_PARTS).struct.unnest()
+    parts = _ascii(text).str.extract_groups(_PARTS).struct.unnest()
     units = parts.select(pl.coalesce("before", "after").str.strip_chars()).to_series()
     unit = _shared_unit(units, text.count())
     opened = pl.col("open").is_not_null() | pl.col("inner").eq_missing("(")

@@ -11,7 +11,7 @@ from heldout.tables.cells import Cells
 from heldout.tables.columns import Typist, sentences
 from heldout.tables.files import read_files
 from heldout.tables.frames import read_memory
-from heldout.tables.table import Origin, Table
+from heldout.tables.table import NO_ORIGIN, Origin, Table
 
 # The strings behind number columns are kept for `stack` only while that is cheap.
 _CELLS_KEPT = 2_000_000
@@ -19,7 +19,21 @@ _CELLS_KEPT = 2_000_000
 
 def read_table(source: Any, reading: Reading, *, target: str | None = None, time: str | None = None) -> Table:
     """A file, glob, frame, array or (X, y) as a typed table. Its notes list what was decided on the way."""
-    cells = _cells(source, reading, target, time, as_typed=False)
+    table = _typed(_cells(source, reading, target, time, as_typed=False), reading, target, time)
+    for name in reading.categorical:
+        table.find(name, "categorical")
+    return table
+
+
+def read_beside(train: Table, source: Any) -> Table:
+    """A test table, read with the training table's settings. What its times mean is left to `stack`."""
+    origin = train.origin or NO_ORIGIN
+    target = origin.target or (train.frame.columns[-1] if isinstance(source, tuple) else None)
+    cells = _cells(source, origin.reading, target, origin.time, as_typed=False)
+    return _typed(cells, origin.reading, target, None)
+
+
+def _typed(cells: Cells, reading: Reading, target: str | None, time: str | None) -> Table:
     typist = Typist(cells, reading, target, time)
     is_small = cells.frame.height * cells.frame.width <= _CELLS_KEPT
     columns, types, written = [], {}, []
@@ -31,10 +45,7 @@ def read_table(source: Any, reading: Reading, *, target: str | None = None, time
             written.append(original)
     origin = Origin(pl.DataFrame(written), reading, target, time, tuple(typist.decisions))
     notes = (*cells.notes, *sentences(typist.decisions))
-    table = Table(pl.DataFrame(columns), types, cells.places, cells.source, notes, cells.native, origin)
-    for name in reading.categorical:
-        table.find(name, "categorical")
-    return table
+    return Table(pl.DataFrame(columns), types, cells.places, cells.source, notes, cells.native, origin)
 
 
 def read_cells(source: Any, reading: Reading, *, target: str | None = None, time: str | None = None) -> Cells:

@@ -8,16 +8,18 @@ import polars as pl
 from narwhals.dependencies import is_pandas_dataframe
 
 from heldout.schema.base import ColumnType
-from heldout.schema.reading import Reading
 from heldout.tables.cells import Cells, aligned, column_or_nulls, end_to_end, joined_places, listed
 from heldout.tables.columns import Typist, sentences
-from heldout.tables.table import Native, Origin, Table
+from heldout.tables.read import read_beside
+from heldout.tables.table import NO_ORIGIN, Native, Table
 
-_UNKNOWN = Origin(pl.DataFrame(), Reading(), None, None, ())
 
+def stack(train: Table, test: Any) -> Table:
+    """The training rows and then the test rows, typed as if they had been one file.
 
-def stack(train: Table, test: Table) -> Table:
-    """The training rows and then the test rows, typed as if they had been one file."""
+    `test` is a table, or better its source: then the training dates can settle the order of day and month.
+    """
+    test = test if isinstance(test, Table) else read_beside(train, test)
     test = _renamed(test, aligned(test.frame.columns, train.frame.columns))
     sides = (train, test)
     sources = [train.source, test.source]
@@ -30,7 +32,7 @@ def stack(train: Table, test: Table) -> Table:
     names = list(dict.fromkeys([*train.types, *test.types]))
     settled = {name: kind for name in names if (kind := _agreed_type(name, train, test))}
     written = pl.DataFrame([_as_one_file(name, train, test) for name in names if name not in settled])
-    origin = train.origin or _UNKNOWN
+    origin = train.origin or NO_ORIGIN
     cells = Cells(written, places, " and ".join(sources), separator=",")
     typist = Typist(cells, origin.reading, origin.target, origin.time)
     columns, types = [], {}
@@ -44,7 +46,7 @@ def stack(train: Table, test: Table) -> Table:
 
     notes, decisions = [], []
     for source, side in zip(sources, sides, strict=True):
-        earlier = (side.origin or _UNKNOWN).decisions
+        earlier = (side.origin or NO_ORIGIN).decisions
         decisions += [(name, what) for name, what in earlier if name in settled and side.frame[name].count()]
         notes += [f"In {source}: {note}" for note in side.notes if note not in sentences(earlier)]
         if absent := [name for name in names if name not in side.types]:
@@ -55,7 +57,7 @@ def stack(train: Table, test: Table) -> Table:
 
 
 def _renamed(table: Table, names: dict[str, str]) -> Table:
-    origin, native = table.origin or _UNKNOWN, table.native
+    origin, native = table.origin or NO_ORIGIN, table.native
     decisions = tuple((names.get(name, name), what) for name, what in origin.decisions)
     notes = tuple(note for note in table.notes if note not in sentences(origin.decisions))
     if native:
@@ -83,7 +85,7 @@ def _agreed_type(name: str, train: Table, test: Table) -> ColumnType | None:
 def _as_one_file(name: str, train: Table, test: Table) -> pl.Series:
     parts = []
     for side in (train, test):
-        written = (side.origin or _UNKNOWN).written
+        written = (side.origin or NO_ORIGIN).written
         parts.append(written[name] if name in written.columns else column_or_nulls(side.frame, name))
     column = end_to_end(parts)
     # Digits that the training side holds as levels must not turn into numbers now.

@@ -56,6 +56,9 @@ class Origin:
     decisions: tuple[tuple[str, str], ...]  # a column, and what was decided about it
 
 
+NO_ORIGIN = Origin(pl.DataFrame(), Reading(), None, None, ())
+
+
 @dataclass(frozen=True)
 class Table:
     """Numbers are integers or Float64, with null for missing and no NaN or infinity.

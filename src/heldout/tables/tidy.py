@@ -11,9 +11,12 @@ from heldout.tables.numbers import read_numbers
 
 _FOOT_ROWS = 20
 _SUMMARY = re.compile(
-    r"(grand |overall )?(total[es]?|totaal|sum|summe|gesamt)\b.{0,20}|(average|avg|mean|median|min|max|count):?",
+    r"(grand |overall )?(total[es]?|totaal|sum|summe|gesamt)\b.{0,20}"
+    r"|(average|avg|mean|median|min|max|count):?",
     re.IGNORECASE,
 )
+# With fewer rows, small whole numbers add up by chance.
+_ROWS_FOR_A_BARE_TOTAL = 12
 
 
 def tidied(cells: Cells, layout: Layout) -> Cells:
@@ -36,10 +39,21 @@ def tidied(cells: Cells, layout: Layout) -> Cells:
     cells = _without_foot(cells, names, layout.shape)
     first = cells.frame.to_series()
     if first.dtype == pl.String:
-        cells = cells.without(first.str.contains(r"(?i)^\s*sub-?\s?total\b"), "subtotals")
+        cells = _without_subtotals(cells, has_total=any("row of totals" in note for note in cells.notes))
     if first.name in (*nameless, "Unnamed: 0") and _is_index(cells.frame.to_series()):
         cells = replace(cells, row_labels=first.name)
     return cells
+
+
+def _without_subtotals(cells: Cells, has_total: bool) -> Cells:
+    """A pivot table calls them 'East Total', and ends in a grand total."""
+    pattern = r"(?i)^\s*sub-?\s?total\b" + (r"|\S total\s*$" if has_total else "")
+    cells = cells.without(cells.frame.to_series().str.contains(pattern), "subtotals")
+    labelled = cells.frame.to_series().str.contains(r"(?i)^\s*(?:grand )?totals?:?\s*$").arg_true()
+    if labelled.is_empty():
+        return cells
+    first = cells.places.describe(labelled[0])
+    return cells.noting(f"Rows labelled as a total were kept as data: {len(labelled):,}, from {first}.")
 
 
 def _is_blank(column: pl.Series) -> pl.Series:
@@ -93,8 +107,12 @@ def _is_footnote(values: list[str], shape: Shape, apart: bool) -> bool:
     first = next(filter(None, values), "")
     if shape.is_data(values) or not is_word(first) or len(shape.used) < 2:
         return False
+    if is_remark(values):
+        return apart or shape.cover(values) < len(shape.used) or shape.figures_and_words(values)[1] > 0
+    # In a table of names and one number, a name alone is a row whose number is missing.
+    odd = len(shape.used) > 2 or shape.used[0] in shape.numeric or len(first.split()) > 2
     alone = count_filled(values) == 1 and bool(values[shape.used[0]])
-    return is_remark(values) or (bool(shape.numeric) and (apart or alone))
+    return bool(shape.numeric) and (apart or (alone and odd))
 
 
 def _summary_label(values: list[str]) -> int | None:
@@ -107,24 +125,28 @@ def _is_total(frame: pl.DataFrame, values: list[str], shape: Shape) -> bool:
     """Whether the last row sums up the others. A label alone is not enough: Total is also a brand."""
     figures = [column for column in frame if is_figure(str(column[-1]).strip())]
     label = _summary_label(values)
-    if label is None:
-        enough = frame.height > 4 and len(figures) > 1
-        return enough and all(_sums_up(column, or_mean=False) for column in figures)
     # A row of data would not have a word among numbers, nor leave all its other labels out.
     others = [values[place] for place in shape.used if place not in (label, *shape.numeric)]
-    if label in shape.numeric or (others and not any(others)):
+    unlike_data = label in shape.numeric or (bool(others) and not any(others))
+    if label is None:
+        telling = len(figures) > (0 if unlike_data else 1) and (
+            unlike_data or frame.height > _ROWS_FOR_A_BARE_TOTAL
+        )
+        return telling and all(_sums_up(column, mean=False) for column in figures)
+    if unlike_data or any(_sums_up(column, mean=False) for column in figures):
         return True
-    return any(_sums_up(column, or_mean=True) for column in figures)
+    return bool(figures) and all(_sums_up(column, mean=True) for column in figures)
 
 
-def _sums_up(column: pl.Series, or_mean: bool) -> bool:
+def _sums_up(column: pl.Series, mean: bool) -> bool:
+    """Whether the last value is the sum, or the mean, of those above it, allowing for rounding."""
     candidates = [column] if column.dtype.is_numeric() else []
     if column.dtype == pl.String and (readings := read_numbers(column.str.strip_chars())):
         candidates = [readings.under("point"), readings.under("comma")]
     for numbers in candidates:
         last, above = numbers[-1], numbers.head(-1).cast(pl.Float64).drop_nulls().drop_nans()
         if last and (above != 0).sum() > 1:
-            expected = [above.sum(), above.sum() / len(above)] if or_mean else [above.sum()]
-            if any(abs(last - float(value)) <= 1e-3 * abs(last) for value in expected):
+            expected = float(above.sum()) / (len(above) if mean else 1)
+            if abs(last - expected) <= (1e-2 if mean else 1e-3) * abs(last):
                 return True
     return False

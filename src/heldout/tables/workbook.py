@@ -26,7 +26,7 @@ def read_workbook(data: bytes, source: str, reading: Reading, target: str | None
     try:
         book = fastexcel.read_excel(data)
         sheet = _chosen_sheet(book, reading.sheet, target, source)
-        grid = _grid(book, sheet)
+        grids = _grids(book, sheet)
     except fastexcel.FastExcelError as error:
         raise HeldoutError(
             f"{source} cannot be opened as a workbook ({str(error).splitlines()[0]}). "
@@ -34,10 +34,10 @@ def read_workbook(data: bytes, source: str, reading: Reading, target: str | None
         ) from None
     head = [
         (row, [(cell or "").strip() for cell in cells])
-        for row, cells in enumerate(grid.head(HEAD_ROWS).rows(), 1)
+        for row, cells in enumerate(grids[0].head(HEAD_ROWS).rows(), 1)
     ]
     layout = find_layout(head, reading, target, source, "row", None)
-    body = grid.slice(layout.first_line - 1)
+    body = pl.DataFrame(list(map(_column, *(grid.slice(layout.first_line - 1) for grid in grids))))
     others = [name for name in book.sheet_names if name != sheet]
     header = f"its header in row {layout.header_line}" if layout.header_line else "no header"
     note = f"Read the sheet '{sheet}' with {header}"
@@ -66,18 +66,22 @@ def _chosen_sheet(book: "ExcelReader", wanted: str | None, target: str | None, s
     return max(names, key=promise) if len(names) > 1 else names[0]
 
 
-def _grid(book: "ExcelReader", sheet: str) -> pl.DataFrame:
-    """Every cell as text, from row 1."""
-    texts, numbers = (
+def _grids(book: "ExcelReader", sheet: str) -> list[pl.DataFrame]:
+    """The sheet from row 1: as text, as numbers, and as truth values, which text cells do not have."""
+    return [
         book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
-        for dtype in ("string", "float")
-    )
-    columns = []
-    for text, number in zip(texts, numbers, strict=True):
-        # The library rounds a number to nine decimals when it makes text of it. Text cells stay as typed.
-        was_number = text.str.contains(r"^-?(?:0|[1-9]\d*)(?:\.\d*[1-9])?$") & (number.abs() < 2**53)
-        columns.append(as_text(number).zip_with(was_number.fill_null(False), text))
-    return pl.DataFrame(columns)
+        for dtype in ("string", "float", "boolean")
+    ]
+
+
+def _column(text: pl.Series, number: pl.Series, truth: pl.Series) -> pl.Series:
+    """Numbers if every cell is one, or else text. The library's own text keeps only nine decimals."""
+    was_number = (truth.is_not_null() & ~text.is_in(["true", "false"])).fill_null(False)
+    if text.count() and was_number.sum() == text.count():
+        whole = number.cast(pl.Int64, strict=False)
+        return whole if whole.eq_missing(number).all() else number
+    # A fourth decimal shows that the point of 1.234 is no thousands mark.
+    return as_text(number).str.replace(r"^-?[1-9]\d{0,2}\.\d{3}$", "${0}0").zip_with(was_number, text)
 
 
 def _check_size(data: bytes, source: str) -> None:

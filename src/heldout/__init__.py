@@ -12,11 +12,18 @@ if TYPE_CHECKING:
     from heldout import datasets
     from heldout.api.audit import audit
     from heldout.api.report import Report, load
+    from heldout.api.splitters import GroupSplit, TimeSplit
 
-__all__ = ["HeldoutError", "Report", "audit", "datasets", "load"]
+__all__ = ["GroupSplit", "HeldoutError", "Report", "TimeSplit", "audit", "datasets", "load"]
 
 # Imported on first use, so that `heldout --help` does not wait for Polars and scikit-learn.
-_HOMES = {"Report": "report", "audit": "audit", "load": "report"}
+_HOMES = {
+    "GroupSplit": "splitters",
+    "Report": "report",
+    "TimeSplit": "splitters",
+    "audit": "audit",
+    "load": "report",
+}
 
 
 def __getattr__(name: str) -> Any:

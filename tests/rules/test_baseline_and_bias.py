@@ -40,7 +40,8 @@ def test_a_shift_is_a_bias():
 
 
 def test_aiming_at_the_median_is_no_alarm_under_mae():
-    noise = np.random.default_rng(0).exponential(size=1000) ** 2
+    noise = np.random.default_rng(1).uniform(-1, 1, 1000)
+    noise[noise > 0] *= 10
     table = TABLE.with_columns(y=TRUTH + noise, p=TRUTH + np.median(noise))
     assert status(audit(table, prediction="p"), "biased-errors") == "warn"
     assert status(audit(table, prediction="p", metric="mae"), "biased-errors") == "note"

@@ -9,11 +9,11 @@ from typing import Any
 from heldout.api.files import PathLike
 from heldout.schema.errors import HeldoutError, suggestion
 from heldout.schema.options import Options, pairs
-from heldout.schema.settings import Settings
+from heldout.schema.settings import Settings, SplitSettings
 
 CONFIG_NAME = "heldout.toml"
 # One file serves every command, and each takes the keys that it knows.
-_KINDS: tuple[type[Options], ...] = (Settings,)
+_KINDS: tuple[type[Options], ...] = (Settings, SplitSettings)
 _PATHS = ("test", "model")
 # A flag that makes a choice sets aside the file's other way of making it.
 _SETS_ASIDE = {

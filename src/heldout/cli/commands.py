@@ -1,16 +1,18 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import heldout
-from heldout.api.config import combine
+from heldout.api.config import CONFIG_NAME, combine
 from heldout.cli.flags import with_flags
-from heldout.cli.output import Config, config_path, deliver, take_outputs
+from heldout.cli.output import Config, config_path, deliver, say, take_outputs
 from heldout.schema.gate import Gate
-from heldout.schema.settings import Settings
+from heldout.schema.reading import Reading
+from heldout.schema.settings import Settings, SplitSettings
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -64,6 +66,34 @@ def demo(**flags: Any) -> None:
     """Audit a fuel-economy model on 392 cars. Try --split random."""
     outputs = take_outputs(flags)
     deliver(lambda: heldout.audit(heldout.datasets.cars(), **_DEMO, **flags), outputs, [])
+
+
+@app.command()
+@with_flags(SplitSettings, outputs=False)
+def split(
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the train and test files.")],
+    config: Config = None,
+    **flags: Any,
+) -> None:
+    """Write an honest train file and test file, with the values unchanged."""
+    from heldout.api.split import write_split
+
+    say(write_split(data, out, config_path(config), flags))
+
+
+@app.command()
+@with_flags(Settings, only=["target", *Reading.model_fields], outputs=False)
+def init(
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write.")] = Path(CONFIG_NAME),
+    **flags: Any,
+) -> None:
+    """Draft a commented heldout.toml from what the data shows."""
+    from heldout.api.init import write_draft
+
+    write_draft(data, out, flags)
+    say([f"Wrote {out}. Read it through, then run: heldout audit {shlex.quote(data)}"])
 
 
 @app.command()

@@ -11,6 +11,7 @@ import typer
 
 from heldout.api.config import CONFIG_NAME
 from heldout.api.files import check_outputs
+from heldout.render.phrases import printable
 
 if TYPE_CHECKING:
     from heldout.api.report import Report
@@ -25,6 +26,10 @@ OUTPUTS = {"json": "Write the whole report as JSON."}
 
 def config_path(config: Path | None) -> Path | None:
     return config or (Path(CONFIG_NAME) if Path(CONFIG_NAME).is_file() else None)
+
+
+def say(lines: Sequence[str]) -> None:
+    print(*map(printable, lines), sep="\n")
 
 
 def take_outputs(flags: dict[str, Any]) -> dict[str, Path]:

@@ -6,12 +6,20 @@ from heldout.jobs.prepare import split_study, with_column, with_model
 from heldout.jobs.progress import progress
 from heldout.jobs.stages import Stage, run_stages, versions
 from heldout.measure.baselines import measure_baselines
+from heldout.measure.caps import measure_caps
+from heldout.measure.chronology import measure_chronology
+from heldout.measure.conflicts import measure_conflicts
 from heldout.measure.description import describe_data, describe_split
 from heldout.measure.effects import measure_effects
+from heldout.measure.ids import measure_ids
 from heldout.measure.importance import measure_importance
+from heldout.measure.inflation import measure_inflation
+from heldout.measure.leaks import measure_leaks
 from heldout.measure.metrics import measure_metrics
 from heldout.measure.regression_errors import measure_errors
-from heldout.measure.twins import measure_twins
+from heldout.measure.spikes import measure_spikes
+from heldout.measure.thin_slices import measure_thin_slices
+from heldout.measure.twins import measure_other_twins, measure_twins
 from heldout.rules.audit_verdict import judge_audit
 from heldout.rules.gate import check_rule_names
 from heldout.schema.audit import AuditRecord, Measurements
@@ -19,6 +27,15 @@ from heldout.schema.settings import Settings
 
 STAGES = (
     Stage("twins", "Looking for twins", measure_twins),
+    Stage("other_twins", "Looking for twins", measure_other_twins),
+    Stage("chronology", "Checking the order in time", measure_chronology),
+    Stage("leaks", "Looking for leaks", measure_leaks),
+    Stage("inflation", "Refitting on honest splits", measure_inflation),
+    Stage("ids", "Looking for ids", measure_ids),
+    Stage("thin_slices", "Counting rows by level", measure_thin_slices),
+    Stage("spikes", "Looking for placeholders", measure_spikes),
+    Stage("caps", "Looking for a cap", measure_caps),
+    Stage("conflicts", "Comparing identical rows", measure_conflicts),
     Stage("metrics", "Scoring", measure_metrics),
     Stage("baselines", "Scoring the baselines", measure_baselines),
     Stage("errors", "Describing the errors", measure_errors),

@@ -7,14 +7,14 @@ import numpy as np
 
 from heldout._arrays import Bools, Floats
 from heldout.jobs.loading import RowFilter, check_numbers, load
-from heldout.match.keys import key_groups
+from heldout.match import twin_groups
 from heldout.measure.study import Study
 from heldout.models import build_model, out_of_fold
 from heldout.models.model import Model
 from heldout.schema import words
 from heldout.schema.data import ModelInfo
 from heldout.schema.errors import HeldoutError, ModelError
-from heldout.schema.settings import Settings
+from heldout.schema.settings import GROUP_COLUMN, Settings
 from heldout.split.folds import Fold
 from heldout.split.plan import Split, plan_split
 from heldout.tables import Table
@@ -39,7 +39,7 @@ def split_study(data: Any, test: Any, settings: Settings, *, has_predictions: bo
             f"Too few rows: {table.source} has {len(table)} usable, and at least {needed} are needed."
         )
 
-    groups = key_groups(table, settings.same) if settings.same else None
+    groups = twin_groups(table, settings.same, settings.close) if settings.twin_columns else None
     rows = np.arange(len(table))
     if all_test:
         split = Split("none", (Fold(rows[:0], rows),))
@@ -73,16 +73,18 @@ def with_model(study: Study, spec: Any, *, may_import: bool) -> tuple[Study, Mod
         spec, study.table, study.inputs, seed=settings.seed, trust=settings.trust_model, may_import=may_import
     )
     name = f"{model.name} model" if spec in ("linear", "boosting", "forest") else model.name
-    notes = _left_out(study, model)
-    study = replace(study, inputs=model.columns)
+    notes: list[str] = []
     try:
         model = _fitted(study, model, notes)
+        notes += _left_out(study, model)
         predicted = model.predict(study.split.test)
         if not np.isfinite(predicted).any():
             raise ModelError(f"{name} gave no finite prediction for any test row.")
     except ModelError as error:
         return replace(study, failure=str(error)), ModelInfo(name=name, notes=tuple(notes))
-    study = scorable(replace(study, model=model, predicted=predicted), predicted, "prediction")
+    study = scorable(
+        replace(study, inputs=model.columns, model=model, predicted=predicted), predicted, "prediction"
+    )
     return study, ModelInfo(name=name, notes=tuple(notes))
 
 
@@ -107,7 +109,7 @@ def scorable(study: Study, values: Floats, what: str) -> Study:
 
 
 def _candidate_inputs(table: Table, s: Settings) -> tuple[str, ...]:
-    taken = {s.target, s.weight, s.prediction, s.baseline, s.split_column, *s.drop}
+    taken = {s.target, s.weight, s.prediction, s.baseline, s.split_column, GROUP_COLUMN, *s.drop}
     return tuple(name for name in table.types if name not in taken)
 
 

@@ -73,6 +73,13 @@ class Study:
     def weights(self, rows: Ints) -> Floats | None:
         return self.table.numbers(self.settings.weight)[rows] if self.settings.weight else None
 
+    @property
+    def descriptive(self) -> list[str]:
+        """The columns that describe a row, whether or not the model reads them."""
+        s = self.settings
+        taken = {s.target, s.weight, s.prediction, s.baseline, s.split_column}
+        return [name for name in self.table.types if name not in taken]
+
     def inputs_of(self, *types: str) -> list[str]:
         return [name for name in self.inputs if self.table.types[name] in types]
 

@@ -14,12 +14,26 @@ def audit_blocks(record: AuditRecord) -> list[Block]:
     return [
         Banner(record.verdict, record.summary, phrases.subject(record)),
         Findings(record.told()),
+        *section(QUESTIONS["honest"], _honesty(record)),
         *section(QUESTIONS["good"], _score(record)),
         *section(QUESTIONS["wrong"], _mistakes(record)),
         *section(QUESTIONS["learned"], _learning(record)),
         *checks(record),
         *section("How it was done", [Bullets(notes)] if notes else []),
     ]
+
+
+def _honesty(record: AuditRecord) -> list[Block]:
+    twins = record.twins
+    if twins is None or not twins.pairs:
+        return []
+    pair = twins.pairs[0]
+    cells = [
+        [name, value, pair.test.values[name], "differs" if name in pair.differing else ""]
+        for name, value in list(pair.train.values.items())[:_ROWS]
+    ]
+    header = ["Closest twins", f"Training, {pair.train.place}", f"Test, {pair.test.place}", ""]
+    return [Grid(header, cells, text_columns=4)]
 
 
 def _score(record: AuditRecord) -> list[Block]:

@@ -3,15 +3,31 @@
 from typing import Any
 
 from heldout.rules.biased_errors import biased_errors
+from heldout.rules.capped_target import capped_target
+from heldout.rules.conflicting_twins import conflicting_twins
+from heldout.rules.future_in_train import future_in_train
+from heldout.rules.id_as_feature import id_as_feature
+from heldout.rules.inflated_score import inflated_score
 from heldout.rules.no_better_than_baseline import no_better_than_baseline
+from heldout.rules.placeholder_values import placeholder_values
 from heldout.rules.rule import Rule
+from heldout.rules.target_leak import target_leak
+from heldout.rules.thin_slices import thin_slices
 from heldout.rules.twins_across_split import twins_across_split
 from heldout.schema.audit import Measurements
 from heldout.schema.errors import HeldoutError, suggestion
 
 AUDIT_RULES: tuple[Rule[Measurements], ...] = (
     twins_across_split,
+    future_in_train,
+    target_leak,
+    inflated_score,
+    id_as_feature,
+    thin_slices,
+    placeholder_values,
+    capped_target,
     no_better_than_baseline,
+    conflicting_twins,
     biased_errors,
 )
 RULES: dict[str, Rule[Any]] = {rule.name: rule for rule in AUDIT_RULES}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from heldout.rules.rule import M, Rule
+from heldout.rules.rule import M, Outcome, Rule
 from heldout.schema.errors import describe
 from heldout.schema.findings import SEVERITY, Finding, Verdict
 
@@ -10,10 +10,7 @@ from heldout.schema.findings import SEVERITY, Finding, Verdict
 def run_rules(rules: Sequence[Rule[M]], measured: M) -> tuple[Finding, ...]:
     judged = [_run(rule, measured) for rule in rules]
     findings = {finding.rule: finding for finding, _ in judged}
-    explained_by = {
-        finding.rule: next((name for name in causes if _explains(findings.get(name), finding)), None)
-        for finding, causes in judged
-    }
+    explained_by = {finding.rule: _cause(finding, told, findings) for finding, told in judged}
     return tuple(
         finding.model_copy(update={"cause": _root_cause(name, explained_by)})
         for name, finding in findings.items()
@@ -26,8 +23,8 @@ def verdict_of(findings: Sequence[Finding]) -> Verdict:
     return "warn" if any(finding.status == "warn" or finding.broken for finding in findings) else "pass"
 
 
-def _run(rule: Rule[M], measured: M) -> tuple[Finding, list[str]]:
-    """The rule's finding, and the rules that might explain it."""
+def _run(rule: Rule[M], measured: M) -> tuple[Finding, list[Outcome]]:
+    """The rule's finding, and the outcomes that it tells of."""
     for name in rule.needs:
         if name in measured.broken:
             return rule.broken(measured.broken[name]), []
@@ -36,8 +33,15 @@ def _run(rule: Rule[M], measured: M) -> tuple[Finding, list[str]]:
         finding = rule.finding(outcomes, rule.threshold)
     except Exception as error:  # One rule's fault must not lose the rest of the audit.
         return rule.broken(describe(error)), []
-    told = [outcome for outcome in outcomes if outcome.status == finding.status]
-    return finding, [name for name in told[0].because if all(name in outcome.because for outcome in told)]
+    return finding, [outcome for outcome in outcomes if outcome.status == finding.status]
+
+
+def _cause(finding: Finding, told: list[Outcome], findings: dict[str, Finding]) -> str | None:
+    """A finding follows from others only if all that it tells of does."""
+    causes = [
+        next((n for n in outcome.because if _explains(findings.get(n), finding)), None) for outcome in told
+    ]
+    return causes[0] if causes and all(causes) else None
 
 
 def _explains(cause: Finding | None, finding: Finding) -> bool:

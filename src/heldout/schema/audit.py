@@ -5,11 +5,16 @@ from typing import Literal
 from pydantic import Field
 
 from heldout.schema import words
+from heldout.schema.base import Estimate
+from heldout.schema.conflicts import Conflicts
 from heldout.schema.data import Data, ModelInfo, Sample, SplitInfo
 from heldout.schema.findings import Judgement, Measured
+from heldout.schema.honesty import Chronology, Inflation
+from heldout.schema.leaks import Leak
 from heldout.schema.learning import Effect, Importance
 from heldout.schema.metrics import METRICS, MetricName
 from heldout.schema.mistakes import Errors
+from heldout.schema.oddities import Cap, IdColumn, Spike, ThinSlice
 from heldout.schema.score import Baseline, MetricScore
 from heldout.schema.settings import Settings
 from heldout.schema.twins import Twins
@@ -22,7 +27,16 @@ class Measurements(Measured):
     split: SplitInfo
 
     twins: Twins | None = None
+    other_twins: tuple[Twins, ...] = ()
 
+    chronology: Chronology | None = None
+    leaks: tuple[Leak, ...] = ()
+    inflation: tuple[Inflation, ...] = ()
+    ids: tuple[IdColumn, ...] = ()
+    thin_slices: tuple[ThinSlice, ...] = ()
+    spikes: tuple[Spike, ...] = ()
+    caps: tuple[Cap, ...] = ()
+    conflicts: Conflicts | None = None
     metrics: dict[MetricName, MetricScore] = Field(default_factory=dict)
     baselines: tuple[Baseline, ...] = ()
 
@@ -50,6 +64,11 @@ class Measurements(Measured):
     def flat_line(self) -> Baseline | None:
         return next((b for b in self.baselines if b.kind == "flat"), None)
 
+    @property
+    def is_forecast(self) -> bool:
+        """Whether no test row comes before the last training row."""
+        return self.chronology is not None and not self.chronology.earlier
+
     def amount(self, value: float) -> str:
         """A quantity of the target, with its unit."""
         return words.amount(value, self.settings.unit)
@@ -57,6 +76,11 @@ class Measurements(Measured):
     def score(self, value: float) -> str:
         """A value of the verdict's metric, with its unit."""
         return words.score(self.settings.metric, value, self.settings.unit)
+
+    def score_range(self, estimate: Estimate) -> str:
+        """The same, followed by its interval."""
+        span = words.span(estimate, share=METRICS[self.settings.metric].scale == "share")
+        return f"{self.score(estimate.value)} ({span})" if span else self.score(estimate.value)
 
 
 class AuditRecord(Measurements, Judgement):

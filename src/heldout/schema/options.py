@@ -38,6 +38,7 @@ def pairs(value: Any) -> dict[str, Any]:
 
 Text = Annotated[str, BeforeValidator(_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+Pairs = Annotated[dict[str, Text], BeforeValidator(pairs)]
 CommaSeparated = Annotated[tuple[Text, ...], BeforeValidator(_comma_separated)]
 Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 

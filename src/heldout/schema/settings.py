@@ -1,15 +1,16 @@
 """The settings of an audit."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from heldout.schema.errors import suggestion
 from heldout.schema.gate import Gate
 from heldout.schema.metrics import MetricName
-from heldout.schema.options import Text, Texts, Word
+from heldout.schema.options import Pairs, Text, Texts, Word
 from heldout.schema.reading import Reading
 
+GROUP_COLUMN = "heldout_group"  # written by `heldout split`, and never a model's input
 _SPLITS = ("random", "time", "group", "column:NAME")
 
 
@@ -27,6 +28,10 @@ class Splitting(Reading):
     seed: int = Field(42, ge=0, lt=2**32, description="The seed of every random choice.")
     time: Text | None = Field(None, description="The column that orders rows in time.")
     same: Texts = Field((), description="A column that must match for two rows to be one thing.")
+    close: Pairs = Field(
+        {},
+        description="How near two rows must be in a column to be one thing: weight=2%, lat=0.01, day=7d, name=90%.",
+    )
     drop_missing: bool = Field(False, description="Drop rows that have a missing value.")
 
     @field_validator("split")
@@ -58,11 +63,23 @@ class Splitting(Reading):
 
     @property
     def twin_columns(self) -> tuple[str, ...]:
-        return self.same
+        return tuple(dict.fromkeys([*self.same, *self.close]))
 
     @property
     def split_column(self) -> str | None:
         return self.split.removeprefix("column:") if self.split and ":" in self.split else None
+
+
+class SplitSettings(Splitting):
+    keep: Annotated[Literal["first", "last"], Word] | None = Field(
+        None, description="Keep one row of each thing: the first or last in time, or else in the file."
+    )
+
+    @model_validator(mode="after")
+    def _keep_needs_things(self) -> Self:
+        if self.keep and not self.twin_columns:
+            raise ValueError("`keep` needs `same` or `close`, to say which rows are one thing.")
+        return self
 
 
 class Settings(Gate, Splitting):

@@ -1,0 +1,51 @@
+"""Write the train and test files of `heldout split`."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from heldout.api.config import combine
+from heldout.api.files import check_outputs, replacing
+from heldout.jobs.split import run_split
+from heldout.schema import words
+from heldout.schema.settings import SplitSettings
+from heldout.tables import Cells, input_files
+
+
+def write_split(data: str, folder: Path, config: Path | None, given: Mapping[str, Any]) -> list[str]:
+    """Write both files or neither, and say what was done."""
+    parts = run_split(data, SplitSettings.parse(combine(SplitSettings, config, given)))
+    suffix, write = _form(data, parts.cells)
+    files = {folder / f"train{suffix}": parts.train, folder / f"test{suffix}": parts.test}
+    check_outputs(files, input_files(data))
+    with ExitStack() as written:
+        for path, frame in files.items():
+            write(frame, written.enter_context(replacing(path)))
+    return [
+        *parts.notes,
+        *(f"Wrote {words.count(len(frame), 'row')} to {path}" for path, frame in files.items()),
+    ]
+
+
+def _form(data: str, cells: Cells) -> tuple[str, Callable[[pl.DataFrame, Path], None]]:
+    """The input's own form where we can write it, and else the nearest that changes no value."""
+    if {".json", ".jsonl", ".ndjson"} & set(Path(data.lower()).suffixes):
+        return ".jsonl", pl.DataFrame.write_ndjson
+    if cells.separator is None and (cells.has_schema or _would_become_formulas(cells.frame)):
+        return ".parquet", pl.DataFrame.write_parquet
+    separator = (cells.separator or "").strip(" ") or ","
+    return ".tsv" if separator == "\t" else ".csv", lambda frame, path: frame.write_csv(
+        path, separator=separator
+    )
+
+
+def _would_become_formulas(frame: pl.DataFrame) -> bool:
+    """Text that a workbook holds as text, but that a spreadsheet would run if it came from a CSV file."""
+    texts = [pl.Series(frame.columns), *frame.select(pl.selectors.string())]
+    return any(
+        (text.str.contains(r"^[=+\-@].") & text.cast(pl.Float64, strict=False).is_null()).any()
+        for text in texts
+    )

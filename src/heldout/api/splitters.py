@@ -1,0 +1,89 @@
+"""Honest splits as scikit-learn splitters."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.model_selection import BaseCrossValidator
+
+from heldout._arrays import Ints
+from heldout.jobs.loading import with_columns_of
+from heldout.match import twin_groups
+from heldout.schema.errors import HeldoutError
+from heldout.schema.settings import Settings
+from heldout.split.plan import plan_split
+from heldout.tables import read_table
+
+_GROUPS = "groups"
+
+
+class _Splitter(BaseCrossValidator):  # type: ignore[misc]
+    __metadata_request__split: ClassVar = {"groups": True}
+    folds: int
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.folds
+
+    def _folds(self, data: Any, **given: Any) -> Iterator[tuple[Ints, Ints]]:
+        settings = Settings.parse({"folds": self.folds, **given})
+        table = read_table(data, settings, time=settings.time)
+        settings = with_columns_of(table, settings)
+        if settings.time and (unknown := table.frame[settings.time].null_count()):
+            raise HeldoutError(f"The time is missing in {unknown:,} of the rows. Drop them before splitting.")
+        groups = twin_groups(table, settings.same, settings.close) if settings.twin_columns else None
+        return iter(plan_split(table, settings, groups, self.folds).folds)
+
+
+def _as_table(groups: Any, instead: str) -> dict[str, Any]:
+    if groups is None:
+        raise HeldoutError(f"Name {instead}, or pass one value for each row as `groups`.")
+    return {_GROUPS: np.asarray(groups)}
+
+
+class TimeSplit(_Splitter):
+    """Folds that each train on the past and test on the next period. Rows may be in any order.
+
+    `time` names a column of `X`; without it, the times are the `groups` argument. A cut never falls among
+    rows of one time value. `gap` is the time left out before each test period, such as 2 or "7d".
+
+    >>> from heldout import TimeSplit
+    >>> [test.tolist() for _, test in TimeSplit("day", folds=2).split({"day": [3, 1, 2, 2]})]
+    [[2, 3], [0]]
+    """
+
+    def __init__(self, time: str | None = None, *, folds: int = 5, gap: str | float | None = None) -> None:
+        self.time, self.folds, self.gap = time, folds, gap
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
+        if self.time is None:
+            return self._folds(_as_table(groups, "the `time` column"), time=_GROUPS, gap=self.gap)
+        return self._folds(X, time=self.time, gap=self.gap)
+
+
+class GroupSplit(_Splitter):
+    """Folds that keep twins together, as `same` and `close` define them on the columns of `X`.
+
+    With neither, the things are the `groups` argument.
+
+    >>> from heldout import GroupSplit
+    >>> cars = {"name": ["Ford Pinto", "Fiat 128", "ford  pinto", "VW Golf"]}
+    >>> sorted(test.tolist() for _, test in GroupSplit("name", folds=3).split(cars))
+    [[0, 2], [1], [3]]
+    """
+
+    def __init__(
+        self,
+        same: str | Sequence[str] = (),
+        *,
+        close: Mapping[str, str | float] | None = None,
+        folds: int = 5,
+        seed: int = 42,
+    ) -> None:
+        self.same, self.close, self.folds, self.seed = same, close, folds, seed
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
+        if not self.same and not self.close:
+            return self._folds(
+                _as_table(groups, "columns in `same` or `close`"), same=_GROUPS, seed=self.seed
+            )
+        return self._folds(X, same=self.same, close=self.close, seed=self.seed)

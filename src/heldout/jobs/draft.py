@@ -1,0 +1,91 @@
+"""Propose settings from what discovery finds."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from heldout.jobs.loading import RowFilter, check_numbers, with_columns_of
+from heldout.measure.discovery import groupings, time_column
+from heldout.measure.ids import id_columns
+from heldout.measure.leaks import leaked_columns
+from heldout.measure.study import Study
+from heldout.schema import words
+from heldout.schema.draft import Proposal
+from heldout.schema.errors import HeldoutError
+from heldout.schema.reading import Reading
+from heldout.schema.settings import Settings
+from heldout.split.folds import Fold
+from heldout.split.plan import Split
+from heldout.tables import read_table
+
+
+def draft_settings(data: Any, settings: Settings) -> list[Proposal]:
+    study = _study(data, settings)
+    guess = "" if settings.target else " This is a guess: the last column of numbers."
+    given = settings.model_dump(mode="json", include=set(Reading.model_fields), exclude_unset=True)
+    return [
+        Proposal(setting="target", value=study.target, why=f"The column to predict.{guess}"),
+        *(Proposal(setting=name, value=value, why=_meaning(name)) for name, value in given.items()),
+        *_honesty(study),
+        *(
+            Proposal(setting=name, value=value, why=_meaning(name), active=False)
+            for name, value in {
+                "unit": "dollars",
+                "model": "boosting",
+                "metric": "mae",
+                "fail_on": "warn",
+            }.items()
+        ),
+    ]
+
+
+def _study(data: Any, settings: Settings) -> Study:
+    table = read_table(data, settings, target=settings.target)
+    numbers = [name for name, kind in table.types.items() if kind == "number"]
+    if not (settings.target or numbers):
+        raise HeldoutError(
+            f"{table.source} has no column of numbers to predict. Only regression is supported."
+        )
+    settings = with_columns_of(table, settings.model_copy(update={"target": settings.target or numbers[-1]}))
+    check_numbers(table, settings)
+    usable = RowFilter(table)
+    usable.drop_without(settings.target)
+    table = usable.table()
+    rows = np.arange(len(table))
+    inputs = tuple(name for name in table.types if name != settings.target)
+    return Study(settings, table, Split("none", (Fold(rows[:0], rows),)), inputs)
+
+
+def _honesty(study: Study) -> Iterator[Proposal]:
+    time = time_column(study)
+    if time:
+        why = f"{time} looks like the time. Keep this if the model will predict later rows: they become the test."
+        yield Proposal(setting="time", value=time, why=why)
+    keys = [grouping for grouping in study.once(groupings) if grouping.source == "key"]
+    for key in keys:
+        why = f"Rows with the same {words.listing(key.columns)} look like one thing."
+        why += (
+            ' To test on new ones, add split = "group".'
+            if time
+            else " Keep this if the model will meet new ones."
+        )
+        yield Proposal(setting="same", value=key.columns, why=why, active=key is keys[0])
+    leaks = list(dict.fromkeys(name for columns in leaked_columns(study) for name in columns))
+    ids = [
+        name for name in id_columns(study) if name in study.inputs_of("number") and name not in {time, *leaks}
+    ]
+    reasons = [f"The answer can be read from {words.listing(leaks)}."] * bool(leaks)
+    reasons += [f"Rows are only numbered by {words.listing(ids)}."] * bool(ids)
+    why = " ".join(["Columns that are no input of the model.", *reasons])
+    yield Proposal(setting="drop", value=leaks + ids, why=why, active=bool(reasons))
+    if not keys:
+        copies = [g for g in study.once(groupings) if g.source == "copies"]
+        seen = "Some rows are copies of others; this keeps them together." if copies else _meaning("same")
+        yield Proposal(
+            setting="same", value=copies[0].columns if copies else [], why=seen, active=bool(copies)
+        )
+
+
+def _meaning(setting: str) -> str:
+    return Settings.model_fields[setting].description or ""

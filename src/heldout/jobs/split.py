@@ -1,0 +1,71 @@
+"""Divide a table into honest training and test rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from heldout._arrays import Ints
+from heldout.jobs.loading import RowFilter, with_columns_of
+from heldout.match import twin_groups
+from heldout.schema import words
+from heldout.schema.errors import HeldoutError
+from heldout.schema.settings import GROUP_COLUMN, SplitSettings
+from heldout.split.plan import plan_split
+from heldout.tables import Cells, Table, read_cells, read_table
+
+
+class Parts(NamedTuple):
+    cells: Cells  # as read, for the form in which to write them back
+    train: pl.DataFrame
+    test: pl.DataFrame
+    notes: list[str]
+
+
+def run_split(data: Any, settings: SplitSettings) -> Parts:
+    if data == "-":
+        raise HeldoutError(
+            "Splitting reads its input twice, which standard input does not allow. Give a file."
+        )
+    cells, table = (
+        read_cells(data, settings, time=settings.time),
+        read_table(data, settings, time=settings.time),
+    )
+    settings = with_columns_of(table, settings)
+
+    usable = RowFilter(table)
+    usable.drop_without(settings.time)
+    if settings.drop_missing:
+        usable.drop_incomplete(list(table.types))
+    frame, groups = cells.frame, None
+    if settings.twin_columns:
+        groups = twin_groups(table, settings.same, settings.close)
+        frame = frame.with_columns(pl.Series(GROUP_COLUMN, np.unique(groups, return_inverse=True)[1] + 1))
+        if settings.keep:
+            others = usable.kept.copy()
+            others[_one_of_each(table, groups, np.flatnonzero(usable.kept), settings)] = False
+            usable.drop(others, f"a twin that comes {'earlier' if settings.keep == 'first' else 'later'}")
+    rows, table = np.flatnonzero(usable.kept), usable.table()
+    split = plan_split(table, settings, None if groups is None else groups[rows])
+    train, test = (np.sort(rows[side]) for side in split.folds[0])
+
+    notes = [*table.notes, f"Split: {split.kind}."]
+    if left_out := len(rows) - len(train) - len(test):
+        notes.append(f"Left out {words.count(left_out, 'row')} in the gap.")
+    if groups is not None:
+        notes.append(
+            f"{words.count(len(np.intersect1d(groups[train], groups[test])), 'thing is', 'things are')} on both sides."
+        )
+    elif split.kind == "random":
+        notes.append(
+            "Nothing says which rows are one thing, or which come later. `heldout init` looks for both."
+        )
+    return Parts(cells, frame[train], frame[test], notes)
+
+
+def _one_of_each(table: Table, groups: Ints, rows: Ints, settings: SplitSettings) -> Ints:
+    if settings.time:
+        rows = rows[np.argsort(table.numbers(settings.time)[rows], kind="stable")]
+    if settings.keep == "last":
+        rows = rows[::-1]
+    return rows[np.unique(groups[rows], return_index=True)[1]]

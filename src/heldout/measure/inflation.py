@@ -1,0 +1,140 @@
+"""How much each suspected leak flatters the score."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.measure.chronology import measure_chronology
+from heldout.measure.discovery import groupings, time_column
+from heldout.measure.leaks import leaked_columns
+from heldout.measure.study import Study, estimate
+from heldout.measure.trials import Trial, column_trials, group_trials, time_trials
+from heldout.measure.twins import has_twin
+from heldout.models import Model, builtin_model
+from heldout.schema.errors import CannotMeasureError
+from heldout.schema.honesty import Inflation, LeakKind
+from heldout.schema.metrics import as_error
+from heldout.stats.intervals import Interval, Resampler, time_blocks
+from heldout.stats.metric import UndefinedError
+from heldout.stats.regression import REGRESSION_METRICS
+
+_MOST_COLUMN_LEAKS = 3
+
+
+class Suspect(NamedTuple):
+    kind: LeakKind
+    columns: tuple[str, ...]
+    trials: Iterable[Trial]
+    groups: Ints | None = None
+
+
+def measure_inflation(study: Study) -> tuple[Inflation, ...]:
+    suspects = list(_suspects(study))
+    if not suspects:
+        if not len(study.split.train):
+            raise CannotMeasureError("No training rows were given.")
+        return ()
+    model, stand_in = study.model, None
+    if model is None or not model.can_refit:
+        model = builtin_model("forest", study.table, study.inputs, seed=study.settings.seed, quick=True)
+        stand_in = "a random forest"
+    try:
+        found = [_refit(study, model, suspect, stand_in) for suspect in suspects]
+    except UndefinedError as undefined:
+        raise CannotMeasureError(str(undefined)) from None
+    if not any(found):
+        raise CannotMeasureError("Too few rows are left to refit on without the suspected leak.")
+    return tuple(sorted(filter(None, found), key=lambda inflation: -inflation.hidden.value))
+
+
+def _suspects(study: Study) -> Iterator[Suspect]:
+    for columns in leaked_columns(study)[:_MOST_COLUMN_LEAKS]:
+        yield Suspect("columns", columns, column_trials(study))
+    if not len(study.split.train):
+        return
+    column = time_column(study)
+    is_forecast = column is not None and not measure_chronology(study).earlier
+    if column and not is_forecast:
+        yield Suspect("time", (column,), time_trials(study, study.table.numbers(column)))
+    for grouping in study.once(groupings):
+        # In a forecast, meeting a known thing again is the job. Meeting a copied row is not.
+        if _crosses(study, grouping.groups) and (grouping.source == "copies" or not is_forecast):
+            yield Suspect(
+                grouping.source, grouping.columns, group_trials(study, grouping.groups), grouping.groups
+            )
+
+
+def _crosses(study: Study, groups: Ints) -> bool:
+    return any(has_twin(groups, test, train).any() for train, test in study.split.folds)
+
+
+def _refit(study: Study, model: Model, suspect: Suspect, stand_in: str | None) -> Inflation | None:
+    trials = list(suspect.trials)
+    if not trials:
+        return None
+    # A column that gives the answer away would mask every other leak, and stand in for its like.
+    leaked = tuple(dict.fromkeys(name for columns in leaked_columns(study) for name in columns))
+    unseen = () if suspect.kind == "columns" else leaked
+    leaky, leaky_fits = _predictions(study, model, [(t.leaky, t.test) for t in trials], unseen)
+    honest, honest_fits = _predictions(study, model, [(t.honest, t.test) for t in trials], leaked)
+    constants = [study.metric.best_constant(study.actual[t.honest], study.weights(t.honest)) for t in trials]
+    baseline = np.repeat(constants, [len(t.test) for t in trials])
+    scored = np.isfinite(leaky) & np.isfinite(honest)
+    rows = np.concatenate([trial.test for trial in trials])[scored]
+    actual, leaky, honest = study.actual[rows], leaky[scored], honest[scored]
+
+    resampler = _resampler(study, suspect, rows, actual - honest)
+    # If time did not matter the rows would be independent, so that is the chance to rule out.
+    chance = Resampler(np.arange(len(rows)), resampler.weights) if suspect.kind == "time" else resampler
+    with_leak, without = (
+        study.metric.interval(actual, predicted, resampler) for predicted in (leaky, honest)
+    )
+    return Inflation(
+        kind=suspect.kind,
+        columns=suspect.columns,
+        reported=with_leak.value,
+        reported_low=with_leak.low,
+        reported_high=with_leak.high,
+        honest=without.value,
+        honest_low=without.low,
+        honest_high=without.high,
+        baseline=study.metric.value(actual, baseline[scored], resampler.weights),
+        hidden=estimate(
+            REGRESSION_METRICS[as_error(study.settings.metric)].gain(actual, leaky, honest, resampler)
+        ),
+        typical=estimate(_typical_gain(actual - leaky, actual - honest, chance)),
+        without=unseen,
+        fits=leaky_fits + honest_fits,
+        test_rows=len(rows),
+        stand_in=stand_in,
+    )
+
+
+def _predictions(
+    study: Study, model: Model, folds: list[tuple[Ints, Ints]], without: tuple[str, ...]
+) -> tuple[Floats, int]:
+    """Predictions for every test, and the number of fits. Folds in a row that share training rows share a fit."""
+    parts, fits, fitted, fitted_on = [], 0, model, None
+    for train, test in folds:
+        if train is not fitted_on:
+            fitted, fitted_on, fits = study.fit(model, train, without), train, fits + 1
+        parts.append(fitted.predict(test))
+    return np.concatenate(parts), fits
+
+
+def _typical_gain(leaky_errors: Floats, honest_errors: Floats, resampler: Resampler) -> Interval:
+    sizes = np.abs([leaky_errors, honest_errors])
+    leaky, honest = sizes.clip(max=np.quantile(sizes, 0.98))
+    return REGRESSION_METRICS["mae"].gain(np.zeros_like(leaky), leaky, honest, resampler)
+
+
+def _resampler(study: Study, suspect: Suspect, rows: Ints, errors: Floats) -> Resampler:
+    if suspect.groups is not None:
+        units = suspect.groups[rows]
+    elif suspect.kind == "time":
+        units = time_blocks(study.table.numbers(suspect.columns[0])[rows], errors)
+    else:
+        return study.resampler(rows, errors)
+    return Resampler(units, study.weights(rows), study.settings.seed)

@@ -1,0 +1,98 @@
+"""Pairs of training sets, one with a leak and one without, that are the same size and face the same test.
+
+Comparing test rows that have a twin with those that have none would mislead, as the two kinds of row differ
+in other ways. Only refitting shows what the leak itself is worth.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.measure.study import Study
+from heldout.measure.twins import has_twin
+from heldout.split.folds import Fold, random_fold, random_folds
+
+_MOST_ROWS = 12_000
+_FEWEST_GROUPS = 50
+_ENOUGH_TEST_ROWS = 1000
+_MOST_DRAWS = 5
+_MOST_PARTS = 4
+_FEWEST_TO_FIT = 10
+# The honest test in time is the last two fifths, each after training on everything before it.
+_TIME_CUTS = (0.6, 0.8)
+
+
+class Trial(NamedTuple):
+    test: Ints
+    leaky: Ints
+    honest: Ints
+
+
+def column_trials(study: Study) -> Iterator[Trial]:
+    for train, test in _draws(study, _sample(study)):
+        yield Trial(test, train, train)
+
+
+def group_trials(study: Study, groups: Ints) -> Iterator[Trial]:
+    """Take the test rows' twins out of training, a part of the test at a time if they are many."""
+    random = study.random("trials")
+    for train, test in _draws(study, _sample(study, groups)):
+        parts = min(_MOST_PARTS, max(1, math.ceil(has_twin(groups, train, test).mean() * _MOST_PARTS)))
+        tested, group = np.unique(groups[test], return_inverse=True)
+        part = random.permutation(len(tested))[group] % parts
+        tests = [test[part == index] for index in range(min(parts, len(tested)))]
+        honest = [train[~has_twin(groups, train, rows)] for rows in tests]
+        if (size := min(map(len, honest))) >= _FEWEST_TO_FIT:
+            leaky = _some(train, size, random)
+            yield from (
+                Trial(rows, leaky, _some(rest, size, random))
+                for rows, rest in zip(tests, honest, strict=True)
+            )
+
+
+def time_trials(study: Study, times: Floats) -> Iterator[Trial]:
+    random = study.random("trials")
+    cuts = np.unique(np.nanquantile(times, _TIME_CUTS, method="higher"))
+    for train, test in _draws(study, _sample(study)):
+        for start, stop in zip(cuts, [*cuts[1:], np.inf], strict=True):
+            past, period = train[times[train] < start], test[(start <= times[test]) & (times[test] < stop)]
+            if len(past) >= _FEWEST_TO_FIT and len(period):
+                yield Trial(period, _some(train, len(past), random), past)
+
+
+def _draws(study: Study, rows: Ints) -> list[Fold]:
+    """The present split, among `rows`. A random one is drawn again until there are enough test rows."""
+    split, seed = study.split, study.settings.seed
+    if split.kind == "none":
+        folds = [random_fold(len(study.table), 0.2, seed)]
+    elif split.kind == "random" and len(split.folds) == 1 and len(split.test) < _ENOUGH_TEST_ROWS:
+        folds = random_folds(
+            len(study.table), min(_MOST_DRAWS, max(2, round(len(study.table) / len(split.test)))), seed
+        )
+    else:
+        folds = list(split.folds)
+    kept = np.zeros(len(study.table), dtype=np.bool_)
+    kept[rows] = True
+    drawn = [Fold(train[kept[train]], test[kept[test]]) for train, test in folds]
+    drawn = [fold for fold in drawn if len(fold.test) and len(fold.train) >= _FEWEST_TO_FIT]
+    enough = np.searchsorted(np.cumsum([len(fold.test) for fold in drawn]), _ENOUGH_TEST_ROWS) + 1
+    return drawn[: min(int(enough), _MOST_DRAWS)]
+
+
+def _sample(study: Study, groups: Ints | None = None) -> Ints:
+    """Few enough rows to refit on. Groups are drawn whole where they can be, or their twins would be lost."""
+    rows, purpose = np.arange(len(study.table)), "refitting to measure inflation"
+    if groups is not None and len(rows) > _MOST_ROWS:
+        share = max(_MOST_ROWS / len(rows), _FEWEST_GROUPS / (groups == rows).sum())
+        rows = rows[study.random(purpose).random(len(rows))[groups] < share]
+    rows = study.sample(rows, _MOST_ROWS, purpose)
+    if len(rows) < len(study.table):
+        study.note_sample(purpose, len(rows), len(study.table))
+    return rows
+
+
+def _some(rows: Ints, size: int, random: np.random.Generator) -> Ints:
+    return rows if size == len(rows) else np.sort(random.choice(rows, size, replace=False))

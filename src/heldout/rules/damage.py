@@ -1,0 +1,60 @@
+"""Whether a leak harms the score. Every rule about a leak asks this."""
+
+from collections.abc import Sequence
+
+from heldout.rules.evidence import surely_above
+from heldout.schema import words
+from heldout.schema.audit import Measurements
+from heldout.schema.honesty import Inflation, LeakKind
+
+MATTERS = 0.05
+# Chance seldom hides this much of the error, so the 95% interval is evidence enough.
+_GLARING = 0.2
+
+
+def find_inflation(m: Measurements, kind: LeakKind, columns: Sequence[str]) -> Inflation | None:
+    return next((i for i in m.inflation if i.kind == kind and set(i.columns) == set(columns)), None)
+
+
+def inflates(inflation: Inflation | None, threshold: float = MATTERS) -> bool:
+    if inflation is None or inflation.hidden.value < threshold:
+        return False
+    typical = inflation.typical
+    is_glaring = typical.value >= _GLARING and typical.low is not None and typical.low > 0
+    return is_glaring or (surely_above(typical, 0) and typical.value >= threshold / 2)
+
+
+def honest_scheme(inflation: Inflation) -> str:
+    """The honest test, as it ends the phrase "RMSE is 12.8 ..."."""
+    columns = words.listing(inflation.columns)
+    return {
+        "columns": f"without {columns}",
+        "time": f"when the test comes later in {columns}",
+        "copies": "with copies kept on one side",
+        "near": "with near-copies kept on one side",
+    }.get(inflation.kind, f"on a new {columns}")
+
+
+def damage_sentence(m: Measurements, kind: LeakKind, columns: Sequence[str]) -> str:
+    """That a leak does no harm. If it does, inflated-score tells how much."""
+    inflation = find_inflation(m, kind, columns)
+    return "" if inflation is None or inflates(inflation) else describe_harmless(m, inflation)
+
+
+def refitted(inflation: Inflation) -> str:
+    how = f"With {inflation.stand_in} standing in" if inflation.stand_in else "Refitted"
+    return f"{how} without {words.listing(inflation.without)}" if inflation.without else how
+
+
+def describe_harmless(m: Measurements, inflation: Inflation) -> str:
+    hidden, typical = inflation.hidden, inflation.typical
+    if hidden.value >= MATTERS:
+        verdict = "a gap that could be chance"
+    elif hidden.value >= MATTERS / 5 and surely_above(typical, 0):
+        verdict = "too little inflation to matter"
+    else:
+        verdict = "no measurable inflation"
+    return (
+        f"{refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} as split and "
+        f"{m.score(inflation.honest)} {honest_scheme(inflation)}: {verdict}."
+    )

@@ -1,0 +1,45 @@
+"""Order in time, and how much a leak adds to the score."""
+
+from typing import Literal
+
+from heldout.schema.base import Estimate, Record
+
+LeakKind = Literal["declared", "key", "copies", "near", "time", "columns"]
+
+
+class Chronology(Record):
+    """Test rows, by where they stand against the last training row."""
+
+    column: str
+    declared: bool
+    earlier: int
+    tied: int
+    later: int
+
+
+class Inflation(Record):
+    """The verdict's metric after refitting with a leak and without it, on the same test rows."""
+
+    kind: LeakKind
+    columns: tuple[str, ...]
+    reported: float
+    reported_low: float | None
+    reported_high: float | None
+    honest: float
+    honest_low: float | None
+    honest_high: float | None
+    baseline: float  # under the honest scheme
+    hidden: Estimate  # the share of the honest error that the leak hides; paired
+    typical: Estimate  # the same for the absolute error with the largest 2% capped, which no outlier can sway
+    without: tuple[str, ...] = ()  # columns that give the answer away, and that neither fit saw
+    fits: int
+    test_rows: int
+    stand_in: str | None = None  # the model that was refitted, if the user's could not be
+
+    @property
+    def reported_estimate(self) -> Estimate:
+        return Estimate(value=self.reported, low=self.reported_low, high=self.reported_high)
+
+    @property
+    def honest_estimate(self) -> Estimate:
+        return Estimate(value=self.honest, low=self.honest_low, high=self.honest_high)

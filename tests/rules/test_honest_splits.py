@@ -1,0 +1,126 @@
+"""twins-across-split, future-in-train and inflated-score, which share their evidence."""
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import alarms, audit, finding, linear_table, status
+
+import heldout
+
+
+def people(count=60, visits=15, seed=0):
+    """Each person has a level of their own, which a forest can recall from their height and age."""
+    random = np.random.default_rng(seed)
+    height, level = random.normal(size=(2, count)).repeat(visits, axis=1)
+    dose, noise = random.normal(size=(2, count * visits))
+    table = {"code": random.permutation(count).repeat(visits), "height": height, "dose": dose}
+    table |= {"age": random.integers(20, 80, count).repeat(visits), "y": dose + 2 * level + 0.3 * noise}
+    return pl.DataFrame(table).sample(fraction=1, shuffle=True, seed=seed)
+
+
+def days(trend, rows=1000):
+    table = linear_table(rows).with_columns(when=pl.Series(np.datetime64("2020-01-01") + np.arange(rows)))
+    return table.with_columns(y=pl.col("y") + trend * pl.int_range(pl.len()) / rows)
+
+
+def test_a_sound_table_raises_no_suspicion():
+    report = audit(linear_table(1000))
+    assert (report.twins.source, report.inflation) == ("none", ())
+    assert status(report, "twins-across-split") == status(report, "inflated-score") == "pass"
+    assert status(report, "future-in-train") == "skipped"
+
+
+def test_a_hidden_entity_is_found_and_its_damage_matches_a_real_group_split():
+    report = audit(people(), model="forest", repeats=2)
+    assert (status(report, "twins-across-split"), report.twins.groups) == ("warn", 60)
+    assert finding(report, "inflated-score").cause == "twins-across-split"
+    (inflation,) = report.inflation
+    by_group = audit(people(), model="forest", same="code", folds=5, repeats=2)
+    assert inflation.honest == pytest.approx(by_group.metrics["rmse"].value, rel=0.15)
+    assert inflation.reported == pytest.approx(report.metrics["rmse"].value, rel=0.35)
+    assert status(by_group, "twins-across-split") == "pass"
+
+
+def test_a_discovered_entity_that_the_model_cannot_recall_is_a_note_and_a_declared_one_fails():
+    table = people(200, 4)
+    assert status(audit(table), "twins-across-split") == "note"
+    assert status(audit(table, same="code", split="random"), "twins-across-split") == "fail"
+
+
+def test_an_entity_named_by_two_columns_is_found():
+    random = np.random.default_rng(0)
+    area, level = random.normal(size=(2, 144)).round(0).repeat(6, axis=1)
+    shop, shelf = np.divmod(np.arange(144).repeat(6), 12)
+    table = pl.DataFrame(
+        {"shop": shop, "shelf": shelf, "area": area, "y": level + 0.2 * random.normal(size=864)}
+    )
+    assert set(audit(table).twins.columns) == {"shop", "shelf"}
+
+
+def test_ordinary_categories_and_measurements_are_no_entities():
+    random = np.random.default_rng(0)
+    region, age = random.integers(40, size=2000), random.integers(20, 80, 2000)
+    table = linear_table(2000).with_columns(
+        region=pl.Series([f"r{code}" for code in region]), age=age, band=age // 10
+    )
+    table = table.with_columns(y=pl.col("y") + 4 * random.normal(size=40)[region] + age / 5)
+    assert audit(table).twins.source == "none"
+
+
+def test_copies_flatter_a_forest():
+    table = linear_table(400, noise=3)
+    report = audit(pl.concat([table, table]), model="forest", repeats=2)
+    assert (report.twins.source, report.twins.repeated_rows) == ("copies", 400)
+    assert status(report, "twins-across-split") == status(report, "inflated-score") == "warn"
+
+
+def test_a_stand_in_measures_the_damage_when_there_is_only_a_function():
+    report = audit(people(), model=lambda rows: rows["dose"].to_numpy(), repeats=2)
+    assert "standing in" in finding(report, "inflated-score").summary
+
+
+def test_a_random_split_of_a_trend_is_a_warning_and_of_a_steady_series_a_note():
+    assert "--time when" in finding(audit(days(trend=10)), "future-in-train").remedy
+    assert status(audit(days(trend=0)), "future-in-train") == "note"
+
+
+def test_a_declared_time_must_be_respected():
+    assert status(audit(days(trend=0), time="when", split="random"), "future-in-train") == "fail"
+    assert alarms(audit(days(trend=0), time="when")) == []
+
+
+def test_private_data_keeps_twins_out_of_the_report():
+    assert audit(people(), examples=False).twins.pairs == ()
+
+
+def test_cars_show_the_datsuns_and_no_inflation(cli, tmp_path):
+    heldout.datasets.cars().write_csv(tmp_path / "cars.csv")
+    text = " ".join(cli("audit", "cars.csv", "--target", "mpg").out.split())
+    assert "--same 'car name'" in text
+    assert "datsun pl510 datsun pl510" in text
+    assert "no measurable inflation" in text
+
+
+def test_parkinsons_patients(public_data):
+    path = public_data / "parkinsons_updrs.data"
+    report = audit(path, target="total_UPDRS", drop="motor_UPDRS", model="forest", repeats=1)
+    assert (report.twins.columns, report.other_twins, report.chronology) == (("subject#",), (), None)
+    assert report.inflation[0].reported < 5 < 10 < report.inflation[0].honest
+
+
+def test_bike_dates(public_data):
+    report = audit(
+        public_data / "bike-hour.csv",
+        target="cnt",
+        drop=["casual", "registered"],
+        model="boosting",
+        repeats=1,
+    )
+    assert report.chronology.column == "dteday"
+    assert "key" not in [twins.source for twins in (report.twins, *report.other_twins)]
+    assert status(report, "future-in-train") == status(report, "inflated-score") == "warn"
+
+
+def test_wine_copies(public_data):
+    report = audit(public_data / "winequality-red.csv", target="quality")
+    assert (report.twins.source, report.twins.repeated_rows) == ("copies", 240)

@@ -2,7 +2,7 @@
 
 import resource
 import sys
-import time
+import timeit
 from functools import partial
 
 import numpy as np
@@ -42,15 +42,13 @@ def measure(rows):
         "near twins, none there": partial(near_groups, table, inputs, 0),
     }
     for name, job in jobs.items():
-        start = time.perf_counter()
         groups = job()
-        seconds = time.perf_counter() - start
+        seconds = min(timeit.repeat(job, number=1, repeat=2))
         joined = 0 if groups is None else int((groups != np.arange(rows)).sum())
         yield f"{rows:>10,}  {name:<28}{seconds:6.2f} s  {joined:>9,} rows joined"
 
 
 if __name__ == "__main__":
-    list(measure(1000))  # so that imports are not timed
     for size in map(int, sys.argv[1:] or [100_000, 1_000_000]):
         print(*measure(size), sep="\n")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

@@ -47,7 +47,11 @@ class Axis:
     def __init__(self, values: Floats, tolerance: Absolute | Relative) -> None:
         distinct, self._rank = np.unique(values, return_inverse=True)
         self._reach = (np.searchsorted(distinct, tolerance.reach(distinct), side="right") - 1)[self._rank]
-        self._cell = np.unique(np.floor(tolerance.steps(distinct)), return_inverse=True)[1][self._rank]
+        self._steps = tolerance.steps(distinct)
+
+    @cached_property
+    def _cell(self) -> Ints:
+        return np.unique(np.floor(self._steps), return_inverse=True)[1][self._rank]
 
     def matches(self, left: Ints, right: Ints) -> np.typing.NDArray[np.bool_]:
         return (self._rank[left] <= self._reach[right]) & (self._rank[right] <= self._reach[left])

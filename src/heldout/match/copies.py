@@ -32,7 +32,7 @@ def copy_groups(table: Table, inputs: Sequence[str], target: str) -> Ints | None
     if not (same_inputs := _equal_pairs(by_inputs)):
         return None
     whole = by_inputs + _hashed(answers, len(columns))
-    if not _equal_pairs(whole):
+    if _equal_pairs(whole) <= _EXCESS * _independent_pairs([*columns, answers]):
         return None
     rows = np.flatnonzero(~_is_blank([*columns, answers]))
     if len(rows) < len(table):
@@ -128,16 +128,21 @@ def _chance_pairs(columns: Sequence[pl.Series], hashes: Hashes) -> Iterator[floa
     Independent columns give the first. Related columns give more, but then they also give near misses:
     pairs that differ in one column only. Copying gives none of those.
     """
+    yield _independent_pairs(columns)
     distinct = pl.Series(hashes).is_first_distinct().to_numpy()
-    ties = [_chance_of_a_tie(_glance(column)) for column in columns]
-    yield float(np.prod(ties)) * len(hashes) * (len(hashes) - 1) / 2
     equal = _equal_pairs(hashes)
-    for position, (column, tie) in enumerate(zip(columns, ties, strict=True)):
+    for position, column in enumerate(columns):
         others = hashes - _hashed(column, position)
         if near_misses := _equal_pairs(others) - equal:
+            tie = _chance_of_a_tie(_glance(column))
             # Copies make ties of their own, so a column's ties are counted among distinct rows.
             tie = min(tie, 0.999) if tie > 0.01 else _chance_of_a_tie(column.filter(distinct))
             yield max(near_misses * tie / (1 - tie), _ties_among_neighbours(column, others, distinct))
+
+
+def _independent_pairs(columns: Sequence[pl.Series]) -> float:
+    rows = len(columns[0])
+    return float(np.prod([_chance_of_a_tie(_glance(column)) for column in columns])) * rows * (rows - 1) / 2
 
 
 def _chance_of_a_tie(column: pl.Series) -> float:

@@ -51,13 +51,14 @@ def near_groups(table: Table, inputs: Sequence[str], seed: int) -> Ints | None:
     random = np.random.default_rng(seed)
     scales = _scales(table, inputs, random) if len(table) >= _FEWEST_ROWS else []
     rows = np.arange(len(table))
-    if len(scales) < _FEWEST_COLUMNS or not _has_near_twins(scales, rows, random):
+    usual = _usual_distance(scales, rows, random) if len(scales) >= _FEWEST_COLUMNS else None
+    if usual is None:
         return None
     groups = rows
     # A cut parts the few twins that lie across it. Cutting a second time, elsewhere, brings most together.
     size = _BLOCK if len(rows) <= 8 * _BLOCK else _BLOCK // 4
     for _ in range(1 if len(rows) <= size else 2):
-        links = [_links(scales, block) for block in _blocks(scales, rows, size, random)]
+        links = [_links(scales, block, usual) for block in _blocks(scales, rows, size, random)]
         groups = joined(groups, *np.concatenate(links, axis=1))
     return groups
 
@@ -90,7 +91,7 @@ def _blocks(scales: Sequence[_Scale], rows: Ints, size: int, random: np.random.G
     if len(rows) <= size:
         yield rows
         return
-    values = scales[random.integers(len(scales))].values[rows]
+    values = scales[int(random.integers(len(scales)))].values[rows]
     cut = int(len(rows) * random.uniform(0.4, 0.6))
     halves = np.split(rows[np.argpartition(values, cut)], [cut])
     for half in random.permutation(2):
@@ -110,29 +111,34 @@ def _distinct(scales: Sequence[_Scale], rows: Ints) -> tuple[Floats, Ints, Ints,
     return points[first], rows[first], inverse, np.flatnonzero(telling >= _FEWEST_COLUMNS)
 
 
-def _has_near_twins(scales: Sequence[_Scale], rows: Ints, random: np.random.Generator) -> bool:
+def _usual_distance(scales: Sequence[_Scale], rows: Ints, random: np.random.Generator) -> float | None:
+    """The squared distance between near twins, from a few hundred rows. None if too few have one."""
     block = next(_blocks(scales, rows, _BLOCK, random))
     points, _, _, usable = _distinct(scales, block)
     if len(points) < _FEWEST_ROWS or not len(usable):
-        return False
+        return None
     probes = points[random.permutation(usable)[:_PROBES]]
-    sizes = _group_sizes(_nearest(_squared_distances(probes, points)))
-    hits, sizes = probes[sizes > 0], sizes[sizes > 0]
+    nearest = _nearest(_squared_distances(probes, points))
+    sizes = _group_sizes(nearest)
+    hits, nearest, sizes = probes[sizes > 0], nearest[sizes > 0], sizes[sizes > 0]
     groups = np.sum(1 / (sizes + 1)) * len(rows) / len(probes)
-    if len(hits) and np.median(sizes) > 3 and groups < _FEWEST_LARGE_GROUPS:
-        return False
     needed = max(_FEWEST_HITS, _LEAST_SHARE * len(probes))
-    if len(hits) < needed or len(block) == len(rows):
-        return len(hits) >= needed
-    # The edge of a block can cut a few rows off from their neighbours, so look at the whole table too.
+    if len(hits) < needed or (np.median(sizes) > 3 and groups < _FEWEST_LARGE_GROUPS):
+        return None
+    if len(block) < len(rows) and _share_confirmed(scales, rows, hits) < max(0.5, needed / len(hits)):
+        return None
+    return float(np.median(nearest[np.arange(len(hits)), sizes]))
+
+
+def _share_confirmed(scales: Sequence[_Scale], rows: Ints, hits: Floats) -> float:
+    """The edge of a block can cut a few rows off from their neighbours, so look at the whole table too."""
     checked = hits[:_CONFIRMED]
     parts = np.array_split(rows, 1 + len(rows) // 50_000)
     nearest = np.hstack([_nearest(_squared_distances(checked, _distinct(scales, p)[0])) for p in parts])
-    confirmed = float(np.mean(_group_sizes(_nearest(nearest)) > 0))
-    return confirmed >= 0.5 and confirmed * len(hits) >= needed
+    return float(np.mean(_group_sizes(_nearest(nearest)) > 0))
 
 
-def _links(scales: Sequence[_Scale], block: Ints) -> Ints:
+def _links(scales: Sequence[_Scale], block: Ints, usual: float) -> Ints:
     """Pairs of near twins, as two rows of row numbers."""
     points, rows, inverse, usable = _distinct(scales, block)
     links = [np.array([block, rows[inverse]])[:, np.isin(inverse, usable)]]
@@ -140,7 +146,7 @@ def _links(scales: Sequence[_Scale], block: Ints) -> Ints:
         for part in np.array_split(usable, 1 + len(usable) * len(points) // _DISTANCES_AT_ONCE):
             squared = _squared_distances(points[part], points)
             nearest = _nearest(squared)
-            sizes = _group_sizes(nearest)
+            sizes = _group_sizes(nearest, usual)
             found = np.flatnonzero(sizes)
             left, right = np.nonzero(squared[found] <= nearest[found, sizes[found], None])
             links.append(np.array([rows[part[found[left]]], rows[right]]))
@@ -160,7 +166,7 @@ def _nearest(squared: Floats) -> Floats:
     return np.sort(np.partition(squared, kept, axis=1)[:, : kept + 1], axis=1)
 
 
-def _group_sizes(nearest: Floats) -> Ints:
+def _group_sizes(nearest: Floats, usual: float | None = None) -> Ints:
     """For each point, how many of its neighbours lie before the first gap that chance would not leave.
 
     Among points scattered in d dimensions, the k-th neighbour is r times nearer than the next with a chance
@@ -173,4 +179,9 @@ def _group_sizes(nearest: Floats) -> Ints:
     dimensions = np.log((outer + 1) / (inner + 1)) / np.maximum(logs[:, outer] - logs[:, inner], 1e-9)
     surprise = gap * inner * np.minimum(dimensions, _MOST_COLUMNS)
     clear = (gap >= np.log(_GAP)) & (surprise >= np.where(dimensions < _FLAT, 2, 1) * _SURPRISE)
+    if usual is not None:
+        # Once twins are known to exist, lying at their usual distance is evidence too.
+        times_usual = np.exp(logs[:, inner - 1]) / np.sqrt(max(usual, 1e-12))
+        likely = (gap >= np.log(_GAP) * 0.75) & (surprise >= _SURPRISE / 2) & (times_usual <= 1.5)
+        clear = likely | (clear & ((times_usual <= 2) | (gap >= 2 * np.log(_GAP))))
     return np.where(clear.any(axis=1), clear.argmax(axis=1) + 1, 0)

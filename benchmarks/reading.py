@@ -17,19 +17,20 @@ from heldout.schema.reading import Reading
 from heldout.tables import read_table
 
 READERS = {"polars": pl.read_csv, "heldout": lambda path: read_table(path, Reading(), target="c0")}
-# Columns of decimals, of whole numbers and of categories.
-TABLES = {"decimals": (20, 0, 0), "mixed": (12, 5, 3)}
+# Columns of decimals, of whole numbers, of categories and of dates.
+TABLES = {"decimals": (20, 0, 0, 0), "mixed": (11, 5, 3, 1)}
 REPEATS = 3
 ALLOWED_RATIO = 2
 
 
 def write(path, table, rows):
-    decimals, whole, categories = TABLES[table]
+    decimals, whole, categories, dates = TABLES[table]
     rng = np.random.default_rng(0)
     levels = pl.Series([f"level {number}" for number in range(30)])
     columns = [rng.normal(0, 100, int(rows)).round(4) for _ in range(decimals)]
     columns += [rng.integers(0, 5000, int(rows)) for _ in range(whole)]
     columns += [levels.gather(rng.integers(0, 30, int(rows))) for _ in range(categories)]
+    columns += [pl.Series(rng.integers(18000, 20000, int(rows))).cast(pl.Date) for _ in range(dates)]
     pl.DataFrame({f"c{place}": column for place, column in enumerate(columns)}).write_csv(path)
 
 

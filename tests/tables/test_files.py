@@ -81,6 +81,7 @@ def test_a_mistyped_path_gets_the_nearest_name(tmp_path):
     [
         (b"", "is empty"),
         (b"a,b\n", "no rows"),
+        (b"a,b\na,b\n", "no rows"),
         (b"PAR1 cut short", "cannot be read"),
         (gzip.compress(b"a,b\n1,2\n")[:-9], "cannot be read"),
         (b"\xd0\xcf\x11\xe0 cut short", "cannot be opened as a workbook"),

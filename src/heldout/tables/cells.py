@@ -175,3 +175,11 @@ def joined_places(parts: Sequence[tuple[str, Places]]) -> Places:
         labels += places.labels if len(places.labels) > 1 else [f"{source} {places.labels[0]}"]
     numbers = np.concatenate([places.number for _, places in parts])
     return Places(tuple(labels), np.concatenate(sources), numbers)
+
+
+def sentences(decisions: Iterable[tuple[str, str]]) -> tuple[str, ...]:
+    """One note for each decision, with the columns that it was taken for."""
+    columns: dict[str, dict[str, None]] = {}
+    for column, decision in decisions:
+        columns.setdefault(decision, {})[column] = None
+    return tuple(f"{decision}: {listed(list(names))}." for decision, names in columns.items())

@@ -1,6 +1,5 @@
 """Decide what each column holds: numbers, times, categories or text."""
 
-from collections.abc import Iterable
 from functools import cached_property
 
 import polars as pl
@@ -10,10 +9,10 @@ from heldout.schema.errors import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells, as_text, from_objects, listed, matching, quoted, sampled
-from heldout.tables.dates import dates_from_numbers, plainest, read_dates
+from heldout.tables.dates import dates_from_numbers, iso_moments, plainest, read_dates
 from heldout.tables.kinds import FEW_LEVELS, TRUTH, beyond_floats, is_text, plainly_words
 from heldout.tables.markers import ALWAYS, blanked, without_markers
-from heldout.tables.numbers import Mark, Readings, plain_decimals, read_numbers
+from heldout.tables.numbers import Mark, Readings, plain_numbers, read_numbers
 
 _STRAY_SHARE = 0.02
 _STRAY_WORDS = 5
@@ -80,12 +79,14 @@ class Typist:
 
     def _stripped(self, column: pl.Series) -> pl.Series:
         markers = [*ALWAYS, *(marker.strip() for marker in self.reading.missing)]
-        distinct = column.unique()
+        sample = sampled(column)
+        distinct = column.unique() if sample.n_unique() * 2 < len(sample) else column
         if (distinct.str.len_chars() > limits.CELL_CHARACTERS).any():
             row = (column.str.len_chars() > limits.CELL_CHARACTERS).arg_true()[0]
             raise limits.long_cell(self.cells.source, self.cells.places.describe(row))
-        text = column if distinct.equals(distinct.str.strip_chars()) else column.str.strip_chars()
-        if not distinct.str.strip_chars().is_in(markers).any():
+        stripped = distinct.str.strip_chars()
+        text = column if distinct.equals(stripped) else column.str.strip_chars()
+        if not stripped.is_in(markers).any():
             return text
         missing = text.is_in(markers)
         self._note_markers(text, missing & (text != ""))
@@ -107,12 +108,13 @@ class Typist:
 
     def _interpreted(self, strings: pl.Series) -> pl.Series:
         """Numbers or times if that is what the strings spell."""
-        if strings.name != self.time and self.reading.decimal != "comma":
-            decimals = plain_decimals(strings)
-            if decimals is not None:
-                return decimals
+        plain = self._plain(strings)
+        if plain is not None:
+            return plain
         text = self._stripped(strings)
         if text.name != self.time and not self.reading.date_format and plainly_words(sampled(text)):
+            return text
+        if text.count() and text.is_in(["true", "false"]).all():
             return text
         values = without_markers(text)
         if not values.count():
@@ -126,6 +128,18 @@ class Typist:
         if values.str.contains(TRUTH).all():
             return values.str.to_lowercase()
         return text
+
+    def _plain(self, strings: pl.Series) -> pl.Series | None:
+        """A shortcut for columns as programs write them."""
+        if self.reading.date_format or self.reading.missing or self.reading.decimal == "comma":
+            return None
+        numbers = plain_numbers(strings)
+        if numbers is not None:
+            return None if self.cells.has_schema and numbers.dtype.is_integer() else numbers
+        moments = iso_moments(strings)
+        if moments is not None:
+            self._decide(strings, "Read as dates")
+        return moments
 
     def _numbers(self, text: pl.Series) -> pl.Series | None:
         declared = text.name in (self.target, self.time)
@@ -275,11 +289,3 @@ class Typist:
             self._decide(column, "Read as free text or ids, not as categories")
             return "text"
         return "category"
-
-
-def sentences(decisions: Iterable[tuple[str, str]]) -> tuple[str, ...]:
-    """One note for each decision, with the columns that it was taken for."""
-    columns: dict[str, dict[str, None]] = {}
-    for column, decision in decisions:
-        columns.setdefault(decision, {})[column] = None
-    return tuple(f"{decision}: {listed(list(names))}." for decision, names in columns.items())

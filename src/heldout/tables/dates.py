@@ -52,7 +52,17 @@ class Dates:
 
 
 def may_be_dates(sample: pl.Series) -> bool:
-    return sample.str.contains(r"\d{4}|\d\D+\d\d").any()
+    return sample.str.contains(r"\d{4}\D|\W\d{4}|\d\D+\d\d").any()
+
+
+def iso_moments(text: pl.Series) -> pl.Series | None:
+    """A column in one ISO 8601 spelling throughout, which needs no decision."""
+    sample = sampled(text)
+    for shape, spelling in _ISO.items():
+        if len(sample) and sample.str.contains(shape).all():
+            moments = text.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+            return moments if moments.count() == text.count() else None
+    return None
 
 
 def read_dates(text: pl.Series, date_format: str | None) -> Dates | None:
@@ -60,11 +70,9 @@ def read_dates(text: pl.Series, date_format: str | None) -> Dates | None:
     filled, sample = text.drop_nulls(), sampled(text)
     if not date_format and not may_be_dates(sample):
         return None
-    for shape, spelling in _ISO.items():
-        if not date_format and sample.str.contains(shape).all():
-            moments = text.str.to_datetime(spelling, time_unit="us", strict=False)
-            if moments.count() == len(filled):
-                return Dates(moments, moments)
+    moments = None if date_format else iso_moments(text)
+    if moments is not None:
+        return Dates(moments, moments)
     tried = _spelled(sample, date_format)
     if max(tried.day_first.count(), tried.month_first.count()) * 2 < len(sample):
         return None

@@ -67,12 +67,16 @@ def may_be_numbers(sample: pl.Series) -> bool:
     )
 
 
-def plain_decimals(text: pl.Series) -> pl.Series | None:
-    """The commonest column of all, which needs no decision: nothing but numbers with a decimal point."""
-    if not sampled(text).str.contains(_DECIMAL_POINT).any():
+def plain_numbers(text: pl.Series) -> pl.Series | None:
+    """Numbers that need no decision: with a sure decimal point, or whole with no leading zero."""
+    sample = sampled(text)
+    if sample.is_empty() or sample.cast(pl.Float64, strict=False).has_nulls():
         return None
-    numbers = text.cast(pl.Float64, strict=False)
-    return numbers if numbers.null_count() == text.null_count() else None
+    has_point = sample.str.contains(_DECIMAL_POINT).any()
+    numbers = text.cast(pl.Float64 if has_point else pl.Int64, strict=False)
+    if numbers.null_count() > text.null_count():
+        return None
+    return numbers if has_point or not (text.str.starts_with("0") & (text != "0")).any() else None
 
 
 def _ascii(text: pl.Series) -> pl.Series:

@@ -7,8 +7,8 @@ import polars as pl
 
 from heldout.schema.errors import HeldoutError
 from heldout.schema.reading import Reading
-from heldout.tables.cells import Cells
-from heldout.tables.columns import Typist, sentences
+from heldout.tables.cells import Cells, sentences
+from heldout.tables.columns import Typist
 from heldout.tables.files import read_files
 from heldout.tables.frames import read_memory
 from heldout.tables.table import NO_ORIGIN, Origin, Table

@@ -8,8 +8,8 @@ import polars as pl
 from narwhals.dependencies import is_pandas_dataframe
 
 from heldout.schema.base import ColumnType
-from heldout.tables.cells import Cells, aligned, column_or_nulls, end_to_end, joined_places, listed
-from heldout.tables.columns import Typist, sentences
+from heldout.tables.cells import Cells, aligned, column_or_nulls, end_to_end, joined_places, listed, sentences
+from heldout.tables.columns import Typist
 from heldout.tables.read import read_beside
 from heldout.tables.table import NO_ORIGIN, Native, Table
 

@@ -36,6 +36,8 @@ def tidied(cells: Cells, layout: Layout) -> Cells:
     cells = cells.without(_all_columns(cells.frame, None), "empty rows")
     labels = dict(zip(names, layout.labels, strict=True))
     cells = cells.without(_all_columns(cells.frame, labels), "repeats of the header")
+    if cells.frame.is_empty():
+        return cells
     cells = _without_foot(cells, names, layout.shape)
     first = cells.frame.to_series()
     if first.dtype == pl.String:

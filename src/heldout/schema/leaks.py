@@ -21,7 +21,9 @@ class Leak(Record):
     coverage: float = 1  # the share of rows in which the columns have values
     typical_miss: float | None = None  # the median, in the target's unit
     formula: str | None = None  # the right-hand side
-    exact_share: float | None = None  # of the covered rows, those that follow the formula or lie in their band
+    exact_share: float | None = (
+        None  # of the covered rows, those that follow the formula or lie in their band
+    )
     bands: int | None = None
     missing_side: Literal["low", "high"] | None = None  # the targets at which the column is missing
     innocent: Literal["persistence", "special case"] | None = None  # a harmless reason for so close a fit

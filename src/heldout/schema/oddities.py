@@ -4,6 +4,8 @@ from typing import Literal
 
 from heldout.schema.base import Record
 
+ENOUGH_ROWS = 5  # test rows, to say anything about a level
+
 
 class IdColumn(Record):
     column: str
@@ -21,7 +23,7 @@ class ThinSlice(Record):
     unseen_share: float  # of the test rows
     expected_share: float  # what a random split would leave unseen
     example: tuple[str, ...] = ()  # a value for each column; empty when the data is private
-    example_rows: int | None = None
+    example_rows: int  # the example's test rows
 
 
 class Spike(Record):
@@ -31,9 +33,10 @@ class Spike(Record):
     value: float
     rows: int
     share: float
-    distance: float  # from the nearest other value, in spans of the middle 90% of the others
+    distance: float  # from the nearest other value, in spans of the middle 98% of the others
     low: float  # the others' 1st percentile
     high: float  # and their 99th
+    looks_like_code: bool  # all nines, or negative where nothing else is
 
 
 class Cap(Record):
@@ -43,4 +46,4 @@ class Cap(Record):
     value: float
     rows: int
     share: float
-    excess: float  # how many times as many rows as the commonest of the values next to it
+    natural: bool  # zero, or one unit of a count, where amounts and counts pile up by themselves

@@ -15,7 +15,7 @@ from heldout.stats.formula_search import find_formula
 from heldout.stats.formulas import Formula, fit_formula, simplified, written
 
 _ROWS = 2_000
-_FEWEST_ROWS = 15
+_FEWEST_ROWS = 16
 _FEWEST_FOR_A_SHAPE = 25  # a few rows fall into order by chance more easily than onto a line
 _LEAST_COVERAGE = 0.05
 _STRONG = 0.2  # a column that leaves more unexplained is not worth recording

@@ -52,7 +52,7 @@ def _levels(study: Study, name: str) -> _Levels | None:
     values = study.table.numbers(name)
     codes: NDArray[np.signedinteger]
     if study.table.types[name] == "number":
-        most = min(_FEW_VALUES, len(values) // ENOUGH_ROWS)
+        most = min(_FEW_VALUES, study.table.frame[name].count() // ENOUGH_ROWS)
         if len(np.unique(values[:_FIRST_ROWS])) > most + 1:
             return None
         distinct = study.table.frame[name].drop_nulls().unique().sort()

@@ -6,6 +6,8 @@ from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.leaks import UNEXPLAINED, Leak
 
+_FEW_ROWS = 100
+
 
 @rule("honest", needs=["leaks"], quantity="share of the target left unexplained", threshold=UNEXPLAINED)
 def target_leak(m: Measurements, threshold: float) -> Outcomes:
@@ -32,7 +34,8 @@ def target_leak(m: Measurements, threshold: float) -> Outcomes:
     if m.leaks:
         leak = m.leaks[0]
         return Outcome("note", _doubt(m, leak), leak.columns, leak.unexplained)
-    return Outcome("pass", f"No input gives {m.target} away, nor was a formula of two or three found.")
+    caveat = " With so few rows, only a plain formula would show." if m.data.rows < _FEW_ROWS else ""
+    return Outcome("pass", f"Found no input, nor two or three together, that give {m.target} away.{caveat}")
 
 
 def _leak(m: Measurements, leak: Leak) -> Outcome:

@@ -105,11 +105,13 @@ def bands(codes: Ints, y: Floats) -> Bands:
         members.append(y[order][here])
     widths = np.array([band[3 * len(band) // 4] - band[len(band) // 4] for band in members])
     borders = np.cumsum([len(band) for band in members])[:-1]
-    reach = max(2, len(y) // (50 * len(members)))
+    strays = len(y) - int(most_in_place[-1])
+    # Strays shift the borders, so look far enough to either side.
+    reach = max(2 + strays // len(borders), len(y) // (50 * len(members)))
     across = y[order].take(borders + reach - 1, mode="clip") - y[order].take(borders - reach, mode="clip")
     step = np.diff(np.unique(y)).min()
     return Bands(
-        strays=len(y) - int(most_in_place[-1]),
+        strays=strays,
         unexplained=min(1.0, float(np.mean((rank - medians[codes]) ** 2) / rank.var())),
         touching=bool(np.mean(across - step <= np.maximum(widths[:-1], widths[1:]) / 2) > 0.5),
         single_valued=sum(band[len(band) // 20] == band[-1 - len(band) // 20] for band in members),

@@ -14,7 +14,7 @@ from heldout.stats.trimmed_fit import trimmed_fit
 
 Term = tuple[tuple[int, float], ...]  # a product: each column with its power
 
-ROWS_A_COEFFICIENT = 5
+ROWS_A_COEFFICIENT = 4
 _EXACT = 1e-10
 
 

@@ -28,6 +28,9 @@ _DEMO: dict[str, Any] = {
     "time": "model year",
     "test_from": "80",
     "same": ["car name", "displacement"],
+    "cost": "12000/predicted - 12000/actual",
+    "cost_unit": "gallons",
+    "volume": 100,
 }
 
 

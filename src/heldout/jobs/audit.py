@@ -6,17 +6,26 @@ from heldout.jobs.prepare import split_study, with_column, with_model
 from heldout.jobs.progress import progress
 from heldout.jobs.stages import Stage, run_stages, versions
 from heldout.measure.baselines import measure_baselines
+from heldout.measure.calibration import measure_calibration
 from heldout.measure.caps import measure_caps
+from heldout.measure.challenge import measure_challenge
 from heldout.measure.chronology import measure_chronology
 from heldout.measure.conflicts import measure_conflicts
+from heldout.measure.cost import measure_cost
 from heldout.measure.description import describe_data, describe_split
 from heldout.measure.effects import measure_effects
+from heldout.measure.error_growth import measure_error_growth
+from heldout.measure.floor import measure_floor
+from heldout.measure.generalisation import measure_generalisation
 from heldout.measure.ids import measure_ids
 from heldout.measure.importance import measure_importance
 from heldout.measure.inflation import measure_inflation
 from heldout.measure.leaks import measure_leaks
 from heldout.measure.metrics import measure_metrics
+from heldout.measure.named_slices import measure_named_slices
+from heldout.measure.periods import measure_periods
 from heldout.measure.regression_errors import measure_errors
+from heldout.measure.slices import measure_slices
 from heldout.measure.spikes import measure_spikes
 from heldout.measure.thin_slices import measure_thin_slices
 from heldout.measure.twins import measure_other_twins, measure_twins
@@ -24,6 +33,7 @@ from heldout.rules.audit_verdict import judge_audit
 from heldout.rules.gate import check_rule_names
 from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.settings import Settings
+from heldout.tables.formula import parse_formula
 
 STAGES = (
     Stage("twins", "Looking for twins", measure_twins),
@@ -38,7 +48,16 @@ STAGES = (
     Stage("conflicts", "Comparing identical rows", measure_conflicts),
     Stage("metrics", "Scoring", measure_metrics),
     Stage("baselines", "Scoring the baselines", measure_baselines),
+    Stage("challenge", "Fitting plain challengers", measure_challenge),
+    Stage("generalisation", "Scoring the training rows", measure_generalisation),
+    Stage("floor", "Estimating the noise floor", measure_floor),
     Stage("errors", "Describing the errors", measure_errors),
+    Stage("calibration", "Checking calibration", measure_calibration),
+    Stage("periods", "Following the error over time", measure_periods),
+    Stage("cost", "Pricing the errors", measure_cost),
+    Stage("error_growth", "Relating errors to size", measure_error_growth),
+    Stage("slices", "Searching for weak slices", measure_slices),
+    Stage("named_slices", "Scoring your slices", measure_named_slices),
     Stage("importance", "Shuffling columns", measure_importance),
     Stage("effects", "Tracing each column's effect", measure_effects),
 )
@@ -47,6 +66,8 @@ STAGES = (
 def run_audit(data: Any, test: Any, model: Any, settings: Settings, *, may_import: bool) -> AuditRecord:
     """`test` and `model` are the things themselves; `settings` holds only their names."""
     check_rule_names(settings)
+    if settings.cost:
+        parse_formula(settings.cost, "cost")  # A slip in it should not wait for the fitting.
     with progress(len(STAGES) + 2) as step:
         step("Reading")
         study = split_study(data, test, settings, has_predictions=settings.prediction is not None)

@@ -30,7 +30,7 @@ def load(data: Any, test: Any, settings: Settings) -> tuple[Table, Settings, int
         settings = settings.model_copy(update={"target": table.frame.columns[-1]})
     from_data = len(table)
     if test is not None:
-        table = stack(table, read_table(test, settings, target=settings.target, time=settings.time))
+        table = stack(table, test)
     return table, with_columns_of(table, settings), from_data
 
 

@@ -11,6 +11,7 @@ from heldout.match import twin_groups
 from heldout.measure.study import Study
 from heldout.models import build_model, out_of_fold
 from heldout.models.model import Model
+from heldout.models.scales import SCALES, Rescaled
 from heldout.schema import words
 from heldout.schema.data import ModelInfo
 from heldout.schema.errors import HeldoutError, ModelError
@@ -61,6 +62,8 @@ def split_study(data: Any, test: Any, settings: Settings, *, has_predictions: bo
 def with_column(study: Study, column: str) -> tuple[Study, ModelInfo]:
     """The study of predictions that stand in a column."""
     predicted = study.table.numbers(column)[study.split.test]
+    if study.settings.prediction_scale:
+        predicted = SCALES[study.settings.prediction_scale].back(predicted)
     return scorable(replace(study, predicted=predicted), predicted, column), ModelInfo(
         name=f"predictions in {column}"
     )
@@ -74,9 +77,12 @@ def with_model(study: Study, spec: Any, *, may_import: bool) -> tuple[Study, Mod
     )
     name = f"{model.name} model" if spec in ("linear", "boosting", "forest") else model.name
     notes: list[str] = []
+    if settings.prediction_scale:
+        model = Rescaled(model, settings.prediction_scale)
     try:
         model = _fitted(study, model, notes)
         notes += _left_out(study, model)
+        _check_test_has(study, model.columns)
         predicted = model.predict(study.split.test)
         if not np.isfinite(predicted).any():
             raise ModelError(f"{name} gave no finite prediction for any test row.")
@@ -122,6 +128,17 @@ def _usable_rows(table: Table, settings: Settings, inputs: tuple[str, ...]) -> R
     if settings.drop_missing and inputs:
         rows.drop_incomplete(list(inputs))
     return rows
+
+
+def _check_test_has(study: Study, columns: tuple[str, ...]) -> None:
+    """An input that the test table lacks would be imputed in every row, and give a score for another model."""
+    train, test = study.split.folds[-1]
+    for name in columns if study.split.kind == "given" else ():
+        column = study.table.frame[name]
+        if not column.gather(test).count() and column.gather(train).count() > len(train) / 2:
+            raise HeldoutError(
+                f"The test table has no values of '{name}', which the model reads. Add them, or `drop` it."
+            )
 
 
 def _left_out(study: Study, model: Model) -> list[str]:

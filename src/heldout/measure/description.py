@@ -1,7 +1,5 @@
 """A description of the data and the split."""
 
-import numpy as np
-
 from heldout._arrays import Ints
 from heldout.measure.study import Study
 from heldout.schema.data import Column, Data, Period, Role, SplitInfo
@@ -25,20 +23,19 @@ def describe_data(study: Study) -> Data:
 
 
 def describe_split(study: Study) -> SplitInfo:
-    split = study.split
+    split, time = study.split, study.settings.time
     return SplitInfo(
         kind=split.kind,
         train_rows=len(split.train),
         test_rows=len(split.test),
         folds=len(split.folds),
-        train_period=_period(study, split.train),
-        test_period=_period(study, split.test),
+        train_period=describe_period(study, time, split.train) if time and len(split.train) else None,
+        test_period=describe_period(study, time, split.test) if time else None,
     )
 
 
-def _period(study: Study, rows: Ints) -> Period | None:
-    column = study.settings.time
-    if column is None or np.isnan(times := study.table.numbers(column)[rows]).all():
-        return None
-    first, last = rows[np.nanargmin(times)], rows[np.nanargmax(times)]
-    return Period(first=study.cell(first, column), last=study.cell(last, column))
+def describe_period(study: Study, column: str, rows: Ints) -> Period:
+    times = study.table.numbers(column)[rows]
+    return Period(
+        first=study.cell(rows[times.argmin()], column), last=study.cell(rows[times.argmax()], column)
+    )

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from heldout._arrays import Ints
+from heldout._arrays import Floats, Ints
 from heldout.measure.study import Study
 from heldout.stats.likeness import Comparer, ranks
 
@@ -69,7 +69,7 @@ class _Search:
         self._study = study
         table = study.table.take(rows)
         self.codes: dict[str, Ints] = {}  # of the columns whose values repeat
-        ranked = {}
+        ranked: dict[str, Floats] = {}
         for name in [*study.descriptive, study.target]:
             values = table.numbers(name)
             distinct, codes = np.unique(values, return_inverse=True)

@@ -25,6 +25,7 @@ def measure_errors(study: Study) -> Errors:
         bias_share=bias.value**2 / squared_error if squared_error else 0.0,
         under_share=weighted.mean(errors > 0, weights),
         over_share=weighted.mean(errors < 0, weights),
+        range_90=weighted.quantiles(errors, [0.05, 0.95], weights).tolist(),
         absolute=distribution(np.abs(errors)),
         signed=distribution(errors),
         relative=distribution(relative) if len(relative) else None,

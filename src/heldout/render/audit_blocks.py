@@ -13,7 +13,9 @@ def audit_blocks(record: AuditRecord) -> list[Block]:
     notes = phrases.provenance(record)
     return [
         Banner(record.verdict, record.summary, phrases.subject(record)),
+        *filter(None, [phrases.scale(record)]),
         Findings(record.told()),
+        *_paragraphs(phrases.cost_sentence(record)),
         *section(QUESTIONS["honest"], _honesty(record)),
         *section(QUESTIONS["good"], _score(record)),
         *section(QUESTIONS["wrong"], _mistakes(record)),
@@ -21,6 +23,10 @@ def audit_blocks(record: AuditRecord) -> list[Block]:
         *checks(record),
         *section("How it was done", [Bullets(notes)] if notes else []),
     ]
+
+
+def _paragraphs(*texts: str | None) -> list[Block]:
+    return [Paragraph(text) for text in texts if text]
 
 
 def _honesty(record: AuditRecord) -> list[Block]:
@@ -40,10 +46,12 @@ def _score(record: AuditRecord) -> list[Block]:
     if "model" in record.broken or not record.metrics:
         return []
     against = f"Baseline ({record.baseline.label})" if record.baseline else "Baseline"
-    remarks = [*filter(None, [record.r2_explanation]), *phrases.metric_caveats(record)]
+    remarks = _paragraphs(
+        record.r2_explanation, phrases.floor_sentence(record), *phrases.metric_caveats(record)
+    )
     return [
         Grid(["", "Model", "95% interval", against], phrases.metric_rows(record)),
-        *map(Paragraph, remarks),
+        *remarks,
     ]
 
 
@@ -57,7 +65,9 @@ def _mistakes(record: AuditRecord) -> list[Block]:
     )
     if errors.relative:
         spread += f", or {errors.relative.min:+,.1%} to {errors.relative.max:+,.1%} of the actual value"
-    blocks: list[Block] = [Paragraph(f"{spread}. Their mean is {record.amount(errors.bias)}.")]
+    blocks: list[Block] = _paragraphs(f"{spread}. {phrases.error_parts_sentence(record) or ''}".strip())
+    if slices := [*record.slices[:_ROWS], *record.named_slices]:
+        blocks.append(phrases.slice_grid(record, slices))
     if errors.worst:
         worst = [
             [row.place, *map(words.number, (row.actual, row.predicted, row.actual - row.predicted))]

@@ -36,11 +36,26 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Mark:
+    name: str
+    value: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Floor, model and baseline on one line that starts at zero."""
+
+    title: str
+    marks: Sequence[Mark]  # lowest first
+
+
+@dataclass(frozen=True)
 class Findings:
     told: Sequence[tuple[Finding, Sequence[Finding]]]
 
 
-Block = Banner | Heading | Paragraph | Bullets | Grid | Findings
+Block = Banner | Heading | Paragraph | Bullets | Grid | Scale | Findings
 
 
 def section(title: str, blocks: Sequence[Block]) -> list[Block]:

@@ -2,8 +2,10 @@
 
 import re
 
+from heldout.render.blocks import Mark, Scale
 from heldout.schema import words
 from heldout.schema.audit import Measurements
+from heldout.schema.base import Estimate
 from heldout.schema.data import Period
 from heldout.schema.metrics import METRICS, MetricName
 
@@ -68,6 +70,69 @@ def metric_rows(m: Measurements) -> list[tuple[str, str, str, str]]:
 
 def metric_caveats(m: Measurements) -> list[str]:
     return [f"{METRICS[name].label}: {score.reason}" for name, score in m.metrics.items() if score.reason]
+
+
+def scale(m: Measurements) -> Scale | None:
+    rmse = m.metrics["rmse"] if m.metrics else None
+    if rmse is None or rmse.estimate is None:
+        return None
+    interval = f" ({span})" if (span := words.span(rmse.estimate)) else ""
+    marks = [Mark("model", rmse.estimate.value, words.number(rmse.estimate.value) + interval)]
+    if m.floor:
+        hedge = "at most" if m.floor.is_bound else "about"
+        marks.insert(0, Mark("floor", m.floor.rmse, f"{hedge} {words.number(m.floor.rmse, 2)}"))
+    if rmse.baseline is not None:
+        marks.append(Mark("baseline", rmse.baseline, words.number(rmse.baseline)))
+    title = f"RMSE, {m.settings.unit}" if m.settings.unit else "RMSE"
+    return Scale(title, sorted(marks, key=lambda mark: mark.value)) if len(marks) > 1 else None
+
+
+def floor_sentence(m: Measurements) -> str | None:
+    floor = m.floor
+    if floor is None:
+        return None
+    rmse = m.amount(float(f"{floor.rmse:.2g}"))
+    if floor.is_bound:
+        return f"The best possible model on these columns would have an RMSE of {rmse} at most; the data cannot say how much less."
+    sentence = f"Even the best possible model on these columns would have an RMSE of about {rmse}."
+    if floor.covered is not None:
+        sentence += f" This one covers {words.percent(floor.covered)} of the way there from the baseline."
+    return sentence
+
+
+def cost_amount(m: Measurements, value: float) -> str:
+    return words.amount(value, m.settings.cost_unit)
+
+
+def cost_sentence(m: Measurements, *, intervals: bool = True) -> str | None:
+    cost, volume = m.cost, m.settings.volume
+    if cost is None:
+        return None
+
+    def told(estimate: Estimate) -> str:
+        span = words.span(estimate) if intervals else ""
+        return cost_amount(m, estimate.value) + (f" ({span})" if span else "")
+
+    per = "per case" if volume == 1 else f"per {volume:,.10g} cases"
+    sentence = f"The errors cost {told(cost.net_estimate)} {per}"
+    if words.number(abs(cost.net)) != words.number(cost.gross):
+        sentence += f" net, or {told(cost.gross_estimate)} if opposite misses do not cancel"
+    if cost.baseline_gross is None or cost.baseline_net is None:
+        return f"{sentence}."
+    theirs = dict.fromkeys(words.number(value) for value in (cost.baseline_net, cost.baseline_gross))
+    return f"{sentence}. The baseline's would cost {' and '.join(theirs)}."
+
+
+def error_parts_sentence(m: Measurements) -> str | None:
+    parts = m.calibration
+    if parts is None or m.errors is None or not m.errors.absolute.max:
+        return None
+    low, high = m.errors.range_90
+    return (
+        f"Nine errors in ten lie between {words.number(low)} and {m.amount(high)}. Of the squared error, "
+        f"{parts.bias_share:.0%} is bias, {parts.miscalibration_share:.0%} is miscalibration and "
+        f"{parts.rest_share:.0%} is scatter."
+    )
 
 
 def provenance(m: Measurements) -> list[str]:

@@ -8,10 +8,12 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from heldout.render.blocks import Banner, Block, Bullets, Findings, Grid, Heading, Paragraph
+from heldout.render.blocks import Banner, Block, Bullets, Findings, Grid, Heading, Paragraph, Scale
 from heldout.render.phrases import printable
 
 WIDTH = 80
+_SCALE_LENGTH = 48
+_SYMBOLS = {"floor": "├", "model": "●", "baseline": "┤"}
 _COLOURS = {
     "fail": "red",
     "keep": "red",
@@ -58,6 +60,8 @@ def _parts(block: Block) -> list[RenderableType]:
             return [_indented(_hanging([(_text("-"), _text(item)) for item in items], 1))]
         case Grid():
             return [_indented(_grid(block))]
+        case Scale():
+            return [_indented(_text(line)) for line in _scale(block)]
         case Findings():
             return [_indented(_findings(block))]
 
@@ -89,6 +93,14 @@ def _grid(grid: Grid) -> Table:
     for row in grid.rows:
         table.add_row(*map(_text, row))
     return table
+
+
+def _scale(scale: Scale) -> list[str]:
+    line, top = ["─"] * _SCALE_LENGTH, scale.marks[-1].value or 1.0
+    for mark in sorted(scale.marks, key=lambda mark: mark.name == "model"):
+        line[round(mark.value / top * (_SCALE_LENGTH - 1))] = _SYMBOLS[mark.name]
+    legend = "   ".join(f"{_SYMBOLS[mark.name]} {mark.name} {mark.text}" for mark in scale.marks)
+    return [f"{scale.title}  0 {''.join(line)}", legend]
 
 
 def _findings(findings: Findings) -> Table:

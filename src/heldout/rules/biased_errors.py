@@ -47,7 +47,7 @@ def biased_errors(m: Measurements, threshold: float) -> Outcome:
         observed=share,
         gist=f"it aims too {side}",
         remedy=f"Retrain on rows like the test rows, or correct the predictions by {size}.",
-        because=["drift"],
+        because=["no-better-than-baseline" if m.calibration and m.calibration.likely_scale else "drift"],
     )
 
 

@@ -9,11 +9,15 @@ from heldout.rules.future_in_train import future_in_train
 from heldout.rules.id_as_feature import id_as_feature
 from heldout.rules.inflated_score import inflated_score
 from heldout.rules.no_better_than_baseline import no_better_than_baseline
+from heldout.rules.overfit import overfit
 from heldout.rules.placeholder_values import placeholder_values
+from heldout.rules.room_to_improve import room_to_improve
 from heldout.rules.rule import Rule
+from heldout.rules.small_test_set import small_test_set
 from heldout.rules.target_leak import target_leak
 from heldout.rules.thin_slices import thin_slices
 from heldout.rules.twins_across_split import twins_across_split
+from heldout.rules.weak_slice import weak_slice
 from heldout.schema.audit import Measurements
 from heldout.schema.errors import HeldoutError, suggestion
 
@@ -27,8 +31,12 @@ AUDIT_RULES: tuple[Rule[Measurements], ...] = (
     placeholder_values,
     capped_target,
     no_better_than_baseline,
+    room_to_improve,
+    overfit,
+    small_test_set,
     conflicting_twins,
     biased_errors,
+    weak_slice,
 )
 RULES: dict[str, Rule[Any]] = {rule.name: rule for rule in AUDIT_RULES}
 

@@ -47,12 +47,17 @@ def _against(m: Measurements, baseline: Baseline, threshold: float) -> Outcome:
 def _no_gain(m: Measurements, baseline: Baseline, *, is_settled: bool) -> Outcome:
     gain = baseline.gain
     how = "worse" if gain.high is not None and gain.high < 0 else "no better"
+    summary = f"The model is {how} than {baseline.label}: {_scores(m, baseline)}."
+    remedy = f"Do not ship this model: {baseline.label} does as well."
+    if scale := m.calibration and m.calibration.likely_scale:
+        summary += f" The predictions look as if they were left on a {scale} scale."
+        remedy = f"Convert the predictions back before scoring: --prediction-scale {scale}."
     return Outcome(
         "fail" if is_settled else "warn",
-        f"The model is {how} than {baseline.label}: {_scores(m, baseline)}.",
+        summary,
         observed=gain.value,
         gist=None if baseline is m.baseline else f"it is {how} than {baseline.label}",
-        remedy=f"Do not ship this model: {baseline.label} does as well.",
+        remedy=remedy,
     )
 
 

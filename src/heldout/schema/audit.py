@@ -6,17 +6,21 @@ from pydantic import Field
 
 from heldout.schema import words
 from heldout.schema.base import Estimate
+from heldout.schema.challenge import Challenge, Generalisation
 from heldout.schema.conflicts import Conflicts
+from heldout.schema.cost import Cost
 from heldout.schema.data import Data, ModelInfo, Sample, SplitInfo
 from heldout.schema.findings import Judgement, Measured
+from heldout.schema.floor import Floor
 from heldout.schema.honesty import Chronology, Inflation
 from heldout.schema.leaks import Leak
 from heldout.schema.learning import Effect, Importance
 from heldout.schema.metrics import METRICS, MetricName
-from heldout.schema.mistakes import Errors
+from heldout.schema.mistakes import Calibration, Errors, PeriodError
 from heldout.schema.oddities import Cap, IdColumn, Spike, ThinSlice
 from heldout.schema.score import Baseline, MetricScore
 from heldout.schema.settings import Settings
+from heldout.schema.slices import ErrorGrowth, Slice
 from heldout.schema.twins import Twins
 
 
@@ -40,8 +44,17 @@ class Measurements(Measured):
     metrics: dict[MetricName, MetricScore] = Field(default_factory=dict)
     baselines: tuple[Baseline, ...] = ()
 
+    challenge: Challenge | None = None
+    generalisation: Generalisation | None = None
+    floor: Floor | None = None
     errors: Errors | None = None
 
+    calibration: Calibration | None = None
+    periods: tuple[PeriodError, ...] = ()
+    cost: Cost | None = None
+    error_growth: ErrorGrowth | None = None
+    slices: tuple[Slice, ...] = ()
+    named_slices: tuple[Slice, ...] = ()
     importance: dict[str, Importance] = Field(default_factory=dict)
     effects: dict[str, Effect] = Field(default_factory=dict)
 

@@ -102,6 +102,16 @@ class Settings(Gate, Splitting):
         description="The metric that verdicts use: rmse, mae, medae, mse, max_error, r2, msle or mape.",
     )
     baseline: Text | None = Field(None, description="A column that holds today's practice, to compare with.")
+    prediction_scale: Annotated[Literal["log", "log1p", "log2", "log10"], Word] | None = Field(
+        None,
+        description="The scale that predictions are on, to convert back from: log, log1p, log2 or log10.",
+    )
+    cost: Text | None = Field(None, description="A row's cost: a formula over actual, predicted and columns.")
+    cost_unit: str | None = Field(None, description="The cost's unit, for sentences.")
+    volume: float = Field(1, gt=0, description="How many cases to total the cost over.")
+    slice: Texts = Field(
+        (), description='Rows to report always: a condition such as "age > 60", or a column.'
+    )
     examples: bool = Field(True, description="Show example rows. Turn it off for private data.")
 
     @model_validator(mode="after")

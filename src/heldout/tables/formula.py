@@ -10,6 +10,7 @@ from heldout.schema.errors import HeldoutError
 from heldout.tables.table import Table, fold_name
 
 LONGEST_FORMULA = 2000
+_VALUE = "\0value"
 # Polars opens the files that a subquery names, and would take the rest of a--b for a comment.
 _REFUSED = re.compile(r"\(\s*select\b|read_(csv|n?d?json|parquet|ipc)|--|/\*", re.IGNORECASE)
 _HINT = 'Write SQL, such as if(a > b, 2 * "unit price", power(b, 2)), with names that have spaces in double quotes.'
@@ -17,9 +18,13 @@ _HINT = 'Write SQL, such as if(a > b, 2 * "unit price", power(b, 2)), with names
 
 def parse_formula(text: str, setting: str) -> pl.Expr:
     if len(text) > LONGEST_FORMULA:
-        raise HeldoutError(f"`{setting}` has {len(text):,} characters; the limit is {LONGEST_FORMULA:,}. Shorten it.")
+        raise HeldoutError(
+            f"`{setting}` has {len(text):,} characters; the limit is {LONGEST_FORMULA:,}. Shorten it."
+        )
     if refused := _REFUSED.search(text):
-        raise HeldoutError(f"`{setting}` cannot hold '{refused[0]}': a formula has no queries and no comments.")
+        raise HeldoutError(
+            f"`{setting}` cannot hold '{refused[0]}': a formula has no queries and no comments."
+        )
     try:
         # Without the brackets, "2 predicted" would be the number 2 under another name.
         return pl.sql_expr(f"({text})")
@@ -30,7 +35,7 @@ def parse_formula(text: str, setting: str) -> pl.Expr:
 def evaluate(text: str, setting: str, table: Table, rows: Ints, extra: Mapping[str, Floats]) -> pl.Series:
     """The formula's value at each of `rows`. The `extra` names come before the table's own."""
     formula = parse_formula(text, setting)
-    columns = {}
+    columns = {_VALUE: pl.Series(rows)}  # Gives the frame its height, should the formula name no column.
     for name in dict.fromkeys(formula.meta.root_names()):
         if fold_name(name) in extra:
             columns[name] = pl.Series(extra[fold_name(name)])
@@ -39,8 +44,7 @@ def evaluate(text: str, setting: str, table: Table, rows: Ints, extra: Mapping[s
             # Whole numbers would overflow without a word.
             columns[name] = column.cast(pl.Float64) if column.dtype.is_numeric() else column
     try:
-        frame = pl.DataFrame(columns, height=len(rows))
-        return frame.with_columns(formula.alias("\0value"))["\0value"]
+        return pl.DataFrame(columns).with_columns(formula.alias(_VALUE))[_VALUE]
     except pl.exceptions.PolarsError as error:
         raise HeldoutError(f"`{setting}` cannot be worked out: {_first_line(error)}. {_HINT}") from None
 

@@ -1,0 +1,55 @@
+from heldout.rules.rule import Outcome, rule
+from heldout.schema import words
+from heldout.schema.audit import Measurements
+from heldout.schema.metrics import METRICS, as_error
+
+_USEFUL = 0.1
+# With fewer rows the interval itself cannot be trusted.
+_FEWEST_ROWS = 30
+
+
+@rule(
+    "good", needs=["metrics", "errors"], quantity="the interval's half-width, over the score", threshold=0.15
+)
+def small_test_set(m: Measurements, threshold: float) -> Outcome:
+    """There are too few test rows for a precise score.
+
+    What: The 95% interval reaches more than 15% to either side of the score, which is a `note`. Fewer than
+    30 test rows are a `warn`. The finding says how many rows like these would give 10%, from the rule that
+    four times the rows halve the interval.
+
+    Why: On few rows a score is mostly luck, and a model that wins by a little may be the worse one.
+
+    Example: On 85 rows, an RMSE of 5.6 could be anywhere from 3.7 to 8.4.
+
+    Remedy: Test on more rows. `folds` tests on all that you have.
+    """
+    # The largest error has no interval; RMSE's shows how well the errors are known.
+    name = as_error("rmse" if m.settings.metric == "max_error" else m.settings.metric)
+    score, rows = m.metrics[name], m.split.test_rows
+    remedy = "Test on more rows" + (", or on all of them with --folds 5." if _could_fold(m) else ".")
+    if score.estimate is None or score.low is None or score.high is None or not score.value:
+        if rows >= _FEWEST_ROWS:
+            return Outcome(
+                "skipped", f"{METRICS[name].label} is 0, undefined, or from a single group of rows."
+            )
+        reach, summary = None, f"{words.count(rows, 'test row')} cannot give a score to rely on."
+        needed = float(_FEWEST_ROWS)
+    else:
+        reach = (score.high - score.low) / 2 / score.value
+        span = words.span(score.estimate, share=METRICS[name].scale == "share")
+        summary = f"On {words.count(rows, 'test row')}, {METRICS[name].label} could be anywhere from {span}."
+        needed = max(rows * (reach / _USEFUL) ** 2, _FEWEST_ROWS)
+    advice = f"{summary} About {float(f'{needed:.2g}'):,.0f} rows like these would give it to within 10%."
+    if rows < _FEWEST_ROWS:
+        advice = advice if needed > _FEWEST_ROWS else f"{summary} At least {_FEWEST_ROWS} are needed."
+        return Outcome(
+            "warn", advice, observed=reach, gist="there are too few test rows to tell", remedy=remedy
+        )
+    if reach is not None and reach > threshold:
+        return Outcome("note", advice, observed=reach, remedy=remedy)
+    return Outcome("pass", summary, observed=reach)
+
+
+def _could_fold(m: Measurements) -> bool:
+    return m.split.kind in {"random", "time", "group"} and m.split.folds == 1 and not m.settings.prediction

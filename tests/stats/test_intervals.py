@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from benchmarks import intervals
+from heldout.stats.intervals import Resampler
+from heldout.stats.regression import REGRESSION_METRICS
+
+
+@pytest.mark.parametrize(
+    "case", [intervals.normal, intervals.heavy_tailed, intervals.grouped, intervals.autocorrelated]
+)
+def test_intervals_hold_the_truth(case):
+    assert all(0.89 <= share <= 0.99 for share in intervals.coverage(case, rows=400, runs=150).values())
+
+
+def test_pooling_many_rows_keeps_the_width():
+    values = np.random.default_rng(0).normal(size=200_000)
+    _, low, high = Resampler(np.arange(len(values))).mean(values)
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    assert high - low == pytest.approx(expected.high - expected.low, rel=0.12)
+
+
+@pytest.mark.parametrize("name", ["rmse", "mae", "medae", "r2", "mape"])
+def test_a_paired_interval_is_as_wide_as_scipys_bootstrap(name):
+    random, metric = np.random.default_rng(0), REGRESSION_METRICS[name]
+    actual = random.uniform(10, 20, 800)
+    first = actual + random.normal(size=800)
+    second = first + 0.7 * random.normal(size=800)
+    _, low, high = metric.difference(actual, first, second, Resampler(np.arange(800)))
+    expected = stats.bootstrap(
+        (actual, first, second),
+        lambda y, a, b: metric.value(y, a) - metric.value(y, b),
+        paired=True,
+        vectorized=False,
+        n_resamples=500,
+        method="percentile",
+        rng=0,
+    ).confidence_interval
+    assert (low, high) == pytest.approx(tuple(expected), abs=0.2 * (high - low))

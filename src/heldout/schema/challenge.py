@@ -1,0 +1,31 @@
+"""The model against plain rivals, and against its own training rows. Scores are in the verdict's metric."""
+
+from typing import Literal
+
+from heldout.schema.base import Estimate, Record
+
+ChallengerKind = Literal["linear", "boosting"]
+
+
+class Challenger(Record):
+    kind: ChallengerKind
+    score: float
+    gain: Estimate  # the share of the model's error that this challenger removes; paired
+
+
+class Challenge(Record):
+    test_rows: int
+    model_score: float  # on those test rows
+    challengers: tuple[Challenger, ...]
+
+    @property
+    def best(self) -> Challenger:
+        return max(self.challengers, key=lambda challenger: challenger.gain.value)
+
+
+class Generalisation(Record):
+    train: float
+    test: float
+    refit: float | None = None  # on training rows held out of a refit, which drift cannot reach
+    gap: float  # the share of the error on unseen rows that is absent on the training rows
+    may_be_drift: bool  # the test rows may differ from the training rows, and no refit tells how much

@@ -1,0 +1,74 @@
+"""Sets of test rows on which the model does worse, and those that the user named."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from heldout.schema.base import Estimate, Record
+from heldout.schema.metrics import MetricName
+
+
+class Condition(Record):
+    """A test of one column. A missing value meets only `missing`."""
+
+    column: str
+    kind: Literal["range", "is", "is not", "missing", "present"]
+    value: str | float | None = None  # for `is` and `is not`
+    low: float | None = None  # for `range`: low <= value < high; times are days since 1970
+    high: float | None = None
+
+
+class Slice(Record):
+    columns: tuple[str, ...]
+    label: str
+    rows: int
+    conditions: tuple[Condition, ...] = ()  # all must hold; empty where the label is the user's own SQL
+    weak_by: Literal["error", "bias"] | None = None  # None for a slice that the user named
+
+    # The figures below are None for a slice with no rows.
+    rmse: float | None = None
+    rmse_low: float | None = None
+    rmse_high: float | None = None
+    bias: float | None = None
+    bias_low: float | None = None
+    bias_high: float | None = None
+    row_share: float = 0.0  # of the test rows, by weight
+    error_share: float | None = None  # of the total squared error
+    other_rmse: float | None = None  # on the other test rows
+    other_bias: float | None = None
+    excess_share: float | None = None  # of the squared error: what mending a weak slice would remove
+    spread_ratio: float | None = None  # weak by error: its scatter over that of comparable rows
+    metrics: dict[MetricName, float | None] = Field(default_factory=dict)
+    cost_net: float | None = None  # the mean cost of its rows, times `volume`
+    cost_gross: float | None = None
+
+    @property
+    def rmse_estimate(self) -> Estimate | None:
+        return (
+            None if self.rmse is None else Estimate(value=self.rmse, low=self.rmse_low, high=self.rmse_high)
+        )
+
+    @property
+    def bias_estimate(self) -> Estimate | None:
+        return (
+            None if self.bias is None else Estimate(value=self.bias, low=self.bias_low, high=self.bias_high)
+        )
+
+
+class ErrorGrowth(Record):
+    """The scatter of the errors in the fifths of the test rows with the smallest and largest predictions."""
+
+    grows: bool  # beyond doubt, and by enough to mention
+    correlation: Estimate  # between the ranks of the sizes of prediction and error
+    small_spread: float  # root mean square about the median error of all rows
+    large_spread: float
+
+
+class WorseSlice(Record):
+    """Rows on which a loss difference, such as challenger minus champion, is surely above zero."""
+
+    columns: tuple[str, ...]
+    label: str
+    rows: int
+    conditions: tuple[Condition, ...]
+    difference: Estimate  # its mean

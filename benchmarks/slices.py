@@ -1,0 +1,107 @@
+"""How often the slice search is right, and how long it takes: python benchmarks/slices.py [RUNS [ROWS] | speed]"""
+
+import sys
+import time
+
+import numpy as np
+import polars as pl
+from scipy.signal import lfilter
+
+from heldout.jobs.prepare import split_study, with_column
+from heldout.measure.conditions import meets
+from heldout.measure.error_growth import measure_error_growth
+from heldout.measure.slices import measure_slices
+from heldout.rules.weak_slice import weak_slice
+from heldout.schema.audit import Measurements
+from heldout.schema.settings import Settings
+
+SOUND = [
+    "normal",
+    "t(3)",
+    "skewed",
+    "counts",
+    "growing",
+    "growing and skewed",
+    "grouped",
+    "autocorrelated",
+    "shifted",
+]
+FAULTY = [
+    "3x noise, level",
+    "3x noise, range",
+    "3x noise, main input",
+    "3x noise, pair",
+    "2x noise",
+    "bias of 1 sd",
+]
+
+
+def make_study(case, rows, seed, width=8):
+    """Predictions that know the true mean, and which rows were made weak."""
+    random = np.random.default_rng(seed)
+    x, errors = random.normal(size=(width, rows)), random.normal(size=rows)
+    level, extra, settings = random.integers(10, size=rows), {}, {}
+    if case == "grouped":
+        group = np.arange(rows) // 20
+        x[:4], level, errors = x[:4, group], level[group], errors + random.normal(size=rows)[group]
+        extra, settings = {"group": group}, {"same": ["group"]}
+    if case == "autocorrelated":
+        x[:4], errors = (lfilter([0.19**0.5], [1, -0.9], series) for series in (x[:4], errors))
+        extra, settings = {"day": np.arange(rows)}, {"time": "day"}
+    mean = np.exp(1 + 0.6 * x[0] + 0.3 * x[1])
+    planted = {
+        "3x noise, range": x[2] > 1.28,
+        "3x noise, main input": x[0] > 1.28,
+        "3x noise, pair": (x[2] > 0.48) & (x[3] < -0.48),
+    }.get(case, level == 3)
+    skewed = random.lognormal(size=rows) - np.exp(0.5)
+    errors = {
+        "t(3)": random.standard_t(3, rows),
+        "skewed": skewed,
+        "counts": random.poisson(mean) - mean,
+        "growing": mean * errors,
+        "growing and skewed": mean * skewed,
+        "shifted": errors + 2,
+        "bias of 1 sd": errors + planted,
+    }.get(case, errors * (1 + planted * (int(case[0]) - 1)) if "x noise" in case else errors)
+    columns = {f"x{index}": values for index, values in enumerate(x)}
+    frame = pl.DataFrame(
+        {**columns, **extra, "level": np.array(list("abcdefghij"))[level], "p": mean, "y": mean + errors}
+    )
+    study = split_study(frame, None, Settings(target="y", prediction="p", **settings), has_predictions=True)
+    return with_column(study, "p")[0], planted
+
+
+def run(case, rows, seed):
+    """Whether a slice was reported, whether it was the planted one, and whether the rule warned."""
+    study, planted = make_study(case, rows, seed)
+    slices = measure_slices(study)
+    masks = [meets(found.conditions, study.table, study.scored.rows) for found in slices]
+    outcomes = weak_slice.outcomes(
+        Measurements.model_construct(settings=study.settings, slices=slices), weak_slice.threshold
+    )
+    right = any((mask & planted).sum() > (mask | planted).sum() / 2 for mask in masks)
+    return bool(slices), right, any(outcome.status == "warn" for outcome in outcomes)
+
+
+def rates(runs=200, rows=1000):
+    print("| Errors | Any slice | The planted slice | `warn` |\n|---|---|---|---|")
+    for case in SOUND + FAULTY:
+        some, right, warned = np.mean([run(case, rows, seed) for seed in range(runs)], axis=0)
+        print(
+            f"| {case} | {some:.1%} | {f'{right:.1%}' if case in FAULTY else ''} | {warned:.1%} |", flush=True
+        )
+
+
+def speed():
+    for rows, width in [(2_000, 19), (2_000, 499), (1_000_000, 19)]:
+        for case in ["normal", "3x noise, main input"]:
+            study, _ = make_study(case, rows, 0, width)
+            _ = study.scored
+            start = time.process_time()
+            measure_error_growth(study), measure_slices(study)
+            print(f"{rows:>9,} test rows x {width + 1:<4}{case:<22}{time.process_time() - start:.2f} s")
+
+
+if __name__ == "__main__":
+    speed() if sys.argv[1:] == ["speed"] else rates(*map(int, sys.argv[1:]))

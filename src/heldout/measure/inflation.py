@@ -45,7 +45,9 @@ def measure_inflation(study: Study) -> tuple[Inflation, ...]:
     except UndefinedError as undefined:
         raise CannotMeasureError(str(undefined)) from None
     if not any(found):
-        raise CannotMeasureError("Too few rows are left to refit on without the suspected leak.")
+        raise CannotMeasureError(
+            "No honest refit is possible: too few rows are left, or the leak is in dates."
+        )
     return tuple(sorted(filter(None, found), key=lambda inflation: -inflation.hidden.value))
 
 
@@ -72,7 +74,8 @@ def _crosses(study: Study, groups: Ints) -> bool:
 
 def _refit(study: Study, model: Model, suspect: Suspect, stand_in: str | None) -> Inflation | None:
     trials = list(suspect.trials)
-    if not trials:
+    is_unread = suspect.kind == "columns" and not set(suspect.columns) <= set(model.columns)
+    if not trials or is_unread:
         return None
     # A column that gives the answer away would mask every other leak, and stand in for its like.
     leaked = tuple(dict.fromkeys(name for columns in leaked_columns(study) for name in columns))

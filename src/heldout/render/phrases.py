@@ -1,13 +1,15 @@
 """Phrases that every output form shares."""
 
 import re
+from collections.abc import Sequence
 
-from heldout.render.blocks import Mark, Scale
+from heldout.render.blocks import Grid, Mark, Scale
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.base import Estimate
 from heldout.schema.data import Period
 from heldout.schema.metrics import METRICS, MetricName
+from heldout.schema.slices import Slice
 
 # Control characters and direction overrides, which could repaint a terminal or reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -93,7 +95,7 @@ def floor_sentence(m: Measurements) -> str | None:
         return None
     rmse = m.amount(float(f"{floor.rmse:.2g}"))
     if floor.is_bound:
-        return f"The best possible model on these columns would have an RMSE of {rmse} at most; the data cannot say how much less."
+        return f"The best possible model on these columns would have an RMSE of {rmse} or less."
     sentence = f"Even the best possible model on these columns would have an RMSE of about {rmse}."
     if floor.covered is not None:
         sentence += f" This one covers {words.percent(floor.covered)} of the way there from the baseline."
@@ -135,8 +137,30 @@ def error_parts_sentence(m: Measurements) -> str | None:
     )
 
 
+def slice_grid(m: Measurements, slices: Sequence[Slice]) -> Grid:
+    def figure(value: float | None) -> str:
+        return "" if value is None else words.number(value)
+
+    priced = m.cost is not None
+    rows = [
+        [
+            piece.label,
+            f"{piece.rows:,}",
+            figure(piece.rmse),
+            words.span(piece.rmse_estimate) if piece.rmse_estimate else "",
+            figure(piece.bias),
+            "" if piece.error_share is None else words.percent(piece.error_share),
+            *([figure(piece.cost_gross)] if priced else []),
+        ]
+        for piece in slices
+    ]
+    return Grid(
+        ["Slice", "Rows", "RMSE", "Interval", "Bias", "Of all error", *(["Cost"] if priced else [])], rows
+    )
+
+
 def provenance(m: Measurements) -> list[str]:
     """Every guess, dropped row and sample."""
-    samples = [f"{sample.purpose} ({sample.rows:,} of {sample.of:,} rows)" for sample in m.samples]
+    samples = [f"{sample.purpose} ({sample.rows:,} rows)" for sample in m.samples]
     drawn = [f"Random samples were used for: {'; '.join(samples)}."] if samples else []
     return [*m.data.notes, *m.model.notes, *drawn]

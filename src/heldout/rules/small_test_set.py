@@ -27,6 +27,8 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
     # The largest error has no interval; RMSE's shows how well the errors are known.
     name = as_error("rmse" if m.settings.metric == "max_error" else m.settings.metric)
     score, rows = m.metrics[name], m.split.test_rows
+    if rows >= _FEWEST_ROWS and m.flat_line and m.flat_line.gain.value > 1 - 1e-6:
+        return Outcome("pass", "The predictions are exact, but for rounding.")
     remedy = "Test on more rows" + (", or on all of them with --folds 5." if _could_fold(m) else ".")
     if score.estimate is None or score.low is None or score.high is None or not score.value:
         if rows >= _FEWEST_ROWS:

@@ -84,7 +84,7 @@ def run(case, rows, seed):
     return bool(slices), right, any(outcome.status == "warn" for outcome in outcomes)
 
 
-def rates(runs=200, rows=1000):
+def rates(runs=100, rows=1000):
     print("| Errors | Any slice | The planted slice | `warn` |\n|---|---|---|---|")
     for case in SOUND + FAULTY:
         some, right, warned = np.mean([run(case, rows, seed) for seed in range(runs)], axis=0)

@@ -69,6 +69,10 @@ def test_missing_values_of_a_dropped_column_are_a_slice():
     assert (found.label, found.weak_by) == ("income is missing", "bias")
 
 
+def test_a_dropped_copy_of_the_target_is_no_slice():
+    assert not report_of(9 * NOISE, {"receipts": 2 * (PREDICTED + 9 * NOISE) + B}, drop=["receipts"]).slices
+
+
 def test_an_id_is_no_slice():
     assert not report_of(NOISE * np.where(np.arange(ROWS) < 100, 4, 1), {"id": np.arange(ROWS)}).slices
 

@@ -45,10 +45,10 @@ def slice_of(
             ("rmse", "rmse_low", "rmse_high", "bias", "bias_low", "bias_high"), (*rmse, *bias), strict=True
         )
         figures["row_share"] = weight / (weight + other_weight)
-        figures["error_share"] = squares / (squares + other_squares) if squares else 0.0
+        figures["error_share"] = float(squares / (squares + other_squares)) if squares else 0.0
         if other_weight:
-            figures["other_rmse"] = np.sqrt(other_squares / other_weight)
-            figures["other_bias"] = float(others @ scored.errors / other_weight)
+            figures["other_rmse"] = float(other_squares / other_weight) ** 0.5
+            figures["other_bias"] = float(np.average(scored.errors, weights=others))
         if (costs := study.once(row_costs)) is not None:
             figures["cost_net"] = study.settings.volume * weighted.mean(costs[rows], weights)
             figures["cost_gross"] = study.settings.volume * weighted.mean(np.abs(costs[rows]), weights)

@@ -11,9 +11,10 @@ from heldout.measure.study import Study, estimate
 from heldout.schema.slices import Condition, WorseSlice
 from heldout.stats import weighted
 from heldout.stats.intervals import Resampler
-from heldout.stats.slice_search import Binned, Found, find_slices
+from heldout.stats.slice_search import Binned, Found, find_slices, ranks
 
 _MOST_ROWS = 20_000
+_STAND_IN_CORRELATION = 0.9
 # Ranks can differ where means do not, so a mean is tested too. Having passed once, it may pass a lower bar.
 MEAN_BAR = 0.8
 _SKEW_CAUTION = 1.5
@@ -41,7 +42,20 @@ def slice_space(study: Study) -> SliceSpace:
     table, positions, ids = study.table, study.once(search_sample), id_columns(study)
     names = [name for name in study.descriptive if name not in ids and table.types[name] != "text"]
     rows = study.split.test[positions]
+    names = [name for name in names if not _stands_in_for_target(study, name, rows)]
     return SliceSpace(positions, [menu for name in names if (menu := menu_of(table, name, rows))])
+
+
+def _stands_in_for_target(study: Study, name: str, rows: Ints) -> bool:
+    """A dropped near copy of the target. Every model aims too low where the target turns out high."""
+    if name not in study.settings.drop or study.table.types[name] != "number":
+        return False
+    values = study.table.numbers(name)[rows]
+    known = ~np.isnan(values)
+    if known.sum() < len(rows) / 2:
+        return False
+    ours, target = ranks(values[known]), ranks(study.actual[rows[known]])
+    return bool(abs(ours @ target) > _STAND_IN_CORRELATION * np.linalg.norm(ours) * np.linalg.norm(target))
 
 
 def cautious_error(resampler: Resampler, deviations: Floats) -> float:

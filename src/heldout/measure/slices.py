@@ -17,6 +17,7 @@ from heldout.stats.slice_search import Binned, Found, find_slices, overlaps, ran
 
 _SMALLEST_BIAS = 0.3  # in standard deviations of the errors
 _SMALLEST_RATIO = 1.25
+_SMALLEST_EXCESS = 0.005  # of the squared error
 _STRATUM_ROWS = 40
 # A step this clear, with no trend on either side of it, is a slice and not growth. Both in standard errors.
 _CLEAR_STEP, _NO_TREND = 7.5, 2.5
@@ -49,7 +50,8 @@ def measure_slices(study: Study) -> tuple[Slice, ...]:
         slices.append((found, _by_error(slice_where(study, space.conditions(found)), ratio)))
     kept: list[tuple[Found, Slice]] = []
     for found, slice_ in sorted(slices, key=lambda pair: -(pair[1].excess_share or 0)):
-        if slice_.excess_share and not any(overlaps(found.inside, other.inside) for other, _ in kept):
+        is_new = not any(overlaps(found.inside, other.inside) for other, _ in kept)
+        if is_new and (slice_.excess_share or 0) >= _SMALLEST_EXCESS:
             kept.append((found, slice_))
     return tuple(slice_ for _, slice_ in kept)
 

@@ -15,7 +15,7 @@ from heldout._arrays import Bools, Floats, Ints
 
 FEWEST_ROWS = 15
 _SMALLEST_SHARE, _LARGEST_SHARE = 0.01, 0.6
-_LEVEL = 0.004  # for each direction, once for single conditions and once for pairs
+_LEVEL = 0.002  # for each direction, once for single conditions and once for pairs
 _PAIRED_AT_FIRST, _PAIRED_LATER = 20, 8  # columns; those that look worst alone
 _SHORTLIST = 16  # single conditions, and as many pairs
 _MOST_SLICES = 4

@@ -1,0 +1,55 @@
+from heldout.rules.evidence import surely_above
+from heldout.rules.rule import Outcome, rule
+from heldout.schema import words
+from heldout.schema.audit import Measurements
+from heldout.schema.challenge import Challenger
+
+_NAMES = {"linear": "a plain linear model", "boosting": "a plain boosted model"}
+
+
+@rule("good", needs=["challenge"], quantity="share of the error that a challenger removes", threshold=0.2)
+def room_to_improve(m: Measurements, threshold: float) -> Outcome:
+    """A plain model does clearly better on the same columns.
+
+    What: A linear and a boosted model are fitted on the training rows, untuned and without ids or leaks,
+    and scored on the same test rows as the model. It is a `warn` when one of them removes at least a fifth
+    of the error beyond doubt. A smaller gain that is beyond doubt is a `note` from a twentieth.
+
+    Why: Beating a constant is easy. If a model made in a second does much better, the columns hold more
+    than this model gets from them.
+
+    Example: A straight line through hourly rentals has an RMSE of 140. A boosted model has 45.
+
+    Remedy: Try the challenger's kind of model, or give yours the bends and interactions that it misses.
+    """
+    assert m.challenge is not None
+    best = m.challenge.best
+    gain, name = best.gain, _NAMES[best.kind]
+    if gain.value < threshold / 4 or not surely_above(gain, 0):
+        summary = f"No plain challenger does clearly better. The best, {name}, has {_scores(m, best)}."
+        return Outcome("pass", summary, observed=gain.value)
+    return Outcome(
+        "warn" if surely_above(gain, threshold) else "note",
+        challenger_wins(m),
+        observed=gain.value,
+        gist=f"{name} has {words.percent(gain.value)} less error",
+        remedy=f"Try {name}: {words.flag('model', best.kind)}.",
+        # A challenger profits from a dishonest split too, and under drift it may merely be the luckier.
+        because=["overfit", "inflated-score", "twins-across-split", "drift"],
+    )
+
+
+def challenger_wins(m: Measurements) -> str:
+    assert m.challenge is not None
+    best = m.challenge.best
+    return (
+        f"{_NAMES[best.kind].capitalize()} has {words.percent(best.gain.value)} less error "
+        f"({words.span(best.gain, share=True)}): {_scores(m, best)}."
+    )
+
+
+def _scores(m: Measurements, challenger: Challenger) -> str:
+    assert m.challenge is not None
+    rows = m.challenge.test_rows
+    where = f" on {rows:,} of the test rows" if rows < m.split.test_rows else ""
+    return f"{m.metric_label} {m.score(challenger.score)} against {m.score(m.challenge.model_score)}{where}"

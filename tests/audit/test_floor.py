@@ -112,3 +112,9 @@ def test_public_tables(public_data):
         0.911, abs=5e-4
     )
     assert heldout.audit(public_data / "winequality-red.csv", target="quality").floor.rmse > 0.4
+
+
+def test_never_above_the_training_mean():
+    for seed in range(4):
+        report = audit(linear_table(100, noise=1000, seed=seed))
+        assert report.floor.rmse <= report.metrics["rmse"].baseline

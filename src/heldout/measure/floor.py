@@ -1,12 +1,13 @@
 """The noise floor: what is left of the test rows' error after all that can be learned. See docs/floor.md."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
-from heldout.measure.baselines import baseline_predictions
+from heldout.measure.baselines import baseline_predictions, training_constant
 from heldout.measure.blend import Blend, blend
 from heldout.measure.conflicts import measure_conflicts
 from heldout.measure.rivals import contests, leaks, new_things, same_records, seen_share
@@ -52,9 +53,10 @@ def measure_floor(study: Study) -> Floor:
     floor = Interval(rmse, low, left.high)
 
     model = RMSE.interval(scored.actual, scored.predicted, scored.resampler)
-    if model.value < rmse and not _is_flattered(study):
-        is_bound |= model.value < _LEAST_MODEL_RATIO * rmse
-        floor = model._replace(low=floor.scaled(model.value / rmse).low)
+    for reached in _reached(study, model):
+        if reached.value < floor.value:
+            is_bound |= reached.value < _LEAST_MODEL_RATIO * rmse
+            floor = reached._replace(low=floor.scaled(reached.value / floor.value).low)
     return Floor(
         rmse=floor.value,
         low=0 if is_bound else floor.low,
@@ -65,6 +67,14 @@ def measure_floor(study: Study) -> Floor:
         without=leaks(study),
         examples=alike.examples,
     )
+
+
+def _reached(study: Study, model: Interval) -> Iterator[Interval]:
+    """Errors that were honestly made on the test rows. The floor lies under each."""
+    if not _is_flattered(study):
+        yield model
+    if len(study.split.train):
+        yield RMSE.interval(study.scored.actual, training_constant(study, "rmse"), study.scored.resampler)
 
 
 def _is_flattered(study: Study) -> bool:

@@ -21,7 +21,7 @@ _MOST_ROWS_BOOSTING = 8_000
 _MOST_CELLS_BOOSTING = 800_000
 _MOST_TEST_ROWS = 10_000
 _ENOUGH_TEST_ROWS = 500
-_FOLDS = 3
+_MOST_FOLDS = 5
 _SAME_RECORD = {"copies", "near"}
 
 
@@ -40,7 +40,9 @@ def contests(study: Study) -> list[Contest]:
     if not (columns := fair_inputs(study)):
         raise CannotMeasureError("There are no inputs to learn from, apart from ids, text and leaks.")
     found: list[Contest] = []
-    for train, test in (study.split.folds if len(study.split.train) else _own_folds(study))[::-1][:_FOLDS]:
+    for train, test in (study.split.folds if len(study.split.train) else _own_folds(study))[::-1][
+        :_MOST_FOLDS
+    ]:
         test = study.sample(test, _MOST_TEST_ROWS, "scoring the challengers and the noise floor")
         for groups in same_records(study):
             train = train[~np.isin(groups[train], groups[test])]
@@ -95,7 +97,7 @@ def folds_within(study: Study, rows: Ints, count: int) -> list[Fold]:
 
 def _own_folds(study: Study) -> list[Fold]:
     rows = study.sample(study.split.test, _MOST_ROWS_LINEAR, "the noise floor")
-    return folds_within(study, rows, _FOLDS + 1)
+    return folds_within(study, rows, _MOST_FOLDS)
 
 
 def _contest(study: Study, columns: list[str], train: Ints, test: Ints) -> Contest:

@@ -124,3 +124,30 @@ def test_bike_dates(public_data):
 def test_wine_copies(public_data):
     report = audit(public_data / "winequality-red.csv", target="quality")
     assert (report.twins.source, report.twins.repeated_rows) == ("copies", 240)
+
+
+def test_a_row_counter_does_not_excuse_declared_twins():
+    table = people().with_columns(row=pl.int_range(pl.len()), y=pl.col("y") + pl.int_range(pl.len()) / 50)
+    report = audit(table.head(700), test=table.tail(200), same="code")
+    assert (report.chronology.column, status(report, "twins-across-split")) == ("row", "fail")
+
+
+def test_an_unrelated_key_does_not_hide_the_entity():
+    report = audit(
+        people().with_columns(batch=pl.int_range(pl.len()) // 3), same="batch", model="forest", repeats=1
+    )
+    assert (status(report, "twins-across-split"), report.other_twins[0].columns) == ("warn", ("code",))
+
+
+def test_a_few_things_measured_again_and_again_are_found():
+    random = np.random.default_rng(0)
+    traits = random.normal(size=(4, 15)).repeat(40, axis=1) + 0.05 * random.normal(size=(4, 600))
+    table = pl.DataFrame(dict(zip("abcy", traits, strict=True)))
+    assert audit(table.with_columns(who=pl.format("p{}", pl.int_range(600) // 40))).twins.columns == ("who",)
+
+
+@pytest.mark.parametrize("name", ["prep_time", "year_built"])
+def test_an_input_named_like_a_time_raises_no_alarm(name):
+    values = np.random.default_rng(1).integers(1920, 2020, 1000)
+    table = linear_table(1000).with_columns(pl.Series(name, values), y=pl.col("y") + values / 3)
+    assert status(audit(table, model="boosting", repeats=1), "future-in-train") in {"note", "skipped"}

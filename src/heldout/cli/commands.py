@@ -31,6 +31,7 @@ _DEMO: dict[str, Any] = {
     "cost": "12000/predicted - 12000/actual",
     "cost_unit": "gallons",
     "volume": 100,
+    "expect": {"weight": "down", "horsepower": "down", "displacement": "down"},
 }
 
 

@@ -10,16 +10,21 @@ from heldout.measure.calibration import measure_calibration
 from heldout.measure.caps import measure_caps
 from heldout.measure.challenge import measure_challenge
 from heldout.measure.chronology import measure_chronology
+from heldout.measure.codes import measure_codes
+from heldout.measure.collinearity import measure_collinearity
 from heldout.measure.conflicts import measure_conflicts
 from heldout.measure.cost import measure_cost
 from heldout.measure.description import describe_data, describe_split
+from heldout.measure.drift import measure_drift
 from heldout.measure.effects import measure_effects
 from heldout.measure.error_growth import measure_error_growth
+from heldout.measure.extrapolation import measure_extrapolation
 from heldout.measure.floor import measure_floor
 from heldout.measure.generalisation import measure_generalisation
 from heldout.measure.ids import measure_ids
-from heldout.measure.importance import measure_importance
+from heldout.measure.importance import measure_importance, measure_shuffling
 from heldout.measure.inflation import measure_inflation
+from heldout.measure.joint_importance import measure_joint_importance
 from heldout.measure.leaks import measure_leaks
 from heldout.measure.metrics import measure_metrics
 from heldout.measure.named_slices import measure_named_slices
@@ -45,7 +50,7 @@ STAGES = (
     Stage("thin_slices", "Counting rows by level", measure_thin_slices),
     Stage("spikes", "Looking for placeholders", measure_spikes),
     Stage("caps", "Looking for a cap", measure_caps),
-    Stage("conflicts", "Comparing identical rows", measure_conflicts),
+    Stage("conflicts", "Comparing identical rows", lambda study: study.once(measure_conflicts)),
     Stage("metrics", "Scoring", measure_metrics),
     Stage("baselines", "Scoring the baselines", measure_baselines),
     Stage("challenge", "Fitting plain challengers", measure_challenge),
@@ -60,6 +65,12 @@ STAGES = (
     Stage("named_slices", "Scoring your slices", measure_named_slices),
     Stage("importance", "Shuffling columns", measure_importance),
     Stage("effects", "Tracing each column's effect", measure_effects),
+    Stage("joint_importance", "Shuffling related columns together", measure_joint_importance),
+    Stage("shuffling", "Shuffling columns", measure_shuffling),
+    Stage("collinearity", "Relating the columns to each other", measure_collinearity),
+    Stage("codes", "Looking for codes", measure_codes),
+    Stage("drift", "Comparing training and test rows", measure_drift),
+    Stage("extrapolation", "Looking for rows beyond the training range", measure_extrapolation),
 )
 
 

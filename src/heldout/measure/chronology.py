@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heldout.measure.discovery import time_column
+from heldout.measure.discovery import timeline
 from heldout.measure.study import Study
 from heldout.schema.errors import CannotMeasureError
 from heldout.schema.honesty import Chronology
@@ -11,13 +11,14 @@ from heldout.schema.honesty import Chronology
 def measure_chronology(study: Study) -> Chronology:
     if not len(study.split.train):
         raise CannotMeasureError("No training rows were given.")
-    column = time_column(study)
-    if column is None:
+    found = timeline(study)
+    if found is None:
         raise CannotMeasureError("No column looks like a time; if one is, set `time`.")
-    times = study.table.numbers(column)
+    times = study.table.numbers(found.column)
     lead = np.concatenate([times[test] - np.nanmax(times[train]) for train, test in study.split.folds])
     return Chronology(
-        column=column,
+        column=found.column,
+        evidence=found.evidence.name.lower(),
         declared=study.settings.time is not None,
         earlier=int((lead < 0).sum()),
         tied=int((lead == 0).sum()),

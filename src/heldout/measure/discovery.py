@@ -9,7 +9,7 @@ from heldout.match import copy_groups, near_groups, twin_groups
 from heldout.measure.entities import find_entities
 from heldout.measure.ids import id_columns
 from heldout.measure.study import Study
-from heldout.measure.timeline import find_time
+from heldout.measure.timeline import Evidence, Timeline, find_time
 from heldout.schema.honesty import LeakKind
 
 
@@ -22,7 +22,12 @@ class Grouping:
 
 
 def time_column(study: Study) -> str | None:
-    return study.settings.time or study.once(find_time)
+    found = timeline(study)
+    return found.column if found else None
+
+
+def timeline(study: Study) -> Timeline | None:
+    return Timeline(study.settings.time, Evidence.CLOCK) if study.settings.time else study.once(find_time)
 
 
 def groupings(study: Study) -> list[Grouping]:
@@ -36,9 +41,11 @@ def groupings(study: Study) -> list[Grouping]:
     if copies is not None:
         found.append(Grouping("copies", tuple(content), copies))
         rows = rows[copies == rows]
-    if not declared:
-        ignore = {time_column(study) or "", *(name for name, kind in table.types.items() if kind == "time")}
-        for entity in find_entities(study, rows, ignore):
+    clocks = {name for name, kind in table.types.items() if kind == "time"}
+    if (time := timeline(study)) and time.evidence >= Evidence.CLOCK:
+        clocks.add(time.column)
+    for entity in find_entities(study, rows, clocks):
+        if not set(entity.columns) <= set(declared):
             found.append(
                 Grouping("key", entity.columns, twin_groups(table, entity.columns, {}), entity.constant)
             )

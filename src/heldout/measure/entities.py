@@ -8,7 +8,8 @@ import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.measure.study import Study
-from heldout.stats.likeness import Comparer, ranks
+from heldout.stats.dependence import ranks
+from heldout.stats.likeness import Comparer
 
 _ROWS = 20_000
 _COLUMNS_COMPARED = 80
@@ -17,7 +18,7 @@ _FEWEST_THINGS = 10
 _MANY_THINGS = 20
 _LARGEST_SHARE = 0.25
 _MOST_PROPOSED = 2
-_ID_WORDS = {
+ID_WORDS = {
     "id",
     "key",
     "name",
@@ -40,10 +41,11 @@ class Entity:
     alike: dict[str, float]
     constant: tuple[str, ...]
     is_label: bool  # it reads as a name or an id, not as a measurement
+    is_discrete: bool  # text or whole numbers, which make a better key than decimals do
 
     @property
     def strength(self) -> float:
-        return float(np.mean(list(self.alike.values()))) + 0.2 * self.is_label
+        return float(np.mean(list(self.alike.values()))) + 0.2 * self.is_label + 0.1 * self.is_discrete
 
 
 def name_words(name: str) -> set[str]:
@@ -108,8 +110,9 @@ class _Search:
             things,
             {self._names[index]: float(alike[index]) for index in others},
             tuple(self._names[index] for index in others if constant[index]),
+            is_discrete=not any(self._study.table.frame[name].dtype.is_float() for name in columns),
             is_label=len(columns) == 1
-            and (bool(name_words(columns[0]) & _ID_WORDS) or self._study.table.types[columns[0]] == "text"),
+            and (bool(name_words(columns[0]) & ID_WORDS) or self._study.table.types[columns[0]] == "text"),
         )
 
     def identifies(self, entity: Entity) -> bool:
@@ -121,7 +124,7 @@ class _Search:
         many = entity.things >= _MANY_THINGS
         if entity.is_label:
             return constants > 0 or in_others >= 0.1 or in_target >= 0.1
-        if constants >= (1 if many else 3) and in_others >= 0.1:
+        if (constants >= (1 if many else 3) and in_others >= 0.1) or self._has_a_fingerprint(entity):
             return True
         # A number whose neighbouring values have nothing in common is a code for something.
         is_code = len(entity.columns) == 1 and self._study.table.types[entity.columns[0]] == "number"
@@ -130,6 +133,10 @@ class _Search:
             or target in entity.constant
             or (is_code and entity.things >= 50 and in_target >= 0.25)
         )
+
+    def _has_a_fingerprint(self, entity: Entity) -> bool:
+        """Several other columns hardly vary within a thing, as when each is measured again and again."""
+        return sum(value >= 0.8 for name, value in entity.alike.items() if name != self._study.target) >= 3
 
     def worth_pairing(self, keys: list[str], singles: list[Entity]) -> list[str]:
         strength = {entity.columns[0]: entity.strength for entity in singles}

@@ -56,12 +56,13 @@ def _suspects(study: Study) -> Iterator[Suspect]:
         yield Suspect("columns", columns, column_trials(study))
     if not len(study.split.train):
         return
-    column = time_column(study)
-    is_forecast = column is not None and not measure_chronology(study).earlier
-    if column and not is_forecast:
-        yield Suspect("time", (column,), time_trials(study, study.table.numbers(column)))
+    order = measure_chronology(study) if time_column(study) else None
+    is_forecast = order is not None and order.is_forecast
+    # Along an ordinary input, a test on its highest values would only show that trees cannot extrapolate.
+    if order and order.earlier and order.evidence != "name":
+        yield Suspect("time", (order.column,), time_trials(study, study.table.numbers(order.column)))
     for grouping in study.once(groupings):
-        # In a forecast, meeting a known thing again is the job. Meeting a copied row is not.
+        # A forecast may meet a known thing again, but never a copied row.
         if _crosses(study, grouping.groups) and (grouping.source == "copies" or not is_forecast):
             yield Suspect(
                 grouping.source, grouping.columns, group_trials(study, grouping.groups), grouping.groups

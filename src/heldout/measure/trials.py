@@ -21,6 +21,7 @@ _ENOUGH_TEST_ROWS = 1000
 _MOST_DRAWS = 5
 _MOST_PARTS = 4
 _FEWEST_TO_FIT = 10
+_LARGE_GROUP = 5
 # The honest test in time is the last two fifths, each after training on everything before it.
 _TIME_CUTS = (0.6, 0.8)
 
@@ -45,12 +46,26 @@ def group_trials(study: Study, groups: Ints) -> Iterator[Trial]:
         part = random.permutation(len(tested))[group] % parts
         tests = [test[part == index] for index in range(min(parts, len(tested)))]
         honest = [train[~has_twin(groups, train, rows)] for rows in tests]
-        if (size := min(map(len, honest))) >= _FEWEST_TO_FIT:
-            leaky = _some(train, size, random)
-            yield from (
-                Trial(rows, leaky, _some(rest, size, random))
-                for rows, rest in zip(tests, honest, strict=True)
+        size = min(map(len, honest))
+        if size < _FEWEST_TO_FIT:
+            continue
+        # Thinning large groups at random leaves each test row its twins, and one such fit serves every part.
+        shared = (
+            _some(train, size, random) if len(train) >= _LARGE_GROUP * len(np.unique(groups[train])) else None
+        )
+        for rows, rest in zip(tests, honest, strict=True):
+            rest = _some(rest, size, random)
+            yield Trial(
+                rows,
+                _with_twins(rest, train[has_twin(groups, train, rows)], random) if shared is None else shared,
+                rest,
             )
+
+
+def _with_twins(honest: Ints, twins: Ints, random: np.random.Generator) -> Ints:
+    """The honest rows, with some given up for the twins."""
+    twins = _some(twins, min(len(twins), len(honest)), random)
+    return np.sort(np.concatenate([twins, _some(honest, len(honest) - len(twins), random)]))
 
 
 def time_trials(study: Study, times: Floats) -> Iterator[Trial]:

@@ -60,7 +60,7 @@ def _mistakes(record: AuditRecord) -> list[Block]:
     if errors is None:
         return []
     spread = (
-        f"Errors (actual minus predicted) run from {words.number(errors.signed.min)} to "
+        f"Errors (actual minus predicted) run from {record.amount(errors.signed.min)} to "
         f"{record.amount(errors.signed.max)}"
     )
     if errors.relative:

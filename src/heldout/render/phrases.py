@@ -82,7 +82,7 @@ def scale(m: Measurements) -> Scale | None:
     marks = [Mark("model", rmse.estimate.value, words.number(rmse.estimate.value) + interval)]
     if m.floor:
         hedge = "at most" if m.floor.is_bound else "about"
-        marks.insert(0, Mark("floor", m.floor.rmse, f"{hedge} {words.number(m.floor.rmse, 2)}"))
+        marks.insert(0, Mark("floor", m.floor.rmse, f"{hedge} {words.rough(m.floor.rmse)}"))
     if rmse.baseline is not None:
         marks.append(Mark("baseline", rmse.baseline, words.number(rmse.baseline)))
     title = f"RMSE, {m.settings.unit}" if m.settings.unit else "RMSE"
@@ -93,9 +93,11 @@ def floor_sentence(m: Measurements) -> str | None:
     floor = m.floor
     if floor is None:
         return None
-    rmse = m.amount(float(f"{floor.rmse:.2g}"))
+    rmse = words.with_unit(words.rough(floor.rmse), m.settings.unit)
+    if floor.without:
+        return f"Without {words.listing(floor.without)}, the best possible model would have an RMSE of about {rmse}."
     if floor.is_bound:
-        return f"The best possible model on these columns would have an RMSE of {rmse} or less."
+        return f"The best possible model on these columns would have an RMSE of about {rmse} or less."
     sentence = f"Even the best possible model on these columns would have an RMSE of about {rmse}."
     if floor.covered is not None:
         sentence += f" This one covers {words.percent(floor.covered)} of the way there from the baseline."
@@ -131,7 +133,7 @@ def error_parts_sentence(m: Measurements) -> str | None:
         return None
     low, high = m.errors.range_90
     return (
-        f"Nine errors in ten lie between {words.number(low)} and {m.amount(high)}. Of the squared error, "
+        f"Nine errors in ten lie between {m.amount(low)} and {m.amount(high)}. Of the squared error, "
         f"{parts.bias_share:.0%} is bias, {parts.miscalibration_share:.0%} is miscalibration and "
         f"{parts.rest_share:.0%} is scatter."
     )

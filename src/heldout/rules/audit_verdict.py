@@ -35,6 +35,7 @@ def _summary(m: Measurements, findings: Sequence[Finding]) -> str:
         return f"Do not rely on this score: {', and '.join(dishonest[:_GISTS_TOLD])}."
     # Tell one story: the first cause, then what follows from it, and only then other causes.
     causes = [f for f in alarms if f.cause is None]
+    causes.sort(key=lambda cause: (-SEVERITY[cause.status], -sum(f.cause == cause.rule for f in findings)))
     story = [told for cause in causes for told in (cause, *(f for f in alarms if f.cause == cause.rule))]
     gists = [f.gist for f in story if f.gist][:_GISTS_TOLD]
     if broken := sum(f.broken for f in findings):

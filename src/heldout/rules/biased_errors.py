@@ -28,6 +28,8 @@ def biased_errors(m: Measurements, threshold: float) -> Outcome:
     """
     errors = m.errors
     assert errors is not None
+    if m.is_exact:
+        return Outcome("pass", "The predictions are exact, but for rounding.")
     bias, share = _with_training_luck(m, errors.bias_estimate), errors.bias_share
     if not _is_clear(bias, share) or share < threshold / 5:
         interval = f" ({span})" if (span := words.span(errors.bias_estimate)) else ""

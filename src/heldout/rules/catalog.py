@@ -4,8 +4,14 @@ from typing import Any
 
 from heldout.rules.biased_errors import biased_errors
 from heldout.rules.capped_target import capped_target
+from heldout.rules.code_as_number import code_as_number
+from heldout.rules.collinear_features import collinear_features
 from heldout.rules.conflicting_twins import conflicting_twins
+from heldout.rules.contradicts_expectation import contradicts_expectation
+from heldout.rules.drift import drift
+from heldout.rules.extrapolation import extrapolation
 from heldout.rules.future_in_train import future_in_train
+from heldout.rules.harmful_feature import harmful_feature
 from heldout.rules.id_as_feature import id_as_feature
 from heldout.rules.inflated_score import inflated_score
 from heldout.rules.no_better_than_baseline import no_better_than_baseline
@@ -13,6 +19,7 @@ from heldout.rules.overfit import overfit
 from heldout.rules.placeholder_values import placeholder_values
 from heldout.rules.room_to_improve import room_to_improve
 from heldout.rules.rule import Rule
+from heldout.rules.sign_flip import sign_flip
 from heldout.rules.small_test_set import small_test_set
 from heldout.rules.target_leak import target_leak
 from heldout.rules.thin_slices import thin_slices
@@ -37,6 +44,13 @@ AUDIT_RULES: tuple[Rule[Measurements], ...] = (
     conflicting_twins,
     biased_errors,
     weak_slice,
+    contradicts_expectation,
+    sign_flip,
+    harmful_feature,
+    collinear_features,
+    code_as_number,
+    drift,
+    extrapolation,
 )
 RULES: dict[str, Rule[Any]] = {rule.name: rule for rule in AUDIT_RULES}
 

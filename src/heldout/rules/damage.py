@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from heldout.rules.evidence import surely_above
 from heldout.schema import words
 from heldout.schema.audit import Measurements
-from heldout.schema.honesty import Inflation, LeakKind
+from heldout.schema.honesty import Inflation
 
 MATTERS = 0.05
 # Chance seldom hides this much of the error, so the 95% interval is evidence enough.
 _GLARING = 0.2
 
 
-def find_inflation(m: Measurements, kind: LeakKind, columns: Sequence[str]) -> Inflation | None:
+def find_inflation(m: Measurements, kind: str, columns: Sequence[str]) -> Inflation | None:
     return next((i for i in m.inflation if i.kind == kind and set(i.columns) == set(columns)), None)
 
 
@@ -24,18 +24,25 @@ def inflates(inflation: Inflation | None, threshold: float = MATTERS) -> bool:
     return is_glaring or (surely_above(typical, 0) and typical.value >= threshold / 2)
 
 
+def present_scheme(inflation: Inflation) -> str:
+    """Refits use fewer rows than the headline score does, so their figure is not called by its name."""
+    return {"columns": "with every column", "time": "on the latest rows as split"}.get(
+        inflation.kind, "with twins in training"
+    )
+
+
 def honest_scheme(inflation: Inflation) -> str:
     """The honest test, as it ends the phrase "RMSE is 12.8 ..."."""
     columns = words.listing(inflation.columns)
     return {
         "columns": f"without {columns}",
-        "time": f"when the test comes later in {columns}",
-        "copies": "with copies kept on one side",
-        "near": "with near-copies kept on one side",
+        "time": f"when all training rows are earlier in {columns}",
+        "copies": "without them",
+        "near": "without those that were found",
     }.get(inflation.kind, f"on a new {columns}")
 
 
-def damage_sentence(m: Measurements, kind: LeakKind, columns: Sequence[str]) -> str:
+def damage_sentence(m: Measurements, kind: str, columns: Sequence[str]) -> str:
     """That a leak does no harm. If it does, inflated-score tells how much."""
     inflation = find_inflation(m, kind, columns)
     return "" if inflation is None or inflates(inflation) else describe_harmless(m, inflation)
@@ -55,6 +62,6 @@ def describe_harmless(m: Measurements, inflation: Inflation) -> str:
     else:
         verdict = "no measurable inflation"
     return (
-        f"{refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} as split and "
+        f"{refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} {present_scheme(inflation)} and "
         f"{m.score(inflation.honest)} {honest_scheme(inflation)}: {verdict}."
     )

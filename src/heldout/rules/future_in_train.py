@@ -33,7 +33,11 @@ def future_in_train(m: Measurements, threshold: float) -> Outcome:
             f"and {order.later:,} come later."
         )
         return Outcome("note", summary, columns, share)
-    opening = "" if order.declared else f"{order.column} looks like the time. "
+    opening = (
+        ""
+        if order.declared
+        else f"{order.column} {'may be' if order.evidence == 'name' else 'looks like'} the time. "
+    )
     ties = f", and {order.tied:,} tie with it" if order.tied else ""
     counts = f"{order.earlier:,} of {m.split.test_rows:,} test rows come before the last training row{ties}."
     summary = f"{opening}{counts} {damage_sentence(m, 'time', columns)}".strip()

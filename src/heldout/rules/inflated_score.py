@@ -1,4 +1,4 @@
-from heldout.rules.damage import MATTERS, describe_harmless, honest_scheme, inflates, refitted
+from heldout.rules.damage import MATTERS, describe_harmless, honest_scheme, inflates, present_scheme, refitted
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema.audit import Measurements
 from heldout.schema.honesty import Inflation
@@ -39,11 +39,12 @@ def _judge(m: Measurements, inflation: Inflation, threshold: float) -> Outcome:
     beats = sign * inflation.honest < sign * inflation.baseline
     return Outcome(
         "warn",
-        f"{refitted(inflation)}, {m.metric_label} is {m.score_range(inflation.reported_estimate)} as split, but "
+        f"{refitted(inflation)}, {m.metric_label} is {m.score_range(inflation.reported_estimate)} {present_scheme(inflation)}, "
+        "but "
         f"{m.score_range(inflation.honest_estimate)} {honest_scheme(inflation)}, "
         f"{'against' if beats else 'no better than'} the baseline's {m.score(inflation.baseline)}.",
         columns,
         hidden.value,
-        remedy=f"Plan with the honest {m.metric_label}, {m.score(inflation.honest)}.",
+        remedy=f"Plan with the honest {m.metric_label}, {m.score(inflation.honest)}{' or worse' * (inflation.kind == 'near')}.",
         because=[_CAUSES.get(inflation.kind, "twins-across-split")],
     )

@@ -27,7 +27,7 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
     # The largest error has no interval; RMSE's shows how well the errors are known.
     name = as_error("rmse" if m.settings.metric == "max_error" else m.settings.metric)
     score, rows = m.metrics[name], m.split.test_rows
-    if rows >= _FEWEST_ROWS and m.flat_line and m.flat_line.gain.value > 1 - 1e-6:
+    if rows >= _FEWEST_ROWS and m.is_exact:
         return Outcome("pass", "The predictions are exact, but for rounding.")
     remedy = "Test on more rows" + (", or on all of them with --folds 5." if _could_fold(m) else ".")
     if score.estimate is None or score.low is None or score.high is None or not score.value:
@@ -42,7 +42,7 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
         span = words.span(score.estimate, share=METRICS[name].scale == "share")
         summary = f"On {words.count(rows, 'test row')}, {METRICS[name].label} could be anywhere from {span}."
         needed = max(rows * (reach / _USEFUL) ** 2, _FEWEST_ROWS)
-    advice = f"{summary} About {float(f'{needed:.2g}'):,.0f} rows like these would give it to within 10%."
+    advice = f"{summary} About {words.rough(needed)} rows like these would give it to within 10%."
     if rows < _FEWEST_ROWS:
         advice = advice if needed > _FEWEST_ROWS else f"{summary} At least {_FEWEST_ROWS} are needed."
         return Outcome(

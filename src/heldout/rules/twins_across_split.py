@@ -28,15 +28,19 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
     assert m.twins is not None
     if m.twins.source == "none":
         return Outcome("pass", "No copied rows, and no column that identifies a recurring thing.", observed=0)
-    # Near-copies beside a plainer kind of twin are worth words only if they do harm.
+    # Beside declared twins, and for near-copies beside plainer ones, more is worth words only if it does harm.
+    is_declared = m.twins.source == "declared"
     others = [
-        t for t in m.other_twins if t.source != "near" or inflates(find_inflation(m, "near", t.columns))
+        twins
+        for twins in m.other_twins
+        if inflates(find_inflation(m, twins.source, twins.columns))
+        or twins.source == "copies"
+        or (twins.source == "key" and not is_declared)
     ]
     return [_judge(m, twins, threshold) for twins in (m.twins, *others)]
 
 
 def _judge(m: Measurements, twins: Twins, threshold: float) -> Outcome:
-    assert twins.source != "none"
     columns = twins.columns if twins.source in {"declared", "key"} else ()
     found = _what_was_found(m, twins)
     if twins.test_rows <= threshold:

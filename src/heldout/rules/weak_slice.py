@@ -30,6 +30,8 @@ def weak_slice(m: Measurements, threshold: float) -> list[Outcome]:
     Remedy: For a bias, give the model the condition as an input, or use one that learns interactions. For
     scatter, find an input that explains those rows, or quote a wider range for them.
     """
+    if m.is_exact:
+        return [Outcome("pass", "The predictions are exact, but for rounding.")]
     outcomes = [_outcome(m, slice_, threshold) for slice_ in m.slices]
     if (growth := m.error_growth) and growth.grows:
         summary = (
@@ -64,8 +66,12 @@ def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
         what = f"the RMSE is {m.amount(rmse.value)}{interval}, against {m.amount(s.other_rmse)} elsewhere"
         gist = f"it does much worse where {s.label}"
         remedy = f"Find an input that explains the rows where {s.label}, or quote a wider range for them."
+    # A number is often dropped because it comes with the answer, and then errors lean along it for any model.
+    is_hindsight = s.weak_by == "bias" and any(
+        name in m.settings.drop and m.data.columns[name].type == "number" for name in s.columns
+    )
     return Outcome(
-        "warn" if is_large and (s.excess_share or 0) >= threshold else "note",
+        "warn" if is_large and not is_hindsight and (s.excess_share or 0) >= threshold else "note",
         f"Where {s.label}, {what}: {words.count(s.rows, 'row')}, {words.percent(s.row_share)} of the test, "
         f"with {words.percent(s.error_share or 0)} of the squared error.",
         columns=s.columns,

@@ -7,14 +7,16 @@ from pydantic import Field
 from heldout.schema import words
 from heldout.schema.base import Estimate
 from heldout.schema.challenge import Challenge, Generalisation
+from heldout.schema.columns import CodeColumn, CollinearGroup
 from heldout.schema.conflicts import Conflicts
 from heldout.schema.cost import Cost
 from heldout.schema.data import Data, ModelInfo, Sample, SplitInfo
+from heldout.schema.drift import Drift, Extrapolation
 from heldout.schema.findings import Judgement, Measured
 from heldout.schema.floor import Floor
 from heldout.schema.honesty import Chronology, Inflation
 from heldout.schema.leaks import Leak
-from heldout.schema.learning import Effect, Importance
+from heldout.schema.learning import Effect, Importance, JointImportance, Shuffling
 from heldout.schema.metrics import METRICS, MetricName
 from heldout.schema.mistakes import Calibration, Errors, PeriodError
 from heldout.schema.oddities import Cap, IdColumn, Spike, ThinSlice
@@ -57,6 +59,12 @@ class Measurements(Measured):
     named_slices: tuple[Slice, ...] = ()
     importance: dict[str, Importance] = Field(default_factory=dict)
     effects: dict[str, Effect] = Field(default_factory=dict)
+    joint_importance: tuple[JointImportance, ...] = ()
+    shuffling: Shuffling | None = None
+    collinearity: tuple[CollinearGroup, ...] = ()
+    codes: tuple[CodeColumn, ...] = ()
+    drift: Drift | None = None
+    extrapolation: Extrapolation | None = None
 
     samples: tuple[Sample, ...] = ()
 
@@ -79,8 +87,12 @@ class Measurements(Measured):
 
     @property
     def is_forecast(self) -> bool:
-        """Whether no test row comes before the last training row."""
-        return self.chronology is not None and not self.chronology.earlier
+        return self.chronology is not None and self.chronology.is_forecast
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the errors are mere rounding, in which no pattern means anything."""
+        return self.flat_line is not None and self.flat_line.gain.value > 1 - 1e-6
 
     def amount(self, value: float) -> str:
         """A quantity of the target, with its unit."""

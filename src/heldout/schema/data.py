@@ -38,6 +38,10 @@ class SplitInfo(Record):
     train_period: Period | None = None
     test_period: Period | None = None
 
+    @property
+    def is_drawn_at_random(self) -> bool:
+        return self.kind in {"random", "group"}
+
 
 class ExampleRow(Record):
     place: str

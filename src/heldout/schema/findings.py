@@ -63,4 +63,5 @@ class Judgement(Record):
     def told(self) -> list[tuple[Finding, list[Finding]]]:
         """The findings worth telling, gravest first, each with those that follow from it."""
         shown = sorted((f for f in self.findings if f.is_shown), key=lambda f: -SEVERITY[f.status])
-        return [(f, [child for child in shown if child.cause == f.rule]) for f in shown if f.cause is None]
+        stories = [(f, [child for child in shown if child.cause == f.rule]) for f in shown if f.cause is None]
+        return sorted(stories, key=lambda story: (-SEVERITY[story[0].status], -len(story[1])))

@@ -12,9 +12,15 @@ class Chronology(Record):
 
     column: str
     declared: bool
+    evidence: Literal["name", "order", "clock", "dates"]  # for its being the time, weakest first
     earlier: int
     tied: int
     later: int
+
+    @property
+    def is_forecast(self) -> bool:
+        """Whether the test plainly lies in the future, where meeting known things again is the job."""
+        return self.evidence in {"clock", "dates"} and not self.earlier and self.later > self.tied
 
 
 class Inflation(Record):

@@ -2,12 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from heldout.schema.errors import suggestion
 from heldout.schema.gate import Gate
 from heldout.schema.metrics import MetricName
-from heldout.schema.options import Pairs, Text, Texts, Word
+from heldout.schema.options import Pairs, Text, Texts, Word, pairs
 from heldout.schema.reading import Reading
 
 GROUP_COLUMN = "heldout_group"  # written by `heldout split`, and never a model's input
@@ -57,6 +57,8 @@ class Splitting(Reading):
     def _split_has_what_it_needs(self) -> Self:
         if self.time is None and (self.split == "time" or (self.test_from and not self.split)):
             raise ValueError("A time split needs `time`, the column that orders the rows.")
+        if self.time is None and self.gap:
+            raise ValueError("`gap` needs `time`, the column that orders the rows.")
         if self.split == "group" and not self.twin_columns:
             raise ValueError("A group split needs `same` or `close`, to say which rows are one thing.")
         return self
@@ -112,6 +114,9 @@ class Settings(Gate, Splitting):
     slice: Texts = Field(
         (), description='Rows to report always: a condition such as "age > 60", or a column.'
     )
+    expect: Annotated[
+        dict[str, Annotated[Literal["up", "down", "matters", "irrelevant"], Word]], BeforeValidator(pairs)
+    ] = Field({}, description="What you know of a column's effect: up, down, matters or irrelevant.")
     examples: bool = Field(True, description="Show example rows. Turn it off for private data.")
 
     @model_validator(mode="after")

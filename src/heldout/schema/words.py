@@ -18,6 +18,11 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(rounded))))}f}"
 
 
+def rough(value: float) -> str:
+    """Two significant digits, for a figure that is only an estimate: 3.6, 4,300."""
+    return number(float(f"{value:.2g}"), 2)
+
+
 def exact(value: float) -> str:
     """A value from the user's data, as they would write it: 80, 1999, 27.9."""
     return f"{value:.10g}"

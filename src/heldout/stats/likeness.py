@@ -15,13 +15,6 @@ class Likeness(NamedTuple):
     constant: Bools  # per column: it hardly ever changes within a group, and often between groups
 
 
-def ranks(values: Floats) -> Floats:
-    """Each value's place between 0 and 1, shared by ties. Missing values rank together, last."""
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranked: Floats = ((np.cumsum(counts) - counts / 2) / len(values))[position]
-    return ranked
-
-
 class Comparer:
     """Compares pairs of rows, given in random order, column by column."""
 

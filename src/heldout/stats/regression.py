@@ -17,7 +17,7 @@ def _absolute(actual: Floats, predicted: Floats) -> Floats:
 
 def _log(values: Floats, what: str) -> Floats:
     if values.min() <= -1:
-        raise UndefinedError(f"MSLE needs values above -1, and {what} is {values.min():.6g}.")
+        raise UndefinedError(f"It needs values above -1, and {what} is {values.min():.6g}.")
     return np.log1p(values)
 
 

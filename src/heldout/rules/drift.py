@@ -1,0 +1,102 @@
+from heldout.rules.evidence import CHANCE, surely_larger
+from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.schema import words
+from heldout.schema.audit import Measurements
+from heldout.schema.drift import ColumnShift, Drift, Shift
+
+_WORSE_FIT = 1.15
+_IMPORTANT = 0.01
+
+
+@rule("learned", needs=["drift"], quantity="largest gap in the share of rows below a value", threshold=0.15)
+def drift(m: Measurements, threshold: float) -> Outcomes:
+    """The test rows are not like the training rows.
+
+    What: The target, each input and the inputs jointly are compared between the sides. A shift must be both
+    beyond chance and large: a gap of 0.15 in the share of rows below some value, which is about 0.4 standard
+    deviations. It is a `warn` for the target; for an input that matters to the model, from twice that size;
+    and when the relation moved, so that what fits the training rows fits the test rows 15% worse. Other
+    shifts are a `note`. Ids and the time are left out. A split that heldout drew at random cannot drift.
+
+    Why: A model knows only the world that it was trained on. If that has moved once, it will move again, and
+    bias and useless columns follow from it.
+
+    Example: The average mpg rose from 21.1 in the training years to 32.0 in the test years.
+
+    Remedy: Train on recent rows, retrain often, and watch the error after shipping.
+    """
+    found = m.drift
+    assert found is not None
+    if m.split.is_drawn_at_random:
+        return Outcome("pass", "The split was drawn at random, so its sides differ only by chance.")
+
+    def is_real(shift: Shift, times: float = 1) -> bool:
+        return shift.size >= times * threshold and shift.p_value < CHANCE
+
+    moved = [shift for shift in found.inputs if is_real(shift)]
+    outcomes = [_alarm(_moved(found.target), [found.target.column], found.target.size)] * is_real(
+        found.target
+    )
+    if moved:
+        names = [shift.column for shift in moved]
+        summary = f"{words.listing(names)} moved too." if outcomes else _moved(moved[0])
+        if not outcomes and moved[1:]:
+            summary += f" {words.listing(names[1:])} moved too."
+        matters = outcomes or any(is_real(shift, 2) and _matters(m, shift.column) for shift in moved)
+        outcomes.append(
+            _alarm(summary, names, moved[0].size)
+            if matters
+            else Outcome("note", summary, names, moved[0].size)
+        )
+    elif found.joint and is_real(found.joint):
+        summary = "No single input moved, but they go together in a different way in the test rows."
+        size = found.joint.size
+        outcomes.append(
+            _alarm(summary, [], size) if is_real(found.joint, 2) else Outcome("note", summary, (), size)
+        )
+    if not is_real(found.target) and (relation := _relation(m, found)):
+        outcomes.append(_alarm(relation, [], None))
+    return outcomes or Outcome(
+        "pass", "No shift is both large and beyond chance.", observed=found.target.size
+    )
+
+
+def _alarm(summary: str, columns: list[str], size: float | None) -> Outcome:
+    gist = "the test rows differ from the training rows"
+    return Outcome(
+        "warn", summary, columns, size, gist, "Train on rows as recent as you can, and retrain often."
+    )
+
+
+def _matters(m: Measurements, column: str) -> bool:
+    return column not in m.importance or abs(m.importance[column].mean) >= _IMPORTANT
+
+
+def _moved(shift: ColumnShift) -> str:
+    name = shift.column
+    if abs(shift.test_missing - shift.train_missing) >= shift.size / 2:
+        before, after = map(words.percent, (shift.train_missing, shift.test_missing))
+        return f"{name} is missing in {after} of the test rows, against {before} in training."
+    if shift.train_mean is None or shift.test_mean is None or shift.train_sd is None or shift.test_sd is None:
+        return (
+            f"The mix of {name} changed: {words.percent(shift.size)} of the rows would have to change level."
+        )
+    change = shift.test_mean - shift.train_mean
+    if abs(change) >= max(0.2 * shift.train_sd, abs(shift.test_sd - shift.train_sd) / 2):
+        digits = 3 if abs(change) > 0.02 * abs(shift.train_mean) else 7
+        before, after = (words.number(mean, digits) for mean in (shift.train_mean, shift.test_mean))
+        return f"The average {name} {'rose' if change > 0 else 'fell'} from {before} to {after}."
+    return f"The spread of {name} changed, from a standard deviation of {words.number(shift.train_sd)} to {words.number(shift.test_sd)}."
+
+
+def _relation(m: Measurements, found: Drift) -> str | None:
+    line = found.relation
+    # An exact fit's errors are rounding, and their ratio means nothing.
+    if line is None or line.test.value <= 1e-6 * (found.target.train_sd or 0):
+        return None
+    if line.test.value < _WORSE_FIT * line.train.value or not surely_larger(line.test, line.train):
+        return None
+    return (
+        f"{m.target} follows the inputs less well than it did: a straight line fitted in training misses "
+        f"by {m.amount(line.test.value)}, up from {m.amount(line.train.value)}."
+    )

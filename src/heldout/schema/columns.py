@@ -1,0 +1,17 @@
+"""What the input columns are like, whatever the model."""
+
+from heldout.schema.base import Record
+
+
+class CollinearGroup(Record):
+    columns: tuple[str, ...]  # the most redundant first
+    vif: float | None  # of the first; None where the others give it exactly
+    identities: tuple[str, ...] = ()
+
+
+class CodeColumn(Record):
+    """A number column whose values may be labels."""
+
+    column: str
+    levels: int
+    continuity: float  # 1 if each step up changes the other columns as the last did; 0 or less for labels

@@ -11,10 +11,20 @@ from heldout.schema.errors import HeldoutError
 if TYPE_CHECKING:
     from heldout import datasets
     from heldout.api.audit import audit
+    from heldout.api.importance import permutation_importance
     from heldout.api.report import Report, load
     from heldout.api.splitters import GroupSplit, TimeSplit
 
-__all__ = ["GroupSplit", "HeldoutError", "Report", "TimeSplit", "audit", "datasets", "load"]
+__all__ = [
+    "GroupSplit",
+    "HeldoutError",
+    "Report",
+    "TimeSplit",
+    "audit",
+    "datasets",
+    "load",
+    "permutation_importance",
+]
 
 # Imported on first use, so that `heldout --help` does not wait for Polars and scikit-learn.
 _HOMES = {
@@ -23,6 +33,7 @@ _HOMES = {
     "TimeSplit": "splitters",
     "audit": "audit",
     "load": "report",
+    "permutation_importance": "importance",
 }
 
 

@@ -1,7 +1,7 @@
 """Predictions with columns shuffled exactly as scikit-learn's permutation importance shuffles them."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from copy import deepcopy
 
 import numpy as np
 
@@ -10,16 +10,47 @@ from heldout.models.model import Model
 
 _CELLS_A_CALL = 1 << 22  # 32 MB of float64, of which a model may hold a few copies
 _ROWS_A_CALL = 1 << 19
+_CELLS_OF_ORDERS = 1 << 23  # 32 MB
 
 
-def shuffle_orders(count: int, seed: int) -> Iterator[Ints]:
-    """For each repeat, the position whose value each of `count` rows takes. All columns share them."""
-    random = np.random.RandomState(np.random.RandomState(seed).randint(2**31, dtype=np.int64))
+def shuffler(random: np.random.RandomState) -> np.random.RandomState:
+    """The generator that the shuffles come from. It takes one draw from `random`."""
+    return np.random.RandomState(random.randint(2**31, dtype=np.int64))
+
+
+def shuffle_orders(count: int, seed: int | np.random.RandomState) -> Iterator[Ints]:
+    """For each repeat, the position whose value each of `count` rows takes. All columns share them.
+
+    `seed` is the user's number, or else a `shuffler`, which is left as it is.
+    """
+    random = (
+        deepcopy(seed) if isinstance(seed, np.random.RandomState) else shuffler(np.random.RandomState(seed))
+    )
     step, order = np.arange(count), np.arange(count)
     while True:
         random.shuffle(step)
-        order = order[step]  # each repeat shuffles the column as the last one left it
+        order = order.take(step)  # each repeat shuffles the column as the last one left it
         yield order
+
+
+def order_blocks(
+    orders: Iterator[Ints], count: int, repeats: int, most: int | None = None
+) -> Iterator[tuple[slice, Ints]]:
+    """Yield (which repeats, their orders of shape (repeats, `count`)): as many as fit in memory, or `most`."""
+    size = max(1, min(most or repeats, _CELLS_OF_ORDERS // max(1, count)))
+    for first in range(0, repeats, size):
+        last = min(first + size, repeats)
+        yield slice(first, last), np.fromiter(orders, np.dtype((np.int32, (count,))), last - first)
+
+
+def rows_a_call(width: int) -> int:
+    """The most rows of `width` columns that a model is asked about at once."""
+    return max(1, min(_ROWS_A_CALL, _CELLS_A_CALL // max(1, width)))
+
+
+def slices(count: int, step: int) -> list[slice]:
+    step = max(1, step)
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 
 def shuffled_predictions(
@@ -29,15 +60,12 @@ def shuffled_predictions(
 
     Every pair of set and repeat comes once, in no promised order.
     """
-    rows_a_call = max(1, min(_ROWS_A_CALL, _CELLS_A_CALL // max(1, len(model.columns))))
-    batch = max(1, rows_a_call // max(1, len(rows)))
+    step = rows_a_call(len(model.columns))
     orders = shuffle_orders(len(rows), seed)
-    for first in range(0, repeats, batch):
-        count = min(batch, repeats - first)
-        own, donors = np.tile(rows, count), rows[np.concatenate(list(islice(orders, count)))]
+    for which, block in order_blocks(orders, len(rows), repeats, max(1, step // len(rows))):
+        own, donors = np.tile(rows, len(block)), rows[block.ravel()]
         for index, columns in enumerate(column_sets):
             predictions = np.empty(len(own))
-            for start in range(0, len(own), rows_a_call):
-                part = slice(start, start + rows_a_call)
+            for part in slices(len(own), step):
                 predictions[part] = model.predict(own[part], dict.fromkeys(columns, donors[part]))
-            yield index, first, predictions.reshape(count, len(rows))
+            yield index, which.start, predictions.reshape(block.shape)

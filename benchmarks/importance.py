@@ -1,0 +1,92 @@
+"""Permutation importance beside scikit-learn's: python benchmarks/importance.py --help"""
+
+import argparse
+import time
+import tracemalloc
+
+import joblib
+import numpy as np
+from lightgbm import LGBMRegressor
+from sklearn import inspection
+from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.linear_model import LinearRegression
+from sklearn.neural_network import MLPRegressor
+from threadpoolctl import threadpool_limits
+from xgboost import XGBRegressor
+
+from heldout import permutation_importance
+
+COLUMNS, TRAINING_ROWS = 20, 5_000
+# Each model, and the rows that it is scored on. Each of scikit-learn's processes has one core.
+CASES = {
+    "linear": (LinearRegression(), 200_000),
+    "histogram": (HistGradientBoostingRegressor(random_state=0), 20_000),
+    "boosting": (GradientBoostingRegressor(random_state=0), 20_000),
+    "forest": (RandomForestRegressor(random_state=0), 20_000),
+    "lightgbm": (LGBMRegressor(n_jobs=1, verbose=-1), 20_000),
+    "xgboost": (XGBRegressor(n_jobs=1), 20_000),
+    "black-box": (MLPRegressor(learning_rate_init=0.01, tol=0.1, random_state=0), 20_000),
+}
+
+
+def make_table(rows, seed):
+    """Friedman's function of five columns, and a little of each of the rest."""
+    random = np.random.default_rng(seed)
+    table = random.random((rows, COLUMNS))
+    x = table.T
+    signal = 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
+    return table, signal + x[5:].sum(axis=0) / 2 + random.normal(size=rows)
+
+
+def timed(function, *arguments, **options):
+    start = time.perf_counter()
+    result = function(*arguments, random_state=0, **options)
+    return time.perf_counter() - start, result
+
+
+def race(model, rows, options):
+    table, target = make_table(rows, 1)
+    settings = {"n_repeats": options.repeats, "n_jobs": options.cores}
+    timed(permutation_importance, model, table, target, **settings)  # warms the kernel and the processes
+    ours, found = timed(permutation_importance, model, table, target, **settings)
+    if options.alone:
+        return f"{rows:,} | {found.path} | | {ours:.2f} s | |"
+    timed(inspection.permutation_importance, model, table[:50], target[:50], n_jobs=options.cores)
+    theirs, expected = timed(inspection.permutation_importance, model, table, target, **settings)
+    gap = np.abs(found.importances - expected.importances).max()
+    return f"{rows:,} | {found.path} | {theirs:.1f} s | {ours:.2f} s | {theirs / ours:.1f}× | {gap:.0e}"
+
+
+def extra_memory(model, options):
+    """What Python and NumPy allocate, in one process."""
+    table, target = make_table(1_000_000, 1)
+    tracemalloc.start()
+    found = permutation_importance(model, table, target, n_repeats=options.repeats, random_state=0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{found.path} | {peak / 1e6:.0f} MB"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; all by default")
+    parser.add_argument("--cores", type=int, default=joblib.cpu_count(), help="`n_jobs` for both sides")
+    parser.add_argument("--repeats", type=int, default=30)
+    parser.add_argument("--alone", action="store_true", help="leave out scikit-learn's side")
+    parser.add_argument(
+        "--memory", action="store_true", help="measure extra memory at a million rows instead"
+    )
+    options = parser.parse_args()
+    heads = ["Model", "Rows", "Path", "scikit-learn", "heldout", "Speed-up", "Largest difference"]
+    heads = ["Model", "Path", "Extra memory"] if options.memory else heads
+    print("|", " | ".join(heads), "|\n" + "|---" * len(heads) + "|")
+    with threadpool_limits(options.cores):
+        for name in options.cases or CASES:
+            model, rows = CASES[name]
+            model.fit(*make_table(TRAINING_ROWS, 0))
+            cells = extra_memory(model, options) if options.memory else race(model, rows, options)
+            print(f"| {type(model).__name__} | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -15,6 +15,7 @@ _POINTS = 12
 _CURVES = 12
 _FEWEST_PRIVATE_ROWS = 10
 _LABEL_CHARACTERS = 60
+_WILD = 0.01
 _FLAT = 0.01  # the effect's spread, in standard deviations of the target
 _MIXED = 0.3  # the longest move against the main direction, as a share of the longest move with it
 
@@ -71,11 +72,18 @@ def _along(study: Study, name: str, trace: Trace, train: Ints, target: Floats) -
     if known.sum() > 1:
         fields["spread_ratio"] = _sd(tested[known]) / sd
     # What a slope fitted to nothing but errors like these would come to, on as many rows as training had.
-    errors, scores = test.errors - test.errors.mean(), np.zeros(len(tested))
+    errors, scores = study.once(_usual_errors), np.zeros(len(tested))
     scores[known] = _scores(tested[known])
     in_units = test.resampler.standard_error(errors * scores) * len(tested) / max(1, known.sum()) ** 0.5
     fields["chance"] = max(in_units, _sd(errors)) / len(values) ** 0.5
     return fields
+
+
+def _usual_errors(study: Study) -> Floats:
+    """Centred test errors, with the wildest reined in: a few far-off test rows say little about training."""
+    errors = study.once(shuffled_rows).errors
+    errors = errors.clip(*np.quantile(errors, [_WILD, 1 - _WILD]))
+    return errors - float(errors.mean())
 
 
 def _rms(values: Floats) -> float:

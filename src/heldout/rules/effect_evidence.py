@@ -7,9 +7,9 @@ _STANDARD_ERRORS = 3.0  # one chance in 740 of erring in a given direction
 _OVERLAPPING = 5.0  # VIF
 
 
-def beyond_noise(effect: Effect) -> bool:
+def beyond_noise(effect: Effect, standard_errors: float = _STANDARD_ERRORS) -> bool:
     """Whether the slope is more than a column of noise would get."""
-    return abs(effect.per_sd) > _STANDARD_ERRORS * effect.chance
+    return abs(effect.per_sd) > standard_errors * effect.chance
 
 
 def beyond_overlap(effect: Effect) -> bool:

@@ -5,19 +5,20 @@ from heldout.schema.learning import Effect
 
 _CLEAR_CORRELATION = 0.1
 _STANDARD_ERRORS = 3.3
+_ENOUGH_FOR_A_NOTE = 2.0  # standard errors
 
 
 @rule(
     "learned",
     needs=["effects"],
     quantity="the column's effect, in standard deviations of the target",
-    threshold=0.05,
+    threshold=0.025,
 )
 def sign_flip(m: Measurements, threshold: float) -> Outcomes:
     """A column works one way alone, and the other way in the model.
 
     What: The column clearly correlates with the target, yet the model moves its prediction the opposite way,
-    by more than noise and by a twentieth of the target's standard deviation for one of the column's. Columns
+    by more than noise and by a fortieth of the target's standard deviation for one of the column's. Columns
     named in `expect` are left to `contradicts-expectation`. It is never more than a `note`.
 
     Why: A model gives each column's effect with the others held fixed. That may be right: at the same living
@@ -45,7 +46,7 @@ def _is_flipped(effect: Effect, rows: int, threshold: float) -> bool:
         and correlation * effect.per_sd < 0
         and abs(correlation) >= max(_CLEAR_CORRELATION, _STANDARD_ERRORS / rows**0.5)
         and abs(effect.relative(effect.per_sd)) >= threshold
-        and beyond_noise(effect)
+        and beyond_noise(effect, _ENOUGH_FOR_A_NOTE)
     )
 
 

@@ -10,9 +10,10 @@ import numpy as np
 from heldout._arrays import Floats
 from heldout.models.ensembles.nodes import Array, Trees
 
-_CHUNK_CELLS = 1 << 21  # 16 MB of predictions
+_CHUNK_CELLS = 1 << 22  # 32 MB of predictions
 _WHOLE_CELLS = 1 << 23  # 64 MB, of which the caller still holds the last while the next is filled
-_BLOCK_CELLS = 640  # rows times columns that go down a tree together
+# Rows times columns that go down a tree together: a big tree is fetched from memory for each such block.
+_FEWEST_CELLS, _MOST_CELLS = 1_280, 12_000
 _SPLIT = np.dtype(
     [("left", "i4"), ("right", "i4"), ("threshold", "f4"), ("test", "u4")],
     align=True,
@@ -74,7 +75,8 @@ class Ensemble:
         count, width = values.shape
         layers = _layers(column_sets, width)
         splits, trees = self._splits, self.trees
-        block = max(8, _BLOCK_CELLS // width)
+        cells = min(max(len(splits) // len(trees.roots), _FEWEST_CELLS), _MOST_CELLS)
+        block = max(8, min(count, cells // max(width, len(column_sets))))
         step = max(1, _CHUNK_CELLS // max(1, len(column_sets) * len(orders)))
 
         def fill(out: Floats, origin: int, start: int, stop: int) -> None:
@@ -90,7 +92,7 @@ class Ensemble:
             for start in range(0, count, step):
                 stop = min(count, start + step)
                 out = np.empty((len(column_sets), len(orders), stop - start))
-                edges = np.linspace(start, stop, 1 + min(4 * threads, -((start - stop) // block)), dtype=int)
+                edges = np.linspace(start, stop, 1 + min(threads, -((start - stop) // block)), dtype=int)
                 list(pool.map(partial(fill, out, start), edges[:-1].tolist(), edges[1:].tolist()))
                 yield slice(start, stop), self.link(out)
 

@@ -9,7 +9,8 @@ Which way a row goes is unpredictable, so the loops avoid branching on it. A blo
 time through queues, where every entry is written and the count moves on only if it was wanted.
 """
 
-# mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators
+# ruff: noqa: C901
+# mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators, disable-error-code="assignment"
 
 import numpy as np
 from numba import njit, uint64
@@ -18,7 +19,9 @@ from heldout.models.ensembles.lanes import LANES, add_where, at_most
 
 REPEATS = LANES - 1
 _OWN = 1 << REPEATS
-_DETOUR = np.dtype([("node", "i4"), ("mask", "u4"), ("cell", "u4"), ("set", "u4")], align=True)
+_LOW = (1 << 32) - 1
+# A detour is at a node, for a set of columns; it belongs to a row (by its first cell), for a mask of repeats.
+_DETOUR = np.dtype([("node_set", "i8"), ("cell_mask", "i8")], align=True)
 
 
 def is_compiled() -> bool:
@@ -56,9 +59,15 @@ def _going_left(split, cell, wanted, lanes, missing, bitsets):
 
 
 @_helper
-def _put(queue, at, node, mask, cell, which):
+def _put(queue, at, node, which, cell_mask):
     entry = queue[uint64(at)]
-    entry.node, entry.mask, entry.cell, entry.set = node, mask, cell, which
+    entry.node_set, entry.cell_mask = np.int64(node) << 32 | which, cell_mask
+
+
+@_helper
+def _get(queue, at):
+    entry = queue[uint64(at)]
+    return entry.node_set >> 32, entry.node_set & _LOW, entry.cell_mask
 
 
 @_helper
@@ -80,7 +89,7 @@ def _own_paths(root, rows, width, splits, set_of, lanes, missing, bitsets, stayi
             staying[uint64(cell + which)] ^= leaving
             swap = (split.left ^ split.right) & own
             node = split.right ^ swap
-            _put(queue, count, split.left ^ swap, leaving, cell, which)
+            _put(queue, count, split.left ^ swap, which, cell << 32 | leaving)
             count += leaving != 0
             nodes[uint64(row)], active[uint64(left_over)] = node, row
             left_over += node >= 0
@@ -88,30 +97,33 @@ def _own_paths(root, rows, width, splits, set_of, lanes, missing, bitsets, stayi
 
 
 @_helper
-def _detours(count, splits, set_of, lanes, missing, bitsets, queue, spare, ended):
+def _detours(count, splits, set_of, own_values, lanes, missing, bitsets, queue, forks, ended):
     """Follow the detours to their leaves, and leave them in `ended`. Returns their number."""
     done = 0
     while count:
-        going = 0
-        for at in range(count):
-            entry = queue[uint64(at)]
-            node, mask, cell, which = entry.node, entry.mask, entry.cell, entry.set
-            _put(spare, going, node, mask, cell, which)
-            _put(ended, done, node, mask, cell, which)
-            going += node >= 0
-            done += node < 0
-        count = 0
-        for at in range(going):
-            entry = spare[uint64(at)]
-            mask, cell, which = np.int64(entry.mask), np.int64(entry.cell), entry.set
-            split = splits[uint64(entry.node)]
+        waiting, count, forking = count, 0, 0
+        for at in range(waiting):  # most steps read only the row's own number
+            node, which, cell_mask = _get(queue, at)
+            split = splits[uint64(node & ~(node >> 63))]
             column = np.int64(split.test >> 2)
+            value = own_values[uint64((cell_mask >> 32) + column)]
+            left = np.int64(value <= split.threshold) | np.int64(value != value) & split.test
+            is_split = np.int64(node >= 0)
+            is_fork = is_split & (np.int64(set_of[uint64(column)] == which) | split.test >> 1)
+            _put(ended, done, node, which, cell_mask)
+            _put(forks, forking, node, which, cell_mask)
+            _put(queue, count, split.right ^ (split.left ^ split.right) & -left, which, cell_mask)
+            done, forking, count = done + 1 - is_split, forking + is_fork, count + is_split - is_fork
+        for at in range(forking):
+            node, which, cell_mask = _get(forks, at)
+            split = splits[uint64(node)]
+            column, mask = np.int64(split.test >> 2), cell_mask & _LOW
             shuffled = -np.int64(set_of[uint64(column)] == which)
-            left = _going_left(split, cell + column, shuffled, lanes, missing, bitsets)
+            left = _going_left(split, (cell_mask >> 32) + column, shuffled, lanes, missing, bitsets)
             left = mask & (left & shuffled | -(left >> REPEATS) & ~shuffled)
-            _put(queue, count, split.left, left, cell, which)
+            _put(queue, count, split.left, which, cell_mask ^ mask ^ left)
             count += left != 0
-            _put(queue, count, split.right, mask ^ left, cell, which)
+            _put(queue, count, split.right, which, cell_mask ^ left)
             count += left != mask
     return done
 
@@ -139,7 +151,7 @@ def walk(
     width = max(columns, sets + 1)
     cells = block * width
     lanes, missing = np.empty(cells * LANES, np.float32), np.empty(cells, np.uint32)
-    changes, totals, own = (
+    changes, totals, own_leaves = (
         np.empty(cells * LANES, np.float64),
         np.empty(block, np.float64),
         np.empty(cells, np.float64),
@@ -149,8 +161,9 @@ def walk(
         np.empty(block, np.uint32),
         np.empty(block, np.uint32),
     )
+    own_values = np.empty(cells, np.float32)
     room = block * sets * repeats + 2  # no two detours share a row, a set and a repeat
-    queue, spare, ended = np.empty(room, _DETOUR), np.empty(room, _DETOUR), np.empty(room, _DETOUR)
+    queue, forks, ended = np.empty(room, _DETOUR), np.empty(room, _DETOUR), np.empty(room, _DETOUR)
     for begin in range(0, len(donors), block):
         rows = min(block, len(donors) - begin)
         for row in range(rows):
@@ -161,6 +174,7 @@ def walk(
                     lanes[uint64((row * width + column) * LANES + lane)] = values[uint64(donor), column]
         for cell in range(rows * width):
             missing[cell] = ~at_most(lanes, cell * LANES, np.inf)
+            own_values[cell] = lanes[cell * LANES + REPEATS]
         for at in range(rows * width * LANES):
             changes[at] = 0
         for root in roots:
@@ -172,12 +186,14 @@ def walk(
                 root, rows, width, splits, set_of, lanes, missing, bitsets, staying, active, nodes, queue
             )
             for row in range(rows):
-                own[uint64(row * width)] = leaf = leaves[uint64(~np.int32(nodes[row]))]
+                own_leaves[uint64(row * width)] = leaf = leaves[uint64(~np.int32(nodes[row]))]
                 totals[row] += leaf
-            for at in range(_detours(count, splits, set_of, lanes, missing, bitsets, queue, spare, ended)):
-                entry = ended[at]
-                change = leaves[uint64(~entry.node)] - own[entry.cell]
-                add_where(changes, (entry.cell + entry.set) * LANES, entry.mask, change)
+            for at in range(
+                _detours(count, splits, set_of, own_values, lanes, missing, bitsets, queue, forks, ended)
+            ):
+                node, which, cell_mask = _get(ended, at)
+                change = leaves[uint64(~node)] - own_leaves[uint64(cell_mask >> 32)]
+                add_where(changes, ((cell_mask >> 32) + which) * LANES, cell_mask, change)
         for which in range(sets):
             for lane in range(repeats):
                 for row in range(rows):

@@ -5,7 +5,7 @@ They are plain LLVM vectors, so they compile for any processor. Bit i of a mask 
 
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.extending import intrinsic
 

@@ -18,7 +18,7 @@ from heldout.stats import weighted
 _FEWEST_ROWS, _MOST_ROWS = 2000, 20_000
 _CELLS = 1_000_000
 # Training importance is only there to compare with, so it gets less work.
-_TRAIN_ROWS, _TRAIN_REPEATS = 4000, 5
+_TRAIN_ROWS, _TRAIN_REPEATS = 1000, 3
 
 Columns = tuple[str, ...]
 
@@ -102,8 +102,7 @@ def _on_training_rows(study: Study, sets: list[Columns]) -> tuple[int, list[floa
     model, settings = study.fitted, study.settings
     if isinstance(model, OutOfFold):
         model = model.models[-1]  # the one that saw `split.train`
-    most = int(np.clip(_CELLS // len(model.columns), _FEWEST_ROWS, _TRAIN_ROWS))
-    rows: Ints = study.sample(study.split.train, most, "training importance")
+    rows: Ints = study.sample(study.split.train, _TRAIN_ROWS, "training importance")
     errors = study.actual[rows] - model.predict(rows) if len(rows) else np.empty(0)
     rows, errors = rows[np.isfinite(errors)], errors[np.isfinite(errors)]
     actual, weights = study.actual[rows], study.weights(rows)

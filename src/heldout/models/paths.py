@@ -18,7 +18,7 @@ _WALKS_TO_IMPORT = 10_000_000  # loading Numba and a compiled kernel,
 _WALKS_TO_COMPILE = 100_000_000  # and compiling it.
 _FEWEST_PREDICTIONS = 20_000  # below which reading the trees takes longer than asking them
 _PROBES = 64
-_MOST_DENSE_CELLS = 1 << 24
+_MOST_DENSE_CELLS = 21_000_000  # of what preprocessing makes for trees: about 450 MB with its copies
 _AGREEMENT = 1e-10  # as a share of the range of the predictions
 _ROUNDING = 64  # in units of a prediction's last place
 

@@ -1,0 +1,154 @@
+"""Writes the pages that come from the code: one for each rule, their index, and the settings.
+
+Run `python docs/generate.py` after changing a rule's docstring, a setting or a command.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import typer
+from pydantic.fields import FieldInfo
+
+from heldout.cli.commands import app
+from heldout.rules.catalog import RULES
+from heldout.rules.rule import Rule
+from heldout.schema.findings import QUESTIONS
+from heldout.schema.options import Options
+
+DOCS = Path(__file__).parent
+_NOTICE = "<!-- Written by docs/generate.py. Change the source, then run it again. -->"
+
+_STATUSES = """\
+Each rule ends as `fail`, `warn`, `note`, `pass` or `skipped`. A skipped rule gives its reason, and is no pass.
+The [settings](../settings.md) `fail_on` and `require` turn these into an exit code.
+`heldout rules NAME` prints a rule's page in the terminal."""
+
+_WAYS = """\
+A setting has one name and three spellings.
+
+| Where | One value | A list | Pairs |
+|---|---|---|---|
+| Flag | `--test-size 0.3` | `--drop a --drop b` | `--expect weight=down` |
+| Python keyword | `test_size=0.3` | `drop=["a", "b"]` | `expect={"weight": "down"}` |
+| `heldout.toml` | `test_size = 0.3` | `drop = ["a", "b"]` | `expect = { weight = "down" }` |
+
+A switch has two flags, such as `--examples` and `--no-examples`.
+
+## heldout.toml
+
+- `heldout init` drafts the file. Commands with `--config` read it from the current folder, or from that path.
+  Python reads it only when asked: `config="heldout.toml"`.
+- Flags and keywords override the file. A list replaces the file's list; pairs merge name by name.
+- One file serves every command, and each takes the keys that it knows. An unknown key is an error.
+- Paths in the file are relative to the file.
+- The file cannot grant `trust_model`, since it may be someone else's.
+
+## Exit codes
+
+| Code | Meaning |
+|---|---|
+| 0 | Passed |
+| 1 | A finding is at or above `fail_on`, a rule in `require` did not run, or a check broke |
+| 2 | Could not run. In Python, bad input raises `HeldoutError` |"""
+
+
+def pages() -> dict[Path, str]:
+    """The text of each generated page."""
+    parts = {DOCS / "rules" / f"{rule.name}.md": _rule_page(rule) for rule in RULES.values()}
+    parts[DOCS / "rules" / "README.md"] = _rule_index()
+    parts[DOCS / "settings.md"] = _settings_page()
+    return {path: "\n\n".join([_NOTICE, *page]) + "\n" for path, page in parts.items()}
+
+
+def _rule_page(rule: Rule[Any]) -> list[str]:
+    sections = {**rule.sections, "Threshold": f"{rule.threshold:g}: {rule.quantity}."}
+    return [
+        f"# {rule.name}",
+        _prose(rule.title),
+        *(f"## {name}\n\n{_link_rules(_prose(text), rule)}" for name, text in sections.items()),
+        "[All rules](README.md) · [Settings](../settings.md)",
+    ]
+
+
+def _link_rules(text: str, own: Rule[Any]) -> str:
+    for name in RULES.keys() - {own.name}:
+        text = text.replace(f"`{name}`", f"[`{name}`]({name}.md)")
+    return text
+
+
+def _rule_index() -> list[str]:
+    parts = ["# Rules", _STATUSES]
+    for question in dict.fromkeys(rule.question for rule in RULES.values()):
+        rules = [rule for rule in RULES.values() if rule.question == question]
+        rows = [[f"[`{rule.name}`]({rule.name}.md)", _prose(rule.title)] for rule in rules]
+        parts += [f"## {QUESTIONS[question]}", _table(["Rule", "What it finds"], rows)]
+    return parts
+
+
+def _settings_page() -> list[str]:
+    fields = _fields(Options)
+    settings: dict[tuple[str, str, str], list[str]] = {}
+    others: dict[tuple[str, str], list[str]] = {}
+    for command_name, command in typer.main.get_command(app).commands.items():  # type: ignore[attr-defined]
+        for flag in command.params:
+            if flag.param_type_name != "option":
+                continue
+            # Two commands may give one name two meanings, and the flag's help tells which is meant.
+            meant = [field for field in fields.get(flag.name, []) if flag.help.startswith(field.description)]
+            if meant:
+                setting = (f"`{flag.name}`", _prose(meant[0].description or ""), _default(meant[0]))
+                settings.setdefault(setting, []).append(command_name)
+            else:
+                others.setdefault((f"`{flag.opts[0]}`", _prose(flag.help)), []).append(command_name)
+    return [
+        "# Settings",
+        _WAYS,
+        "## Every setting",
+        _table(
+            ["Setting", "Meaning", "Default", "Commands"], ([*k, ", ".join(v)] for k, v in settings.items())
+        ),
+        "## Flags that are not settings",
+        _table(["Flag", "Meaning", "Commands"], ([*k, ", ".join(v)] for k, v in others.items())),
+    ]
+
+
+def _fields(kind: type[Options]) -> dict[str, list[FieldInfo]]:
+    """The fields of a settings model and of all its descendants, by name."""
+    found = {name: [field] for name, field in kind.model_fields.items()}
+    for subclass in kind.__subclasses__():
+        for name, fields in _fields(subclass).items():
+            found.setdefault(name, []).extend(fields)
+    return found
+
+
+def _default(field: FieldInfo) -> str:
+    if field.is_required():
+        return "required"
+    if field.default in (None, (), {}):
+        return ""
+    return f"`{str(field.default).lower() if isinstance(field.default, bool) else field.default}`"
+
+
+def _prose(text: str) -> str:
+    """Plain text as Markdown: outside code spans, nothing is markup."""
+    return re.sub(r"(`[^`]*`)|[*<$\[]", lambda found: found[1] or f"\\{found[0]}", text)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    head, *body = ("| " + " | ".join(c.replace("|", r"\|") for c in row) + " |" for row in (header, *rows))
+    return "\n".join([head, "|---" * len(header) + "|", *body])
+
+
+def main() -> None:
+    (DOCS / "rules").mkdir(exist_ok=True)
+    fresh = pages()
+    for gone in set((DOCS / "rules").glob("*.md")) - fresh.keys():
+        gone.unlink()
+    for path, text in fresh.items():
+        path.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

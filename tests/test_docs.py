@@ -1,0 +1,117 @@
+# The docs' examples are run. Each page starts in a scratch folder that holds cars.csv, and its fenced
+# blocks are taken in order:
+#
+#   python  is run; a page's blocks share their variables.
+#   sh      has each `heldout …` line run, which must not exit with 2. Other lines are left alone.
+#   toml    must be valid settings. With ```toml title="heldout.toml" it is also saved under that name.
+#   text    quotes output: each line must be in what the last python or sh block printed.
+#
+# A block that cannot run, because it names the reader's own files, is marked ```sh title="example".
+# Its commands and flags must still exist. Use the mark sparingly.
+
+import re
+import shlex
+import textwrap
+from pathlib import Path
+
+import pytest
+import typer
+
+import heldout
+from docs import generate
+from heldout.api.config import _KINDS, combine
+from heldout.cli.commands import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+FENCE = re.compile(r'^ *```(\w*)(?: title="(.*?)")?[^\n]*\n(.*?)^ *```$', re.MULTILINE | re.DOTALL)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def blocks(page):
+    found = FENCE.findall(page.read_text(encoding="utf-8"))
+    return [(language, title, textwrap.dedent(body)) for language, title, body in found]
+
+
+def commands(script):
+    lines = script.replace("\\\n", " ").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("heldout ")]
+
+
+def run_commands(script, cli):
+    printed = ""
+    for arguments in commands(script):
+        result = cli(*arguments)
+        assert result.code in (0, 1), f"heldout {shlex.join(arguments)}\n{result.err}"
+        printed += result.out
+    return printed
+
+
+def check_flags(script):
+    for name, *arguments in commands(script):
+        known = typer.main.get_command(app).commands[name].params
+        flags = {argument.partition("=")[0] for argument in arguments if argument.startswith("--")}
+        assert flags <= {flag for option in known for flag in (*option.opts, *option.secondary_opts)}
+
+
+def check_settings(text, path):
+    path.write_text(text, encoding="utf-8")
+    for kind in _KINDS:
+        if given := combine(kind, path, {}):
+            required = {name for name, field in kind.model_fields.items() if field.is_required()}
+            if required <= given.keys():  # or else the block is not meant for this command
+                kind.parse(given)
+
+
+def check_quotes(quotes, printed):
+    for line in quotes.splitlines():
+        assert " ".join(line.split()) in " ".join(printed.split()), f"{line}\nis not in:\n{printed}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name_of)
+def test_examples_run(page, cli, capsys):
+    heldout.datasets.cars().write_csv("cars.csv")
+    variables, printed = {"__name__": "__main__"}, ""
+    for language, title, body in blocks(page):
+        if title == "example":
+            check_flags(body)
+        elif language == "python":
+            exec(compile(body, name_of(page), "exec"), variables)
+            printed = capsys.readouterr().out
+        elif language == "sh":
+            printed = run_commands(body, cli)
+        elif language == "toml":
+            check_settings(body, Path(title or "block.toml"))
+        elif language == "text":
+            check_quotes(body, printed)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", FENCE.sub("", page.read_text(encoding="utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_relative_links_resolve():
+    broken = []
+    for page in PAGES:
+        prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page.read_text(encoding="utf-8")))
+        for link in re.findall(r"\]\((?!\w+:)([^)\s]+)", prose):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and target.suffix == ".md" and anchor not in anchors(target)):
+                broken.append(f"{name_of(page)}: {link}")
+    assert not broken
+
+
+def test_generated_pages_are_current():
+    fresh = generate.pages()
+    written = {
+        path: path.read_text(encoding="utf-8")
+        for path in PAGES
+        if path in fresh or path.parent.name == "rules"
+    }
+    stale = sorted(name_of(path) for path in fresh | written if fresh.get(path) != written.get(path))
+    assert not stale, f"Run `python docs/generate.py`, and commit: {', '.join(stale)}"

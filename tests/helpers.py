@@ -6,6 +6,7 @@ import polars as pl
 import heldout
 
 CAR_NAMES = "mpg,cylinders,displacement,horsepower,weight,acceleration,model year,origin,car name"
+AWKWARD = ["$a_1$ & $b", "<b>x</b><script>", "[red]x[/red]", "a|b *c* `d`", "価格 ñ цена", "long_name_" * 12]
 
 
 def linear_table(rows=500, noise=1.0, seed=0):

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
 from heldout.api.files import PathLike, check_outputs, write_texts
 from heldout.render.audit_blocks import audit_blocks
+from heldout.render.markdown import markdown_text
 from heldout.render.terminal import WIDTH, terminal_text
 from heldout.rules.audit_verdict import judge_audit
 from heldout.rules.gate import check_rule_names
@@ -17,7 +18,13 @@ from heldout.schema.errors import HeldoutError
 from heldout.schema.findings import Finding, Verdict
 from heldout.schema.gate import Gate
 
-_FORMS = {".json": "json", ".txt": "text"}
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.figure import Figure
+
+    from heldout.render.page import Page
+
+_FORMS = {".json": "json", ".html": "html", ".htm": "html", ".md": "markdown", ".txt": "text"}
 
 
 class Report:
@@ -57,6 +64,27 @@ class Report:
         """Strict JSON, the same for the same data, settings and seed."""
         return self._record.model_dump_json(indent=2) + "\n"
 
+    def to_html(self) -> str:
+        """One self-contained page, with no scripts."""
+        from heldout.render.html import html_page
+
+        return html_page(self._page())
+
+    def to_markdown(self) -> str:
+        return markdown_text(audit_blocks(self._record))
+
+    def tables(self) -> "dict[str, pl.DataFrame]":
+        """The report's lists, such as its findings, metrics and slices, as Polars frames."""
+        from heldout.render.frames import frames
+
+        return frames(self._record)
+
+    def charts(self) -> "dict[str, Figure]":
+        """The page's charts, as matplotlib figures."""
+        from heldout.render.charts import figure
+
+        return {chart.name: figure(chart, titled=True) for chart in self._page().charts()}
+
     def save(self, path: PathLike) -> None:
         """Write the report in the form that the file's extension names."""
         form = _FORMS.get(Path(path).suffix.lower())
@@ -66,12 +94,22 @@ class Report:
             )
         self._write({form: Path(path)})
 
+    def _repr_html_(self) -> str:
+        from heldout.render.html import framed
+
+        return framed(self.to_html())
+
+    def _page(self) -> "Page":
+        from heldout.render.audit_page import audit_page
+
+        return audit_page(self._record)
+
     def _text(self, *, colour: bool = False, width: int = WIDTH) -> str:
         return terminal_text(audit_blocks(self._record), colour=colour, width=width)
 
     def _write(self, paths: Mapping[str, Path]) -> None:
         check_outputs(paths.values(), self._inputs)
-        forms = {"json": self.to_json, "text": self._text}
+        forms = {"json": self.to_json, "html": self.to_html, "markdown": self.to_markdown, "text": self._text}
         write_texts({path: forms[form]() for form, path in paths.items()})
 
 

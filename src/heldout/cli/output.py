@@ -21,7 +21,11 @@ Config = Annotated[
     typer.Option(metavar="PATH", help=f"A settings file. Default: {CONFIG_NAME}, if this folder has one."),
 ]
 
-OUTPUTS = {"json": "Write the whole report as JSON."}
+OUTPUTS = {
+    "json": "Write the whole report as JSON.",
+    "html": "Write the report as one self-contained page.",
+    "markdown": "Write the report as Markdown, for a pull request.",
+}
 
 
 def config_path(config: Path | None) -> Path | None:
@@ -48,5 +52,5 @@ def deliver(make: Callable[[], "Report"], outputs: dict[str, Path], inputs: Sequ
         report._text(colour=colour, width=shutil.get_terminal_size().columns if on_terminal else 80), end=""
     )
     for path in outputs.values():
-        print(f"Wrote {path}", file=sys.stderr)
+        print(f"Wrote {printable(str(path.absolute()))}", file=sys.stderr)
     raise typer.Exit(0 if report.passed else 1)

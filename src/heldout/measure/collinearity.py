@@ -106,9 +106,9 @@ def _independent(correlation: Floats) -> list[int]:
 
 
 def _strongest(partial_correlations: Floats) -> list[int]:
-    order = np.argsort(-partial_correlations)[:_MOST_PARTNERS]
+    order = np.argsort(-partial_correlations)[:2]
     best = partial_correlations[order[0]]
-    return [int(at) for at in order if partial_correlations[at] >= max(0.6 * best, 0.1)]
+    return [int(at) for at in order if partial_correlations[at] >= max(0.5 * best, 0.1)]
 
 
 def _sum(terms: dict[str, float], constant: float, scale: float) -> str:

@@ -1,8 +1,13 @@
 """A description of the data and the split."""
 
+import numpy as np
+
 from heldout._arrays import Ints
+from heldout.measure.discovery import time_column
 from heldout.measure.study import Study
 from heldout.schema.data import Column, Data, Period, Role, SplitInfo
+
+_LAYOUT_RUNS = 60
 
 
 def describe_data(study: Study) -> Data:
@@ -23,15 +28,28 @@ def describe_data(study: Study) -> Data:
 
 
 def describe_split(study: Study) -> SplitInfo:
-    split, time = study.split, study.settings.time
+    split, time, order = study.split, study.settings.time, time_column(study)
     return SplitInfo(
         kind=split.kind,
         train_rows=len(split.train),
         test_rows=len(split.test),
         folds=len(split.folds),
+        layout=_layout(study, order),
+        ordered_by=order,
         train_period=describe_period(study, time, split.train) if time and len(split.train) else None,
         test_period=describe_period(study, time, split.test) if time else None,
     )
+
+
+def _layout(study: Study, time: str | None) -> list[tuple[float, float]]:
+    side = np.zeros((2, len(study.table)))
+    for index, rows in enumerate(study.split.folds[-1]):
+        side[index, rows] = 1
+    order = np.argsort(study.table.numbers(time)) if time else np.arange(len(study.table))
+    runs = (
+        side[:, rows].mean(axis=1).round(3) for rows in np.array_split(order, min(len(order), _LAYOUT_RUNS))
+    )
+    return [(train, test) for train, test in runs]
 
 
 def describe_period(study: Study, column: str, rows: Ints) -> Period:

@@ -1,7 +1,17 @@
 """The short form of an audit, for the terminal and Markdown."""
 
 from heldout.render import phrases
-from heldout.render.blocks import Banner, Block, Bullets, Findings, Grid, Paragraph, checks, section
+from heldout.render.blocks import (
+    Banner,
+    Block,
+    Bullets,
+    Findings,
+    Grid,
+    Paragraph,
+    checks,
+    paragraphs,
+    section,
+)
 from heldout.schema import words
 from heldout.schema.audit import AuditRecord
 from heldout.schema.findings import QUESTIONS
@@ -15,7 +25,7 @@ def audit_blocks(record: AuditRecord) -> list[Block]:
         Banner(record.verdict, record.summary, phrases.subject(record)),
         *filter(None, [phrases.scale(record)]),
         Findings(record.told()),
-        *_paragraphs(phrases.cost_sentence(record)),
+        *paragraphs(phrases.cost_sentence(record)),
         *section(QUESTIONS["honest"], _honesty(record)),
         *section(QUESTIONS["good"], _score(record)),
         *section(QUESTIONS["wrong"], _mistakes(record)),
@@ -25,28 +35,16 @@ def audit_blocks(record: AuditRecord) -> list[Block]:
     ]
 
 
-def _paragraphs(*texts: str | None) -> list[Block]:
-    return [Paragraph(text) for text in texts if text]
-
-
 def _honesty(record: AuditRecord) -> list[Block]:
     twins = record.twins
-    if twins is None or not twins.pairs:
-        return []
-    pair = twins.pairs[0]
-    cells = [
-        [name, value, pair.test.values[name], "differs" if name in pair.differing else ""]
-        for name, value in list(pair.train.values.items())[:_ROWS]
-    ]
-    header = ["Closest twins", f"Training, {pair.train.place}", f"Test, {pair.test.place}", ""]
-    return [Grid(header, cells, text_columns=4)]
+    return [phrases.twin_grid(twins.pairs[0])] if twins and twins.pairs and not record.is_forecast else []
 
 
 def _score(record: AuditRecord) -> list[Block]:
     if "model" in record.broken or not record.metrics:
         return []
     against = f"Baseline ({record.baseline.label})" if record.baseline else "Baseline"
-    remarks = _paragraphs(
+    remarks = paragraphs(
         record.r2_explanation, phrases.floor_sentence(record), *phrases.metric_caveats(record)
     )
     return [
@@ -57,7 +55,7 @@ def _score(record: AuditRecord) -> list[Block]:
 
 def _mistakes(record: AuditRecord) -> list[Block]:
     errors = record.errors
-    if errors is None:
+    if errors is None or record.is_exact:
         return []
     spread = (
         f"Errors (actual minus predicted) run from {record.amount(errors.signed.min)} to "
@@ -65,7 +63,7 @@ def _mistakes(record: AuditRecord) -> list[Block]:
     )
     if errors.relative:
         spread += f", or {errors.relative.min:+,.1%} to {errors.relative.max:+,.1%} of the actual value"
-    blocks: list[Block] = _paragraphs(f"{spread}. {phrases.error_parts_sentence(record) or ''}".strip())
+    blocks: list[Block] = paragraphs(f"{spread}. {phrases.error_parts_sentence(record) or ''}".strip())
     if slices := [*record.slices[:_ROWS], *record.named_slices]:
         blocks.append(phrases.slice_grid(record, slices))
     if errors.worst:

@@ -1,6 +1,6 @@
-"""A report as a few kinds of block, which the terminal and Markdown each lay out in their own way."""
+"""A report as a few kinds of block, which the terminal, Markdown and HTML each lay out in their own way."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from heldout.schema.findings import Finding, Judgement
@@ -33,13 +33,19 @@ class Grid:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     text_columns: int = 1  # the leading ones; the rest are figures, set flush right
+    marked: Collection[int] = ()  # rows that the page highlights
+    ends_in_text: bool = False
+
+    def is_figure(self, column: int) -> bool:
+        return self.text_columns <= column < len(self.header) - self.ends_in_text
 
 
 @dataclass(frozen=True)
 class Mark:
-    name: str
+    name: str  # floor, model or baseline
     value: float
     text: str
+    label: str = ""  # in plain words, for the page
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,10 @@ class Findings:
 
 
 Block = Banner | Heading | Paragraph | Bullets | Grid | Scale | Findings
+
+
+def paragraphs(*texts: str | None) -> list[Block]:
+    return [Paragraph(text) for text in texts if text]
 
 
 def section(title: str, blocks: Sequence[Block]) -> list[Block]:

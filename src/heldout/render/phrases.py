@@ -10,6 +10,7 @@ from heldout.schema.base import Estimate
 from heldout.schema.data import Period
 from heldout.schema.metrics import METRICS, MetricName
 from heldout.schema.slices import Slice
+from heldout.schema.twins import TwinPair
 
 # Control characters and direction overrides, which could repaint a terminal or reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -17,8 +18,8 @@ _SPLITS = {
     "random": "split at random",
     "time": "split by time",
     "group": "split by group",
-    "column": "split as given",
-    "given": "split as given",
+    "column": "by your split column",
+    "given": "from your test table",
 }
 
 
@@ -79,14 +80,22 @@ def scale(m: Measurements) -> Scale | None:
     if rmse is None or rmse.estimate is None:
         return None
     interval = f" ({span})" if (span := words.span(rmse.estimate)) else ""
-    marks = [Mark("model", rmse.estimate.value, words.number(rmse.estimate.value) + interval)]
+    marks = [
+        Mark(
+            "model", rmse.estimate.value, "0" if m.is_exact else words.number(rmse.estimate.value) + interval
+        )
+    ]
     if m.floor:
-        hedge = "at most" if m.floor.is_bound else "about"
-        marks.insert(0, Mark("floor", m.floor.rmse, f"{hedge} {words.rough(m.floor.rmse)}"))
+        marks.insert(0, Mark("floor", m.floor.rmse, f"{floor_hedge(m)} {words.rough(m.floor.rmse)}"))
     if rmse.baseline is not None:
         marks.append(Mark("baseline", rmse.baseline, words.number(rmse.baseline)))
     title = f"RMSE, {m.settings.unit}" if m.settings.unit else "RMSE"
     return Scale(title, sorted(marks, key=lambda mark: mark.value)) if len(marks) > 1 else None
+
+
+def floor_hedge(m: Measurements) -> str:
+    """A floor that is just the model's own score says only that nothing better was found."""
+    return "at most" if m.floor and (m.floor.is_bound or m.floor.covered == 1) else "about"
 
 
 def floor_sentence(m: Measurements) -> str | None:
@@ -96,7 +105,7 @@ def floor_sentence(m: Measurements) -> str | None:
     rmse = words.with_unit(words.rough(floor.rmse), m.settings.unit)
     if floor.without:
         return f"Without {words.listing(floor.without)}, the best possible model would have an RMSE of about {rmse}."
-    if floor.is_bound:
+    if floor_hedge(m) == "at most":
         return f"The best possible model on these columns would have an RMSE of about {rmse} or less."
     sentence = f"Even the best possible model on these columns would have an RMSE of about {rmse}."
     if floor.covered is not None:
@@ -108,23 +117,24 @@ def cost_amount(m: Measurements, value: float) -> str:
     return words.amount(value, m.settings.cost_unit)
 
 
-def cost_sentence(m: Measurements, *, intervals: bool = True) -> str | None:
+def cost_sentence(m: Measurements, *, brief: bool = False) -> str | None:
     cost, volume = m.cost, m.settings.volume
     if cost is None:
         return None
 
     def told(estimate: Estimate) -> str:
-        span = words.span(estimate) if intervals else ""
+        span = "" if brief else words.span(estimate)
         return cost_amount(m, estimate.value) + (f" ({span})" if span else "")
 
     per = "per case" if volume == 1 else f"per {volume:,.10g} cases"
+    cancels = words.number(abs(cost.net)) != words.number(cost.gross)
     sentence = f"The errors cost {told(cost.net_estimate)} {per}"
-    if words.number(abs(cost.net)) != words.number(cost.gross):
-        sentence += f" net, or {told(cost.gross_estimate)} if opposite misses do not cancel"
-    if cost.baseline_gross is None or cost.baseline_net is None:
+    if cancels:
+        sentence += f" on balance, or {told(cost.gross_estimate)} if opposite misses do not cancel"
+    if cost.baseline_gross is None or cost.baseline_net is None or brief:
         return f"{sentence}."
-    theirs = dict.fromkeys(words.number(value) for value in (cost.baseline_net, cost.baseline_gross))
-    return f"{sentence}. The baseline's would cost {' and '.join(theirs)}."
+    gross = f", or {cost_amount(m, cost.baseline_gross)} likewise" if cancels else ""
+    return f"{sentence}. The baseline's would cost {cost_amount(m, cost.baseline_net)}{gross}."
 
 
 def error_parts_sentence(m: Measurements) -> str | None:
@@ -159,6 +169,13 @@ def slice_grid(m: Measurements, slices: Sequence[Slice]) -> Grid:
     return Grid(
         ["Slice", "Rows", "RMSE", "Interval", "Bias", "Of all error", *(["Cost"] if priced else [])], rows
     )
+
+
+def twin_grid(pair: TwinPair) -> Grid:
+    names = list(pair.train.values)
+    rows = [[n, pair.train.values[n], pair.test.values[n], "differs" * (n in pair.differing)] for n in names]
+    marked = [position for position, name in enumerate(names) if name in pair.differing]
+    return Grid(["Twins", f"Training, {pair.train.place}", f"Test, {pair.test.place}", ""], rows, 4, marked)
 
 
 def provenance(m: Measurements) -> list[str]:

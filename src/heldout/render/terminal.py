@@ -88,7 +88,7 @@ def _grid(grid: Grid) -> Table:
     table = Table(box=None, pad_edge=False, header_style="dim", show_header=bool(grid.header))
     for position, name in enumerate(grid.header):
         table.add_column(
-            _text(name), justify="left" if position < grid.text_columns else "right", overflow="fold"
+            _text(name), justify="right" if grid.is_figure(position) else "left", overflow="fold"
         )
     for row in grid.rows:
         table.add_row(*map(_text, row))

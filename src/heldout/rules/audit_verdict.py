@@ -33,6 +33,8 @@ def _summary(m: Measurements, findings: Sequence[Finding]) -> str:
     alarms = sorted((f for f in findings if f.is_alarm), key=lambda f: -SEVERITY[f.status])
     if dishonest := [f.gist for f in alarms if f.status == "fail" and f.question == "honest" and f.gist]:
         return f"Do not rely on this score: {', and '.join(dishonest[:_GISTS_TOLD])}."
+    if any(f.rule == "inflated-score" for f in alarms):
+        standing = standing.replace("Beats", "Seems to beat")
     # Tell one story: the first cause, then what follows from it, and only then other causes.
     causes = [f for f in alarms if f.cause is None]
     causes.sort(key=lambda cause: (-SEVERITY[cause.status], -sum(f.cause == cause.rule for f in findings)))
@@ -40,6 +42,9 @@ def _summary(m: Measurements, findings: Sequence[Finding]) -> str:
     gists = [f.gist for f in story if f.gist][:_GISTS_TOLD]
     if broken := sum(f.broken for f in findings):
         gists.append(f"{words.count(broken, 'check')} broke")
+    if gists and m.baseline is None:
+        story_told = ", and ".join(gists)
+        return f"{standing}. {'The model' + story_told[2:] if story_told.startswith('it ') else 'Also, ' + story_told}."
     if gists:
         return f"{standing}, {'but' if is_good else 'and'} {', and '.join(gists)}."
     if alarms:
@@ -54,7 +59,8 @@ def _standing(m: Measurements) -> tuple[str, bool]:
     if score is None or score.value is None:
         return f"{m.metric_label} is undefined on these rows", False
     if m.baseline is None:
-        return f"{m.metric_label} is {m.score(score.value)}, with no baseline to compare it with", True
+        name = "The typical miss" if m.settings.metric == "rmse" else m.metric_label
+        return f"{name} is {m.score(score.value)}, with no baseline to compare it with", False
     gain = m.baseline.gain
     if gain.high is not None and gain.high < 0:
         return "Does worse than the baseline", False

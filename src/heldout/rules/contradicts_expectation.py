@@ -90,8 +90,10 @@ def _reason(m: Measurements, name: str, effect: Effect, sign: int) -> tuple[str,
             f"Check how {name} is coded, and whether a column that drives both it and {m.target} is missing.",
         )
     if overlaps_much(effect) or (effect.partners and agreement >= _CLEAR_CORRELATION):
-        partners = words.listing(effect.partners, 3)
-        return overlap_sentence(effect), f"Keep fewer of {name}, {partners}, or constrain its direction."
+        group = words.listing([name, *effect.partners])
+        return overlap_sentence(
+            effect
+        ), f"Use only one of {group}, or make the model follow the known direction."
     alone = "goes the way you expect" if agreement >= _CLEAR_CORRELATION else "shows little relation"
     return (
         f"Alone it {alone}; the model gives its effect with the other columns held fixed.",

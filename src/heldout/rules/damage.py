@@ -26,9 +26,10 @@ def inflates(inflation: Inflation | None, threshold: float = MATTERS) -> bool:
 
 def present_scheme(inflation: Inflation) -> str:
     """Refits use fewer rows than the headline score does, so their figure is not called by its name."""
-    return {"columns": "with every column", "time": "on the latest rows as split"}.get(
-        inflation.kind, "with twins in training"
-    )
+    return {
+        "columns": "with every column",
+        "time": "on the latest rows when training is drawn from all periods",
+    }.get(inflation.kind, "with twins in training")
 
 
 def honest_scheme(inflation: Inflation) -> str:
@@ -36,7 +37,7 @@ def honest_scheme(inflation: Inflation) -> str:
     columns = words.listing(inflation.columns)
     return {
         "columns": f"without {columns}",
-        "time": f"when all training rows are earlier in {columns}",
+        "time": f"when it is only from earlier {columns}",
         "copies": "without them",
         "near": "without those that were found",
     }.get(inflation.kind, f"on a new {columns}")

@@ -39,9 +39,9 @@ def drift(m: Measurements, threshold: float) -> Outcomes:
     )
     if moved:
         names = [shift.column for shift in moved]
-        summary = f"{words.listing(names)} moved too." if outcomes else _moved(moved[0])
+        summary = f"Among the inputs, {words.listing(names)} moved too." if outcomes else _moved(moved[0])
         if not outcomes and moved[1:]:
-            summary += f" {words.listing(names[1:])} moved too."
+            summary += f" There are shifts in {words.listing(names[1:])} too."
         matters = outcomes or any(is_real(shift, 2) and _matters(m, shift.column) for shift in moved)
         outcomes.append(
             _alarm(summary, names, moved[0].size)
@@ -86,7 +86,8 @@ def _moved(shift: ColumnShift) -> str:
         digits = 3 if abs(change) > 0.02 * abs(shift.train_mean) else 7
         before, after = (words.number(mean, digits) for mean in (shift.train_mean, shift.test_mean))
         return f"The average {name} {'rose' if change > 0 else 'fell'} from {before} to {after}."
-    return f"The spread of {name} changed, from a standard deviation of {words.number(shift.train_sd)} to {words.number(shift.test_sd)}."
+    before, after = map(words.number, (shift.train_sd, shift.test_sd))
+    return f"The spread of {name} changed, from a standard deviation of {before} to {after}."
 
 
 def _relation(m: Measurements, found: Drift) -> str | None:

@@ -32,9 +32,11 @@ def extrapolation(m: Measurements, threshold: float) -> Outcome:
     if found.rmse is None:
         return Outcome("pass", "No test row is well outside the training range.", observed=0)
     columns = list(found.columns)
-    summary = f"{words.count(found.rows, 'test row is', 'test rows are')} outside the training range of {words.listing(columns, 3)}"
+    rows = words.count(found.rows, "test row is", "test rows are")
+    summary = f"{rows} outside the training range of {words.listing(columns, 3)}"
     if found.other_rmse:
-        summary += f", with an RMSE of {m.amount(found.rmse.value)} against {m.amount(found.other_rmse.value)} for the rest"
+        summary += f", with an RMSE of {m.amount(found.rmse.value)}"
+        summary += f" against {m.amount(found.other_rmse.value)} for the rest"
     if share < threshold:
         return Outcome("pass", f"{summary}.", observed=share)
     rest = found.other_rmse

@@ -88,4 +88,4 @@ def _narrow_range(importance: Importance, effect: Effect | None, threshold: floa
         return ""
     if effect.spread_ratio == 0:
         return " It is the same in every test row, which hides its weight."
-    return f" There it spreads only {words.percent(effect.spread_ratio)} as widely, which hides its weight."
+    return f" In the test rows it spreads only {words.percent(effect.spread_ratio)} as widely, which hides its weight."

@@ -37,14 +37,16 @@ def _judge(m: Measurements, inflation: Inflation, threshold: float) -> Outcome:
         return Outcome("pass", describe_harmless(m, inflation), columns, hidden.value)
     sign = -1 if METRICS[m.settings.metric].higher_is_better else 1
     beats = sign * inflation.honest < sign * inflation.baseline
+    reported = f"{m.score_range(inflation.reported_estimate)} {present_scheme(inflation)}"
+    honest = f"{m.score_range(inflation.honest_estimate)} {honest_scheme(inflation)}"
+    baseline = f"{'against' if beats else 'no better than'} the baseline's {m.score(inflation.baseline)}"
+    # Near-copies that were not found still flatter the honest score.
+    or_worse = " or worse" if inflation.kind == "near" else ""
     return Outcome(
         "warn",
-        f"{refitted(inflation)}, {m.metric_label} is {m.score_range(inflation.reported_estimate)} {present_scheme(inflation)}, "
-        "but "
-        f"{m.score_range(inflation.honest_estimate)} {honest_scheme(inflation)}, "
-        f"{'against' if beats else 'no better than'} the baseline's {m.score(inflation.baseline)}.",
+        f"{refitted(inflation)}, {m.metric_label} is {reported}, but {honest}, {baseline}.",
         columns,
         hidden.value,
-        remedy=f"Plan with the honest {m.metric_label}, {m.score(inflation.honest)}{' or worse' * (inflation.kind == 'near')}.",
+        remedy=f"Plan with the honest score, {m.score(inflation.honest)}{or_worse}.",
         because=[_CAUSES.get(inflation.kind, "twins-across-split")],
     )

@@ -35,7 +35,7 @@ def room_to_improve(m: Measurements, threshold: float) -> Outcome:
         gist=f"{name} has {words.percent(gain.value)} less error",
         remedy=f"Try {name}: {words.flag('model', best.kind)}.",
         # A challenger profits from a dishonest split too, and under drift it may merely be the luckier.
-        because=["overfit", "inflated-score", "twins-across-split", "drift"],
+        because=["overfit", "twins-across-split", "drift"],
     )
 
 

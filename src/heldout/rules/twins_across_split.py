@@ -93,5 +93,5 @@ def _remedy(m: Measurements, twins: Twins) -> str:
     if m.split.kind in {"given", "column"}:
         return f"Split again with each thing on one side: heldout split {declare}."
     if twins.source == "key":
-        return f"If the model will meet new ones, declare it: {declare}."
+        return f"If the model will meet a new {words.listing(twins.columns)}, test it on new ones: {declare}."
     return f"Keep each thing on one side of the split: {declare}."

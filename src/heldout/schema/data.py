@@ -37,6 +37,9 @@ class SplitInfo(Record):
     folds: int = 1
     train_period: Period | None = None
     test_period: Period | None = None
+    # The share of training rows and of test rows in equal runs of rows, in the order of `ordered_by` or of the file.
+    layout: tuple[tuple[float, float], ...] = ()
+    ordered_by: str | None = None
 
     @property
     def is_drawn_at_random(self) -> bool:

@@ -9,13 +9,13 @@ from heldout.schema.metrics import METRICS, MetricName
 
 
 def number(value: float, digits: int = 3) -> str:
-    """Rounded to significant digits, but never past the units: 5.57, 3,285, 0.00878."""
+    """Rounded to significant digits, but below 10,000 never past the units: 0.00878, 5.57, 3,285, 28,300."""
     if value == 0:
         return "0"
     if not 1e-5 <= abs(value) < 1e12:
         return f"{value:.{digits - 1}e}"
     rounded = float(f"{value:.{digits - 1}e}")
-    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(rounded))))}f}"
+    return f"{rounded if abs(value) >= 1e4 else value:,.{max(0, digits - 1 - math.floor(math.log10(abs(rounded))))}f}"
 
 
 def rough(value: float) -> str:

@@ -13,7 +13,10 @@ LONGEST_FORMULA = 2000
 _VALUE = "\0value"
 # Polars opens the files that a subquery names, and would take the rest of a--b for a comment.
 _REFUSED = re.compile(r"\(\s*select\b|read_(csv|n?d?json|parquet|ipc)|--|/\*", re.IGNORECASE)
-_HINT = "Write SQL, such as if(a > b, 2 * \"unit price\", power(b, 2)), with names that have spaces in double quotes and dates as DATE '2024-03-31'."
+_HINT = (
+    'Write SQL, such as if(a > b, 2 * "unit price", power(b, 2)), '
+    "with names that have spaces in double quotes, and dates as DATE '2024-03-31'."
+)
 
 
 def parse_formula(text: str, setting: str) -> pl.Expr:

@@ -1,0 +1,21 @@
+"""A record's lists as Polars frames."""
+
+from typing import Any
+
+import polars as pl
+
+from heldout.schema.findings import Judgement
+
+
+def frames(record: Judgement) -> dict[str, pl.DataFrame]:
+    """Each field that lists records, or maps names to them, under the field's name."""
+    fields = record.model_dump(mode="json")
+    fields["worst"] = (fields.get("errors") or {}).get("worst")
+    found = {name: _rows(value) for name, value in fields.items()}
+    return {name: pl.json_normalize(rows, infer_schema_length=None) for name, rows in found.items() if rows}
+
+
+def _rows(value: Any) -> list[dict[str, Any]]:
+    if isinstance(value, dict) and all(isinstance(item, dict) for item in value.values()):
+        return [{"name": name, **item} for name, item in value.items()]
+    return value if isinstance(value, list) and all(isinstance(item, dict) for item in value) else []

@@ -17,13 +17,14 @@ from xgboost import XGBRegressor
 from heldout import permutation_importance
 
 COLUMNS, TRAINING_ROWS = 20, 5_000
+# Models have their default size, except that the three slowest to predict have fewer trees.
 # Each model, and the rows that it is scored on. Each of scikit-learn's processes has one core.
 CASES = {
     "linear": (LinearRegression(), 200_000),
-    "histogram": (HistGradientBoostingRegressor(random_state=0), 20_000),
+    "histogram": (HistGradientBoostingRegressor(max_iter=50, random_state=0), 20_000),
     "boosting": (GradientBoostingRegressor(random_state=0), 20_000),
-    "forest": (RandomForestRegressor(random_state=0), 20_000),
-    "lightgbm": (LGBMRegressor(n_jobs=1, verbose=-1), 20_000),
+    "forest": (RandomForestRegressor(30, random_state=0), 20_000),
+    "lightgbm": (LGBMRegressor(n_estimators=50, n_jobs=1, verbose=-1), 20_000),
     "xgboost": (XGBRegressor(n_jobs=1), 20_000),
     "black-box": (MLPRegressor(learning_rate_init=0.01, tol=0.1, random_state=0), 20_000),
 }
@@ -47,8 +48,11 @@ def timed(function, *arguments, **options):
 def race(model, rows, options):
     table, target = make_table(rows, 1)
     settings = {"n_repeats": options.repeats, "n_jobs": options.cores}
-    timed(permutation_importance, model, table, target, **settings)  # warms the kernel and the processes
-    ours, found = timed(permutation_importance, model, table, target, **settings)
+    # The first run warms the kernel. A short run is at the mercy of noise, so it gets the median of five.
+    runs = [timed(permutation_importance, model, table, target, **settings) for _ in range(2)][1:]
+    if runs[0][0] < 1:
+        runs += [timed(permutation_importance, model, table, target, **settings) for _ in range(4)]
+    ours, found = np.median([seconds for seconds, _ in runs]), runs[0][1]
     if options.alone:
         return f"{rows:,} | {found.path} | | {ours:.2f} s | |"
     timed(inspection.permutation_importance, model, table[:50], target[:50], n_jobs=options.cores)
@@ -60,6 +64,7 @@ def race(model, rows, options):
 def extra_memory(model, options):
     """What Python and NumPy allocate, in one process."""
     table, target = make_table(1_000_000, 1)
+    permutation_importance(model, table[:50_000], target[:50_000])  # imports and compiles
     tracemalloc.start()
     found = permutation_importance(model, table, target, n_repeats=options.repeats, random_state=0)
     peak = tracemalloc.get_traced_memory()[1]

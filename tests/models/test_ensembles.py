@@ -1,9 +1,6 @@
 """Flat trees against each library's own predictions of data that was really shuffled."""
 
-import os
-import subprocess
-import sys
-
+import numba
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -11,9 +8,9 @@ import pytest
 from sklearn import ensemble, linear_model, tree
 
 from heldout.models.ensembles import ensemble as ensemble_module
-from heldout.models.ensembles import read_ensemble
+from heldout.models.ensembles import kernel, read_ensemble
 
-SETS = [[0], [1], [2], [3], [4], [0, 1], [1, 3, 4], []]
+SETS, SINGLES = [[], [0], [1], [2], [3], [4], [0, 1], [1, 3, 4]], 6
 
 
 def sample(seed, rows=300, missing=True):
@@ -53,14 +50,14 @@ def check(model, data, tolerance=1e-9, predict=None, repeats=2):
     flat, matrix = read_ensemble(model, data)
     orders = np.random.default_rng(0).integers(0, len(data), (repeats, len(data)), dtype=np.int32)
     expected = np.array([[predict(moved(data, columns, order)) for order in orders] for columns in SETS])
-    whole, by_rows = np.full((2, *expected.shape), np.nan)
-    for index, first, predictions in flat.shuffled(matrix, orders, SETS, 2):
-        whole[index, first : first + len(predictions)] = predictions
-    for rows, predictions in flat.shuffled_rows(matrix, orders, SETS, 1):
-        by_rows[:, :, rows] = predictions
-    np.testing.assert_allclose(flat.predict(matrix), predict(data), rtol=tolerance)
-    np.testing.assert_allclose(whole, expected, rtol=tolerance)
-    np.testing.assert_array_equal(by_rows, whole)
+    for width, threads in ((SINGLES, 2), (len(SETS), 1)):  # by boxes where they fit, and by walking
+        found = np.full_like(expected[:width], np.nan, np.float64)
+        for rows, predictions in flat.shuffled_rows(matrix, orders, SETS[:width], threads):
+            found[:, :, rows] = predictions
+        plain = flat.predict(matrix, SETS[:width], threads)
+        np.testing.assert_allclose(plain, predict(data), rtol=tolerance)
+        np.testing.assert_allclose(found, expected[:width], rtol=tolerance)
+        assert (found[0] == plain).all()
 
 
 @pytest.mark.parametrize(
@@ -108,8 +105,16 @@ def test_neighbouring_float32_inputs_are_told_apart():
 
 def test_more_repeats_and_rows_than_fit_at_once(monkeypatch):
     monkeypatch.setattr(ensemble_module, "_CHUNK_CELLS", 70_000)
-    monkeypatch.setattr(ensemble_module, "_WHOLE_CELLS", 12_000)
-    check(tree.DecisionTreeRegressor(random_state=0).fit(*sample(0)), sample(1)[0], repeats=65)
+    monkeypatch.setattr(ensemble_module, "_ROWS_IN_CACHE", 70)
+    model = tree.DecisionTreeRegressor(max_depth=6, random_state=0).fit(*sample(0))
+    check(model, sample(1)[0], repeats=65)
+
+
+@pytest.mark.parametrize(("rows", "has_boxes"), [(100, True), (1000, False)])
+def test_only_small_trees_become_boxes(rows, has_boxes):
+    model = ensemble.RandomForestRegressor(3, random_state=0).fit(*sample(0, rows))
+    assert bool(read_ensemble(model, sample(1)[0])[0]._boxes) == has_boxes
+    check(model, sample(1)[0])
 
 
 @pytest.mark.parametrize(
@@ -233,15 +238,16 @@ def test_orders_outside_the_matrix_are_refused():
         flat.shuffled_rows(matrix, np.full((1, len(x)), len(x)), SETS, 1)
 
 
-def test_reading_needs_no_numba_and_predicting_needs_no_cache():
-    script = """
-import sys
-from sklearn.tree import DecisionTreeRegressor
-from heldout.models.ensembles import is_compiled, read_ensemble
-flat, matrix = read_ensemble(DecisionTreeRegressor().fit([[0], [1]], [3, 5]), [[0], [1]])
-print("numba" in sys.modules, is_compiled(), flat.predict(matrix), is_compiled())
-"""
+def test_compiling_needs_no_cache(monkeypatch):
     # This locator serves only notebooks, so Numba finds nowhere to keep a cache, as in a read-only install.
-    settings = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
-    run = subprocess.run([sys.executable, "-c", script], env=settings, capture_output=True, text=True)
-    assert run.stdout.strip() == "False False [3. 5.] True", run.stderr
+    monkeypatch.setattr(numba.config, "CACHE_LOCATOR_CLASSES", "IPythonCacheLocator")
+
+    def double(number):
+        return 2 * number
+
+    with pytest.raises(RuntimeError, match="no locator"):
+        numba.njit(cache=True)(double)
+    compiled = kernel.cached(double)
+    assert not kernel.is_compiled(compiled)
+    assert compiled(2) == 4
+    assert kernel.is_compiled(compiled)

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -207,8 +208,31 @@ def test_every_kind_of_seed():
         assert permutation_importance(model, X, Y, random_state=seed).importances == pytest.approx(expected)
 
 
-def test_processes_give_the_same_numbers():
-    compare(KNeighborsRegressor().fit(X, Y), X, "general", n_jobs=2)
+def test_workers_give_the_same_numbers():
+    with joblib.parallel_config("threading"):
+        compare(KNeighborsRegressor().fit(X, Y), X, "general", n_jobs=2)
+
+
+def test_a_metric_gets_the_target_and_the_predictions_as_they_are():
+    relative = make_scorer(lambda actual, predicted: np.abs(actual - predicted).mean() / actual.std())
+    compare(Ridge().fit(X, Y), X, "linear", pd.Series(Y), scoring=relative)  # pandas divides by n - 1
+    compare(Ridge().fit(X, Y), X, "linear", Y[:, None], scoring=relative)
+    compare(LinearRegression().fit(X, Y[:, None]), X, "general", Y[:, None], scoring=relative)
+
+
+def test_columns_that_moved_since_fitting_keep_their_own_importance():
+    rare = np.setdiff1d(np.arange(300), paths.probe_rows(300))[:3]  # too rare for the probes to notice
+    frame = pd.DataFrame({"rare": np.isin(np.arange(300), rare) * 1.0, "flat": 0.0})
+    model = make_pipeline(make_column_transformer((StandardScaler(), ["rare", "flat"])), Ridge())
+    model.fit(frame, Y)
+    compare(model, frame, "linear")
+    compare(model, frame[["flat", "rare"]], "general")
+
+
+def test_xgboost_is_asked_where_absent_cells_are_missing():
+    compare(
+        encoded(XGBRegressor(n_estimators=3), sparse_threshold=1).fit(FRAME, Y), FRAME, "general", Y, 1e-5
+    )
 
 
 @pytest.mark.parametrize("size", [100, 1 / 3])
@@ -253,5 +277,6 @@ assert result.path == "general" and "numba" not in sys.modules
     ],
 )
 def test_bad_input_is_explained(options, message):
-    with pytest.raises(HeldoutError, match=message):
+    with pytest.raises(HeldoutError, match=message) as caught:
         permutation_importance(Ridge(), **{"X": FRAME, "y": Y, **options})
+    assert isinstance(caught.value, ValueError)

@@ -11,9 +11,9 @@ from sklearn.utils.random import sample_without_replacement
 
 from heldout._arrays import Floats
 from heldout.models.drops import score_drops
-from heldout.models.scoring import Scoring
+from heldout.models.scoring import ArgumentError, Scoring
 from heldout.models.shuffles import shuffler
-from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.errors import suggestion
 
 
 def permutation_importance(
@@ -65,16 +65,16 @@ def permutation_importance(
     data = _table(X)
     count = len(data)
     if not _is_whole(n_repeats) or n_repeats < 1:
-        raise HeldoutError(f"`n_repeats` is {n_repeats!r}. Give a whole number, 1 or more.")
+        raise ArgumentError(f"`n_repeats` is {n_repeats!r}. Give a whole number, 1 or more.")
     if n_jobs is not None and not (_is_whole(n_jobs) and n_jobs):
-        raise HeldoutError(f"`n_jobs` is {n_jobs!r}. Give a number of cores, or -1 for all of them.")
+        raise ArgumentError(f"`n_jobs` is {n_jobs!r}. Give a number of cores, or -1 for all of them.")
     if y is not None and (length := np.shape(y)[:1]) != (count,):
-        raise HeldoutError(f"`y` has {sum(length)} rows and `X` has {count}. Give one target for each row.")
+        raise ArgumentError(f"`y` has {sum(length)} rows and `X` has {count}. Give one target for each row.")
     weights, sets, size = _weights(sample_weight, count), _sets(groups, data), _sample(max_samples, count)
     try:
         random = shuffler(check_random_state(random_state))
     except ValueError as error:
-        raise HeldoutError(
+        raise ArgumentError(
             f"`random_state` is {random_state!r}. Give a whole number from 0 to 2**32 - 1, or a RandomState."
         ) from error
     if size < count:
@@ -101,7 +101,7 @@ def _is_whole(value: Any) -> bool:
 def _table(given: Any) -> Any:
     data = given if is_pandas_dataframe(given) or is_polars_dataframe(given) else np.asarray(given)
     if len(data.shape) != 2 or 0 in data.shape:
-        raise HeldoutError(
+        raise ArgumentError(
             f"`X` is a {type(given).__name__} that reads as shape {data.shape}. "
             "Give a dense array or a pandas or Polars frame, with rows and columns."
         )
@@ -113,15 +113,15 @@ def _weights(given: Any, count: int) -> Floats | None:
         return None
     weights = np.asarray(given)
     if weights.shape != (count,):
-        raise HeldoutError(
+        raise ArgumentError(
             f"`sample_weight` has shape {weights.shape}. Give one weight for each of {count} rows."
         )
     try:
         weights = weights.astype(np.float64)
     except (TypeError, ValueError) as error:
-        raise HeldoutError(f"`sample_weight` must hold numbers: {error}.") from error
+        raise ArgumentError(f"`sample_weight` must hold numbers: {error}.") from error
     if not 0 < (total := weights.sum()) < np.inf:
-        raise HeldoutError(f"`sample_weight` adds up to {total}. Give finite weights with a sum above 0.")
+        raise ArgumentError(f"`sample_weight` adds up to {total}. Give finite weights with a sum above 0.")
     return weights
 
 
@@ -134,7 +134,7 @@ def _sample(most: Any, count: int) -> int:
         else 0
     )
     if not 1 <= size <= count:
-        raise HeldoutError(
+        raise ArgumentError(
             f"`max_samples` is {most!r}. Give a count from 1 to {count}, or a share up to 1.0 that leaves a row."
         )
     return int(size)
@@ -152,12 +152,12 @@ def _sets(groups: Iterable[Any] | None, data: Any) -> list[list[int]]:
         if _is_whole(column) and 0 <= column < width:
             return int(column)
         advice = suggestion(str(column), map(str, positions)) if positions else f"Give 0 to {width - 1}."
-        raise HeldoutError(f"`groups` names {column!r}, which is no column of `X`. {advice}")
+        raise ArgumentError(f"`groups` names {column!r}, which is no column of `X`. {advice}")
 
     members = map(_listed, _listed(groups.values() if isinstance(groups, Mapping) else groups))
     sets = [sorted(set(map(position, group))) for group in members]
     if not sets or not all(sets):
-        raise HeldoutError(f"`groups` is {groups!r}. Give lists that each have at least one column.")
+        raise ArgumentError(f"`groups` is {groups!r}. Give lists that each have at least one column.")
     return sets
 
 

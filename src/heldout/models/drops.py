@@ -12,11 +12,10 @@ from sklearn.utils.parallel import Parallel, delayed
 from heldout._arrays import Floats, Ints
 from heldout.models.feed import Feed
 from heldout.models.paths import Job, agree, is_faithful, probe_rows, read_shortcut
-from heldout.models.scoring import Scores, Scoring
+from heldout.models.scoring import ArgumentError, Scores, Scoring
 from heldout.models.shortcuts import Path, Shortcut, rises, shares_of
 from heldout.models.shuffles import order_blocks, rows_a_call, shuffle_orders, slices
 from heldout.models.swaps import Workbench, copy_of, rows_of
-from heldout.schema.errors import HeldoutError
 
 Sets = Sequence[Sequence[int]]
 
@@ -47,6 +46,8 @@ def score_drops(
     """For each metric, the drops as sets by repeats. `random` is a `shuffler`."""
     shuffles = _Shuffles(len(data), repeats, random)
     plain = None if scoring.needs_model else _row_by_row(estimator, data)
+    if plain is not None and not scoring.is_content_with(plain, estimator, data):
+        plain = None
     if plain is not None:
         threads = joblib.effective_n_jobs(n_jobs or -1)
         job = Job(len(data) * len(sets) * repeats, threads, is_repeatable=False)
@@ -73,7 +74,8 @@ def _drops(before: Scores, after: Sequence[Sequence[Scores]]) -> Scores:
 def _by_shortcut(shortcut: Shortcut, scoring: Scoring, width: int, shuffles: _Shuffles) -> Scores:
     if scoring.needs_only_squares:
         shares = shares_of(scoring.weights, shuffles.count)
-        loss = shares @ (shortcut.plain - scoring.actual) ** 2
+        # Not a dot product, after which BLAS keeps a core spinning.
+        loss = np.sum(shares * (shortcut.plain - scoring.actual) ** 2)
         rise = np.hstack([rises(shortcut, orders, scoring.actual, shares) for _, orders in shuffles.blocks()])
         after = scoring.of_squares(loss + rise)
         return {name: score - after[name] for name, score in scoring.of_squares(loss).items()}
@@ -128,7 +130,7 @@ def _predict(estimator: Any, data: Any, *, guard: bool = False) -> Floats:
         output = np.asarray(estimator.predict(copy_of(given) if guard else given))
         np.copyto(predictions[part], output.reshape(len(given)))
     if not np.isfinite(predictions).all():
-        raise HeldoutError(
+        raise ArgumentError(
             "The model predicted a missing or infinite value. It must give a number for each row."
         )
     return predictions

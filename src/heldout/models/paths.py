@@ -8,7 +8,7 @@ import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.models.columnwise import Columnwise, read_columnwise, sklearn_class
-from heldout.models.ensembles import Ensemble, is_compiled, read_ensemble
+from heldout.models.ensembles import Ensemble, read_ensemble
 from heldout.models.shortcuts import LinearShortcut, Shortcut, TreeShortcut
 from heldout.models.shuffles import rows_a_call, slices
 from heldout.models.swaps import copy_of, rows_of
@@ -30,10 +30,10 @@ class Job:
     # Paths differ in their last bits. If that matters, what earlier runs compiled must not sway the choice.
     is_repeatable: bool
 
-    def repays(self, ensemble: Ensemble) -> bool:
+    def repays(self, ensemble: Ensemble, sets: Sequence[Sequence[int]]) -> bool:
         walks = self.predictions * len(ensemble.trees.roots)
         return walks >= _WALKS_TO_COMPILE or (
-            walks >= _WALKS_TO_IMPORT and not self.is_repeatable and is_compiled()
+            walks >= _WALKS_TO_IMPORT and not self.is_repeatable and ensemble.is_compiled(sets)
         )
 
 
@@ -42,6 +42,8 @@ def read_shortcut(
 ) -> Shortcut | None:
     """For an estimator that predicts `plain` from `data`. It has yet to pass `is_faithful`."""
     if not (view := read_columnwise(estimator, data.shape[1])):
+        return None
+    if view.steps and not _is_in_fitted_order(view.steps[0], data):
         return None
     made = [np.flatnonzero(np.isin(view.sources, columns)).tolist() for columns in sets]
     if sklearn_class(view.last) and hasattr(view.last, "coef_"):
@@ -52,15 +54,19 @@ def read_shortcut(
         if len(data) * len(view.sources) > _MOST_DENSE_CELLS:
             return None
         data = view.transform(copy_of(data))
+        if data.shape[1] != len(view.sources):
+            return None
         if hasattr(data, "toarray"):
-            data = data.toarray()  # where a model takes an absent cell for a missing one, it fails the check
+            if type(view.last).__module__.startswith("xgboost"):  # it takes an absent cell for a missing one
+                return None
+            data = data.toarray()
     return read_trees(view.last, data, made, job)
 
 
 def read_trees(estimator: Any, data: Any, sets: Sequence[Sequence[int]], job: Job) -> TreeShortcut | None:
     if job.predictions < _FEWEST_PREDICTIONS or not (read := read_ensemble(estimator, data)):
         return None
-    return TreeShortcut(*read, sets, job.threads) if job.repays(read[0]) else None
+    return TreeShortcut(*read, sets, job.threads) if job.repays(read[0], sets) else None
 
 
 def is_faithful(
@@ -95,6 +101,12 @@ def agree(found: Floats, expected: Floats, plain: Floats) -> bool:
         kind = np.float32 if np.array_equal(plain, plain.astype(np.float32)) else np.float64
         rounding = _ROUNDING * float(np.finfo(kind).eps) * np.abs(plain).max()
         return bool(np.abs(found - expected).max() <= _AGREEMENT * np.ptp(plain) + rounding)
+
+
+def _is_in_fitted_order(step: Any, data: Any) -> bool:
+    """A `ColumnTransformer` finds its columns by name, wherever they have moved."""
+    names, columns = getattr(step, "feature_names_in_", None), getattr(data, "columns", None)
+    return names is None or columns is None or list(names) == list(columns)
 
 
 def _read_linear(

@@ -9,6 +9,7 @@ from sklearn.metrics import check_scoring, get_scorer, get_scorer_names
 
 from heldout._arrays import Floats
 from heldout.models.columnwise import sklearn_class
+from heldout.models.swaps import copy_of
 from heldout.schema.errors import HeldoutError, suggestion
 
 Scores = dict[str | None, Any]
@@ -17,16 +18,20 @@ Scores = dict[str | None, Any]
 _OF_SQUARES = ("r2", "neg_mean_squared_error", "neg_root_mean_squared_error")
 
 
+class ArgumentError(HeldoutError, ValueError, TypeError):
+    """Code that catches scikit-learn's errors for a bad argument catches this too."""
+
+
 class Scoring:
     def __init__(self, estimator: Any, scoring: Any, target: Any, weights: Floats | None) -> None:
         self._metrics = _by_name(_own_metric(estimator) if scoring is None else scoring)
         for metric in self._metrics.values():
             if isinstance(metric, str) and metric not in (known := get_scorer_names()):
-                raise HeldoutError(f"There is no `scoring` '{metric}'. {suggestion(metric, known)}")
+                raise ArgumentError(f"There is no `scoring` '{metric}'. {suggestion(metric, known)}")
         try:
             self._scorer = check_scoring(estimator, scoring)
         except (TypeError, ValueError) as error:
-            raise HeldoutError(f"Cannot score with `scoring` {scoring!r}. {error}") from error
+            raise ArgumentError(f"Cannot score with `scoring` {scoring!r}. {error}") from error
         self._target, self._options = target, {} if weights is None else {"sample_weight": weights}
         self.weights, values = weights, np.asarray(target)
         is_numbers = values.dtype.kind in "fiu" and values.ndim > 0 and values.size == len(values)
@@ -51,9 +56,20 @@ class Scoring:
         if self.needs_only_squares:
             return self.of_squares(np.average((predictions - self.actual) ** 2, weights=self.weights))
         return {
-            name: get_scorer(metric)(_Echo(), predictions, self.actual, **self._options)
+            name: get_scorer(metric)(_Echo(), predictions, self._target, **self._options)
             for name, metric in self._metrics.items()
         }
+
+    def is_content_with(self, predictions: Floats, estimator: Any, data: Any) -> bool:
+        """A metric of the user's own may depend on the shape or type that the model's predictions have."""
+        if all(isinstance(metric, str) for metric in self._metrics.values()):
+            return True
+        expected = self.of_model(estimator, copy_of(data))
+        try:
+            found = self.of_predictions(predictions.copy())
+        except Exception:  # it has just worked with the model itself
+            return False
+        return all(np.allclose(found[name], score, rtol=1e-6, atol=0) for name, score in expected.items())
 
     def of_squares(self, mean_square: Any) -> Scores:
         """If it `needs_only_squares`."""

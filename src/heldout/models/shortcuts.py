@@ -82,10 +82,7 @@ class TreeShortcut:
 
     @cached_property
     def plain(self) -> Floats:
-        chunks = self.ensemble.shuffled_rows(
-            self.matrix, np.arange(len(self.matrix))[None], [()], self.threads
-        )
-        return np.concatenate([predictions[0, 0] for _, predictions in chunks])
+        return self.ensemble.predict(self.matrix, self.sets, self.threads)
 
     def shuffled(self, orders: Ints) -> Iterator[tuple[slice, Floats]]:
         return self.ensemble.shuffled_rows(self.matrix, orders, self.sets, self.threads)

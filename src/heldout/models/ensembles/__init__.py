@@ -1,15 +1,14 @@
-"""Tree ensembles as flat arrays, which predict many shuffles in one walk down each tree.
+"""Tree ensembles as flat arrays, which predict many shuffles at once.
 
 read_ensemble(estimator, data) -> (Ensemble, matrix) | None
-Ensemble.predict(matrix) -> predictions
+Ensemble.predict(matrix, column_sets, threads) -> predictions
 Ensemble.shuffled_rows(matrix, orders, column_sets, threads) -> (row slice, (sets, repeats, rows))...
-Ensemble.shuffled(matrix, orders, column_sets, threads) -> (set, first repeat, (repeats, rows))...
-is_compiled() -> bool
+Ensemble.is_compiled(column_sets) -> bool
 
-`shuffled_rows` is the faster on long tables: use it unless a score needs all rows at once.
+`box_kernel` serves small trees with one column shuffled at a time, and `kernel` serves all else.
 """
 
-from heldout.models.ensembles.ensemble import Ensemble, is_compiled
+from heldout.models.ensembles.ensemble import Ensemble
 from heldout.models.ensembles.read import read_ensemble
 
-__all__ = ["Ensemble", "is_compiled", "read_ensemble"]
+__all__ = ["Ensemble", "read_ensemble"]

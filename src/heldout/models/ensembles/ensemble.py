@@ -4,27 +4,26 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain, pairwise
+from operator import itemgetter
 
 import numpy as np
 
 from heldout._arrays import Floats
+from heldout.models.ensembles.boxes import Boxes, may_fit, to_boxes
 from heldout.models.ensembles.nodes import Array, Trees
 
-_CHUNK_CELLS = 1 << 22  # 32 MB of predictions
-_WHOLE_CELLS = 1 << 23  # 64 MB, of which the caller still holds the last while the next is filled
+Sets = Sequence[Sequence[int]]
+_Fill = Callable[[Floats, int, int, int], None]  # the chunk, its first row, and the rows to fill
+
+_CHUNK_CELLS = 1 << 20  # 8 MB of predictions
+_ROWS_IN_CACHE = 1 << 10
 # Rows times columns that go down a tree together: a big tree is fetched from memory for each such block.
 _FEWEST_CELLS, _MOST_CELLS = 1_280, 12_000
 _SPLIT = np.dtype(
     [("left", "i4"), ("right", "i4"), ("threshold", "f4"), ("test", "u4")],
     align=True,
 )
-
-
-def is_compiled() -> bool:
-    """False if a prediction would wait for the compiler."""
-    from heldout.models.ensembles import kernel
-
-    return kernel.is_compiled()
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,47 +36,103 @@ class Ensemble:
     scale: float = 1.0
     link: Callable[[Floats], Floats] = np.asarray
 
-    def predict(self, matrix: Floats) -> Floats:
-        chunks = self.shuffled_rows(matrix, np.arange(len(matrix))[None], [()], 1)
-        return np.concatenate([np.empty(0), *(predictions[0, 0] for _, predictions in chunks)])
+    def is_compiled(self, column_sets: Sets) -> bool:
+        """False if predictions with these sets would wait for the compiler."""
+        from heldout.models.ensembles import box_kernel, kernel
+
+        return kernel.is_compiled(box_kernel.search if self._boxes_for(column_sets) else kernel.walk)
+
+    def predict(self, matrix: Floats, column_sets: Sets, threads: int) -> Floats:
+        """With nothing shuffled, by the kernel that these sets take."""
+        unmoved, widest = np.arange(len(matrix))[None], max(column_sets, key=len)
+        chunks = self.shuffled_rows(matrix, unmoved, [widest], threads)
+        return np.concatenate([predictions[0, 0] for _, predictions in chunks])
 
     def shuffled_rows(
-        self, matrix: Floats, orders: Array, column_sets: Sequence[Sequence[int]], threads: int
+        self, matrix: Floats, orders: Array, column_sets: Sets, threads: int
     ) -> Iterator[tuple[slice, Floats]]:
         """Yield (rows, predictions of shape (sets, repeats, those rows)), from the first row to the last.
 
         In repeat r, row i takes the set's values from row `orders[r, i]`.
         """
-        return self._chunks(self._encode(matrix, orders, threads), orders, column_sets, threads)
-
-    def shuffled(
-        self, matrix: Floats, orders: Array, column_sets: Sequence[Sequence[int]], threads: int
-    ) -> Iterator[tuple[int, int, Floats]]:
-        """Yield (which set, first repeat, predictions of shape (some repeats, rows))."""
-        values = self._encode(matrix, orders, threads)
-        room = max(1, _WHOLE_CELLS // max(1, len(matrix)))
-        repeats = max(1, min(room, len(orders)))
-        for first in range(0, len(orders), repeats):
-            some_orders = orders[first : first + repeats]
-            for start in range(0, len(column_sets), room // repeats):
-                sets = column_sets[start : start + room // repeats]
-                whole = np.empty((len(sets), *some_orders.shape))
-                for rows, predictions in self._chunks(values, some_orders, sets, threads):
-                    whole[:, :, rows] = predictions
-                for index in range(len(sets)):
-                    yield start + index, first, whole[index]
+        # The kernels check no bounds.
+        if matrix.shape[1] <= self.trees.column.max(initial=0) or orders.shape[1] != len(matrix):
+            raise ValueError(
+                f"A matrix of {matrix.shape} does not fit the trees and orders of {orders.shape}."
+            )
+        if orders.size and not 0 <= orders.min() <= orders.max() < len(matrix):
+            raise ValueError("An order names a row that the matrix does not have.")
+        boxes = self._boxes_for(column_sets)
+        fill = (partial(self._searcher, boxes) if boxes else self._walker)(matrix, orders, column_sets)
+        return self._chunks(fill, (len(column_sets), *orders.shape), bool(boxes), threads)
 
     def _chunks(
-        self, values: Array, orders: Array, column_sets: Sequence[Sequence[int]], threads: int
+        self, fill: _Fill, shape: tuple[int, ...], is_by_row: bool, threads: int
     ) -> Iterator[tuple[slice, Floats]]:
+        sets, repeats, count = shape
+        step = max(1, _CHUNK_CELLS // max(1, sets * repeats))
+
+        def begin(start: int) -> tuple[slice, Floats, Iterator[None]]:
+            stop = min(count, start + step)
+            out = np.empty((sets, repeats, stop - start), order="F" if is_by_row else "C")
+            edges = np.linspace(start, stop, 1 + min(threads, stop - start), dtype=int).tolist()
+            return slice(start, stop), out, pool.map(partial(fill, out, start), edges[:-1], edges[1:])
+
+        with ThreadPoolExecutor(threads) as pool:
+            begun = map(begin, range(0, count, step))
+            if threads > 1:  # the next chunk is filled while the caller works on this one
+                begun = map(itemgetter(0), pairwise(chain(begun, [None])))
+            for rows, out, work in begun:
+                list(work)
+                yield rows, self.link(out)
+
+    def _boxes_for(self, column_sets: Sets) -> Boxes | None:
+        return self._boxes if all(len(columns) <= 1 for columns in column_sets) else None
+
+    def _searcher(self, boxes: Boxes, matrix: Floats, orders: Array, column_sets: Sets) -> _Fill:
+        from heldout.models.ensembles.box_kernel import locate, search
+
+        position = {column: at for at, column in enumerate(self._cuts)}
+        unread = len(position)
+        targets = np.array([position.get(each[0], unread) if each else unread for each in column_sets], "u4")
+        slots = np.zeros((len(matrix), unread + 1), np.uint16)
+        for start in range(0, len(matrix), _ROWS_IN_CACHE):
+            rows = slice(start, start + _ROWS_IN_CACHE)
+            values = np.array(self._rounded(matrix[rows, list(position)]), np.float64, order="C")
+            locate(values, boxes.tops, boxes.edges, slots[rows])
+        has_missing = bool((slots[:, :unread] == boxes.edges[1:] - 1).any())
+
+        def fill(out: Floats, origin: int, start: int, stop: int) -> None:
+            donors = np.array(orders[:, start:stop].T, np.int64, order="C")
+            search(
+                *(
+                    boxes.outside,
+                    boxes.ranges,
+                    boxes.leaves,
+                    boxes.edges,
+                    len(self.trees.roots),
+                    self.offset,
+                    self.scale,
+                ),
+                *(slots, has_missing, start, donors, targets, out.T[start - origin : stop - origin]),
+            )
+
+        return fill
+
+    def _walker(self, matrix: Floats, orders: Array, column_sets: Sets) -> _Fill:
         from heldout.models.ensembles import kernel
 
+        with np.errstate(over="ignore"):
+            values = np.array(matrix, np.float32, order="C")
+        if not self.single:  # a rank among the thresholds is exact in float32, where a float64 is not
+            for at, cuts in self._cuts.items():
+                column = np.ascontiguousarray(matrix[:, at])
+                values[:, at] = np.where(np.isnan(column), np.nan, np.searchsorted(cuts, column))
         count, width = values.shape
         layers = _layers(column_sets, width)
         splits, trees = self._splits, self.trees
         cells = min(max(len(splits) // len(trees.roots), _FEWEST_CELLS), _MOST_CELLS)
         block = max(8, min(count, cells // max(width, len(column_sets))))
-        step = max(1, _CHUNK_CELLS // max(1, len(column_sets) * len(orders)))
 
         def fill(out: Floats, origin: int, start: int, stop: int) -> None:
             for first in range(0, len(orders), kernel.REPEATS):
@@ -88,19 +143,19 @@ class Ensemble:
                         *(values, start, donors, set_of, targets, block, out, first, start - origin),
                     )
 
-        with ThreadPoolExecutor(threads) as pool:
-            for start in range(0, count, step):
-                stop = min(count, start + step)
-                out = np.empty((len(column_sets), len(orders), stop - start))
-                edges = np.linspace(start, stop, 1 + min(threads, -((start - stop) // block)), dtype=int)
-                list(pool.map(partial(fill, out, start), edges[:-1].tolist(), edges[1:].tolist()))
-                yield slice(start, stop), self.link(out)
+        return fill
+
+    def _rounded(self, values: Floats) -> Array:
+        with np.errstate(over="ignore"):
+            return np.asarray(values, np.float32 if self.single else np.float64)
+
+    @cached_property
+    def _boxes(self) -> Boxes | None:
+        return to_boxes(self.trees, self._cuts) if may_fit(self.trees) else None
 
     @cached_property
     def _cuts(self) -> dict[int, Floats]:
-        """Each column's thresholds. A rank among them is exact in float32, where a float64 is not."""
-        if self.single:
-            return {}
+        """Each column's thresholds."""
         column, threshold = (
             part[~self.trees.categorical] for part in (self.trees.column, self.trees.threshold)
         )
@@ -116,34 +171,15 @@ class Ensemble:
             threshold = trees.threshold.astype(np.float32)
         bits = threshold.view(np.int32)
         bits -= (threshold > trees.threshold) * (bits >> 31 | 1)  # to the next float32 down
-        for at, cuts in self._cuts.items():
+        for at, cuts in () if self.single else self._cuts.items():
             here = trees.column == at
             threshold[here] = np.searchsorted(cuts, trees.threshold[here])
         bits[trees.categorical] = trees.threshold[trees.categorical]
         splits["threshold"] = threshold
         return splits
 
-    def _encode(self, matrix: Floats, orders: Array, threads: int) -> Array:
-        # The kernel checks no bounds.
-        if matrix.shape[1] <= self.trees.column.max(initial=0) or orders.shape[1] != len(matrix):
-            raise ValueError(
-                f"A matrix of {matrix.shape} does not fit the trees and orders of {orders.shape}."
-            )
-        if orders.size and not 0 <= orders.min() <= orders.max() < len(matrix):
-            raise ValueError("An order names a row that the matrix does not have.")
-        with np.errstate(over="ignore"):
-            values = np.array(matrix, np.float32, order="C")
 
-        def rank(at: int, cuts: Floats) -> None:
-            column = np.ascontiguousarray(matrix[:, at])
-            values[:, at] = np.where(np.isnan(column), np.nan, np.searchsorted(cuts, column))
-
-        with ThreadPoolExecutor(min(threads, 4)) as pool:  # each holds copies of a column
-            list(pool.map(rank, self._cuts, self._cuts.values()))
-        return values
-
-
-def _layers(column_sets: Sequence[Sequence[int]], width: int) -> list[tuple[Array, Array]]:
+def _layers(column_sets: Sets, width: int) -> list[tuple[Array, Array]]:
     """Deal the sets into layers that share no column: (each column's set in the layer, the layer's sets).
 
     A column that is in no set gets the number after the last set's.

@@ -12,6 +12,8 @@ time through queues, where every entry is written and the count moves on only if
 # ruff: noqa: C901
 # mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators, disable-error-code="assignment"
 
+from typing import Any
+
 import numpy as np
 from numba import njit, uint64
 
@@ -24,13 +26,13 @@ _LOW = (1 << 32) - 1
 _DETOUR = np.dtype([("node_set", "i8"), ("cell_mask", "i8")], align=True)
 
 
-def is_compiled() -> bool:
+def is_compiled(function: Any) -> bool:
     # Numba has no public way to ask. Its index is empty if it was written for another source or version.
-    saved = getattr(walk._cache, "_cache_file", None)
-    return bool(walk.signatures or (saved and saved._load_index()))
+    saved = getattr(function._cache, "_cache_file", None)
+    return bool(function.signatures or (saved and saved._load_index()))
 
 
-def _cached(function):
+def cached(function):
     try:
         return njit(nogil=True, cache=True, error_model="numpy")(function)
     except RuntimeError:  # no folder can be written to
@@ -128,7 +130,7 @@ def _detours(count, splits, set_of, own_values, lanes, missing, bitsets, queue, 
     return done
 
 
-@_cached
+@cached
 def walk(
     roots,
     splits,

@@ -51,3 +51,13 @@ def add_where(_: Any, array: Any, start: Any, mask: Any, amount: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.int64, types.int64, types.float64), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The position of the lowest bit that is set."""
+
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.cttz(given[0], ir.IntType(1)(0))
+
+    return types.uint64(types.uint64), build

@@ -1,16 +1,19 @@
-"""Writes the pages that come from the code: one for each rule, their index, and the settings.
+"""Writes the pages that come from the code: one for each rule, their index, the settings and the JSON Schema.
 
 Run `python docs/generate.py` after changing a rule's docstring, a setting or a command.
 """
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import typer
+from pydantic import TypeAdapter
 from pydantic.fields import FieldInfo
 
+from heldout.api.records import AnyRecord
 from heldout.cli.commands import app
 from heldout.rules.catalog import RULES
 from heldout.rules.rule import Rule
@@ -50,7 +53,7 @@ A switch has two flags, such as `--examples` and `--no-examples`.
 | Code | Meaning |
 |---|---|
 | 0 | Passed |
-| 1 | A finding is at or above `fail_on`, a rule in `require` did not run, or a check broke |
+| 1 | A finding is at or above `fail_on`, a rule in `require` did not run, a check broke, or `compare` keeps the champion |
 | 2 | Could not run. In Python, bad input raises `HeldoutError` |"""
 
 
@@ -59,7 +62,14 @@ def pages() -> dict[Path, str]:
     parts = {DOCS / "rules" / f"{rule.name}.md": _rule_page(rule) for rule in RULES.values()}
     parts[DOCS / "rules" / "README.md"] = _rule_index()
     parts[DOCS / "settings.md"] = _settings_page()
-    return {path: "\n\n".join([_NOTICE, *page]) + "\n" for path, page in parts.items()}
+    texts = {path: "\n\n".join([_NOTICE, *page]) + "\n" for path, page in parts.items()}
+    return {**texts, DOCS / "report.schema.json": _report_schema()}
+
+
+def _report_schema() -> str:
+    schema = TypeAdapter(AnyRecord).json_schema(mode="serialization")
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "heldout report, format 1"}
+    return json.dumps(head | schema, indent=1, ensure_ascii=False) + "\n"
 
 
 def _rule_page(rule: Rule[Any]) -> list[str]:

@@ -11,6 +11,7 @@ from heldout.schema.errors import HeldoutError
 if TYPE_CHECKING:
     from heldout import datasets
     from heldout.api.audit import audit
+    from heldout.api.compare import compare
     from heldout.api.importance import permutation_importance
     from heldout.api.report import Report, load
     from heldout.api.splitters import GroupSplit, TimeSplit
@@ -21,6 +22,7 @@ __all__ = [
     "Report",
     "TimeSplit",
     "audit",
+    "compare",
     "datasets",
     "load",
     "permutation_importance",
@@ -32,6 +34,7 @@ _HOMES = {
     "Report": "report",
     "TimeSplit": "splitters",
     "audit": "audit",
+    "compare": "compare",
     "load": "report",
     "permutation_importance": "importance",
 }

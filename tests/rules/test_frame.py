@@ -2,8 +2,12 @@ import pytest
 
 from heldout.rules.catalog import RULES
 from heldout.rules.judge import run_rules, verdict_of
+from heldout.rules.overrides import Overrides
 from heldout.rules.rule import SECTIONS, Outcome, Rule
 from heldout.schema.findings import Measured
+from heldout.schema.gate import Gate
+
+NO_OVERRIDES = Overrides(Gate())
 
 
 def made_up(name, *outcomes, needs=()):
@@ -19,13 +23,13 @@ def test_every_rule_is_documented(cli, name):
 
 def test_a_missing_measurement_skips_the_rule_with_its_reason():
     rule = made_up("a", Outcome("pass", "Fine."), needs=("twins",))
-    (finding,) = run_rules([rule], Measured(skipped={"twins": "No keys."}))
+    (finding,) = run_rules([rule], Measured(skipped={"twins": "No keys."}), NO_OVERRIDES)
     assert (finding.status, finding.summary) == ("skipped", "No keys.")
 
 
 def test_a_broken_check_is_no_pass_and_loses_nothing_else():
     raising = Rule("a", "good", (), "", 0, lambda measured, threshold: 1 / 0)
-    findings = run_rules([raising, made_up("b", Outcome("pass", "Fine."))], Measured())
+    findings = run_rules([raising, made_up("b", Outcome("pass", "Fine."))], Measured(), NO_OVERRIDES)
     assert [(finding.status, finding.broken) for finding in findings] == [("skipped", True), ("pass", False)]
     assert verdict_of(findings) == "warn"
 
@@ -37,4 +41,9 @@ def test_findings_are_told_under_their_first_cause_unless_graver():
         made_up("remote", Outcome("note", "Remote.", because=["effect"])),
         made_up("graver", Outcome("fail", "Graver.", because=["cause"])),
     ]
-    assert [finding.cause for finding in run_rules(rules, Measured())] == [None, "cause", "cause", None]
+    assert [finding.cause for finding in run_rules(rules, Measured(), NO_OVERRIDES)] == [
+        None,
+        "cause",
+        "cause",
+        None,
+    ]

@@ -1,19 +1,16 @@
 """The report that users hold."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-
+from heldout.api import records
+from heldout.api.config import combine
 from heldout.api.files import PathLike, check_outputs, write_texts
-from heldout.render.audit_blocks import audit_blocks
+from heldout.render.junit import junit_text
 from heldout.render.markdown import markdown_text
+from heldout.render.phrases import printable
 from heldout.render.terminal import WIDTH, terminal_text
-from heldout.rules.audit_verdict import judge_audit
-from heldout.rules.gate import check_rule_names
-from heldout.schema.audit import AuditRecord
 from heldout.schema.errors import HeldoutError
 from heldout.schema.findings import Finding, Verdict
 from heldout.schema.gate import Gate
@@ -22,15 +19,20 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
-    from heldout.render.page import Page
-
-_FORMS = {".json": "json", ".html": "html", ".htm": "html", ".md": "markdown", ".txt": "text"}
+_FORMS = {
+    ".json": "json",
+    ".html": "html",
+    ".htm": "html",
+    ".md": "markdown",
+    ".xml": "junit",
+    ".txt": "text",
+}
 
 
 class Report:
     """A verdict with its evidence. Each JSON field is an attribute: `report.metrics["rmse"].value`."""
 
-    def __init__(self, record: AuditRecord, inputs: Sequence[Path] = ()) -> None:
+    def __init__(self, record: records.AnyRecord, inputs: Sequence[Path] = ()) -> None:
         self._record, self._inputs = record, tuple(inputs)
 
     @property
@@ -57,6 +59,15 @@ class Report:
     def __repr__(self) -> str:
         return self._text()
 
+    def check(self, **gate: Any) -> None:
+        """Raise an AssertionError that says why, unless the gate is open. Gate settings may be given anew."""
+        __tracebackhide__ = True
+        record = records.regated(self._record, gate)
+        if not record.passed:
+            raise AssertionError(
+                "\n".join(map(printable, [record.summary, *(f"- {why}" for why in record.reasons)]))
+            )
+
     def to_dict(self) -> dict[str, Any]:
         return self._record.model_dump(mode="json")
 
@@ -68,10 +79,10 @@ class Report:
         """One self-contained page, with no scripts."""
         from heldout.render.html import html_page
 
-        return html_page(self._page())
+        return html_page(records.page(self._record))
 
     def to_markdown(self) -> str:
-        return markdown_text(audit_blocks(self._record))
+        return markdown_text(records.blocks(self._record))
 
     def tables(self) -> "dict[str, pl.DataFrame]":
         """The report's lists, such as its findings, metrics and slices, as Polars frames."""
@@ -83,7 +94,7 @@ class Report:
         """The page's charts, as matplotlib figures."""
         from heldout.render.charts import figure
 
-        return {chart.name: figure(chart, titled=True) for chart in self._page().charts()}
+        return {chart.name: figure(chart, titled=True) for chart in records.page(self._record).charts()}
 
     def save(self, path: PathLike) -> None:
         """Write the report in the form that the file's extension names."""
@@ -99,50 +110,24 @@ class Report:
 
         return framed(self.to_html())
 
-    def _page(self) -> "Page":
-        from heldout.render.audit_page import audit_page
-
-        return audit_page(self._record)
-
     def _text(self, *, colour: bool = False, width: int = WIDTH) -> str:
-        return terminal_text(audit_blocks(self._record), colour=colour, width=width)
+        return terminal_text(records.blocks(self._record), colour=colour, width=width)
 
     def _write(self, paths: Mapping[str, Path]) -> None:
         check_outputs(paths.values(), self._inputs)
-        forms = {"json": self.to_json, "html": self.to_html, "markdown": self.to_markdown, "text": self._text}
+        forms = {
+            "junit": lambda: junit_text(self._record, self._record.kind),
+            "json": self.to_json,
+            "html": self.to_html,
+            "markdown": self.to_markdown,
+            "text": self._text,
+        }
         write_texts({path: forms[form]() for form, path in paths.items()})
 
 
-def load(path: PathLike, **gate: Any) -> Report:
+def load(path: PathLike, *, config: PathLike | None = None, **gate: Any) -> Report:
     """Open a saved JSON report. It needs neither the data nor the model, and runs no code.
 
     Gate settings, such as `fail_on`, judge its measurements again in place of the ones that it was made with.
     """
-    record, changes = _read_record(path), Gate.parse(gate).model_dump(exclude_unset=True)
-    if changes:
-        settings = record.settings.model_copy(update=changes)
-        check_rule_names(settings)
-        record = judge_audit(record.model_copy(update={"settings": settings}))
-    return Report(record)
-
-
-def _read_record(path: PathLike) -> AuditRecord:
-    try:
-        stored = json.loads(Path(path).read_bytes())
-    except OSError as error:
-        raise HeldoutError(f"Could not read {path}: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        raise HeldoutError(f"{path} is not a JSON report ({error}). Save one with --json.") from None
-    if not isinstance(stored, dict) or "format" not in stored:
-        raise HeldoutError(f"{path} is not a heldout report. Save one with --json.")
-    if stored["format"] != 1:
-        raise HeldoutError(
-            f"{path} has format {stored['format']}, and this heldout reads format 1. Upgrade it."
-        )
-    try:
-        return AuditRecord.model_validate(stored)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise HeldoutError(
-            f"{path} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}."
-        ) from None
+    return Report(records.regated(records.read(Path(path)), combine(Gate, config, gate)))

@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,8 +12,9 @@ from heldout.api.config import CONFIG_NAME, combine
 from heldout.cli.flags import with_flags
 from heldout.cli.output import Config, config_path, deliver, say, take_outputs
 from heldout.schema.gate import Gate
+from heldout.schema.options import Options
 from heldout.schema.reading import Reading
-from heldout.schema.settings import Settings, SplitSettings
+from heldout.schema.settings import CompareSettings, Settings, SplitSettings
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -41,6 +43,23 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
+def _report_on(
+    job: Callable[..., "heldout.Report"],
+    kind: type[Options],
+    data: str,
+    config: Path | None,
+    flags: dict[str, Any],
+) -> None:
+    from heldout.api.audit import files_read
+
+    outputs, config = take_outputs(flags), config_path(config)
+    deliver(
+        lambda: job(data, config=config, **flags),
+        outputs,
+        files_read(data, config, combine(kind, config, flags)),
+    )
+
+
 @app.callback()
 def _heldout(
     version: Annotated[
@@ -57,11 +76,7 @@ def _heldout(
 @with_flags(Settings)
 def audit(data: Data, config: Config = None, **flags: Any) -> None:
     """Audit a model, or its predictions, on a table."""
-    from heldout.api.audit import files_read
-
-    outputs, config = take_outputs(flags), config_path(config)
-    inputs = files_read(data, config, combine(Settings, config, flags))
-    deliver(lambda: heldout.audit(data, config=config, **flags), outputs, inputs)
+    _report_on(heldout.audit, Settings, data, config, flags)
 
 
 @app.command()
@@ -70,6 +85,13 @@ def demo(**flags: Any) -> None:
     """Audit a fuel-economy model on 392 cars. Try --split random."""
     outputs = take_outputs(flags)
     deliver(lambda: heldout.audit(heldout.datasets.cars(), **_DEMO, **flags), outputs, [])
+
+
+@app.command()
+@with_flags(CompareSettings, only=CompareSettings.model_fields.keys() - CompareSettings.NOT_USED)
+def compare(data: Data, config: Config = None, **flags: Any) -> None:
+    """Decide whether a challenger should replace the champion: exit code 0 to promote, 1 to keep."""
+    _report_on(heldout.compare, CompareSettings, data, config, flags)
 
 
 @app.command()
@@ -102,10 +124,14 @@ def init(
 
 @app.command()
 @with_flags(Gate)
-def show(report: Annotated[Path, typer.Argument(help="A report saved with --json.")], **flags: Any) -> None:
+def show(
+    report: Annotated[Path, typer.Argument(help="A report saved with --json.")],
+    config: Config = None,
+    **flags: Any,
+) -> None:
     """Print a saved report, and exit by its gate."""
     outputs = take_outputs(flags)
-    deliver(lambda: heldout.load(report, **flags), outputs, [report])
+    deliver(lambda: heldout.load(report, config=config_path(config), **flags), outputs, [report])
 
 
 @app.command()

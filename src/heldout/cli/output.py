@@ -25,6 +25,7 @@ OUTPUTS = {
     "json": "Write the whole report as JSON.",
     "html": "Write the report as one self-contained page.",
     "markdown": "Write the report as Markdown, for a pull request.",
+    "junit": "Write the findings as JUnit XML.",
 }
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study, with_column, with_model
 from heldout.jobs.progress import progress
 from heldout.jobs.stages import Stage, run_stages, versions
@@ -35,12 +36,10 @@ from heldout.measure.spikes import measure_spikes
 from heldout.measure.thin_slices import measure_thin_slices
 from heldout.measure.twins import measure_other_twins, measure_twins
 from heldout.rules.audit_verdict import judge_audit
-from heldout.rules.gate import check_rule_names
 from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.settings import Settings
-from heldout.tables.formula import parse_formula
 
-STAGES = (
+HONESTY_STAGES = (
     Stage("twins", "Looking for twins", measure_twins),
     Stage("other_twins", "Looking for twins", measure_other_twins),
     Stage("chronology", "Checking the order in time", measure_chronology),
@@ -50,6 +49,9 @@ STAGES = (
     Stage("thin_slices", "Counting rows by level", measure_thin_slices),
     Stage("spikes", "Looking for placeholders", measure_spikes),
     Stage("caps", "Looking for a cap", measure_caps),
+)
+STAGES = (
+    *HONESTY_STAGES,
     Stage("conflicts", "Comparing identical rows", lambda study: study.once(measure_conflicts)),
     Stage("metrics", "Scoring", measure_metrics),
     Stage("baselines", "Scoring the baselines", measure_baselines),
@@ -76,12 +78,9 @@ STAGES = (
 
 def run_audit(data: Any, test: Any, model: Any, settings: Settings, *, may_import: bool) -> AuditRecord:
     """`test` and `model` are the things themselves; `settings` holds only their names."""
-    check_rule_names(settings)
-    if settings.cost:
-        parse_formula(settings.cost, "cost")  # A slip in it should not wait for the fitting.
     with progress(len(STAGES) + 2) as step:
         step("Reading")
-        study = split_study(data, test, settings, has_predictions=settings.prediction is not None)
+        study = split_study(*load(data, test, settings), has_predictions=settings.prediction is not None)
         step("Fitting and predicting")
         if study.settings.prediction:
             study, info = with_column(study, study.settings.prediction)

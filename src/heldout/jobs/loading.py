@@ -6,20 +6,27 @@ import numpy as np
 import polars as pl
 
 from heldout._arrays import Bools
+from heldout.rules.gate import check_rule_names
 from heldout.schema import words
 from heldout.schema.errors import HeldoutError
 from heldout.schema.settings import Settings, Splitting
 from heldout.tables import Table, read_table, stack
+from heldout.tables.formula import parse_formula
 
 S = TypeVar("S", bound=Splitting)
+A = TypeVar("A", bound=Settings)
 
 _ONE_COLUMN = ("target", "weight", "prediction", "baseline", "time")
 _MANY_COLUMNS = ("same", "drop")
 _COLUMN_KEYS = ("close", "expect")
 
 
-def load(data: Any, test: Any, settings: Settings) -> tuple[Table, Settings, int]:
+def load(data: Any, test: Any, settings: A) -> tuple[Table, A, int]:
     """One table of all rows, the settings for it, and how many of its rows came from `data`."""
+    # A slip in these should not wait for the reading and fitting.
+    check_rule_names(settings)
+    if settings.cost:
+        parse_formula(settings.cost, "cost")
     table = read_table(data, settings, target=settings.target, time=settings.time)
     if settings.target is None:
         if not isinstance(data, tuple):
@@ -56,26 +63,28 @@ def with_columns_of(table: Table, settings: S) -> S:
 
 def check_numbers(table: Table, settings: Settings) -> None:
     """The target, and the columns that stand beside it, must be numbers."""
-    for setting in ("target", "prediction", "baseline", "weight"):
-        name = getattr(settings, setting)
-        if name is None:
-            continue
-        if table.frame[name].null_count() == len(table):
-            raise HeldoutError(f"The {setting} column '{name}' is empty. Name another.")
-        if table.types[name] != "number":
-            only = " Only regression is supported." if setting == "target" else ""
-            raise HeldoutError(
-                f"The {setting} column '{name}' holds values such as '{_first_value(table, name)}'.{only} "
-                "Name a column of numbers."
-            )
-        if setting != "target" and name == settings.target:
-            raise HeldoutError(
-                f"`{setting}` and `target` both name '{name}'. They must be different columns."
-            )
+    for setting in ("target", "baseline", "weight"):
+        if name := getattr(settings, setting):
+            check_column(table, setting, name, settings.target)
     if settings.weight and len(negative := np.flatnonzero(table.numbers(settings.weight) < 0)):
         raise HeldoutError(
             f"The weight '{settings.weight}' is negative at {table.places.describe(int(negative[0]))}. "
             "Weights must be 0 or more."
+        )
+
+
+def check_column(table: Table, setting: str, name: str, target: str | None) -> None:
+    if table.frame[name].null_count() == len(table):
+        raise HeldoutError(f"The {setting} column '{name}' is empty. Name another.")
+    if table.types[name] != "number":
+        only = " Only regression is supported." if setting == "target" else ""
+        raise HeldoutError(
+            f"The {setting} column '{name}' holds values such as '{_first_value(table, name)}'.{only} "
+            "Name a column of numbers."
+        )
+    if setting != "target" and name == target:
+        raise HeldoutError(
+            f"'{name}' is both the {setting} column and the target. They must be different columns."
         )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from heldout._arrays import Bools, Floats
-from heldout.jobs.loading import RowFilter, check_numbers, load
+from heldout.jobs.loading import RowFilter, check_column, check_numbers
 from heldout.match import twin_groups
 from heldout.measure.study import Study
 from heldout.models import build_model, out_of_fold
@@ -24,11 +24,10 @@ _FEWEST_TO_SCORE = 3
 _FEWEST_TO_SPLIT = 5
 
 
-def split_study(data: Any, test: Any, settings: Settings, *, has_predictions: bool) -> Study:
-    """A study with its rows and its split, and as yet no predictions."""
-    table, settings, from_data = load(data, test, settings)
+def split_study(table: Table, settings: Settings, from_data: int, *, has_predictions: bool) -> Study:
+    """A study with its rows and its split, and as yet no predictions. It takes what `load` gives."""
     check_numbers(table, settings)
-    asks_for_split = test is not None or settings.split or settings.test_from or settings.gap
+    asks_for_split = settings.test or settings.split or settings.test_from or settings.gap
     all_test = has_predictions and not (asks_for_split or "test_size" in settings.model_fields_set)
     inputs = _candidate_inputs(table, settings)
 
@@ -44,7 +43,7 @@ def split_study(data: Any, test: Any, settings: Settings, *, has_predictions: bo
     rows = np.arange(len(table))
     if all_test:
         split = Split("none", (Fold(rows[:0], rows),))
-    elif test is not None:
+    elif settings.test:
         train_rows = int(usable.kept[:from_data].sum())
         split = Split("given", (Fold(rows[:train_rows], rows[train_rows:]),))
     else:
@@ -61,6 +60,7 @@ def split_study(data: Any, test: Any, settings: Settings, *, has_predictions: bo
 
 def with_column(study: Study, column: str) -> tuple[Study, ModelInfo]:
     """The study of predictions that stand in a column."""
+    check_column(study.table, "prediction", column, study.target)
     predicted = study.table.numbers(column)[study.split.test]
     if study.settings.prediction_scale:
         predicted = SCALES[study.settings.prediction_scale].back(predicted)
@@ -115,7 +115,7 @@ def scorable(study: Study, values: Floats, what: str) -> Study:
 
 
 def _candidate_inputs(table: Table, s: Settings) -> tuple[str, ...]:
-    taken = {s.target, s.weight, s.prediction, s.baseline, s.split_column, GROUP_COLUMN, *s.drop}
+    taken = {*s.reserved, GROUP_COLUMN, *s.drop}
     return tuple(name for name in table.types if name not in taken)
 
 

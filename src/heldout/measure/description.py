@@ -20,7 +20,7 @@ def describe_data(study: Study) -> Data:
         settings.split_column: "split",
         settings.weight: "weight",
         settings.baseline: "baseline",
-        settings.prediction: "prediction",
+        **dict.fromkeys(settings.prediction_columns, "prediction"),
         settings.target: "target",
     }
     columns = {name: Column(type=kind, role=roles.get(name, "unused")) for name, kind in table.types.items()}

@@ -20,12 +20,14 @@ _RANGES = 4
 
 def measure_named_slices(study: Study) -> tuple[Slice, ...]:
     slices = []
-    for text in dict.fromkeys(study.settings.slice):
+    limited = (limit.where for limit in study.settings.limits if limit.where)
+    for text in dict.fromkeys([*study.settings.slice, *limited]):
         name = text if text in study.table.types else text.strip().removeprefix('"').removesuffix('"')
         if fold_name(name) in map(fold_name, study.table.types):
-            slices += _by_column(study, study.table.find(name, "slice"))
+            found = _by_column(study, study.table.find(name, "slice"))
         else:
-            slices.append(_by_condition(study, text))
+            found = [_by_condition(study, text)]
+        slices += [slice_.model_copy(update={"named": text}) for slice_ in found]
     return tuple(slices)
 
 

@@ -76,9 +76,8 @@ class Study:
     @property
     def descriptive(self) -> list[str]:
         """The columns that describe a row, whether or not the model reads them."""
-        s = self.settings
-        taken = {s.target, s.weight, s.prediction, s.baseline, s.split_column}
-        return [name for name in self.table.types if name not in taken]
+        reserved = self.settings.reserved
+        return [name for name in self.table.types if name not in reserved]
 
     def inputs_of(self, *types: str) -> list[str]:
         return [name for name in self.inputs if self.table.types[name] in types]

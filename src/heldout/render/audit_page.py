@@ -205,9 +205,8 @@ def method_section(m: Measurements, job: str) -> Section:
         *phrases.provenance(m),
     ]
     if shuffling := m.shuffling:
-        notes.append(
-            f"Importance: {words.count(shuffling.repeats, 'shuffle')} of {shuffling.rows:,} test rows, by the {shuffling.path} path."
-        )
+        shuffles = words.count(shuffling.repeats, "shuffle")
+        notes.append(f"Importance: {shuffles} of {shuffling.rows:,} test rows, by the {shuffling.path} path.")
     columns = Grid(
         ["Role and type", "Columns"], [[kind, words.listing(names, 60)] for kind, names in kinds.items()], 2
     )

@@ -82,6 +82,11 @@ def checks(record: Judgement) -> list[Block]:
     passed = [finding.rule for finding in record.findings if finding.status == "pass"]
     items = [f"Passed: {', '.join(passed)}."] if passed else []
     items += [f"Skipped {', '.join(rules)}: {reason}" for reason, rules in by_reason.items()]
+    items += [
+        f"The acceptance of {name} matches no finding now; remove it." for name in record.unused_acceptances
+    ]
     said = tuple(finding.summary for finding in record.findings if finding.is_shown or finding.broken)
-    items += [f"Gate shut: {reason}" for reason in record.reasons if not reason.endswith(said)]
+    items += [
+        f"Gate shut: {reason}" for reason in record.reasons if not reason.endswith((*said, record.summary))
+    ]
     return section("Checks", [Bullets(items)] if items else [])

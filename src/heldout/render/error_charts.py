@@ -141,7 +141,7 @@ def cloud_chart(m: Measurements) -> Chart | None:
 
     first, last = bands[0], bands[-1]
     title = f"Where it predicts {m.amount(last.predicted)}, the actual value averages {m.amount(last.actual.value)}"
-    alt = f"Predicted against actual. Where it predicts {m.amount(first.predicted)}, the average is {m.amount(first.actual.value)}."
+    alt = f"Where it predicts {m.amount(first.predicted)}, the average is {m.amount(first.actual.value)}."
     return Chart("predicted-against-actual", title, alt, draw, 2.9)
 
 

@@ -96,7 +96,10 @@ def rules_section(record: Judgement) -> Section:
     ]
     grid = Grid(["Rule", "Status", "Finding", "Measure", "Observed", "Threshold"], rows, text_columns=4)
     gate = "The gate is open." if record.passed else f"The gate is shut: {' '.join(record.reasons)}"
-    return Section("Every check", [Paragraph(gate), grid])
+    unused = [
+        Paragraph(f"The acceptance of {name} matches no finding now.") for name in record.unused_acceptances
+    ]
+    return Section("Every check", [Paragraph(gate), *unused, grid])
 
 
 def command(job: str, sources: Sequence[str], settings: Options) -> Code:

@@ -13,7 +13,7 @@ from heldout.schema.slices import Slice
 from heldout.schema.twins import TwinPair
 
 # Control characters and direction overrides, which could repaint a terminal or reorder a line.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 _SPLITS = {
     "random": "split at random",
     "time": "split by time",

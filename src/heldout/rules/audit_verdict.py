@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from heldout.rules.catalog import AUDIT_RULES
-from heldout.rules.gate import reasons_to_stop
-from heldout.rules.judge import run_rules, verdict_of
+from heldout.rules.gate import conclude
+from heldout.rules.over_limit import over_limit
 from heldout.schema import words
 from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.findings import SEVERITY, Finding
@@ -14,16 +14,13 @@ _LOW_R2 = 0.5
 
 
 def judge_audit(m: Measurements) -> AuditRecord:
-    findings = run_rules(AUDIT_RULES, m)
-    reasons = reasons_to_stop(findings, m.settings)
-    failure = m.broken.get("model")
+    judged = conclude([*AUDIT_RULES, *([over_limit] if m.settings.limit else [])], m, m.settings)
+    if failure := m.broken.get("model"):
+        judged |= {"verdict": "fail", "passed": False, "reasons": (failure, *judged["reasons"])}
     return AuditRecord(
         **{name: getattr(m, name) for name in Measurements.model_fields},
-        verdict="fail" if failure else verdict_of(findings),
-        summary=f"There is no score. {failure}" if failure else _summary(m, findings),
-        passed=not reasons and not failure,
-        reasons=(failure, *reasons) if failure else tuple(reasons),
-        findings=findings,
+        **judged,
+        summary=f"There is no score. {failure}" if failure else _summary(m, judged["findings"]),
         r2_explanation=_explain_r2(m),
     )
 

@@ -15,16 +15,18 @@ from heldout.rules.harmful_feature import harmful_feature
 from heldout.rules.id_as_feature import id_as_feature
 from heldout.rules.inflated_score import inflated_score
 from heldout.rules.no_better_than_baseline import no_better_than_baseline
+from heldout.rules.over_limit import over_limit
 from heldout.rules.overfit import overfit
 from heldout.rules.placeholder_values import placeholder_values
 from heldout.rules.room_to_improve import room_to_improve
-from heldout.rules.rule import Rule
+from heldout.rules.rule import Rule, rule_name
 from heldout.rules.sign_flip import sign_flip
 from heldout.rules.small_test_set import small_test_set
 from heldout.rules.target_leak import target_leak
 from heldout.rules.thin_slices import thin_slices
 from heldout.rules.twins_across_split import twins_across_split
 from heldout.rules.weak_slice import weak_slice
+from heldout.rules.worse_slice import worse_slice
 from heldout.schema.audit import Measurements
 from heldout.schema.errors import HeldoutError, suggestion
 
@@ -52,10 +54,14 @@ AUDIT_RULES: tuple[Rule[Measurements], ...] = (
     drift,
     extrapolation,
 )
-RULES: dict[str, Rule[Any]] = {rule.name: rule for rule in AUDIT_RULES}
+COMPARE_RULES: tuple[Rule[Any], ...] = (
+    *(rule for rule in AUDIT_RULES if rule.question == "honest"),
+    worse_slice,
+)
+RULES: dict[str, Rule[Any]] = {rule.name: rule for rule in (*AUDIT_RULES, *COMPARE_RULES, over_limit)}
 
 
 def find_rule(name: str) -> Rule[Any]:
-    if rule := RULES.get(name.strip().lower().replace("_", "-")):
+    if rule := RULES.get(rule_name(name)):
         return rule
     raise HeldoutError(f"There is no rule '{name}'. {suggestion(name, RULES)}")

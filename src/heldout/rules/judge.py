@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from heldout.rules.overrides import Overrides
 from heldout.rules.rule import M, Outcome, Rule
 from heldout.schema.errors import describe
 from heldout.schema.findings import SEVERITY, Finding, Verdict
 
 
-def run_rules(rules: Sequence[Rule[M]], measured: M) -> tuple[Finding, ...]:
-    judged = [_run(rule, measured) for rule in rules]
+def run_rules(rules: Sequence[Rule[M]], measured: M, overrides: Overrides) -> tuple[Finding, ...]:
+    judged = [_run(rule, measured, overrides) for rule in rules]
     findings = {finding.rule: finding for finding, _ in judged}
     explained_by = {finding.rule: _cause(finding, told, findings) for finding, told in judged}
     return tuple(
@@ -23,14 +24,15 @@ def verdict_of(findings: Sequence[Finding]) -> Verdict:
     return "warn" if any(finding.status == "warn" or finding.broken for finding in findings) else "pass"
 
 
-def _run(rule: Rule[M], measured: M) -> tuple[Finding, list[Outcome]]:
+def _run(rule: Rule[M], measured: M, overrides: Overrides) -> tuple[Finding, list[Outcome]]:
     """The rule's finding, and the outcomes that it tells of."""
     for name in rule.needs:
         if name in measured.broken:
             return rule.broken(measured.broken[name]), []
     try:
-        outcomes = rule.outcomes(measured, rule.threshold)
-        finding = rule.finding(outcomes, rule.threshold)
+        threshold = overrides.threshold(rule.name, rule.threshold)
+        outcomes = [overrides.accepted(rule.name, outcome) for outcome in rule.outcomes(measured, threshold)]
+        finding = rule.finding(outcomes, threshold)
     except Exception as error:  # One rule's fault must not lose the rest of the audit.
         return rule.broken(describe(error)), []
     return finding, [outcome for outcome in outcomes if outcome.status == finding.status]

@@ -79,6 +79,10 @@ class Rule(Generic[M]):
         return Finding(rule=self.name, question=self.question, status="skipped", summary=summary, broken=True)
 
 
+def rule_name(typed: str) -> str:
+    return typed.strip().lower().replace("_", "-")
+
+
 def rule(
     question: Question, *, needs: Sequence[str], quantity: str, threshold: float
 ) -> Callable[[Callable[[M, float], Outcomes]], Rule[M]]:
@@ -88,6 +92,6 @@ def rule(
     """
 
     def make(judge: Callable[[M, float], Outcomes]) -> Rule[M]:
-        return Rule(judge.__name__.replace("_", "-"), question, tuple(needs), quantity, threshold, judge)
+        return Rule(rule_name(judge.__name__), question, tuple(needs), quantity, threshold, judge)
 
     return make

@@ -59,6 +59,7 @@ class Judgement(Record):
     passed: bool
     reasons: tuple[str, ...]  # why the gate is shut; empty when it passed
     findings: tuple[Finding, ...]
+    unused_acceptances: tuple[str, ...] = ()  # entries of `accept` that match no finding
 
     def told(self) -> list[tuple[Finding, list[Finding]]]:
         """The findings worth telling, gravest first, each with those that follow from it."""

@@ -1,10 +1,39 @@
 """Settings that decide whether a report passes. They apply to a saved report as to a fresh one."""
 
-from typing import Annotated, Literal
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, field_validator
 
-from heldout.schema.options import Options, Texts, Word
+from heldout.schema.errors import suggestion
+from heldout.schema.metrics import METRICS
+from heldout.schema.options import Options, Texts, Word, listed, pairs
+
+_QUANTITIES = (*METRICS, "cost", "net_cost")
+
+
+class Limit(NamedTuple):
+    quantity: str
+    where: str | None  # a slice, as the setting `slice` takes it
+    value: float
+
+
+def reasons(value: Any) -> Any:
+    """Here it is the value, not the name, that may hold an equals sign."""
+    if isinstance(value, Mapping):
+        return value
+    return {
+        rule.strip(): reason.strip()
+        for rule, _, reason in (str(item).partition("=") for item in listed(value))
+    }
+
+
+def _limit(name: str, value: float) -> Limit:
+    quantity, *where = re.split(r"\s+where\s+", name.strip(), maxsplit=1, flags=re.IGNORECASE)
+    if quantity.lower() not in _QUANTITIES:
+        raise ValueError(f"there is no metric '{quantity}'. {suggestion(quantity, _QUANTITIES)}")
+    return Limit(quantity.lower(), where[0] if where else None, value)
 
 
 class Gate(Options):
@@ -12,3 +41,31 @@ class Gate(Options):
         "fail", description="The status that makes the exit code 1: fail, warn, note or never."
     )
     require: Texts = Field((), description="A rule that must have run for the report to pass.")
+    accept: Annotated[dict[str, str], BeforeValidator(reasons)] = Field(
+        {}, description="A finding to accept, with the reason: RULE=REASON, or RULE:COLUMN,COLUMN=REASON."
+    )
+    threshold: Annotated[dict[str, float], BeforeValidator(pairs)] = Field(
+        {}, description="A rule's threshold, in place of its default: biased-errors=0.2."
+    )
+    limit: Annotated[dict[str, float], BeforeValidator(pairs)] = Field(
+        {}, description="The worst acceptable metric or cost: rmse=5, or 'mae where region=4' for each slice."
+    )
+
+    @field_validator("accept")
+    @classmethod
+    def _each_has_a_reason(cls, accept: dict[str, str]) -> dict[str, str]:
+        for name, reason in accept.items():
+            if not reason.strip():
+                raise ValueError(f"say why '{name}' is accepted, as in {name}=REASON")
+        return accept
+
+    @field_validator("limit")
+    @classmethod
+    def _each_names_a_quantity(cls, limit: dict[str, float]) -> dict[str, float]:
+        for name, value in limit.items():
+            _limit(name, value)
+        return limit
+
+    @property
+    def limits(self) -> list[Limit]:
+        return [_limit(name, value) for name, value in self.limit.items()]

@@ -13,14 +13,14 @@ def _text(value: Any) -> Any:
     return value if value is None or isinstance(value, Mapping | list | tuple | set) else str(value)
 
 
-def _listed(value: Any) -> list[Any]:
+def listed(value: Any) -> list[Any]:
     if value is None:
         return []
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _comma_separated(value: Any) -> list[Any]:
-    return [part.strip() for part in value.split(",")] if isinstance(value, str) else _listed(value)
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else listed(value)
 
 
 def pairs(value: Any) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def pairs(value: Any) -> dict[str, Any]:
     if isinstance(value, Mapping):
         return {str(name): item for name, item in value.items()}
     found = {}
-    for item in _listed(value):
+    for item in listed(value):
         name, equals, setting = str(item).rpartition("=")
         if not equals:
             raise ValueError(f"write it as NAME=VALUE, not '{item}'")
@@ -37,7 +37,7 @@ def pairs(value: Any) -> dict[str, Any]:
 
 
 Text = Annotated[str, BeforeValidator(_text)]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(listed)]
 Pairs = Annotated[dict[str, Text], BeforeValidator(pairs)]
 CommaSeparated = Annotated[tuple[Text, ...], BeforeValidator(_comma_separated)]
 Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -71,5 +71,5 @@ def _explain(error: ValidationError) -> str:
             f"The setting `{name}` is needed. Give it as --{str(name).replace('_', '-')}, or in heldout.toml."
         )
     if first["type"] == "value_error":
-        return f"The setting `{name}` is not valid: {reason}."
+        return f"The setting `{name}` is not valid: {reason}" + "." * (reason[-1] not in ".?")
     return f"The setting `{name}` cannot be {first['input']!r}: {reason[0].lower()}{reason[1:]}."

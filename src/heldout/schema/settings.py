@@ -1,6 +1,7 @@
 """The settings of an audit."""
 
-from typing import Annotated, Literal, Self
+import re
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -43,7 +44,7 @@ class Splitting(Reading):
         if kind.lower() == "column" and column:
             return f"column:{column}"
         if split.strip().lower() not in _SPLITS[:3]:
-            raise ValueError(f"there is no split '{split}'. {suggestion(split, _SPLITS)}".rstrip("."))
+            raise ValueError(f"there is no split '{split}'. {suggestion(split, _SPLITS)}")
         return kind.lower()
 
     @field_validator("test_size")
@@ -119,6 +120,21 @@ class Settings(Gate, Splitting):
     ] = Field({}, description="What you know of a column's effect: up, down, matters or irrelevant.")
     examples: bool = Field(True, description="Show example rows. Turn it off for private data.")
 
+    @property
+    def prediction_columns(self) -> tuple[str, ...]:
+        return (self.prediction,) if self.prediction else ()
+
+    @property
+    def reserved(self) -> set[str | None]:
+        """Columns with a job of their own, which do not describe a row."""
+        return {self.target, self.weight, self.baseline, self.split_column, *self.prediction_columns}
+
+    @model_validator(mode="after")
+    def _limits_have_a_cost(self) -> Self:
+        if not self.cost and any(limit.quantity.endswith("cost") for limit in self.limits):
+            raise ValueError("A `limit` on the cost needs a `cost` formula.")
+        return self
+
     @model_validator(mode="after")
     def _one_way_to_predict_and_split(self) -> Self:
         if self.model and self.prediction:
@@ -130,3 +146,44 @@ class Settings(Gate, Splitting):
                 "`folds` makes its own splits and refits a model; drop it, or give a model alone."
             )
         return self
+
+
+class CompareSettings(Settings):
+    NOT_USED: ClassVar = ("model", "prediction", "expect", "repeats")
+
+    champion: Text = Field(
+        description="The model in use: a column of predictions, or anything that `model` takes."
+    )
+    challenger: Text = Field(description="The model that might replace it, given in the same way.")
+    margin: Text = Field(
+        "0", description="How much better the challenger must surely be: an amount, or a share such as 2%."
+    )
+    decide_by: Annotated[Literal["metric", "cost"], Word] = Field(
+        "metric", description="What decides: the metric, or the gross cost."
+    )
+
+    @field_validator("margin")
+    @classmethod
+    def _amount_or_share(cls, margin: str) -> str:
+        if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-?\d{1,2})?\s*%?", margin.strip()):
+            raise ValueError(f"write an amount of 0 or more, or a share such as 2%, not '{margin}'")
+        return margin.strip()
+
+    @model_validator(mode="after")
+    def _can_be_decided(self) -> Self:
+        if self.model or self.prediction or self.expect:
+            raise ValueError(
+                "A comparison takes `champion` and `challenger`, not `model`, `prediction` or `expect`."
+            )
+        if self.decide_by == "cost" and not self.cost:
+            raise ValueError("Deciding by cost needs a `cost` formula.")
+        if self.decide_by == "metric" and self.metric == "max_error":
+            raise ValueError(
+                "The largest error has no interval, so it cannot decide. Choose another `metric`."
+            )
+        return self
+
+    @property
+    def prediction_columns(self) -> tuple[str, ...]:
+        """Either may instead be a model's name, which then matches no column."""
+        return self.champion, self.challenger

@@ -23,6 +23,7 @@ class Slice(Record):
     label: str
     rows: int
     conditions: tuple[Condition, ...] = ()  # all must hold; empty where the label is the user's own SQL
+    named: str | None = None  # the entry of the setting `slice` that asked for it
     weak_by: Literal["error", "bias"] | None = None  # None for a slice that the user named
 
     # The figures below are None for a slice with no rows.

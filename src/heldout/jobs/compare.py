@@ -1,0 +1,107 @@
+"""The comparison: both models on the same rows, the honesty checks, and the paired difference."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from heldout.jobs.audit import HONESTY_STAGES
+from heldout.jobs.loading import load
+from heldout.jobs.prepare import scorable, split_study, with_column, with_model
+from heldout.jobs.progress import progress
+from heldout.jobs.stages import Stage, run_stages, versions
+from heldout.measure.comparison import Duel
+from heldout.measure.cost import measure_cost
+from heldout.measure.description import describe_data, describe_split
+from heldout.measure.metrics import measure_metrics
+from heldout.measure.named_slices import measure_named_slices
+from heldout.measure.study import Study
+from heldout.models import BUILTIN_MODELS
+from heldout.rules.compare_verdict import judge_comparison
+from heldout.schema.compare import CompareRecord, Comparison
+from heldout.schema.data import ModelInfo
+from heldout.schema.errors import HeldoutError
+from heldout.schema.settings import CompareSettings
+from heldout.tables import Table, fold_name
+
+SIDES = ("champion", "challenger")
+_STAGES = (
+    *HONESTY_STAGES,
+    Stage("metrics", "Scoring", measure_metrics),
+    Stage("cost", "Pricing the errors", measure_cost),
+    Stage("named_slices", "Scoring your slices", measure_named_slices),
+)
+
+
+def run_comparison(
+    data: Any, test: Any, models: Mapping[str, Any], settings: CompareSettings, *, may_import: Collection[str]
+) -> CompareRecord:
+    """`models` holds each side as the user gave it, and `may_import` the sides that may name a module."""
+    with progress(len(_STAGES) + 4) as step:
+        step("Reading")
+        table, settings, from_data = load(data, test, settings)
+        columns = {side: name for side in SIDES if (name := _column(table, side, models[side]))}
+        settings = settings.model_copy(update=columns)
+        study = split_study(table, settings, from_data, has_predictions=len(columns) == len(SIDES))
+        if settings.folds and columns:
+            raise HeldoutError("`folds` refits both models, which a column of predictions does not allow.")
+
+        step("Fitting and predicting")
+        (champion, champion_info), (challenger, info) = (
+            with_column(study, columns[side])
+            if side in columns
+            else _fitted(study, side, models[side], may_import)
+            for side in SIDES
+        )
+        champion, challenger = _on_the_same_rows(study, champion, challenger)
+        duel = Duel(challenger, settings, champion.scored.predicted)
+        stages = (
+            *_STAGES,
+            Stage("worse_slices", "Searching for slices", lambda _: duel.worse_slices()),
+            Stage("by_period", "Comparing over time", lambda _: duel.by_period()),
+        )
+        results = run_stages(stages, challenger, step)
+    return judge_comparison(
+        Comparison(
+            settings=settings,
+            data=describe_data(challenger),
+            model=info,
+            champion=champion_info,
+            split=describe_split(challenger),
+            champion_metrics=measure_metrics(champion),
+            standing=duel.standing(),
+            difference=duel.difference(),
+            versions=versions(),
+            **results,
+        )
+    )
+
+
+def _column(table: Table, side: str, given: Any) -> str | None:
+    """The column that a side names. Text that could be neither a built-in model nor a file must be one."""
+    if not isinstance(given, str | int):
+        return None
+    name = str(given)
+    is_model = name.strip().lower() in BUILTIN_MODELS or bool({".", ":", "/", "\\"} & set(name))
+    return None if is_model and fold_name(name) not in map(fold_name, table.types) else table.find(name, side)
+
+
+def _fitted(study: Study, side: str, model: Any, may_import: Collection[str]) -> tuple[Study, ModelInfo]:
+    fitted, info = with_model(study, model, may_import=side in may_import)
+    if fitted.failure:
+        raise HeldoutError(f"The {side} gave no predictions. {fitted.failure}")
+    return fitted, info
+
+
+def _on_the_same_rows(study: Study, champion: Study, challenger: Study) -> list[Study]:
+    """Both, without the test rows that either has no prediction for. A leak in either's inputs counts."""
+    predictions = np.full((2, len(study.table)), np.nan)
+    for predicted, side in zip(predictions, (champion, challenger), strict=True):
+        predicted[side.split.test] = side.scored.predicted
+    shared = scorable(study, predictions.sum(axis=0)[study.split.test], "prediction from both models")
+    inputs = tuple(name for name in study.inputs if name in champion.inputs or name in challenger.inputs)
+    return [
+        replace(shared, inputs=inputs, model=side.model, predicted=predicted[shared.split.test])
+        for predicted, side in zip(predictions, (champion, challenger), strict=True)
+    ]

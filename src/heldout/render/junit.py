@@ -1,0 +1,36 @@
+"""Findings as JUnit XML: one test case for each rule, and one for the gate as a whole."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from heldout.render.phrases import printable
+from heldout.schema.findings import Judgement
+
+
+def junit_text(record: Judgement, job: str) -> str:
+    suites = Element("testsuites")
+    suite = SubElement(suites, "testsuite", name=f"heldout {job}")
+    unclaimed = list(record.reasons)
+    for finding in record.findings:
+        case = SubElement(suite, "testcase", classname=f"heldout.{finding.question}", name=finding.rule)
+        reasons = [
+            reason for reason in unclaimed if reason.startswith((f"{finding.rule} ", f"{finding.rule}:"))
+        ]
+        unclaimed = [reason for reason in unclaimed if reason not in reasons]
+        if reasons:
+            SubElement(case, "error" if finding.broken else "failure", message=printable(reasons[0]))
+        elif finding.status == "skipped":
+            SubElement(case, "skipped", message=printable(finding.summary))
+        SubElement(case, "system-out").text = printable(f"{finding.status}: {finding.summary}")
+    gate = SubElement(suite, "testcase", classname="heldout", name=job)
+    if unclaimed:
+        SubElement(gate, "failure", message=printable(" ".join(unclaimed)))
+    SubElement(gate, "system-out").text = printable(record.summary)
+    for total, path in {
+        "tests": "testcase",
+        "failures": "*/failure",
+        "errors": "*/error",
+        "skipped": "*/skipped",
+    }.items():
+        suite.set(total, str(len(suite.findall(path))))
+    indent(suites)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(suites, encoding="unicode")}\n'

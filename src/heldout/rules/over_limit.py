@@ -1,0 +1,77 @@
+from collections.abc import Iterator
+
+from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.schema import words
+from heldout.schema.audit import Measurements
+from heldout.schema.gate import Limit
+from heldout.schema.metrics import METRICS, MetricName
+from heldout.schema.slices import Slice
+
+_METRICS: dict[str, MetricName] = {name: name for name in METRICS}
+
+
+@rule("good", needs=[], quantity="how far the figure is past its limit", threshold=0)
+def over_limit(m: Measurements, threshold: float) -> Outcomes:
+    """A metric or the cost is worse than the limit that you set.
+
+    What: Each entry of `limit` is set against the measured value, overall or in each of the slices it names. R² must
+    reach its limit, and all else must stay within it. A limit that could not be checked is a `fail` too. The
+    rule is in a report only when there are limits.
+
+    Why: heldout can tell whether a score is real, but only you know whether it is good enough.
+
+    Example: With the limit "mae where region" = 4, an MAE of 5.2 in the north fails.
+
+    Remedy: Improve the model where it misses the limit, or decide that the limit was too strict.
+    """
+    return [outcome for limit in m.settings.limits for outcome in _check(m, limit, threshold)]
+
+
+def _check(m: Measurements, limit: Limit, threshold: float) -> Iterator[Outcome]:
+    slices = [piece for piece in m.named_slices if piece.named == limit.where and piece.rows]
+    if limit.where and not slices:
+        summary = f"The limit on '{limit.where}' cannot be checked: the report has no test row in that slice."
+        yield Outcome("fail", summary, gist="a limit could not be checked")
+    metric = _METRICS.get(limit.quantity)
+
+    def figure(value: float) -> str:
+        return (
+            words.score(metric, value, m.settings.unit)
+            if metric
+            else words.amount(value, m.settings.cost_unit)
+        )
+
+    for piece in slices if limit.where else [None]:
+        name = METRICS[metric].label if metric else f"The {limit.quantity.replace('_', ' ')}"
+        name += f" where {piece.label}" if piece else ""
+        value, columns = _value(m, limit.quantity, piece), piece.columns if piece else ()
+        if value is None:
+            yield Outcome(
+                "fail",
+                f"{name} has no value to set against its limit.",
+                columns,
+                gist="a limit could not be checked",
+            )
+            continue
+        excess = limit.value - value if metric and METRICS[metric].higher_is_better else value - limit.value
+        summary = f"{name} is {figure(value)}, against a limit of {figure(limit.value)}."
+        yield Outcome(
+            "fail" if excess > threshold else "pass",
+            summary,
+            columns,
+            excess,
+            "it misses a limit that you set",
+        )
+
+
+def _value(m: Measurements, quantity: str, piece: Slice | None) -> float | None:
+    if metric := _METRICS.get(quantity):
+        return piece.metrics.get(metric) if piece else m.metrics[metric].value
+    net, gross = (
+        (piece.cost_net, piece.cost_gross)
+        if piece
+        else (m.cost.net, m.cost.gross)
+        if m.cost
+        else (None, None)
+    )
+    return gross if quantity == "cost" else None if net is None else abs(net)

@@ -53,7 +53,7 @@ A switch has two flags, such as `--examples` and `--no-examples`.
 | Code | Meaning |
 |---|---|
 | 0 | Passed |
-| 1 | A finding is at or above `fail_on`, a rule in `require` did not run, a check broke, or `compare` keeps the champion |
+| 1 | A finding is at or above `fail_on`, a required rule did not run, a check broke, or `compare` says keep |
 | 2 | Could not run. In Python, bad input raises `HeldoutError` |"""
 
 

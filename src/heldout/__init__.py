@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from heldout import datasets
     from heldout.api.audit import audit
     from heldout.api.compare import compare
+    from heldout.api.gap import gap
     from heldout.api.importance import permutation_importance
     from heldout.api.report import Report, load
     from heldout.api.splitters import GroupSplit, TimeSplit
@@ -24,6 +25,7 @@ __all__ = [
     "audit",
     "compare",
     "datasets",
+    "gap",
     "load",
     "permutation_importance",
 ]
@@ -35,6 +37,7 @@ _HOMES = {
     "TimeSplit": "splitters",
     "audit": "audit",
     "compare": "compare",
+    "gap": "gap",
     "load": "report",
     "permutation_importance": "importance",
 }

@@ -49,5 +49,5 @@ def files_read(data: Any, config: PathLike | None, settings: Mapping[str, Any]) 
     tables = [
         path for source in (data, settings.get("test")) if source is not None for path in input_files(source)
     ]
-    others = (config, *(settings.get(name) for name in ("model", "champion", "challenger")))
+    others = (config, *(settings.get(name) for name in ("model", "champion", "challenger", "loglikelihood")))
     return [*tables, *(Path(other) for other in others if isinstance(other, str | os.PathLike))]

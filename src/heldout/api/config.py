@@ -8,14 +8,15 @@ from typing import Any
 
 from heldout.api.files import PathLike
 from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.gap import GapSettings
 from heldout.schema.gate import reasons
 from heldout.schema.options import Options, pairs
 from heldout.schema.settings import CompareSettings, SplitSettings
 
 CONFIG_NAME = "heldout.toml"
 # One file serves every command, and each takes the keys that it knows.
-_KINDS: tuple[type[Options], ...] = (CompareSettings, SplitSettings)
-_PATHS = ("test", "model", "champion", "challenger")
+_KINDS: tuple[type[Options], ...] = (CompareSettings, SplitSettings, GapSettings)
+_PATHS = ("test", "model", "champion", "challenger", "loglikelihood")
 # A flag that makes a choice sets aside the file's other way of making it.
 _SETS_ASIDE = {
     "model": ("prediction",),
@@ -29,7 +30,7 @@ def combine(kind: type[Options], config: PathLike | None, given: Mapping[str, An
     """The file's settings for this kind of job, overridden by those given. Tables merge key by key."""
     given = {name: value for name, value in given.items() if value is not None}
     aside = {other for name in given for other in _SETS_ASIDE.get(name, ())}
-    aside |= set(getattr(kind, "NOT_USED", ()))
+    aside |= set(kind.NOT_USED)
     stored = read_config(Path(config)) if config else {}
     combined = {
         name: value for name, value in stored.items() if name in kind.model_fields and name not in aside
@@ -63,7 +64,9 @@ def read_config(path: Path) -> dict[str, Any]:
             raise HeldoutError(f"{path} gives `{name}` twice. Keep one.")
         is_beside_file = name in _PATHS and isinstance(value, str) and Path(value).suffix and ":" not in value
         # A column may have a dot in its name.
-        is_beside_file = is_beside_file and (name in {"test", "model"} or (path.parent / value).exists())
+        is_beside_file = is_beside_file and (
+            name not in {"champion", "challenger"} or (path.parent / value).exists()
+        )
         settings[name] = str(path.parent / value) if is_beside_file else value
     if settings.pop("trust_model", False):
         raise HeldoutError(

@@ -10,18 +10,21 @@ from pydantic import ValidationError
 from heldout.render.audit_blocks import audit_blocks
 from heldout.render.blocks import Block
 from heldout.render.compare_blocks import compare_blocks
+from heldout.render.gap_blocks import gap_blocks
 from heldout.rules.audit_verdict import judge_audit
 from heldout.rules.compare_verdict import judge_comparison
+from heldout.rules.gap_verdict import judge_gaps
 from heldout.rules.gate import check_rule_names
 from heldout.schema.audit import AuditRecord
 from heldout.schema.compare import CompareRecord
 from heldout.schema.errors import HeldoutError
+from heldout.schema.gap import GapRecord
 from heldout.schema.gate import Gate
 
 if TYPE_CHECKING:
     from heldout.render.page import Page
 
-AnyRecord = AuditRecord | CompareRecord
+AnyRecord = AuditRecord | CompareRecord | GapRecord
 _BY_KIND: dict[str, type[AnyRecord]] = {
     kind.model_fields["kind"].default: kind for kind in get_args(AnyRecord)
 }
@@ -59,6 +62,8 @@ def regated(record: AnyRecord, gate: Mapping[str, Any]) -> AnyRecord:
             return judge_audit(changed)
         case CompareRecord():
             return judge_comparison(changed)
+        case GapRecord():
+            return judge_gaps(changed)
 
 
 def blocks(record: AnyRecord) -> list[Block]:
@@ -67,15 +72,20 @@ def blocks(record: AnyRecord) -> list[Block]:
             return audit_blocks(record)
         case CompareRecord():
             return compare_blocks(record)
+        case GapRecord():
+            return gap_blocks(record)
 
 
 def page(record: AnyRecord) -> "Page":
     # Pages bring matplotlib with them.
     from heldout.render.audit_page import audit_page
     from heldout.render.compare_page import compare_page
+    from heldout.render.gap_page import gap_page
 
     match record:
         case AuditRecord():
             return audit_page(record)
         case CompareRecord():
             return compare_page(record)
+        case GapRecord():
+            return gap_page(record)

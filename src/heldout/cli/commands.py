@@ -11,6 +11,7 @@ import heldout
 from heldout.api.config import CONFIG_NAME, combine
 from heldout.cli.flags import with_flags
 from heldout.cli.output import Config, config_path, deliver, say, take_outputs
+from heldout.schema.gap import GapSettings
 from heldout.schema.gate import Gate
 from heldout.schema.options import Options
 from heldout.schema.reading import Reading
@@ -88,10 +89,23 @@ def demo(**flags: Any) -> None:
 
 
 @app.command()
-@with_flags(CompareSettings, only=CompareSettings.model_fields.keys() - CompareSettings.NOT_USED)
+@with_flags(CompareSettings)
 def compare(data: Data, config: Config = None, **flags: Any) -> None:
     """Decide whether a challenger should replace the champion: exit code 0 to promote, 1 to keep."""
     _report_on(heldout.compare, CompareSettings, data, config, flags)
+
+
+@app.command()
+@with_flags(GapSettings)
+def gap(
+    results: Annotated[
+        str, typer.Argument(help="A table of results, or a folder of lm-evaluation-harness logs.")
+    ],
+    config: Config = None,
+    **flags: Any,
+) -> None:
+    """Tell which language models do worse on fresh questions than on public ones."""
+    _report_on(heldout.gap, GapSettings, results, config, flags)
 
 
 @app.command()

@@ -27,7 +27,7 @@ def with_flags(
             name
             for base in kind.__mro__
             for name in inspect.get_annotations(base)
-            if name in kind.model_fields
+            if name in kind.model_fields and name not in kind.NOT_USED
         ]
         flags = [
             _flag(name, kind.model_fields[name])

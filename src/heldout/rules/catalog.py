@@ -10,6 +10,7 @@ from heldout.rules.conflicting_twins import conflicting_twins
 from heldout.rules.contradicts_expectation import contradicts_expectation
 from heldout.rules.drift import drift
 from heldout.rules.extrapolation import extrapolation
+from heldout.rules.fresh_set_drop import fresh_set_drop
 from heldout.rules.future_in_train import future_in_train
 from heldout.rules.harmful_feature import harmful_feature
 from heldout.rules.id_as_feature import id_as_feature
@@ -58,7 +59,9 @@ COMPARE_RULES: tuple[Rule[Any], ...] = (
     *(rule for rule in AUDIT_RULES if rule.question == "honest"),
     worse_slice,
 )
-RULES: dict[str, Rule[Any]] = {rule.name: rule for rule in (*AUDIT_RULES, *COMPARE_RULES, over_limit)}
+RULES: dict[str, Rule[Any]] = {
+    rule.name: rule for rule in (*AUDIT_RULES, *COMPARE_RULES, over_limit, fresh_set_drop)
+}
 
 
 def find_rule(name: str) -> Rule[Any]:

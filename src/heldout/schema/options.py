@@ -1,7 +1,7 @@
 """The base of all settings, and the shapes that a flag, a keyword and a TOML key share."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
@@ -47,6 +47,8 @@ class Options(BaseModel):
     """Settings. Each field is a flag, a keyword and a key of heldout.toml; its description is its help."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    NOT_USED: ClassVar[tuple[str, ...]] = ()  # inherited settings that have no part in this job
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:

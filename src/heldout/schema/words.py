@@ -82,3 +82,8 @@ def listing(items: Sequence[str], most: int = 4) -> str:
 def flag(setting: str, *values: str) -> str:
     """A setting as it is typed on the command line, once for each value."""
     return " ".join(f"--{setting.replace('_', '-')} {shlex.quote(value)}" for value in values)
+
+
+def points(share: float) -> str:
+    """A difference between two percentages."""
+    return f"{100 * share:z.1f} points"

@@ -1,0 +1,34 @@
+"""heldout.gap"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from heldout.api.audit import files_read, named
+from heldout.api.config import combine
+from heldout.api.files import PathLike
+from heldout.api.report import Report
+from heldout.jobs.gap import run_gap
+from heldout.schema.gap import GapSettings
+from heldout.tables.harness_logs import log_files
+
+
+def gap(results: Any, *, config: PathLike | None = None, **settings: Any) -> Report:
+    """Tell which language models do worse on fresh questions than on the public ones.
+
+    `results` is a table or frame with the columns `model`, `set` and `correct` (and `total`, for counts) or
+    `model` and `gap`, or a folder of lm-evaluation-harness sample logs. `loglikelihood` may be a table, a frame,
+    or a mapping from model to value.
+
+    >>> import heldout
+    >>> counts = {"model": ["m", "m"], "set": ["public", "fresh"], "correct": [820, 690], "total": [1000, 1000]}
+    >>> heldout.gap(counts).summary
+    '1 of 1 model does worse on fresh questions.'
+    """
+    chosen = combine(GapSettings, config, settings)
+    known = chosen.get("loglikelihood")
+    if isinstance(known, Mapping) and "model" not in known:
+        known = {"model": list(known), "loglikelihood": list(known.values())}
+    source = Path(named({"results": results}, "results")["results"]).name
+    record = run_gap(results, known, GapSettings.parse(named(chosen, "loglikelihood")), source)
+    return Report(record, [*files_read(results, config, chosen), *log_files(results)])

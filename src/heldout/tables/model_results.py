@@ -1,0 +1,176 @@
+"""Language models' results, from per-item rows, counts, logs or ready-made gaps, as one row for each model."""
+
+from typing import Any
+
+import polars as pl
+
+from heldout.schema import words
+from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.gap import GapSettings
+from heldout.schema.reading import Reading
+from heldout.tables.harness_logs import log_files, read_logs
+from heldout.tables.read import read_table
+from heldout.tables.table import Table, fold_name
+
+_TOTALS = ("total", "n", "count", "items")
+_TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_EXTRAS = ("family", "loglikelihood")
+
+
+def read_results(source: Any, settings: GapSettings) -> tuple[pl.DataFrame, list[str]]:
+    """`model`, with `drop` or else `public`, `fresh` and their `_size`; `family` and `loglikelihood` if given."""
+    if logs := log_files(source):
+        counts, notes = read_logs(logs, settings.score)
+        return _side_by_side(counts, settings, notes), notes
+    table = _read(source, "gap")
+    notes = list(table.notes)
+    if _named(table, "set") is None and (_named(table, "gap", "drop") or table.frame.width == 2):
+        models = _value_of_each(table, ("gap", "drop"), notes).rename({"value": "drop"})
+        if (models["drop"].abs() > 1).any():
+            raise HeldoutError(
+                f"The gaps in {table.source} must be shares from -1 to 1. Write 5 points as 0.05 or 5%."
+            )
+    else:
+        models = _side_by_side(_counts(table), settings, notes)
+    extras = {extra: table.frame[name] for extra in _EXTRAS if (name := _named(table, extra))}
+    known = pl.DataFrame({"model": _texts(table, _model_column(table)), **extras})
+    return models.join(
+        known.group_by("model").agg(pl.all().drop_nulls().first()), "model", maintain_order="left"
+    ), notes
+
+
+def read_loglikelihoods(source: Any, notes: list[str]) -> pl.DataFrame:
+    table = _read(source, "loglikelihood")
+    return _value_of_each(table, ("loglikelihood",), notes).rename({"value": "loglikelihood"})
+
+
+def _read(source: Any, second_column: str) -> Table:
+    """Two columns with no header are a model and its figure."""
+    try:
+        return read_table(source, Reading())
+    except HeldoutError as error:
+        if "`names`" not in str(error):
+            raise
+        return read_table(source, Reading(names=("model", second_column)))
+
+
+def _named(table: Table, *names: str) -> str | None:
+    by_name = {fold_name(column).replace(" ", "").replace("-", ""): column for column in table.types}
+    return next((by_name[name] for name in names if name in by_name), None)
+
+
+def _model_column(table: Table) -> str:
+    return (
+        table.frame.columns[0]
+        if table.frame.width == 2 and not _named(table, "model")
+        else _needed(table, "model")
+    )
+
+
+def _needed(table: Table, name: str) -> str:
+    if column := _named(table, name):
+        return column
+    raise HeldoutError(
+        f"{table.source} has no column '{name}'. Results need model, set and correct, or model and gap; "
+        f"it has {words.listing(list(table.types), 8)}."
+    )
+
+
+def _refuse(table: Table, is_bad: pl.Series, what: str) -> None:
+    if (is_bad := is_bad.fill_null(True)).any():
+        raise HeldoutError(
+            f"{table.source} {table.places.describe(is_bad.arg_true()[0])}: {what}. Mend that row."
+        )
+
+
+def _texts(table: Table, column: str) -> pl.Series:
+    _refuse(table, table.frame[column].is_null(), f"'{column}' is missing")
+    return table.frame[column].cast(pl.String).str.strip_chars()
+
+
+def _numbers(table: Table, column: str) -> pl.Series:
+    values = table.frame[column]
+    if not values.dtype.is_numeric():
+        texts = values.cast(pl.String).str.to_lowercase()
+        values = texts.replace_strict(
+            _TRUTHS, default=texts.cast(pl.Float64, strict=False), return_dtype=pl.Float64
+        )
+    _refuse(table, values.is_null(), f"'{column}' is missing, or is not a number")
+    return values.cast(pl.Float64)
+
+
+def _counts(table: Table) -> pl.DataFrame:
+    correct, totals = _numbers(table, _needed(table, "correct")), _named(table, *_TOTALS)
+    total = _numbers(table, totals) if totals else pl.repeat(1.0, len(table), eager=True)
+    what = (
+        f"'correct' must be a count from 0 to '{totals}'"
+        if totals
+        else "'correct' must be from 0 to 1, or a count beside a column 'total'"
+    )
+    _refuse(
+        table,
+        (correct < 0) | (correct > total) | (total <= 0) | ((total > 1) & (correct > 0) & (correct < 1)),
+        what,
+    )
+    texts = {name: _texts(table, _needed(table, name)) for name in ("model", "set")}
+    return pl.DataFrame({**texts, "correct": correct, "total": total})
+
+
+def _side_by_side(counts: pl.DataFrame, settings: GapSettings, notes: list[str]) -> pl.DataFrame:
+    sets = counts["set"].str.to_lowercase().unique(maintain_order=True).to_list()
+    models = counts.select("model").unique(maintain_order=True)
+    chosen = _two_sets(sets, settings)
+    for role, name in chosen.items():
+        sums = (
+            counts.filter(pl.col("set").str.to_lowercase() == name)
+            .group_by("model")
+            .agg(pl.sum("correct", "total"))
+        )
+        side = sums.select(
+            "model", (pl.col("correct") / pl.col("total")).alias(role), pl.col("total").alias(f"{role}_size")
+        )
+        models = models.join(side, "model", how="left", maintain_order="left")
+    complete = models.drop_nulls()
+    if complete.is_empty():
+        raise HeldoutError("No model has results on both sets. Check that the models' names agree.")
+    if lacking := sorted(set(models["model"]) - set(complete["model"])):
+        notes.append(f"Left out for lack of results on both sets: {words.listing(lacking, 8)}.")
+    if unused := [name for name in sets if name not in chosen.values()]:
+        notes.append(f"Sets that were not used: {words.listing(unused, 8)}.")
+    return complete
+
+
+def _two_sets(sets: list[str], settings: GapSettings) -> dict[str, str]:
+    """Naming one of two sets names the other too. Which is which is never guessed."""
+    given = {"public": settings.public, "fresh": settings.fresh}
+    chosen = {role: (name or role).lower() for role, name in given.items()}
+    for role, other in (("public", "fresh"), ("fresh", "public")):
+        if given[role] is None and chosen[role] not in sets and chosen[other] in sets and len(sets) == 2:
+            chosen[role] = next(name for name in sets if name != chosen[other])
+    for role, name in chosen.items():
+        if name not in sets:
+            raise HeldoutError(
+                f"There is no set '{name}'. Name the {role} set with `{role}`. {suggestion(name, sets)}"
+            )
+    if chosen["public"] == chosen["fresh"]:
+        raise HeldoutError("`public` and `fresh` name the same set. Give two.")
+    return chosen
+
+
+def _value_of_each(table: Table, names: tuple[str, ...], notes: list[str]) -> pl.DataFrame:
+    model = _model_column(table)
+    others = [name for name in table.types if name != model]
+    column = _named(table, *names) or (others[0] if len(others) == 1 else _needed(table, names[0]))
+    rows = pl.DataFrame({"model": _texts(table, model), "value": _numbers(table, column)})
+    distinct = rows.unique(maintain_order=True)
+    if repeats := len(rows) - len(distinct):
+        notes.append(f"Dropped {words.count(repeats, 'repeated line')} from {table.source}.")
+    if (
+        differing := distinct.filter(pl.col("model").is_duplicated())["model"]
+        .unique(maintain_order=True)
+        .to_list()
+    ):
+        notes.append(
+            f"{table.source} gives several values for {words.listing(differing)}; their mean was used."
+        )
+    return distinct.group_by("model", maintain_order=True).mean()

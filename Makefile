@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# uv leaves compiling to the first import. Without the cache, every process would pay for it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
 

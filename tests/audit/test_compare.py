@@ -1,12 +1,12 @@
 import numpy as np
 import polars as pl
+import promotion
 import pytest
 from helpers import finding, linear_table, status
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score, root_mean_squared_error
 
 import heldout
-from benchmarks import promotion
 
 TRUTH = 3 * pl.col("a") - 2 * pl.col("b")
 TABLE = linear_table(2000).with_columns(new=TRUTH, old=TRUTH + 0.7 * pl.col("c").shuffle(0))

@@ -1,8 +1,8 @@
+import intervals
 import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks import intervals
 from heldout.stats.intervals import Resampler
 from heldout.stats.regression import REGRESSION_METRICS
 

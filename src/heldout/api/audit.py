@@ -9,6 +9,7 @@ from heldout.api.config import combine
 from heldout.api.files import PathLike
 from heldout.api.report import Report
 from heldout.jobs.audit import run_audit
+from heldout.schema.errors import HeldoutError
 from heldout.schema.settings import Settings
 from heldout.tables import input_files
 
@@ -29,6 +30,10 @@ def audit(data: Any, *, config: PathLike | None = None, **settings: Any) -> Repo
     parsed = Settings.parse(named(chosen, "model", "test"))
     # A module named in a file is imported only with `trust_model`: the file may be someone else's.
     may_import = parsed.trust_model or settings.get("model") is not None
+    if parsed.scheduler and not (parsed.trust_model or settings.get("scheduler")):
+        raise HeldoutError(
+            "A scheduler can run code here, so one named in a settings file needs `trust_model`."
+        )
     record = run_audit(data, chosen.get("test"), chosen.get("model"), parsed, may_import=may_import)
     return Report(record, files_read(data, config, chosen))
 

@@ -1,11 +1,15 @@
 """The audit: which measurements run, and in what order."""
 
+from dataclasses import replace
 from typing import Any
 
 from heldout.jobs.loading import load
+from heldout.jobs.partitioned import PartitionedAudit
+from heldout.jobs.partitioned_plan import make_plan, partitions_of
 from heldout.jobs.prepare import split_study, with_column, with_model
 from heldout.jobs.progress import progress
 from heldout.jobs.stages import Stage, run_stages, versions
+from heldout.jobs.workers import is_dask_frame, workers_at
 from heldout.measure.baselines import measure_baselines
 from heldout.measure.calibration import measure_calibration
 from heldout.measure.caps import measure_caps
@@ -78,22 +82,31 @@ STAGES = (
 
 def run_audit(data: Any, test: Any, model: Any, settings: Settings, *, may_import: bool) -> AuditRecord:
     """`test` and `model` are the things themselves; `settings` holds only their names."""
-    with progress(len(STAGES) + 2) as step:
+    partitions, whole = partitions_of(data, test, settings), None
+    on_dask = is_dask_frame(data) or is_dask_frame(test)
+    with (
+        progress(len(STAGES) + (5 if partitions else 2)) as step,
+        workers_at(settings.scheduler, on_dask=on_dask) as workers,
+    ):
         step("Reading")
-        study = split_study(*load(data, test, settings), has_predictions=settings.prediction is not None)
+        if partitions:
+            whole = PartitionedAudit(make_plan(data, partitions, settings, workers), workers, step)
+            study = whole.sample()
+        else:
+            study = split_study(*load(data, test, settings), has_predictions=settings.prediction is not None)
+        if settings.scheduler:
+            study = replace(study, spread=workers.map)
         step("Fitting and predicting")
         if study.settings.prediction:
             study, info = with_column(study, study.settings.prediction)
         else:
             study, info = with_model(study, "linear" if model is None else model, may_import=may_import)
-        results = run_stages(STAGES, study, step)
-    return judge_audit(
-        Measurements(
+        measured = Measurements(
             settings=study.settings,
             data=describe_data(study),
             model=info,
             split=describe_split(study),
             versions=versions(),
-            **results,
+            **run_stages(STAGES, study, step),
         )
-    )
+        return judge_audit(whole.complete(study, measured) if whole else measured)

@@ -1,5 +1,6 @@
 """Read the user's data, find the columns that the settings name, and keep the usable rows."""
 
+from collections import Counter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,22 +24,28 @@ _COLUMN_KEYS = ("close", "expect")
 
 def load(data: Any, test: Any, settings: A) -> tuple[Table, A, int]:
     """One table of all rows, the settings for it, and how many of its rows came from `data`."""
-    # A slip in these should not wait for the reading and fitting.
-    check_rule_names(settings)
-    if settings.cost:
-        parse_formula(settings.cost, "cost")
+    check_formulas_and_names(settings)
     table = read_table(data, settings, target=settings.target, time=settings.time)
-    if settings.target is None:
-        if not isinstance(data, tuple):
-            raise HeldoutError(
-                "Say which column to predict with `target`. "
-                f"The columns are {words.listing(list(table.types), 12)}."
-            )
+    if settings.target is None and isinstance(data, tuple):
         settings = settings.model_copy(update={"target": table.frame.columns[-1]})
+    need_target(table, settings)
     from_data = len(table)
     if test is not None:
         table = stack(table, test)
     return table, with_columns_of(table, settings), from_data
+
+
+def check_formulas_and_names(settings: Settings) -> None:
+    """A slip in these should not wait for the reading and fitting."""
+    check_rule_names(settings)
+    if settings.cost:
+        parse_formula(settings.cost, "cost")
+
+
+def need_target(table: Table, settings: Settings) -> None:
+    if settings.target is None:
+        columns = words.listing(list(table.types), 12)
+        raise HeldoutError(f"Say which column to predict with `target`. The columns are {columns}.")
 
 
 def with_columns_of(table: Table, settings: S) -> S:
@@ -66,6 +73,10 @@ def check_numbers(table: Table, settings: Settings) -> None:
     for setting in ("target", "baseline", "weight"):
         if name := getattr(settings, setting):
             check_column(table, setting, name, settings.target)
+    check_weights(table, settings)
+
+
+def check_weights(table: Table, settings: Settings) -> None:
     if settings.weight and len(negative := np.flatnonzero(table.numbers(settings.weight) < 0)):
         raise HeldoutError(
             f"The weight '{settings.weight}' is negative at {table.places.describe(int(negative[0]))}. "
@@ -92,27 +103,31 @@ class RowFilter:
     """Collects the rows to drop, and counts them by reason."""
 
     def __init__(self, table: Table) -> None:
-        self._table, self._notes = table, list[str]()
+        self._table, self.dropped = table, Counter[str]()
         self.kept: Bools = np.ones(len(table), dtype=np.bool_)
 
     def drop(self, rows: Bools, why: str) -> None:
         if dropped := int((rows & self.kept).sum()):
-            self._notes.append(f"Dropped {words.count(dropped, 'row')} with {why}.")
+            self.dropped[why] += dropped
             self.kept &= ~rows
-            if not self.kept.any():
-                raise HeldoutError(f"No rows are left after dropping those with {why}.")
 
-    def drop_without(self, column: str | None, among: Bools | bool = True) -> None:
+    def drop_without(self, column: str | None) -> None:
         if column and self._table.frame[column].null_count():
-            self.drop(self._table.frame[column].is_null().to_numpy() & among, f"no {column}")
+            self.drop(self._table.frame[column].is_null().to_numpy(), f"no {column}")
 
     def drop_incomplete(self, columns: list[str]) -> None:
         incomplete = self._table.frame.select(pl.any_horizontal(pl.selectors.by_name(columns).is_null()))
         self.drop(incomplete.to_series().to_numpy(), "a missing value, as `drop_missing` asks")
 
     def table(self) -> Table:
+        if not self.kept.any():
+            raise HeldoutError(f"No rows are left after dropping those with {list(self.dropped)[-1]}.")
         table = self._table if self.kept.all() else self._table.take(np.flatnonzero(self.kept))
-        return table.noting(*self._notes)
+        return table.noting(*dropped_notes(self.dropped))
+
+
+def dropped_notes(dropped: Counter[str]) -> list[str]:
+    return [f"Dropped {words.count(rows, 'row')} with {why}." for why, rows in dropped.items()]
 
 
 def _first_value(table: Table, name: str) -> str:

@@ -27,11 +27,10 @@ _FEWEST_TO_SPLIT = 5
 def split_study(table: Table, settings: Settings, from_data: int, *, has_predictions: bool) -> Study:
     """A study with its rows and its split, and as yet no predictions. It takes what `load` gives."""
     check_numbers(table, settings)
-    asks_for_split = settings.test or settings.split or settings.test_from or settings.gap
-    all_test = has_predictions and not (asks_for_split or "test_size" in settings.model_fields_set)
-    inputs = _candidate_inputs(table, settings)
+    all_test = has_predictions and is_all_test(settings)
+    inputs = candidate_inputs(table, settings)
 
-    usable = _usable_rows(table, settings, inputs)
+    usable = usable_rows(table, settings, inputs)
     table = usable.table()
     needed = _FEWEST_TO_SCORE if all_test else _FEWEST_TO_SPLIT
     if len(table) < needed:
@@ -55,6 +54,17 @@ def split_study(table: Table, settings: Settings, from_data: int, *, has_predict
         scorable(study, table.numbers(settings.baseline)[split.test], settings.baseline)
         if settings.baseline
         else study
+    )
+
+
+def is_all_test(settings: Settings) -> bool:
+    """Whether nothing asks for a split, so that given predictions are scored on every row."""
+    return not (
+        settings.test
+        or settings.split
+        or settings.test_from
+        or settings.gap
+        or "test_size" in settings.model_fields_set
     )
 
 
@@ -114,12 +124,12 @@ def scorable(study: Study, values: Floats, what: str) -> Study:
     )
 
 
-def _candidate_inputs(table: Table, s: Settings) -> tuple[str, ...]:
+def candidate_inputs(table: Table, s: Settings) -> tuple[str, ...]:
     taken = {*s.reserved, GROUP_COLUMN, *s.drop}
     return tuple(name for name in table.types if name not in taken)
 
 
-def _usable_rows(table: Table, settings: Settings, inputs: tuple[str, ...]) -> RowFilter:
+def usable_rows(table: Table, settings: Settings, inputs: tuple[str, ...]) -> RowFilter:
     rows = RowFilter(table)
     for column in (settings.target, settings.time, settings.weight):
         rows.drop_without(column)

@@ -18,10 +18,21 @@ def folded(name: str) -> pl.Expr:
 
 def key_groups(table: Table, columns: Sequence[str]) -> Ints:
     """For each row, the first row with the same keys. A missing key matches nothing."""
-    keys = [folded(name) if table.types[name] in {"category", "text"} else pl.col(name) for name in columns]
-    frame = table.frame.select(key.alias(str(position)) for position, key in enumerate(keys))
+    frame = _keys(table, columns)
     row = pl.int_range(pl.len())
     first = pl.col("row").min().over(frame.columns)
     complete = pl.all_horizontal(pl.col(frame.columns).is_not_null())
     groups = frame.with_columns(row=row).select(pl.when(complete).then(first).otherwise("row"))
     return groups.to_series().to_numpy().astype(np.int64)
+
+
+def key_hashes(table: Table, columns: Sequence[str], seed: int) -> pl.Series:
+    """A hash of each row's keys that is the same in any table, or null where a key is missing."""
+    frame = _keys(table, columns).with_columns(pl.selectors.integer().cast(pl.Int128))
+    complete = pl.all_horizontal(pl.all().is_not_null())
+    return frame.select(pl.when(complete).then(pl.struct(pl.all()).hash(seed))).to_series()
+
+
+def _keys(table: Table, columns: Sequence[str]) -> pl.DataFrame:
+    keys = [folded(name) if table.types[name] in {"category", "text"} else pl.col(name) for name in columns]
+    return table.frame.select(key.alias(str(position)) for position, key in enumerate(keys))

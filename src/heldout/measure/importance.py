@@ -1,6 +1,7 @@
 """How much the score drops when a column is shuffled."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from heldout.measure.study import Scored, Study
 from heldout.measure.traces import traces
 from heldout.models import shuffled_losses
 from heldout.models.folds import OutOfFold
+from heldout.models.losses import ShuffledLosses
 from heldout.schema import words
 from heldout.schema.errors import CannotMeasureError
 from heldout.schema.learning import Importance, Shuffling
@@ -17,6 +19,7 @@ from heldout.stats import weighted
 
 _FEWEST_ROWS, _MOST_ROWS = 2000, 20_000
 _CELLS = 1_000_000
+_SETS_A_TASK = 4
 # Training importance is only there to compare with, so it gets less work.
 _TRAIN_ROWS, _TRAIN_REPEATS = 1000, 3
 
@@ -56,9 +59,22 @@ def shuffle_columns(study: Study) -> Shuffled:
     if not _varies(test.actual, test.weights):
         raise CannotMeasureError("The target is the same in every test row.")
     sets = list(dict.fromkeys([*((name,) for name in model.columns), *study.once(related_columns)]))
-    losses = shuffled_losses(
-        model, test.rows, test.actual, test.weights, sets, settings.repeats, settings.seed
+    work = partial(
+        shuffled_losses,
+        model,
+        test.rows,
+        test.actual,
+        test.weights,
+        repeats=settings.repeats,
+        seed=settings.seed,
     )
+    if study.spread:
+        # Every column gets the same shuffles, so the workers can share the columns out.
+        parts = study.spread(work, [sets[at : at + _SETS_A_TASK] for at in range(0, len(sets), _SETS_A_TASK)])
+        by_repeat, by_row, paths = zip(*parts, strict=True)
+        losses = ShuffledLosses(np.concatenate(by_repeat), np.concatenate(by_row), paths[0])
+    else:
+        losses = work(sets)
     if unusable := [s[0] for s, loss in zip(sets, losses.by_repeat, strict=True) if np.isnan(loss.sum())]:
         raise CannotMeasureError(f"Some predictions are missing when {words.listing(unusable)} is shuffled.")
     drops = _drops(losses.by_repeat, test.actual, test.errors, test.weights)

@@ -1,6 +1,8 @@
 """How much each suspected leak flatters the score."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -120,12 +122,17 @@ def _predictions(
     study: Study, model: Model, folds: list[tuple[Ints, Ints]], without: tuple[str, ...]
 ) -> tuple[Floats, int]:
     """Predictions for every test, and the number of fits. Folds in a row that share training rows share a fit."""
-    parts, fits, fitted, fitted_on = [], 0, model, None
-    for train, test in folds:
-        if train is not fitted_on:
-            fitted, fitted_on, fits = study.fit(model, train, without), train, fits + 1
-        parts.append(fitted.predict(test))
-    return np.concatenate(parts), fits
+    jobs = [list(same) for _, same in groupby(folds, key=lambda fold: id(fold[0]))]
+    fits = [(job[0][0], np.concatenate([test for _, test in job])) for job in jobs]
+    work = partial(_fit_and_predict, model, study.actual, study.weights(np.arange(len(study.table))), without)
+    return np.concatenate(study.spread(work, fits) if study.spread else list(map(work, fits))), len(fits)
+
+
+def _fit_and_predict(
+    model: Model, actual: Floats, weights: Floats | None, without: tuple[str, ...], fold: tuple[Ints, Ints]
+) -> Floats:
+    train, test = fold
+    return model.fit(train, actual[train], None if weights is None else weights[train], without).predict(test)
 
 
 def _typical_gain(leaky_errors: Floats, honest_errors: Floats, resampler: Resampler) -> Interval:

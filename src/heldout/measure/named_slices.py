@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from heldout._arrays import Bools
 from heldout.measure.conditions import commonest, meets, round_cuts
 from heldout.measure.slice_figures import slice_of, slice_where
 from heldout.measure.study import Study
@@ -31,7 +32,8 @@ def measure_named_slices(study: Study) -> tuple[Slice, ...]:
     return tuple(slices)
 
 
-def _by_condition(study: Study, text: str) -> Slice:
+def rows_where(study: Study, text: str) -> Bools:
+    """Which test rows meet the user's condition."""
     scored = study.scored
     extra = {"actual": scored.actual, "predicted": scored.predicted}
     holds = evaluate(text, "slice", study.table, scored.rows, extra)
@@ -40,9 +42,14 @@ def _by_condition(study: Study, text: str) -> Slice:
             f"`slice` '{text}' gives values such as '{holds[0]}', not true or false. "
             "Give a condition, such as age > 60, or the name of a column."
         )
+    return holds.fill_null(False).to_numpy()
+
+
+def _by_condition(study: Study, text: str) -> Slice:
+    extra = {"actual", "predicted"}
     names = [name for name in parse_formula(text, "slice").meta.root_names() if fold_name(name) not in extra]
     columns = list(dict.fromkeys(study.table.find(name, "slice") for name in names))
-    return slice_of(study, holds.fill_null(False).to_numpy(), text, columns)
+    return slice_of(study, rows_where(study, text), text, columns)
 
 
 def _by_column(study: Study, name: str) -> list[Slice]:

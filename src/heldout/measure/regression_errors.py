@@ -29,7 +29,7 @@ def measure_errors(study: Study) -> Errors:
         absolute=distribution(np.abs(errors)),
         signed=distribution(errors),
         relative=distribution(relative) if len(relative) else None,
-        worst=_worst_rows(study),
+        worst=worst_rows(study),
     )
 
 
@@ -53,7 +53,7 @@ def distribution(values: Floats) -> Distribution:
     )
 
 
-def _worst_rows(study: Study) -> tuple[WorstRow, ...]:
+def worst_rows(study: Study) -> tuple[WorstRow, ...]:
     scored = study.scored
     size = np.abs(scored.errors)
     worst = np.argpartition(-size, min(_WORST_ROWS, len(size)) - 1)[:_WORST_ROWS]

@@ -53,6 +53,7 @@ class Study:
     model: Model | None = None  # fitted; with folds, it sends each row to the model that did not see it
     predicted: Floats | None = None  # for split.test
     failure: str | None = None  # why there are no predictions
+    spread: Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]] | None = None  # a cluster's map
     samples: dict[str, Sample] = field(default_factory=dict)
     _shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 

@@ -1,10 +1,12 @@
 """From an audit's measurements to its finished record."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from heldout.rules.catalog import AUDIT_RULES
 from heldout.rules.gate import conclude
 from heldout.rules.over_limit import over_limit
+from heldout.rules.rule import Outcome, Rule
 from heldout.schema import words
 from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.findings import SEVERITY, Finding
@@ -14,7 +16,8 @@ _LOW_R2 = 0.5
 
 
 def judge_audit(m: Measurements) -> AuditRecord:
-    judged = conclude([*AUDIT_RULES, *([over_limit] if m.settings.limit else [])], m, m.settings)
+    rules = [*AUDIT_RULES, *([over_limit] if m.settings.limit else [])]
+    judged = conclude([_told_of_sample(rule, m) for rule in rules], m, m.settings)
     if failure := m.broken.get("model"):
         judged |= {"verdict": "fail", "passed": False, "reasons": (failure, *judged["reasons"])}
     return AuditRecord(
@@ -23,6 +26,26 @@ def judge_audit(m: Measurements) -> AuditRecord:
         summary=f"There is no score. {failure}" if failure else _summary(m, judged["findings"]),
         r2_explanation=_explain_r2(m),
     )
+
+
+def _told_of_sample(rule: Rule[Measurements], m: Measurements) -> Rule[Measurements]:
+    """Where a rule's counts are of a sample, it must set them against the sample's size, and say so."""
+    sampled = m.sampled
+    if sampled is None or set(rule.needs) <= set(sampled.exact):
+        return rule
+    view = m.model_copy(
+        update={"split": sampled.split, "data": m.data.model_copy(update={"rows": sampled.rows})}
+    )
+
+    def judge(_: Measurements, threshold: float) -> list[Outcome]:
+        return [
+            o
+            if o.status == "skipped"
+            else replace(o, summary=f"In a sample of {sampled.rows:,} rows: {o.summary}")
+            for o in rule.outcomes(view, threshold)
+        ]
+
+    return replace(rule, judge=judge)
 
 
 def _summary(m: Measurements, findings: Sequence[Finding]) -> str:

@@ -16,7 +16,10 @@ def judge_gaps(m: Gaps) -> GapRecord:
 def _summary(m: Gaps, finding: Finding) -> str:
     models, found = words.count(len(m.models), "model"), len(finding.columns)
     if finding.status == "skipped":
-        return f"Of {models}, {m.models[0].model} drops most, by {words.points(m.models[0].drop)}. These gaps cannot be tested."
+        top = m.models[0]
+        return (
+            f"Of {models}, {top.model} drops most, by {words.points(top.drop)}. These gaps cannot be tested."
+        )
     if finding.status == "pass":
         return f"Among {models}, none drops beyond chance on the fresh questions."
     summary = f"{found} of {models} {'does' if found == 1 else 'do'} worse on fresh questions"

@@ -10,7 +10,7 @@ from heldout.schema.challenge import Challenge, Generalisation
 from heldout.schema.columns import CodeColumn, CollinearGroup
 from heldout.schema.conflicts import Conflicts
 from heldout.schema.cost import Cost
-from heldout.schema.data import Data, ModelInfo, Sample, SplitInfo
+from heldout.schema.data import Data, ModelInfo, Sample, Sampled, SplitInfo
 from heldout.schema.drift import Drift, Extrapolation
 from heldout.schema.findings import Judgement, Measured
 from heldout.schema.floor import Floor
@@ -66,6 +66,7 @@ class Measurements(Measured):
     drift: Drift | None = None
     extrapolation: Extrapolation | None = None
 
+    sampled: Sampled | None = None
     samples: tuple[Sample, ...] = ()
 
     @property

@@ -57,3 +57,11 @@ class Sample(Record):
     purpose: str
     rows: int
     of: int
+
+
+class Sampled(Record):
+    """The rows of partitioned data that were held in memory. Every field but the `exact` ones is from them."""
+
+    rows: int
+    split: SplitInfo
+    exact: tuple[str, ...]

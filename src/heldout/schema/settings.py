@@ -118,6 +118,7 @@ class Settings(Gate, Splitting):
     expect: Annotated[
         dict[str, Annotated[Literal["up", "down", "matters", "irrelevant"], Word]], BeforeValidator(pairs)
     ] = Field({}, description="What you know of a column's effect: up, down, matters or irrelevant.")
+    scheduler: str | None = Field(None, description="The address of a Dask scheduler, to run the work on.")
     examples: bool = Field(True, description="Show example rows. Turn it off for private data.")
 
     @property
@@ -149,7 +150,7 @@ class Settings(Gate, Splitting):
 
 
 class CompareSettings(Settings):
-    NOT_USED: ClassVar = ("model", "prediction", "expect", "repeats")
+    NOT_USED: ClassVar = ("model", "prediction", "expect", "repeats", "scheduler")
 
     champion: Text = Field(
         description="The model in use: a column of predictions, or anything that `model` takes."

@@ -48,7 +48,11 @@ def plan_split(
     if size >= len(table):
         raise HeldoutError(f"`test_size` is {size:g} rows, and the table has {len(table):,}. Lower it.")
     if settings.split_column:
-        made = [_by_column(table, settings.split_column)]
+        made = [sides_by_column(table, settings.split_column)]
+        if not len(made[0].test):
+            raise HeldoutError(
+                f"The split column '{settings.split_column}' leaves no test rows. Mark some as test."
+            )
     elif kind == "time":
         made = _by_time(table, settings, fold_count)
     elif kind == "group" and groups is not None:
@@ -86,15 +90,13 @@ def _by_time(table: Table, settings: Splitting, fold_count: int | None) -> list[
     return [folds.time_fold(times, settings.test_size, start, gap)]
 
 
-def _by_column(table: Table, name: str) -> Fold:
-    side = table.frame[name].cast(str).str.strip_chars().str.to_lowercase().fill_null("").to_numpy()
-    train, test = side == "train", side == "test"
+def sides_by_column(table: Table, name: str) -> Fold:
+    side = table.frame[name].cast(str).str.strip_chars().str.to_lowercase().fill_null("")
+    train, test = (side == "train").to_numpy(), (side == "test").to_numpy()
     if len(stray := np.flatnonzero(~train & ~test)):
         row = int(stray[0])
         raise HeldoutError(
             f"The split column '{name}' must hold only train and test, but {table.places.describe(row)} has "
             f"'{side[row]}'. Relabel or remove such rows."
         )
-    if not test.any():
-        raise HeldoutError(f"The split column '{name}' leaves no test rows. Mark some rows as test.")
     return Fold(np.flatnonzero(train), np.flatnonzero(test))

@@ -109,7 +109,8 @@ def _separator(head: str, reading: Reading) -> str:
         width, agreeing = widths.most_common(1)[0]
         score = float(sum(len(cells) == width for cells in rows))
         if separator == " ":
-            if agreeing * 2 <= len(later) or not (_spaced_figures(later) or width == len(reading.names)):
+            is_table = _spaced_figures(later) or _spaced_quotes(head) or width == len(reading.names)
+            if agreeing * 2 <= len(later) or not is_table:
                 continue
             # Spaces also occur inside values, so they must win clearly.
             score *= 0.8 if "\t" in scores else 1
@@ -128,6 +129,12 @@ def _spaced_figures(rows: list[list[str]]) -> bool:
         return sum(map(is_figure, cells)) * 3 >= len(cells) and not cut_up
 
     return sum(map(fits, rows)) * 2 > len(rows)
+
+
+def _spaced_quotes(head: str) -> bool:
+    """Whether most lines have quoted fields with only a space between them."""
+    lines = [line for line in islice(io.StringIO(head), HEAD_ROWS) if line.strip()]
+    return sum(bool(re.search(r'[^,;|\t]" "[^,;|\t]', line)) for line in lines) * 2 > len(lines)
 
 
 def _is_prose(rows: list[list[str]], separator: str) -> bool:

@@ -54,7 +54,7 @@ def read_files(source: str | PathLike[str], reading: Reading, target: str | None
             return _read_bytes(_standard_input(sys.stdin.buffer), name, reading, target, as_typed)
         files = input_files(source)
         if not files:
-            raise _not_found(Path(source).expanduser())
+            raise not_found(Path(source).expanduser())
         if Path(source).expanduser().is_dir():
             frame = pl.read_parquet(files, hive_partitioning=True, glob=False)
             return _stored(frame, name, f"a folder of Parquet files ({len(files)})")
@@ -78,7 +78,7 @@ def _standard_input(stream: IO[bytes]) -> bytes:
     return stream.read()
 
 
-def _not_found(path: Path) -> HeldoutError:
+def not_found(path: Path) -> HeldoutError:
     if path.is_dir():
         return HeldoutError(
             f"The folder '{path}' has no Parquet files. Name a file, or a glob: '{path}/*.csv'."

@@ -73,6 +73,7 @@ class Table:
     notes: tuple[str, ...] = ()  # every decision taken while reading, as a sentence
     native: Native | None = None
     origin: Origin | None = field(default=None, repr=False, compare=False)
+    known_levels: Mapping[str, list[str]] = field(default_factory=dict, repr=False)  # these keep their codes
     _numbers: dict[str, Floats] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __len__(self) -> int:
@@ -103,7 +104,8 @@ class Table:
 
     def levels(self, name: str) -> list[str]:
         """The distinct values of a category or text column, in the order of their codes."""
-        return self.frame[name].drop_nulls().unique().sort().to_list()
+        own, known = self.frame[name].drop_nulls().unique().sort().to_list(), self.known_levels.get(name)
+        return list(dict.fromkeys([*known, *own])) if known else own
 
     def numbers(self, name: str) -> Floats:
         """Any column as read-only floats: NaN for missing, codes for levels, days since 1970 for times."""

@@ -1,0 +1,1 @@
+"""Which texts are the same thing. Importing any module here imports Numba."""

@@ -1,0 +1,1 @@
+"""Measurements of data that does not fit in memory: summarise each partition, merge, and finish."""

@@ -1,0 +1,58 @@
+"""Declared twins across partitions. Only hashes of the keys travel, with counts of their rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from heldout.match.keys import key_hashes
+from heldout.split.folds import Fold
+from heldout.tables.table import Table
+
+# Two hashes make 128 bits, so that even ten billion keys do not collide.
+_KEY = ("first", "second")
+_SCHEMA = {"first": pl.UInt64, "second": pl.UInt64, "rows": pl.Int64, "train": pl.Int64, "test": pl.Int64}
+
+
+class TwinCounts(NamedTuple):
+    shared_groups: int
+    test_rows: int
+    groups: int
+    repeated_rows: int
+    largest_group: int
+
+
+def key_buckets(table: Table, fold: Fold, keys: Sequence[str], buckets: int) -> list[pl.DataFrame]:
+    """Each key's rows on each side. A key goes to the same bucket from every partition."""
+    sides = {side: np.bincount(rows, minlength=len(table)) for side, rows in fold._asdict().items()}
+    hashes = {name: key_hashes(table, keys, seed) for seed, name in enumerate(_KEY)}
+    counts = (
+        pl.DataFrame({**hashes, "rows": np.ones(len(table), np.int64), **sides})
+        .drop_nulls()
+        .group_by(_KEY)
+        .sum()
+    )
+    parts = counts.with_columns(bucket=pl.col("first") % buckets).partition_by(
+        "bucket", as_dict=True, include_key=False
+    )
+    return [parts.get((bucket,), pl.DataFrame(schema=_SCHEMA)) for bucket in range(buckets)]
+
+
+def count_twins(parts: Sequence[pl.DataFrame]) -> TwinCounts:
+    """Of one bucket, given its part of every partition."""
+    things = pl.concat(parts).group_by(_KEY).sum()
+    shared = things.filter(pl.col("train") > 0, pl.col("test") > 0)
+    sizes = things["rows"].to_numpy()
+    return TwinCounts(
+        len(shared),
+        int(shared["test"].sum()),
+        int((sizes > 1).sum()),
+        int((sizes - 1).sum()),
+        int(sizes.max(initial=1)),
+    )
+
+
+def merge_twins(counts: Sequence[TwinCounts]) -> TwinCounts:
+    *added, largest = zip(*counts, strict=True)
+    return TwinCounts._make([*map(sum, added), max(largest)])

@@ -1,0 +1,48 @@
+"""A fitted model without its table, so that it can be sent to other rows."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.models.build import build_model
+from heldout.models.builtin import BuiltinModel
+from heldout.models.model import Model
+from heldout.models.scales import SCALES, Rescaled
+from heldout.models.user import UserModel
+from heldout.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Portable:
+    fitted: Any  # the user's own object, or a built-in model with an empty table
+    columns: tuple[str, ...]
+    levels: dict[str, list[str]]
+    scale: str | None
+
+    def predict(self, table: Table, rows: Ints) -> Floats:
+        model: Model
+        if isinstance(self.fitted, BuiltinModel):
+            model = _on(self.fitted, replace(table, known_levels=self.levels))
+        else:
+            model = build_model(self.fitted, table, self.columns, seed=0)
+        predicted = model.predict(rows)
+        return SCALES[self.scale].back(predicted) if self.scale else predicted
+
+
+def portable(model: Model, table: Table, inputs: tuple[str, ...]) -> Portable:
+    """`inputs` are the columns that the model was built with."""
+    scale = None
+    if isinstance(model, Rescaled):
+        scale, model = model.scale, model.inner
+    if isinstance(model, UserModel):
+        return Portable(model.adapter.model, inputs, {}, scale)
+    assert isinstance(model, BuiltinModel)
+    levels = {name: table.levels(name) for name in model.columns if table.types[name] == "category"}
+    return Portable(_on(model, table.take(np.arange(0))), inputs, levels, scale)
+
+
+def _on(model: BuiltinModel, table: Table) -> BuiltinModel:
+    assert model.fitted is not None
+    return replace(model, table=table, fitted=replace(model.fitted, table=table))

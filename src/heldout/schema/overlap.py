@@ -1,0 +1,105 @@
+"""A benchmark's items, and where they occur in training text."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from heldout.schema.base import Estimate, Record
+from heldout.schema.findings import Judgement, Measured
+from heldout.schema.gate import Gate
+from heldout.schema.options import Texts
+
+Level = Literal["exact", "run", "rephrased"]
+LEVELS: tuple[Level, ...] = ("exact", "run", "rephrased")
+Pieces = tuple[tuple[str, bool], ...]  # a text in pieces, and whether the other side has the piece too
+
+
+class OverlapSettings(Gate):
+    NOT_USED: ClassVar = ("limit",)
+
+    field: Texts = Field((), description="A field of the benchmark that holds the items' text.")
+    corpus_field: Texts = Field(
+        (), description="A field of the corpus that holds its text. Default: text, or else as `field`."
+    )
+    corpus_encoding: str = Field(
+        "utf-8", description="The encoding of the corpus's CSV and plain text files."
+    )
+    rephrased: bool = Field(
+        True, description="Look for rephrased items too. Turn it off for the fastest scan."
+    )
+    semantic: bool = Field(False, description="Judge rephrasings with a sentence embedding model.")
+    embedding_model: str = Field(
+        "Xenova/all-MiniLM-L6-v2",
+        description="The ONNX model for `semantic`: a Hugging Face name or a folder.",
+    )
+    results: str | None = Field(
+        None, description="A table with `correct` for each item, or an lm-evaluation-harness sample log."
+    )
+    score: str | None = Field(
+        None,
+        description="In lm-evaluation-harness logs, the metric to read, or METRIC,FILTER. Default: the first.",
+    )
+    clean: str | None = Field(None, description="A file to write the items that are not flagged to.")
+    scheduler: str | None = Field(None, description="The address of a Dask scheduler, to run the work on.")
+    examples: bool = Field(True, description="Show example rows. Turn it off for private data.")
+
+
+class Item(Record):
+    """A flagged item has the strongest level at which it was found, and its best match there."""
+
+    row: int  # from 0
+    flagged: bool
+    level: Level | None = None
+    file: str | None = None
+    line: int | None = None  # from 1; in Parquet files and frames, the row
+    covered: float | None = None  # the share of the item's own words that lie in shared runs
+    similarity: float | None = None  # to the rephrasing
+    margin: float | None = None  # of that similarity over the runners-up
+
+
+class Pair(Record):
+    row: int
+    item: Pieces
+    passage: Pieces
+
+
+class Corpus(Record):
+    files: int
+    documents: int
+    words: int
+
+
+class Rephrasing(Record):
+    """How the rephrased level was run."""
+
+    method: Literal["lexical", "semantic"]
+    least_margin: float
+
+
+class Scores(Record):
+    """One model's shares of right answers. A side with no items has none."""
+
+    model: str | None
+    overall: Estimate
+    flagged: Estimate | None
+    clean: Estimate | None
+    difference: Estimate | None  # flagged minus clean; the intervals of all the models hold together
+
+
+class Overlaps(Measured):
+    settings: OverlapSettings
+    source: str
+    corpus_sources: tuple[str, ...]
+    corpus: Corpus
+    notes: tuple[str, ...] = ()
+    items: tuple[Item, ...]
+    pairs: tuple[Pair, ...] = ()  # by level, the closest first
+    rephrasing: Rephrasing | None = None
+    scores: tuple[Scores, ...] = ()
+
+    def at(self, level: Level) -> list[Item]:
+        return [item for item in self.items if item.level == level]
+
+
+class OverlapRecord(Overlaps, Judgement):
+    kind: Literal["overlap"] = "overlap"

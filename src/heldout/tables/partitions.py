@@ -1,0 +1,118 @@
+"""Data too large for memory, as pieces that are read one at a time."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from heldout.schema.errors import HeldoutError
+from heldout.schema.reading import Reading
+from heldout.tables.cells import listed
+from heldout.tables.files import input_files
+from heldout.tables.read import read_cells, read_table
+from heldout.tables.table import Places, Table
+
+_CELLS_A_PARTITION = 5_000_000
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Some rows of a Parquet file, or a frame that a worker holds."""
+
+    label: str
+    source: Any
+    first: int = 0
+    rows: int | None = None
+    hive: pl.Schema | None = None  # the columns that stand in the folders' names
+
+    def read(self, columns: list[str] | None = None) -> pl.DataFrame:
+        try:
+            if isinstance(self.source, Path):
+                options = {
+                    "hive_partitioning": self.hive is not None,
+                    "hive_schema": self.hive,
+                    "glob": False,
+                }
+                rows = pl.scan_parquet(self.source, **options).slice(self.first, self.rows)  # type: ignore[arg-type]
+            elif len(self.source):
+                rows = read_cells(self.source, Reading()).frame.lazy()
+            else:
+                return pl.DataFrame()
+            stored = {name.strip(): name for name in rows.collect_schema()}
+            return (
+                rows
+                if columns is None
+                else rows.select(pl.selectors.by_name([stored.get(n, n) for n in columns]))
+            ).collect()
+        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise _unreadable(self.label, error) from None
+
+    def places(self, rows: int) -> Places:
+        return Places(
+            (f"{self.label} row",), np.zeros(rows, np.int64), np.arange(self.first, self.first + rows)
+        )
+
+
+def typed(frame: pl.DataFrame, places: Places, source: str, reading: Reading, time: str | None) -> Table:
+    """The rows as a table, which a model gets just as it would from a file."""
+    wanted = {name.casefold() for name in frame.columns}
+    present = tuple(name for name in reading.categorical if name.casefold() in wanted)
+    table = read_table(frame, reading.model_copy(update={"categorical": present}), time=time)
+    return replace(table, places=places, source=source, native=None, origin=None)
+
+
+def parquet_files(source: Any) -> list[Path]:
+    """The files that a source names, if they are all Parquet."""
+    files = input_files(source)
+    return files if all(file.suffix.lower() in {".parquet", ".pq"} for file in files) else []
+
+
+def parquet_partitions(source: Any) -> tuple[list[Partition], int]:
+    """The partitions and their number of cells. Every footer is read first, so that a bad file is soon found."""
+    files, folder = parquet_files(source), Path(source).expanduser()
+    labels = [str(file.relative_to(folder)) if folder.is_dir() else file.name for file in files]
+    labels = labels if len(set(labels)) == len(labels) else list(map(str, files))
+    footers = [_footer(file, label) for file, label in zip(files, labels, strict=True)]
+    schema = footers[0][0]
+    for label, (own, _) in zip(labels, footers, strict=True):
+        if differing := [name for name in {**schema, **own} if own.get(name) != schema.get(name)]:
+            raise HeldoutError(
+                f"The partitions {labels[0]} and {label} differ in the columns {listed(differing)}. "
+                "Write them all with the same columns and types."
+            )
+    hive = _hive_columns(files, schema, str(source)) if folder.is_dir() else None
+    step = max(1, _CELLS_A_PARTITION // max(len(schema), 10))
+    partitions = [
+        Partition(label, file.resolve(), first, min(step, rows - first), hive)
+        for file, label, (_, rows) in zip(files, labels, footers, strict=True)
+        for first in range(0, rows, step)
+    ]
+    return partitions, len(schema) * sum(rows for _, rows in footers)
+
+
+def _footer(file: Path, label: str) -> tuple[pl.Schema, int]:
+    try:
+        rows = pl.scan_parquet(file, glob=False, hive_partitioning=False)
+        return rows.collect_schema(), rows.select(pl.len()).collect().item()
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise _unreadable(label, error) from None
+
+
+def _hive_columns(files: list[Path], stored: pl.Schema, label: str) -> pl.Schema | None:
+    try:
+        whole = pl.scan_parquet(files, hive_partitioning=True, glob=False).collect_schema()
+    except pl.exceptions.PolarsError as error:
+        raise _unreadable(label, error) from None
+    named = {part.partition("=")[0] for part in files[0].parent.parts if "=" in part}
+    return (
+        pl.Schema({name: kind for name, kind in whole.items() if name in named})
+        if set(whole) - set(stored)
+        else None
+    )
+
+
+def _unreadable(label: str, error: BaseException) -> HeldoutError:
+    reason = str(error).partition("\n")[0][:200]
+    return HeldoutError(f"The partition {label} cannot be read ({reason}). Restore it, or write it again.")

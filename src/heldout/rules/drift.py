@@ -4,7 +4,7 @@ from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.drift import ColumnShift, Drift, Shift
 
-_WORSE_FIT = 1.15
+_WORSE_FIT = 1.12
 _IMPORTANT = 0.01
 
 
@@ -15,7 +15,7 @@ def drift(m: Measurements, threshold: float) -> Outcomes:
     What: The target, each input and the inputs jointly are compared between the sides. A shift must be both
     beyond chance and large: a gap of 0.15 in the share of rows below some value, which is about 0.4 standard
     deviations. It is a `warn` for the target; for an input that matters to the model, from twice that size;
-    and when the relation moved, so that what fits the training rows fits the test rows 15% worse. Other
+    and when the relation moved, so that what fits the training rows fits the test rows 12% worse. Other
     shifts are a `note`. Ids and the time are left out. A split that heldout drew at random cannot drift.
 
     Why: A model knows only the world that it was trained on. If that has moved once, it will move again, and

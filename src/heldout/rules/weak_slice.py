@@ -3,8 +3,10 @@ from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.slices import Slice
 
-_MUCH_NOISIER = 2.0
-_SURELY_NOISIER = 1.5
+# A slice's RMSE over that of the other rows: what it must be, and what it must be beyond doubt.
+_MUCH_NOISIER = (1.8, 1.4)
+# Less is enough in a slice so large that mending it would remove this share of the squared error.
+_COSTLY, _NOISIER = 0.18, (1.35, 1.2)
 _LARGE_BIAS = 0.5  # in RMSEs of the other rows
 
 
@@ -19,8 +21,9 @@ def weak_slice(m: Measurements, threshold: float) -> list[Outcome]:
 
     What: Rows that meet a condition on one or two columns have larger errors than the others, or errors that
     lean another way, beyond what chance gives over the whole search. It is a `warn` if mending the slice would
-    remove a twentieth of the squared error, and its RMSE is twice that of the other rows or its bias differs
-    from theirs by half their RMSE. Milder slices are a `note`, as are errors that grow with the prediction.
+    remove a twentieth of the squared error, and its RMSE is 1.8 times that of the other rows or its bias differs
+    from theirs by half their RMSE. In a slice that is worth 18% of the squared error, 1.35 times is enough.
+    Milder slices are a `note`, as are errors that grow with the prediction.
 
     Why: An overall score averages over everyone. Those in a weak slice get a worse model than was reported,
     and a bias there is a pattern that the model could have learned.
@@ -57,10 +60,11 @@ def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
         gist = f"it aims too {side} where {s.label}"
         remedy = f"Give the model '{s.label}' as an input, or use a model that learns interactions."
     else:
+        times, surely = _NOISIER if (s.excess_share or 0) >= _COSTLY else _MUCH_NOISIER
         is_large = (
-            rmse.value >= _MUCH_NOISIER * s.other_rmse
-            and (rmse.low or 0) >= _SURELY_NOISIER * s.other_rmse
-            and (s.spread_ratio or 0) >= _SURELY_NOISIER
+            rmse.value >= times * s.other_rmse
+            and (rmse.low or 0) >= surely * s.other_rmse
+            and (s.spread_ratio or 0) >= surely
         )
         interval = f" ({span})" if (span := words.span(rmse)) else ""
         what = f"the RMSE is {m.amount(rmse.value)}{interval}, against {m.amount(s.other_rmse)} elsewhere"

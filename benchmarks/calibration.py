@@ -1,0 +1,90 @@
+"""How often an audit raises a false alarm, and how often it names a planted fault.
+
+python benchmarks/calibration.py [--runs 100] [--only TEXT ...]
+"""
+
+import argparse
+import zlib
+from collections import Counter
+from unittest.mock import patch
+
+import numpy as np
+from joblib import Parallel, delayed
+from planted import FAULTS, SOUND
+
+import heldout
+from heldout.jobs import audit as job
+from heldout.rules.catalog import RULES
+
+# What the rules read besides the measurements that they cannot do without.
+_ALSO_READ = {"metrics", "baselines", "errors", "chronology", "other_twins", "inflation", "importance"}
+
+
+def _random(name, seed):
+    return np.random.default_rng([zlib.crc32(name.encode()), seed])
+
+
+def false_alarms(name, seed):
+    """The rules that raise an alarm in a whole audit of a sound case, with their statuses."""
+    table, settings = SOUND[name](_random(name, seed))
+    findings = heldout.audit(table, target="y", **settings).findings
+    return {f.rule: "fail" if f.broken else f.status for f in findings if f.is_alarm or f.broken}
+
+
+def detection(name, strength, seed):
+    """The right rule's status, and the honest RMSE over the reported one. Only what the rule reads is measured."""
+    rule, _, _, case = FAULTS[name]
+    table, settings = case(_random(name, seed), strength)
+    stages = [stage for stage in job.STAGES if stage.field in {*RULES[rule].needs, *_ALSO_READ}]
+    with patch.object(job, "STAGES", stages):
+        report = heldout.audit(table, target="y", repeats=5, **settings)
+    (finding,) = (finding for finding in report.findings if finding.rule == rule)
+    if RULES[rule].question == "honest":
+        return finding.status, next((found.honest / found.reported for found in report.inflation), np.nan)
+    # The planted noise of 1 is what the RMSE would be without the fault.
+    return finding.status, report.metrics["rmse"].value
+
+
+def main(seeds, wanted, pool):
+    print("| Sound case | Any alarm | `fail` | Rules |\n|---|--:|--:|---|")
+    every = []
+    for name in filter(wanted, SOUND):
+        runs = pool(delayed(false_alarms)(name, seed) for seed in seeds)
+        rules = ", ".join(
+            f"{rule} {count}" for rule, count in Counter(r for run in runs for r in run).most_common()
+        )
+        print(f"| {name} | {_rates(runs)} | {rules} |", flush=True)
+        every += runs
+    print(f"| **All** | {_rates(every, 1)} | |\n" if every else "")
+    print("| Fault | Rule | Strength | RMSE moves | Named | A `note` |\n|---|---|---|--:|--:|--:|")
+    for name in filter(wanted, FAULTS):
+        rule, meaning, strengths, _ = FAULTS[name]
+        for strength in strengths:
+            statuses, ratios = zip(
+                *pool(delayed(detection)(name, strength, seed) for seed in seeds), strict=True
+            )
+            known = [ratio for ratio in ratios if not np.isnan(ratio)]
+            moved = (
+                "" if not known else "over 100%" if np.median(known) > 2 else f"{np.median(known) - 1:z.0%}"
+            )
+            named, noted = (np.isin(statuses, kinds).mean() for kinds in (["warn", "fail"], ["note"]))
+            print(
+                f"| {name} | `{rule}` | {strength} ({meaning}) | {moved} | {named:.0%} | {noted:.0%} |",
+                flush=True,
+            )
+
+
+def _rates(runs, decimals=0):
+    shares = np.mean([(bool(run), "fail" in run.values()) for run in runs], axis=0)
+    return " | ".join(f"{share:.{decimals}%}" for share in shares)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--only", nargs="+", default=[""], help="only cases with such text in their name")
+    options = parser.parse_args()
+    with Parallel(n_jobs=-1) as parallel:
+        seeds = range(options.first_seed, options.first_seed + options.runs)
+        main(seeds, lambda name: any(text in name for text in options.only), parallel)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from heldout.api.compare import compare
     from heldout.api.gap import gap
     from heldout.api.importance import permutation_importance
+    from heldout.api.overlap import overlap
     from heldout.api.report import Report, load
     from heldout.api.splitters import GroupSplit, TimeSplit
 
@@ -27,6 +28,7 @@ __all__ = [
     "datasets",
     "gap",
     "load",
+    "overlap",
     "permutation_importance",
 ]
 
@@ -39,6 +41,7 @@ _HOMES = {
     "compare": "compare",
     "gap": "gap",
     "load": "report",
+    "overlap": "overlap",
     "permutation_importance": "importance",
 }
 

@@ -1,5 +1,6 @@
 """Settings from heldout.toml, with flags or keywords laid over them."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,12 +12,13 @@ from heldout.schema.errors import HeldoutError, suggestion
 from heldout.schema.gap import GapSettings
 from heldout.schema.gate import reasons
 from heldout.schema.options import Options, pairs
+from heldout.schema.overlap import OverlapSettings
 from heldout.schema.settings import CompareSettings, SplitSettings
 
 CONFIG_NAME = "heldout.toml"
 # One file serves every command, and each takes the keys that it knows.
-_KINDS: tuple[type[Options], ...] = (CompareSettings, SplitSettings, GapSettings)
-_PATHS = ("test", "model", "champion", "challenger", "loglikelihood")
+_KINDS: tuple[type[Options], ...] = (CompareSettings, SplitSettings, GapSettings, OverlapSettings)
+_PATHS = ("test", "model", "champion", "challenger", "loglikelihood", "results", "clean")
 # A flag that makes a choice sets aside the file's other way of making it.
 _SETS_ASIDE = {
     "model": ("prediction",),
@@ -43,6 +45,17 @@ def combine(kind: type[Options], config: PathLike | None, given: Mapping[str, An
     return combined
 
 
+def named(settings: Mapping[str, Any], *objects: str) -> dict[str, Any]:
+    """The settings with a name in place of each Python object, since a report stores only text."""
+
+    def name(value: Any) -> str:
+        if isinstance(value, str | os.PathLike):
+            return str(value)
+        return f"<{getattr(value, '__name__', type(value).__name__)}>"
+
+    return {key: name(value) if key in objects else value for key, value in settings.items()}
+
+
 def read_config(path: Path) -> dict[str, Any]:
     try:
         stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -67,7 +80,9 @@ def read_config(path: Path) -> dict[str, Any]:
         is_beside_file = is_beside_file and (
             name not in {"champion", "challenger"} or (path.parent / value).exists()
         )
-        settings[name] = str(path.parent / value) if is_beside_file else value
+        if name == "embedding_model":  # a folder, or else a name on Hugging Face
+            is_beside_file = (path.parent / str(value)).is_dir()
+        settings[name] = str(path.parent / str(value)) if is_beside_file else value
     if settings.pop("trust_model", False):
         raise HeldoutError(
             f"{path} cannot grant `trust_model`. Remove it there, and pass --trust-model yourself."

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from heldout.api.audit import files_read, named
-from heldout.api.config import combine
+from heldout.api.audit import files_read
+from heldout.api.config import combine, named
 from heldout.api.files import PathLike
 from heldout.api.report import Report
 from heldout.jobs.gap import run_gap

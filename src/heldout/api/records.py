@@ -11,20 +11,23 @@ from heldout.render.audit_blocks import audit_blocks
 from heldout.render.blocks import Block
 from heldout.render.compare_blocks import compare_blocks
 from heldout.render.gap_blocks import gap_blocks
+from heldout.render.overlap_blocks import overlap_blocks
 from heldout.rules.audit_verdict import judge_audit
 from heldout.rules.compare_verdict import judge_comparison
 from heldout.rules.gap_verdict import judge_gaps
 from heldout.rules.gate import check_rule_names
+from heldout.rules.overlap_verdict import judge_overlaps
 from heldout.schema.audit import AuditRecord
 from heldout.schema.compare import CompareRecord
 from heldout.schema.errors import HeldoutError
 from heldout.schema.gap import GapRecord
 from heldout.schema.gate import Gate
+from heldout.schema.overlap import OverlapRecord
 
 if TYPE_CHECKING:
     from heldout.render.page import Page
 
-AnyRecord = AuditRecord | CompareRecord | GapRecord
+AnyRecord = AuditRecord | CompareRecord | GapRecord | OverlapRecord
 _BY_KIND: dict[str, type[AnyRecord]] = {
     kind.model_fields["kind"].default: kind for kind in get_args(AnyRecord)
 }
@@ -64,6 +67,8 @@ def regated(record: AnyRecord, gate: Mapping[str, Any]) -> AnyRecord:
             return judge_comparison(changed)
         case GapRecord():
             return judge_gaps(changed)
+        case OverlapRecord():
+            return judge_overlaps(changed)
 
 
 def blocks(record: AnyRecord) -> list[Block]:
@@ -74,6 +79,8 @@ def blocks(record: AnyRecord) -> list[Block]:
             return compare_blocks(record)
         case GapRecord():
             return gap_blocks(record)
+        case OverlapRecord():
+            return overlap_blocks(record)
 
 
 def page(record: AnyRecord) -> "Page":
@@ -81,6 +88,7 @@ def page(record: AnyRecord) -> "Page":
     from heldout.render.audit_page import audit_page
     from heldout.render.compare_page import compare_page
     from heldout.render.gap_page import gap_page
+    from heldout.render.overlap_page import overlap_page
 
     match record:
         case AuditRecord():
@@ -89,3 +97,5 @@ def page(record: AnyRecord) -> "Page":
             return compare_page(record)
         case GapRecord():
             return gap_page(record)
+        case OverlapRecord():
+            return overlap_page(record)

@@ -14,6 +14,7 @@ from heldout.cli.output import Config, config_path, deliver, say, take_outputs
 from heldout.schema.gap import GapSettings
 from heldout.schema.gate import Gate
 from heldout.schema.options import Options
+from heldout.schema.overlap import OverlapSettings
 from heldout.schema.reading import Reading
 from heldout.schema.settings import CompareSettings, Settings, SplitSettings
 
@@ -93,6 +94,28 @@ def demo(**flags: Any) -> None:
 def compare(data: Data, config: Config = None, **flags: Any) -> None:
     """Decide whether a challenger should replace the champion: exit code 0 to promote, 1 to keep."""
     _report_on(heldout.compare, CompareSettings, data, config, flags)
+
+
+@app.command()
+@with_flags(OverlapSettings)
+def overlap(
+    benchmark: Annotated[
+        str,
+        typer.Argument(metavar="BENCHMARK", help="The items: a table, or a .txt file with one on each line."),
+    ],
+    corpus: Annotated[
+        list[str],
+        typer.Argument(metavar="CORPUS...", help="The training text: files, folders or quoted globs."),
+    ],
+    config: Config = None,
+    **flags: Any,
+) -> None:
+    """Find a benchmark's items in training text: copied, in part, or rephrased."""
+    from heldout.api.overlap import overlap_inputs
+
+    outputs, config = take_outputs(flags), config_path(config)
+    files = overlap_inputs(benchmark, corpus, config, combine(OverlapSettings, config, flags))
+    deliver(lambda: heldout.overlap(benchmark, corpus, config=config, **flags), outputs, files)
 
 
 @app.command()

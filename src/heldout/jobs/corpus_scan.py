@@ -58,13 +58,15 @@ class Scanner:
     def _search(self, file: int, block: Block, floors: Floats | None) -> Sightings:
         words = Words.split(block())
         copies, places = self.runs.search(words, file)
-        return Sightings(
+        found = Sightings(
             copies=copies,
             places=Counter({item: int(places[item]) for item in copies}),
-            leads=self.leads.search(words, file, floors) if self.leads and floors is not None else {},
             documents=Counter({file: len(words.documents)}),
             words=Counter({file: len(words.hashes)}),
         )
+        if self.leads and floors is not None:
+            found.leads = self.leads.search(Words.split(words.documents, stems=True), file, floors)
+        return found
 
 
 def scan_corpus(scanner: Scanner, files: Sequence[CorpusFile], scheduler: str | None) -> Sightings:

@@ -8,6 +8,7 @@ from heldout.rules.code_as_number import code_as_number
 from heldout.rules.collinear_features import collinear_features
 from heldout.rules.conflicting_twins import conflicting_twins
 from heldout.rules.contradicts_expectation import contradicts_expectation
+from heldout.rules.copied_items import copied_items
 from heldout.rules.drift import drift
 from heldout.rules.extrapolation import extrapolation
 from heldout.rules.fresh_set_drop import fresh_set_drop
@@ -19,8 +20,11 @@ from heldout.rules.no_better_than_baseline import no_better_than_baseline
 from heldout.rules.over_limit import over_limit
 from heldout.rules.overfit import overfit
 from heldout.rules.placeholder_values import placeholder_values
+from heldout.rules.rephrased_items import rephrased_items
 from heldout.rules.room_to_improve import room_to_improve
 from heldout.rules.rule import Rule, rule_name
+from heldout.rules.seen_items_score_higher import seen_items_score_higher
+from heldout.rules.shared_runs import shared_runs
 from heldout.rules.sign_flip import sign_flip
 from heldout.rules.small_test_set import small_test_set
 from heldout.rules.target_leak import target_leak
@@ -30,6 +34,7 @@ from heldout.rules.weak_slice import weak_slice
 from heldout.rules.worse_slice import worse_slice
 from heldout.schema.audit import Measurements
 from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.overlap import Overlaps
 
 AUDIT_RULES: tuple[Rule[Measurements], ...] = (
     twins_across_split,
@@ -59,8 +64,14 @@ COMPARE_RULES: tuple[Rule[Any], ...] = (
     *(rule for rule in AUDIT_RULES if rule.question == "honest"),
     worse_slice,
 )
+OVERLAP_RULES: tuple[Rule[Overlaps], ...] = (
+    copied_items,
+    shared_runs,
+    rephrased_items,
+    seen_items_score_higher,
+)
 RULES: dict[str, Rule[Any]] = {
-    rule.name: rule for rule in (*AUDIT_RULES, *COMPARE_RULES, over_limit, fresh_set_drop)
+    rule.name: rule for rule in (*AUDIT_RULES, *COMPARE_RULES, over_limit, *OVERLAP_RULES, fresh_set_drop)
 }
 
 

@@ -1,8 +1,8 @@
 """A benchmark's items, and where they occur in training text."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from heldout.schema.base import Estimate, Record
 from heldout.schema.findings import Judgement, Measured
@@ -42,6 +42,12 @@ class OverlapSettings(Gate):
     clean: str | None = Field(None, description="A file to write the items that are not flagged to.")
     scheduler: str | None = Field(None, description="The address of a Dask scheduler, to run the work on.")
     examples: bool = Field(True, description="Show example rows. Turn it off for private data.")
+
+    @model_validator(mode="after")
+    def _semantic_has_a_level(self) -> Self:
+        if self.semantic and not self.rephrased:
+            raise ValueError("`semantic` judges rephrasings, but `rephrased` is off. Drop one of the two.")
+        return self
 
 
 class Item(Record):

@@ -78,11 +78,11 @@ def corpus_files(sources: Sequence[Any], aside: Sequence[Path] = ()) -> tuple[li
     hidden, skipped = [], []
     for position, source in enumerate(sources):
         if not isinstance(source, str | PathLike):
-            name = "the frame" if len(sources) == 1 else f"frame {position + 1}"
+            name = "the frame" if len(sources) == 1 else f"the frame in place {position + 1}"
             files[position] = CorpusFile(name, read_cells(source, Reading()).frame)
             continue
         given = Path(source).expanduser()
-        for path in _expanded(given):
+        for path in expanded(given):
             if given.is_dir() and any(part[0] == "." for part in path.relative_to(given).parts):
                 hidden.append(str(path))
             elif path != given and path.resolve() in own:
@@ -98,7 +98,8 @@ def corpus_files(sources: Sequence[Any], aside: Sequence[Path] = ()) -> tuple[li
     return list(files.values()), notes
 
 
-def _expanded(path: Path) -> list[Path]:
+def expanded(source: str | PathLike[str]) -> list[Path]:
+    path = Path(source).expanduser()
     if path.exists() and not path.is_dir():
         return [path]
     pattern = f"{glob.escape(str(path))}/**" if path.is_dir() else str(path)

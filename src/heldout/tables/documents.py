@@ -22,7 +22,9 @@ class Documents:
         # JSON can hold half of a surrogate pair, which UTF-8 cannot.
         encoded = [text.encode(errors="replace") for text in texts]
         bounds = np.cumsum([0, *(len(text) + 1 for text in encoded)])
-        return cls(b"\n".join([*encoded, b""]), bounds, np.array(lines, np.int64), is_running)
+        return cls(
+            b"\n".join([*encoded, b""]), bounds, np.array(lines or range(len(texts)), np.int64), is_running
+        )
 
     @classmethod
     def of_column(cls, texts: pl.Series, first_line: int) -> Self:

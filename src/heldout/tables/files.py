@@ -112,7 +112,7 @@ def _read_bytes(data: bytes, source: str, reading: Reading, target: str | None, 
         return _stored(pl.read_ipc_stream(data), source, "Arrow")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(data, source, reading, target)
-    data, notes = _as_utf8(data, source, reading.encoding)
+    data, notes = as_utf8(data, source, reading.encoding)
     if re.match(rb"(?i)\s*<(?:!doctype|html|\?xml|table)", data):
         raise HeldoutError(f"{source} is a web page or XML, not a table. Save the table as CSV or xlsx.")
     if re.match(rb'\s*(?:\{\s*["}]|\[\s*[\[{\]])', data) or source.lower().endswith((".json", ".jsonl")):
@@ -155,7 +155,7 @@ def _unpacked(data: bytes, source: str) -> bytes:
     return unpacked.getvalue()
 
 
-def _as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, list[str]]:
+def as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, list[str]]:
     """The text in UTF-8, with no byte-order mark and with LF or CRLF line ends."""
     notes = []
     if encoding or not data.isascii():

@@ -29,15 +29,21 @@ def read_logs(files: list[Path], score: str | None) -> tuple[pl.DataFrame, list[
     notes = [f"Left out {path}, as there is a later log." for path in files if path not in latest.values()]
     rows = []
     for (model, task), path in latest.items():
-        answers, read = _answers(path, score)
+        answers, read = read_answers(path, score)
         rows.append(
-            {"model": model.replace("__", "/"), "set": task, "correct": sum(answers), "total": len(answers)}
+            {
+                "model": model.replace("__", "/"),
+                "set": task,
+                "correct": sum(answers.values()),
+                "total": len(answers),
+            }
         )
         notes.append(f"Read {read} from the logs of {task}.")
     return pl.DataFrame(rows), list(dict.fromkeys(notes))
 
 
-def _answers(path: Path, score: str | None) -> tuple[list[float], str]:
+def read_answers(path: Path, score: str | None) -> tuple[dict[str, float], str]:
+    """Each question's score by its `doc_id`, and what was read."""
     metric, _, wanted = (score or "").partition(",")
     answers: dict[str, float] = {}
     with path.open("rb") as lines:
@@ -65,4 +71,4 @@ def _answers(path: Path, score: str | None) -> tuple[list[float], str]:
         raise HeldoutError(
             f"{path} has no scores from 0 to 1 for '{metric},{wanted}'. Choose others with `score`."
         )
-    return list(answers.values()), f"{metric} under the filter {wanted}" if wanted else metric
+    return answers, f"{metric} under the filter {wanted}" if wanted else metric

@@ -24,7 +24,7 @@ def read_results(source: Any, settings: GapSettings) -> tuple[pl.DataFrame, list
         return _side_by_side(counts, settings, notes), notes
     table = _read(source, "gap")
     notes = list(table.notes)
-    if _named(table, "set") is None and (_named(table, "gap", "drop") or table.frame.width == 2):
+    if column_named(table, "set") is None and (column_named(table, "gap", "drop") or table.frame.width == 2):
         models = _value_of_each(table, ("gap", "drop"), notes).rename({"value": "drop"})
         if (models["drop"].abs() > 1).any():
             raise HeldoutError(
@@ -32,8 +32,8 @@ def read_results(source: Any, settings: GapSettings) -> tuple[pl.DataFrame, list
             )
     else:
         models = _side_by_side(_counts(table), settings, notes)
-    extras = {extra: table.frame[name] for extra in _EXTRAS if (name := _named(table, extra))}
-    known = pl.DataFrame({"model": _texts(table, _model_column(table)), **extras})
+    extras = {extra: table.frame[name] for extra in _EXTRAS if (name := column_named(table, extra))}
+    known = pl.DataFrame({"model": texts_in(table, _model_column(table)), **extras})
     return models.join(
         known.group_by("model").agg(pl.all().drop_nulls().first()), "model", maintain_order="left"
     ), notes
@@ -54,7 +54,7 @@ def _read(source: Any, second_column: str) -> Table:
         return read_table(source, Reading(names=("model", second_column)))
 
 
-def _named(table: Table, *names: str) -> str | None:
+def column_named(table: Table, *names: str) -> str | None:
     by_name = {fold_name(column).replace(" ", "").replace("-", ""): column for column in table.types}
     return next((by_name[name] for name in names if name in by_name), None)
 
@@ -62,13 +62,13 @@ def _named(table: Table, *names: str) -> str | None:
 def _model_column(table: Table) -> str:
     return (
         table.frame.columns[0]
-        if table.frame.width == 2 and not _named(table, "model")
+        if table.frame.width == 2 and not column_named(table, "model")
         else _needed(table, "model")
     )
 
 
 def _needed(table: Table, name: str) -> str:
-    if column := _named(table, name):
+    if column := column_named(table, name):
         return column
     raise HeldoutError(
         f"{table.source} has no column '{name}'. Results need model, set and correct, or model and gap; "
@@ -76,43 +76,43 @@ def _needed(table: Table, name: str) -> str:
     )
 
 
-def _refuse(table: Table, is_bad: pl.Series, what: str) -> None:
+def refuse(table: Table, is_bad: pl.Series, what: str) -> None:
     if (is_bad := is_bad.fill_null(True)).any():
         raise HeldoutError(
             f"{table.source} {table.places.describe(is_bad.arg_true()[0])}: {what}. Mend that row."
         )
 
 
-def _texts(table: Table, column: str) -> pl.Series:
-    _refuse(table, table.frame[column].is_null(), f"'{column}' is missing")
+def texts_in(table: Table, column: str) -> pl.Series:
+    refuse(table, table.frame[column].is_null(), f"'{column}' is missing")
     return table.frame[column].cast(pl.String).str.strip_chars()
 
 
-def _numbers(table: Table, column: str) -> pl.Series:
+def numbers_in(table: Table, column: str) -> pl.Series:
     values = table.frame[column]
     if not values.dtype.is_numeric():
         texts = values.cast(pl.String).str.to_lowercase()
         values = texts.replace_strict(
             _TRUTHS, default=texts.cast(pl.Float64, strict=False), return_dtype=pl.Float64
         )
-    _refuse(table, values.is_null(), f"'{column}' is missing, or is not a number")
+    refuse(table, values.is_null(), f"'{column}' is missing, or is not a number")
     return values.cast(pl.Float64)
 
 
 def _counts(table: Table) -> pl.DataFrame:
-    correct, totals = _numbers(table, _needed(table, "correct")), _named(table, *_TOTALS)
-    total = _numbers(table, totals) if totals else pl.repeat(1.0, len(table), eager=True)
+    correct, totals = numbers_in(table, _needed(table, "correct")), column_named(table, *_TOTALS)
+    total = numbers_in(table, totals) if totals else pl.repeat(1.0, len(table), eager=True)
     what = (
         f"'correct' must be a count from 0 to '{totals}'"
         if totals
         else "'correct' must be from 0 to 1, or a count beside a column 'total'"
     )
-    _refuse(
+    refuse(
         table,
         (correct < 0) | (correct > total) | (total <= 0) | ((total > 1) & (correct > 0) & (correct < 1)),
         what,
     )
-    texts = {name: _texts(table, _needed(table, name)) for name in ("model", "set")}
+    texts = {name: texts_in(table, _needed(table, name)) for name in ("model", "set")}
     return pl.DataFrame({**texts, "correct": correct, "total": total})
 
 
@@ -160,8 +160,8 @@ def _two_sets(sets: list[str], settings: GapSettings) -> dict[str, str]:
 def _value_of_each(table: Table, names: tuple[str, ...], notes: list[str]) -> pl.DataFrame:
     model = _model_column(table)
     others = [name for name in table.types if name != model]
-    column = _named(table, *names) or (others[0] if len(others) == 1 else _needed(table, names[0]))
-    rows = pl.DataFrame({"model": _texts(table, model), "value": _numbers(table, column)})
+    column = column_named(table, *names) or (others[0] if len(others) == 1 else _needed(table, names[0]))
+    rows = pl.DataFrame({"model": texts_in(table, model), "value": numbers_in(table, column)})
     distinct = rows.unique(maintain_order=True)
     if repeats := len(rows) - len(distinct):
         notes.append(f"Dropped {words.count(repeats, 'repeated line')} from {table.source}.")

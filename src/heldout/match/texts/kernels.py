@@ -1,6 +1,6 @@
 """The compiled loops over a corpus's bytes and words. A word is a 64-bit hash, and never a string."""
 
-# ruff: noqa: C901
+# ruff: noqa: C901, SIM102
 # mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators
 
 import numpy as np
@@ -11,16 +11,19 @@ from heldout._compiled import cached
 BASE = np.uint64(0x9E3779B97F4A7C15)
 ALONE = np.uint64(2)  # in place of a factor, which is odd or 0: this character is a word by itself
 DECAY_STEPS = 64  # entries of the decay table for each item's length
+_TINY = 1e-12
+_ENOUGH = 0.6  # of an item's length; a shorter span could match by leaving out whatever differs
 
 
 @cached
-def split_words(data, bounds, factors, terms, hashes, ends, firsts):
+def split_words(data, bounds, factors, terms, letters, hashes, ends, firsts):
     """Hash each word, and note the byte at which it ends. `firsts` gets each document's first word.
 
     A character takes the hash h to h * factor + term. So a separator has neither, and an accent has the factor 1.
     No branch depends on where a word ends, since the processor could not predict it.
+    Unless `letters` is None, only that many count in each word, and any digits.
     """
-    one, count = uint64(1), uint64(0)
+    one, count, size = uint64(1), uint64(0), 0
     for document in range(len(bounds) - 1):
         firsts[document] = count
         at, end, value = uint64(bounds[document]), uint64(bounds[document + 1]), uint64(0)
@@ -37,14 +40,18 @@ def split_words(data, bounds, factors, terms, hashes, ends, firsts):
                 if code >= len(factors) or factors[code] == ALONE:
                     count += uint64(value != 0)
                     hashes[count], ends[count] = (code * BASE) ^ (code << uint64(29)), at
-                    count, value = count + one, uint64(0)
+                    count, value, size = count + one, uint64(0), 0
                     continue
             elif code == 44 and value != 0 and 48 <= data[at] <= 57 and 48 <= data[at - uint64(2)] <= 57:
                 if at + uint64(2) < end and 48 <= data[at + one] <= 57 and 48 <= data[at + uint64(2)] <= 57:
                     continue  # 1,000 is 1000
             factor = factors[code]
             count += uint64((factor == 0) & (value != 0))
-            value = value * factor + terms[code]
+            changed = value * factor + terms[code]
+            if letters is not None:
+                size = (size + (factor != 1)) * (factor != 0)
+                changed = value if (size > letters) & (code - uint64(48) > 9) else changed
+            value = changed
     firsts[len(bounds) - 1] = count
 
 
@@ -153,28 +160,41 @@ def find_peaks(words, firsts, slots, shift, spans, owners, weights, sizes, decay
 
 
 @cached
-def best_spans(terms, firsts, breaks, owners, item_terms, item_firsts, weights):
-    """In each passage, the run of sentences whose set of terms has the highest cosine with its item's."""
-    cosines, spans = np.zeros(len(owners)), np.zeros((len(owners), 2), np.int64)
+def best_spans(terms, firsts, breaks, owners, item_terms, item_firsts, weights, is_number, number_shares):
+    """In each passage, the run of sentences most like its item, and how like it is.
+
+    That is the cosine of their sets of terms, of which `number_shares` is lost if their numbers have nothing in
+    common. `weights` are squared already.
+    """
+    best, spans = np.zeros(len(owners)), np.zeros((len(owners), 2), np.int64)
     wanted, counted = np.full(len(weights), -1, np.int64), np.full(len(weights), -1, np.int64)
     for passage, item in enumerate(owners):
-        whole = 0.0
+        whole, whole_numbers, share = _TINY, _TINY, number_shares[item]
         for term in item_terms[item_firsts[item] : item_firsts[item + 1]]:
-            whole += weights[term] * (wanted[term] != passage)
-            wanted[term] = passage
+            if wanted[term] != passage:
+                wanted[term] = passage
+                whole += weights[term]
+                whole_numbers += weights[term] * is_number[term]
         first, end = firsts[passage], firsts[passage + 1]
+        enough = _ENOUGH * (item_firsts[item + 1] - item_firsts[item]) + 1
         spans[passage, 0], spans[passage, 1] = first, end
         for start in range(first, end):
             if start > first and not breaks[start - 1]:
                 continue
-            shared, total = 0.0, 0.0
+            shared, shared_numbers, total, total_numbers = 0.0, 0.0, _TINY, _TINY
             for at in range(start, end):
                 term = terms[at]
                 if counted[term] != start:
                     counted[term] = start
                     total += weights[term]
-                    shared += weights[term] * (wanted[term] == passage)
-                if (breaks[at] or at == end - 1) and shared > cosines[passage] * np.sqrt(whole * total):
-                    cosines[passage] = shared / np.sqrt(whole * total)
-                    spans[passage, 0], spans[passage, 1] = start, at + 1
-    return cosines, spans
+                    total_numbers += weights[term] * is_number[term]
+                    if wanted[term] == passage:
+                        shared += weights[term]
+                        shared_numbers += weights[term] * is_number[term]
+                if breaks[at] or at == end - 1:
+                    likeness = shared / np.sqrt(whole * total)
+                    likeness *= 1 - share + share * shared_numbers**2 / (whole_numbers * total_numbers)
+                    likeness *= min(1.0, (at + 1 - start) / enough)
+                    if likeness > best[passage]:
+                        best[passage], spans[passage, 0], spans[passage, 1] = likeness, start, at + 1
+    return best, spans

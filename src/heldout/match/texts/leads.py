@@ -12,6 +12,7 @@ _COMMON = (
     40  # a word in more items than this tells little and costs much, unless it is among an item's rarest
 )
 _RAREST = 6
+_NUMBER = 2  # numbers outlast rephrasing, so they weigh more, and common ones are kept too
 _LONG_WORD = 8  # bytes; a small benchmark cannot show which words are rare, but long ones tend to be
 _SHORTEST_REACH = 12
 _FADING = 2  # item lengths in which a word's weight falls to 1/e
@@ -19,6 +20,8 @@ _FLOOR = 0.05
 
 
 class LeadIndex:
+    """It takes items and texts that were split into stems."""
+
     def __init__(self, items: Words, is_boilerplate: Bools) -> None:
         self._sizes = items.sizes.clip(_SHORTEST_REACH)
         vocabulary, terms = np.unique(items.hashes, return_inverse=True)
@@ -26,14 +29,16 @@ class LeadIndex:
         terms, owners = np.divmod(pairs, len(items.sizes))
         counts = np.bincount(terms)[terms]
         letters = np.diff(items.ends.astype(np.int64), prepend=-1)[places] - 1
-        is_number = (items.byte_after(-1)[places] - ord("0")) < 10
+        is_number = items.is_number[places]
         weights = np.log((len(items.sizes) + 1) / (counts - 0.5))
-        weights *= np.sqrt(np.where(is_number, 1, letters.clip(1, _LONG_WORD) / _LONG_WORD))
+        weights *= np.where(is_number, _NUMBER, np.sqrt(letters.clip(1, _LONG_WORD) / _LONG_WORD))
 
         by_rarity = np.lexsort((counts, owners))
         ranks = np.empty_like(by_rarity)
         ranks[by_rarity] = np.arange(len(owners)) - np.searchsorted(owners[by_rarity], owners[by_rarity])
-        kept = ((counts <= _COMMON) & ~is_boilerplate[places]) | (ranks < _RAREST)
+        kept = ((counts <= _COMMON * np.where(is_number, 10, 1)) & ~is_boilerplate[places]) | (
+            ranks < _RAREST
+        )
         terms, self._owners, weights = terms[kept], owners[kept], weights[kept]
         self._weights = weights / np.bincount(self._owners, weights)[self._owners]
 

@@ -11,7 +11,7 @@ from heldout.match.texts.words import Hashes, Words
 RUN = 13
 SHORTEST_RUN = 8
 SHORTEST_INSIDE = 5  # any long text holds a shorter item by chance, so it must be a whole document
-_CONTEXT = 6  # words shown on each side of a match
+_CONTEXT = 12  # words shown on each side of a match
 
 
 class RunIndex:

@@ -17,12 +17,16 @@ from heldout.tables.documents import Documents
 Hashes = NDArray[np.uint64]
 
 _CHARACTERS = 0x20000  # beyond these there are only ideographs
+_STEM = 4  # letters: a crude stemmer, but one for any language
+_LONGEST_SENTENCE = 40
 _WORD = (1 << 64) - 1
 _BASE = 0xD6E8FEB86659FD93  # not the one for runs, or "ab c" could hash like "a bc"
 # Apostrophes, accents, soft hyphens, joiners and variation selectors vanish without ending a word.
 _SILENT = re.compile("['\u2019\u02bc\u00ad\u0300-\u036f\u200b-\u200d\u2060\ufe00-\ufe0f\ufeff]")
 # Chinese and Japanese have no spaces, so each character stands for a word.
 _UNSPACED = ((0x3041, 0x30FB), (0x3400, 0xA000), (0xF900, 0xFB00))
+_CLOSING = re.compile(rb"[.,;:!?%)\]\"]{0,4}")
+_SPACE = re.compile(rb"\s*")
 _GAP = re.compile(r"[\W_]*")
 
 
@@ -34,17 +38,19 @@ class Words:
     firsts: Ints  # each document's first word, and the number of words
 
     @classmethod
-    def split(cls, documents: Documents) -> Self:
+    def split(cls, documents: Documents, *, stems: bool = False) -> Self:
         most = len(documents.data) // 2 + 2
         hashes, ends = np.empty(most, np.uint64), np.empty(most, np.uint32)
         firsts = np.empty(len(documents.bounds), np.int64)
         data = np.frombuffer(documents.data, np.uint8)
-        kernels.split_words(data, documents.bounds, *_alphabet(), hashes, ends, firsts)
+        kernels.split_words(
+            data, documents.bounds, *_alphabet(), _STEM if stems else None, hashes, ends, firsts
+        )
         return cls(documents, hashes[: firsts[-1]], ends[: firsts[-1]], firsts)
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> Self:
-        return cls.split(Documents.of(texts))
+    def of(cls, texts: Sequence[str], *, stems: bool = False) -> Self:
+        return cls.split(Documents.of(texts), stems=stems)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -55,8 +61,21 @@ class Words:
         """Each word's document."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
-    def byte_after(self, offset: int) -> NDArray[np.uint8]:
-        """For each word, the byte that far from its end."""
+    @cached_property
+    def is_number(self) -> Bools:
+        return self._byte_after(-1) - ord("0") < 10
+
+    def sentence_ends(self) -> Bools:
+        """The words that end a sentence or a line. Text without punctuation is cut at even steps."""
+        follows = self._byte_after(0)
+        is_decimal = (follows == ord(".")) & (self._byte_after(1) - ord("0") < 10)
+        ends = np.isin(follows, list(b".?!:;\r\n\xe3\xef")) & ~is_decimal  # the last two start 。and ？
+        places = np.arange(len(ends))
+        since = places - np.maximum.accumulate(np.where(ends, places, -1))
+        cut: Bools = since % _LONGEST_SENTENCE == 0
+        return cut
+
+    def _byte_after(self, offset: int) -> NDArray[np.uint8]:
         return np.frombuffer(self.documents.data, np.uint8).take(
             self.ends.astype(np.int64) + offset, mode="clip"
         )
@@ -70,9 +89,8 @@ class Words:
         for low, high, bound in zip(
             lows.tolist(), self.ends[stops - 1].tolist(), bounds[owners].tolist(), strict=True
         ):
-            low = _CLOSING.match(data, low).end() if low > bound else low  # type: ignore[union-attr]
-            low = _SPACE.match(data, low).end()  # type: ignore[union-attr]
-            texts.append(data[low : _CLOSING.match(data, high).end()].decode())  # type: ignore[union-attr]
+            low = _past(_SPACE, data, _past(_CLOSING, data, low) if low > bound else low)
+            texts.append(data[low : _past(_CLOSING, data, high)].decode())
             offsets.append(low)
         return texts, np.array(offsets, np.int64)
 
@@ -99,8 +117,8 @@ class Words:
         return tuple(pieces)
 
 
-_CLOSING = re.compile(rb"[.,;:!?%)\]\"]{0,4}")
-_SPACE = re.compile(rb"\s*")
+def _past(pattern: re.Pattern[bytes], data: bytes, at: int) -> int:
+    return found.end() if (found := pattern.match(data, at)) else at
 
 
 @cache

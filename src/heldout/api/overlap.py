@@ -1,0 +1,96 @@
+"""heldout.overlap"""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from heldout.api.config import combine, named
+from heldout.api.files import PathLike, check_outputs, replacing
+from heldout.api.report import Report
+from heldout.jobs.overlap import run_overlap
+from heldout.schema.errors import HeldoutError
+from heldout.schema.overlap import OverlapSettings
+from heldout.tables import input_files
+from heldout.tables.benchmark import Benchmark, read_benchmark
+from heldout.tables.corpus import corpus_files, expanded
+from heldout.tables.files import as_utf8
+from heldout.tables.harness_logs import log_files
+
+_WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
+    ".jsonl": pl.DataFrame.write_ndjson,
+    ".json": pl.DataFrame.write_json,
+    ".parquet": pl.DataFrame.write_parquet,
+    ".csv": pl.DataFrame.write_csv,
+    ".tsv": partial(pl.DataFrame.write_csv, separator="\t"),
+    ".txt": lambda frame, path: path.write_bytes(
+        "".join(" ".join(text.split()) + "\n" for text in frame["text"]).encode()
+    ),
+}
+
+
+def overlap(benchmark: Any, corpus: Any, *, config: PathLike | None = None, **settings: Any) -> Report:
+    """Find a benchmark's items in training text: copied, in part, or rephrased.
+
+    `benchmark` is a path, a frame or a list of strings. `corpus` is a file, folder, glob or frame, or a list of
+    those. `results` may also be a frame, or a list with each item's result.
+
+    >>> import heldout
+    >>> items = ["Which river runs through both Vienna and Budapest?", "Who first walked on the Moon?"]
+    >>> report = heldout.overlap(items, {"text": ["Quiz night! WHO FIRST WALKED ON THE MOON? Armstrong."]})
+    >>> [item.level for item in report.items]
+    [None, 'exact']
+    """
+    chosen = combine(OverlapSettings, config, settings)
+    if "embedding_model" in chosen:
+        chosen.setdefault("semantic", chosen.get("rephrased", True))
+    parsed = OverlapSettings.parse(named(chosen, "results", "clean", "embedding_model"))
+    if parsed.scheduler and not settings.get("scheduler"):
+        raise HeldoutError(
+            "A scheduler can run code here, so a settings file cannot name it. Pass `scheduler`."
+        )
+    sources = list(corpus) if isinstance(corpus, list | tuple) else [corpus]
+    inputs = overlap_inputs(benchmark, sources, config, chosen)
+    if parsed.clean:
+        check_outputs([parsed.clean], inputs)
+        if Path(parsed.clean).suffix.lower() not in _WRITERS:
+            raise HeldoutError(
+                f"Cannot tell what to write to {parsed.clean}. End its name in one of {', '.join(_WRITERS)}."
+            )
+
+    items = read_benchmark(benchmark, parsed.field)
+    files, notes = corpus_files(sources, aside=overlap_inputs(benchmark, [], config, chosen))
+    labels = [named({"corpus": source}, "corpus")["corpus"] for source in sources]
+    record = run_overlap(items, files, chosen.get("results"), parsed, labels, notes)
+    if parsed.clean:
+        _write_rows(
+            items, [item.row for item in record.items if not item.flagged], Path(parsed.clean), benchmark
+        )
+    return Report(record, inputs)
+
+
+def overlap_inputs(
+    benchmark: Any, corpus: Sequence[Any], config: PathLike | None, settings: Mapping[str, Any]
+) -> list[Path]:
+    """Every file that a search with these settings reads."""
+    results = settings.get("results")
+    texts = [path for source in corpus if isinstance(source, str | os.PathLike) for path in expanded(source)]
+    return [*input_files(benchmark), *input_files(results), *log_files(results), *input_files(config), *texts]
+
+
+def _write_rows(items: Benchmark, rows: Sequence[int], path: Path, source: Any) -> None:
+    form, cells = path.suffix.lower(), items.cells
+    with replacing(path) as scratch:
+        if form == ".jsonl" and cells.places.labels == ("line",) and str(source).lower().endswith(form):
+            # The very lines, since a table would flatten what is nested in them.
+            lines = as_utf8(input_files(source)[0].read_bytes(), cells.source, None)[0].split(b"\n")
+            scratch.write_bytes(b"".join(lines[cells.places.number[row] - 1] + b"\n" for row in rows))
+            return
+        frame = pl.DataFrame({"text": items.texts}) if form == ".txt" else cells.frame
+        try:
+            _WRITERS[form](frame[list(rows)], scratch)
+        except pl.exceptions.PolarsError as error:
+            raise HeldoutError(f"Could not write {path} ({error}). Name a .parquet or .jsonl file.") from None

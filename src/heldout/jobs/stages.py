@@ -6,6 +6,7 @@ from platform import python_version
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from heldout.jobs.progress import Step
 from heldout.measure.study import Study
@@ -16,6 +17,7 @@ class Stage(NamedTuple):
     field: str  # of the record
     label: str  # for the progress bar
     measure: Callable[[Study], Any]
+    runs_model: bool = False  # at length, so that it needs the threads that the user gave it
 
 
 def run_stages(stages: Sequence[Stage], study: Study, step: Step) -> dict[str, Any]:
@@ -23,11 +25,16 @@ def run_stages(stages: Sequence[Stage], study: Study, step: Step) -> dict[str, A
     results: dict[str, Any] = {}
     skipped: dict[str, str] = {}
     broken = {"model": study.failure} if study.failure else {}
-    for field, label, measure in stages:
+    # Our own matrices are small. More threads gain nothing on them, and on a busy machine they lose seconds.
+    libraries = ThreadpoolController()
+    for field, label, measure, runs_model in stages:
         step(label)
         try:
             # Records refuse NaN and infinity, which says more than NumPy's warnings on the way there.
-            with np.errstate(all="ignore"):
+            with (
+                np.errstate(all="ignore"),
+                libraries.limit(limits=None if runs_model else 1, user_api="blas"),
+            ):
                 results[field] = measure(study)
         except CannotMeasureError as reason:
             skipped[field] = str(reason)

@@ -50,7 +50,7 @@ def copy_groups(table: Table, inputs: Sequence[str], target: str) -> Ints | None
     if not _beyond_chance(copies, *evidence):
         return None
     groups = np.arange(len(table))
-    repeated = rows[pl.Series(whole).is_duplicated().to_numpy()]
+    repeated = rows[are_repeated(whole)]
     groups[repeated] = repeated[identical_groups(table.take(repeated), [*inputs, target])]
     return groups
 
@@ -61,6 +61,13 @@ def row_hashes(columns: Sequence[pl.Series]) -> Hashes:
     for position, column in enumerate(columns):
         total += _hashed(column, position)
     return total
+
+
+def are_repeated(hashes: Hashes) -> NDArray[np.bool_]:
+    # Most tables have no repeats, and a sort tells that soonest.
+    return (
+        pl.Series(hashes).is_duplicated().to_numpy() if _equal_pairs(hashes) else np.zeros(len(hashes), bool)
+    )
 
 
 def repeats_by_chance(columns: Sequence[pl.Series]) -> bool:

@@ -1,11 +1,10 @@
 """Rows with identical inputs and different targets, and the error that they force on any model."""
 
 import numpy as np
-import polars as pl
 
 from heldout._arrays import Ints
 from heldout.match import identical_groups
-from heldout.match.copies import repeats_by_chance, row_hashes
+from heldout.match.copies import are_repeated, repeats_by_chance, row_hashes
 from heldout.measure.ids import id_columns
 from heldout.measure.study import Study
 from heldout.schema.conflicts import Conflicts
@@ -26,7 +25,7 @@ def measure_conflicts(study: Study) -> Conflicts:
     table, everything = study.table, np.arange(len(study.table))
     weights = study.weights(everything)
     weights = np.ones(len(table)) if weights is None else weights
-    repeated = pl.Series(row_hashes([table.frame[name] for name in columns])).is_duplicated().to_numpy()
+    repeated = are_repeated(row_hashes([table.frame[name] for name in columns]))
     rows = np.flatnonzero(repeated & (weights > 0) & ~np.isnan(study.actual))
     if not len(rows):
         return nothing

@@ -5,19 +5,17 @@ The method is from Apley and Zhu (2020), Visualizing the effects of predictor va
 supervised learning models.
 """
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.measure.study import Study
-from heldout.models import Model
+from heldout.models.shuffles import moved_predictions
 
 _BINS = 20
 _FEWEST_ROWS, _MOST_ROWS = 200, 1500
 _CELLS = 40_000_000  # rows times columns squared: each column's what-ifs carry every other column
-_CELLS_A_CALL = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,9 @@ def traces(study: Study) -> dict[str, Trace]:
         for name, column in values.items()
         if name not in slopes
     }
-    changes = dict(_changes(model, rows, moves))
+    before = model.predict(rows) if moves else 0
+    donors = {name: rows[move] for name, move in moves.items()}
+    changes = {name: after - before for name, after in moved_predictions(model, rows, donors)}
     found = {}
     for name, column in values.items():
         if name in slopes:
@@ -92,25 +92,6 @@ def _to_commonest(values: Floats) -> Ints:
     """Levels have no neighbours, so each is set against the commonest."""
     _, holders, counts = np.unique(_codes(values), return_index=True, return_counts=True)
     return np.full((1, len(values)), holders[counts.argmax()])
-
-
-def _changes(model: Model, rows: Ints, moves: Mapping[str, Ints]) -> Iterator[tuple[str, Floats]]:
-    """How each move changes each row's prediction. Many columns' moves share one call."""
-    if not moves:
-        return
-    before, names = model.predict(rows), list(moves)
-    batch = max(1, _CELLS_A_CALL // (2 * len(rows) * len(model.columns)))
-    for first in range(0, len(names), batch):
-        some = names[first : first + batch]
-        ends = np.cumsum([moves[name].size for name in some])
-        parts = {name: slice(end - moves[name].size, end) for name, end in zip(some, ends, strict=True)}
-        own = np.tile(rows, ends[-1] // len(rows))
-        donors = {name: own.copy() for name in some}
-        for name, part in parts.items():
-            donors[name][part] = rows[moves[name].ravel()]
-        after = model.predict(own, donors)
-        for name, part in parts.items():
-            yield name, after[part].reshape(-1, len(rows)) - before
 
 
 def _accumulated(values: Floats, lower_edges: Floats, changes: Floats) -> Floats:

@@ -112,7 +112,7 @@ def _restored(column: pl.Series) -> pl.Series:
 
 def _values(column: pl.Series) -> Any:
     """With NaN for missing, which is what imputers look for."""
-    values = column.to_numpy(writable=True)
+    values = column.to_numpy()
     if values.dtype == object:
         values[column.is_null().to_numpy()] = np.nan
     return values

@@ -1,6 +1,6 @@
-"""Predictions with columns shuffled exactly as scikit-learn's permutation importance shuffles them."""
+"""Predictions with columns moved, or shuffled exactly as scikit-learn's permutation importance does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 
 import numpy as np
@@ -69,3 +69,22 @@ def shuffled_predictions(
             for part in slices(len(own), step):
                 predictions[part] = model.predict(own[part], dict.fromkeys(columns, donors[part]))
             yield index, which.start, predictions.reshape(block.shape)
+
+
+def moved_predictions(model: Model, rows: Ints, moves: Mapping[str, Ints]) -> Iterator[tuple[str, Floats]]:
+    """Yield each column with the predictions for its moves. Many columns' moves share one call.
+
+    A column's moves, and its predictions, have the shape (moves, rows): the row whose value each row takes.
+    """
+    names = list(moves)
+    for batch in slices(len(names), rows_a_call(len(model.columns)) // (4 * len(rows))):
+        some = names[batch]
+        ends = np.cumsum([moves[name].size for name in some])
+        parts = {name: slice(end - moves[name].size, end) for name, end in zip(some, ends, strict=True)}
+        own = np.tile(rows, ends[-1] // len(rows))
+        donors = {name: own.copy() for name in some}
+        for name, part in parts.items():
+            donors[name][part] = moves[name].ravel()
+        after = model.predict(own, donors)
+        for name, part in parts.items():
+            yield name, after[part].reshape(-1, len(rows))

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from heldout._arrays import Floats, Ints
 from heldout.models.encoding import Levels, Standard, learn_levels
@@ -17,6 +18,7 @@ Encoders = Mapping[str, Callable[[Floats], Floats]]
 
 _CHUNK_CELLS = 1 << 22
 _ROWS_A_THREAD = 10_000
+_CELLS_FOR_ONE_THREAD = 1_000_000
 _SMALL_TABLE = 5_000  # up to here every tree of a forest draws as many rows as there are
 _MOST_ROWS_A_TREE = 20_000
 _ROWS_TO_STOP_EARLY = 2_000  # with fewer, the rows set aside are missed and the stopping point is noise
@@ -50,7 +52,8 @@ class TreeFit:
     def _scores(self, matrix: Floats) -> Any:
         if trees := getattr(self.estimator, "estimators_", None):
             return _mean_of_trees(trees, matrix)
-        return self.estimator.predict(np.ascontiguousarray(matrix))
+        with _threads_for(matrix):
+            return self.estimator.predict(np.ascontiguousarray(matrix))
 
 
 def fit_trees(
@@ -87,8 +90,21 @@ def fit_trees(
     else:
         estimator = _forest(len(rows), len(encoders), seed, quick)
     fit = TreeFit(table, encoders, estimator, standard)
-    estimator.fit(fit.matrix(rows, {}), scores, sample_weight=weights)
+    with _threads_for(matrix := fit.matrix(rows, {})):
+        estimator.fit(matrix, scores, sample_weight=weights)
     return fit
+
+
+def _threads_for(matrix: Floats) -> Any:
+    """OpenMP's threads wait for each other by spinning. On small jobs they gain nothing, and on a busy
+    machine they take a hundred times as long as one.
+    """
+    return _libraries().limit(limits=1 if matrix.size <= _CELLS_FOR_ONE_THREAD else None, user_api="openmp")
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _boosting(rows: int, is_category: list[bool], seed: int, quick: bool) -> Any:

@@ -39,7 +39,7 @@ def _typed(cells: Cells, reading: Reading, target: str | None, time: str | None)
     columns, types, written = [], {}, []
     for original in cells.frame:
         column, types[original.name] = typist.typed(original)
-        columns.append(column)
+        columns.append(column.rechunk())  # so that NumPy can read it without a copy
         is_text = original.dtype == pl.String and (is_small or types[original.name] != "number")
         if is_text or original.name == typist.time:
             written.append(original)

@@ -41,6 +41,8 @@ def detection(name, strength, seed):
     (finding,) = (finding for finding in report.findings if finding.rule == rule)
     if RULES[rule].question == "honest":
         return finding.status, next((found.honest / found.reported for found in report.inflation), np.nan)
+    if rule in ("contradicts-expectation", "no-better-than-baseline"):  # not faults of the score's size
+        return finding.status, np.nan
     # The planted noise of 1 is what the RMSE would be without the fault.
     return finding.status, report.metrics["rmse"].value
 

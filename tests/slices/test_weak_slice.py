@@ -39,10 +39,11 @@ def test_a_noisy_slice_warns_with_the_right_figures():
     assert status(report, "weak-slice") == "warn"
 
 
-def test_a_somewhat_noisier_slice_is_a_note():
-    report = report_of(NOISE * np.where(B > 0, 1.7, 1))
+@pytest.mark.parametrize(("above", "expected"), [(1.2, "note"), (0, "warn")])
+def test_a_somewhat_noisier_slice_is_a_note_unless_it_is_wide(above, expected):
+    report = report_of(NOISE * np.where(above < B, 1.6, 1))
     assert report.slices[0].columns == ("b",)
-    assert status(report, "weak-slice") == "note"
+    assert status(report, "weak-slice") == expected
 
 
 @pytest.mark.parametrize("errors", [NOISE, NOISE + 3, 0 * NOISE])

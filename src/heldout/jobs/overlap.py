@@ -60,7 +60,7 @@ def run_overlap(
     names = [file.name for file in files]
     if not seen.words.total():
         raise HeldoutError(
-            f"The corpus is empty: there are no words in {listed(names)}. Name the training text."
+            f"The corpus is empty: there are no words in {words.listing(names)}. Name the training text."
         )
 
     matches = overlaps.copied(items, runs, seen, names)
@@ -68,16 +68,21 @@ def run_overlap(
     fields: dict[str, Any] = {"skipped": {}}
     if settings.rephrased:
         rows = [row for row in np.flatnonzero(runs.own_sizes >= SHORTEST_RUN).tolist() if row not in matches]
-        closest = rephrasing.narrowed(stems, runs.is_boilerplate, seen.leads)
+        judge = rephrasing.Rephrasings(stems, runs.is_boilerplate)
+        closest = judge.narrowed(seen.leads)
         if embedder:
             passages, note = _passages_to_embed(rows, closest, files, reading, items, seen)
-            likenesses = rephrasing.by_meaning(_own_texts(rows, items, runs), passages, embedder)
+            likenesses = judge.by_meaning(_own_texts(rows, items, runs), passages, embedder)
             notes.append(note)
         else:
-            likenesses = rephrasing.by_words({row: closest[row] for row in rows if row in closest})
-        least = (rephrasing.SEMANTIC if embedder else rephrasing.LEXICAL).least_margin
-        matches |= overlaps.rephrased(likenesses, least, names)
-        fields["rephrasing"] = Rephrasing(method="semantic" if embedder else "lexical", least_margin=least)
+            likenesses = judge.by_words({row: closest[row] for row in rows if row in closest})
+        method = rephrasing.SEMANTIC if embedder else rephrasing.LEXICAL
+        matches |= overlaps.rephrased(likenesses, names)
+        fields["rephrasing"] = Rephrasing(
+            method="semantic" if embedder else "lexical",
+            least_margin=method.prose.least_margin,
+            least_margin_with_numbers=method.numbered.least_margin,
+        )
     else:
         fields["skipped"]["rephrasing"] = "`rephrased` is off, so a reworded item goes unseen."
     if answers is None:
@@ -158,7 +163,7 @@ def _corpus_notes(files: Sequence[CorpusFile], seen: Sightings) -> list[str]:
             f"The corpus's text is that of {listed(sorted(seen.fields))}; `corpus_field` overrides this."
         )
     if empty := [file.name for number, file in enumerate(files) if not seen.words[number]]:
-        notes.append(f"There are no words in {listed(empty)}.")
+        notes.append(f"There are no words in {words.listing(empty)}.")
     return notes
 
 

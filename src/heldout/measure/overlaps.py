@@ -34,15 +34,13 @@ def copied(items: Words, runs: RunIndex, seen: Sightings, files: Sequence[str]) 
     return matches
 
 
-def rephrased(
-    likenesses: Mapping[int, Likeness], least_margin: float, files: Sequence[str]
-) -> dict[int, Match]:
+def rephrased(likenesses: Mapping[int, Likeness], files: Sequence[str]) -> dict[int, Match]:
     return {
         row: _match(
             row, passage, files, level="rephrased", similarity=round(similarity, 4), margin=round(margin, 4)
         )
-        for row, (passage, similarity, margin) in likenesses.items()
-        if margin >= least_margin
+        for row, (passage, similarity, margin, is_enough) in likenesses.items()
+        if is_enough
     }
 
 

@@ -75,7 +75,8 @@ def method(record: OverlapRecord) -> list[str]:
     )
     return [
         *record.notes,
-        f"Rephrasings were judged by {by}: a passage must beat the runners-up by {record.rephrasing.least_margin:g}.",
+        f"Rephrasings were judged by {by}: a passage must beat the runners-up by {record.rephrasing.least_margin:g}, "
+        f"or by {record.rephrasing.least_margin_with_numbers:g} if the item has several numbers.",
     ]
 
 

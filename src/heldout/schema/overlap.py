@@ -80,6 +80,7 @@ class Rephrasing(Record):
 
     method: Literal["lexical", "semantic"]
     least_margin: float
+    least_margin_with_numbers: float
 
 
 class Scores(Record):

@@ -31,7 +31,9 @@ class Embedder:
                 tokenizers.Truncation(max_length=_TOKENS),
             )
             self._tokenizer = tokenizer.compile()
-            self._session = onnxruntime.InferenceSession(network, providers=["CPUExecutionProvider"])
+            options = onnxruntime.SessionOptions()
+            options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # slow on a busy machine
+            self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
             self.embed(["A trial, so that the wrong kind of model is refused before the corpus is read."])
         except Exception as error:  # Three libraries, whose errors have no base in common.
             raise HeldoutError(

@@ -163,8 +163,8 @@ def find_peaks(words, firsts, slots, shift, spans, owners, weights, sizes, decay
 def best_spans(terms, firsts, breaks, owners, item_terms, item_firsts, weights, is_number, number_shares):
     """In each passage, the run of sentences most like its item, and how like it is.
 
-    That is the cosine of their sets of terms, of which `number_shares` is lost if their numbers have nothing in
-    common. `weights` are squared already.
+    That is the cosine of their sets of terms. By the item's `number_shares`, it is raised if their numbers agree,
+    and lost if they do not. `weights` are squared already.
     """
     best, spans = np.zeros(len(owners)), np.zeros((len(owners), 2), np.int64)
     wanted, counted = np.full(len(weights), -1, np.int64), np.full(len(weights), -1, np.int64)
@@ -192,8 +192,9 @@ def best_spans(terms, firsts, breaks, owners, item_terms, item_firsts, weights, 
                         shared += weights[term]
                         shared_numbers += weights[term] * is_number[term]
                 if breaks[at] or at == end - 1:
-                    likeness = shared / np.sqrt(whole * total)
-                    likeness *= 1 - share + share * shared_numbers**2 / (whole_numbers * total_numbers)
+                    agreement = shared_numbers**2 / (whole_numbers * total_numbers)
+                    likeness = (shared / np.sqrt(whole * total)) ** (1 - share / 2)
+                    likeness *= 1 - share + share * agreement**2
                     likeness *= min(1.0, (at + 1 - start) / enough)
                     if likeness > best[passage]:
                         best[passage], spans[passage, 0], spans[passage, 1] = likeness, start, at + 1

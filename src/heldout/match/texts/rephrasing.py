@@ -9,97 +9,121 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heldout._arrays import Bools, Floats
+from heldout._arrays import Bools
 from heldout.match.texts import kernels
 from heldout.match.texts.embeddings import Embedder
 from heldout.match.texts.leads import LEADS
+from heldout.match.texts.numbers import count_numbers, in_figures
 from heldout.match.texts.passages import Passage, cut_passages
 from heldout.match.texts.words import Words
 
+NUMBERED = 2  # different numbers, from which an item is judged by them too
 _ITEMS_AT_ONCE = 256
 
 
-class Method(NamedTuple):
-    """These figures were fixed on development text; see docs/overlap.md."""
-
-    least_margin: float
+class Bar(NamedTuple):
+    least_margin: float  # from `benchmarks/rephrasing.py calibrate`; run it after any change to the method
     # The runners-up count as no less alike than this, since a small corpus has no close ones,
     least_background: float
     # and as no more alike than this, since they may all be rephrasings too.
     most_background: float
 
 
-LEXICAL = Method(0.25, 0.05, 0.3)
-SEMANTIC = Method(0.5, 0.0, 0.4)
+class Method(NamedTuple):
+    prose: Bar
+    numbered: Bar
+
+
+LEXICAL = Method(Bar(0.32, 0.1, 0.6), Bar(0.34, 0.1, 0.4))
+SEMANTIC = Method(Bar(0.3, 0.4, 0.7), Bar(0.3, 0.25, 0.55))
 
 
 class Likeness(NamedTuple):
     passage: Passage
     similarity: float
     margin: float
+    is_enough: bool
 
 
-def narrowed(
-    items: Words, is_boilerplate: Bools, leads: Mapping[int, Sequence[Passage]]
-) -> dict[int, list[Passage]]:
-    """Each lead cut to the sentences most like its item, and ranked by TF-IDF of stems and numbers."""
-    pairs = [(item, lead) for item in sorted(leads) for lead in leads[item]]
-    if not pairs:
-        return {}
-    words, own = Words.of([lead.text for _, lead in pairs], stems=True), ~is_boilerplate
-    vocabulary, terms = np.unique(np.concatenate([items.hashes, words.hashes]), return_inverse=True)
-    holders = np.concatenate([items.owners, words.owners + len(items.sizes)])
-    counts = np.bincount(np.unique(holders * len(vocabulary) + terms) % len(vocabulary))
-    weights = (1 + np.log((len(items.sizes) + len(pairs) + 1) / (counts + 1))) ** 1.5
-    is_number = np.zeros(len(vocabulary), np.bool_)
-    is_number[terms] = np.concatenate([items.is_number, words.is_number])
+class Rephrasings:
+    """It takes items that were split into stems."""
 
-    item_terms, passage_terms = terms[: len(own)], terms[len(own) :]
-    numbered = np.unique((items.owners * len(vocabulary) + item_terms)[items.is_number & own])
-    numbers = np.bincount(numbered // len(vocabulary), minlength=len(items.sizes))
-    similarities, spans = kernels.best_spans(
-        *(passage_terms, words.firsts, words.sentence_ends(), np.array([item for item, _ in pairs])),
-        *(item_terms[own], np.append(0, np.cumsum(own))[items.firsts], weights, is_number),
-        numbers / (numbers + 1),  # the more numbers an item has, the more they tell
-    )
-    texts, offsets = words.excerpts(spans[:, 0], spans[:, 1])
-    found: dict[int, dict[str, Passage]] = {}
-    for at, (item, lead) in enumerate(pairs):
-        skipped = (
-            words.documents.data.count(b"\n", words.documents.bounds[at], offsets[at])
-            if lead.is_running
-            else 0
+    def __init__(self, items: Words, is_boilerplate: Bools) -> None:
+        self._items, self._own = items, ~is_boilerplate
+        self._numbers = count_numbers(items, is_boilerplate)
+
+    def narrowed(self, leads: Mapping[int, Sequence[Passage]]) -> dict[int, list[Passage]]:
+        """Each lead cut to the sentences most like its item, and ranked by TF-IDF of stems and numbers."""
+        pairs = [(item, lead) for item in sorted(leads) for lead in leads[item]]
+        found: dict[int, dict[str, Passage]] = {}
+        for (item, _), passage in zip(pairs, self._compared(pairs), strict=True):
+            distinct = found.setdefault(item, {})
+            distinct[passage.text] = min(passage, distinct.get(passage.text, passage))
+        return {item: sorted(distinct.values()) for item, distinct in found.items()}
+
+    def by_words(self, passages: Mapping[int, Sequence[Passage]]) -> dict[int, Likeness]:
+        return {item: self._likeness(item, ranked, LEXICAL) for item, ranked in passages.items()}
+
+    def by_meaning(
+        self, items: Mapping[int, str], passages: Sequence[Passage], embedder: Embedder
+    ) -> dict[int, Likeness]:
+        """Every item is compared with every passage."""
+        pairs = list(_nearest(items, passages, embedder))
+        found: dict[int, list[Passage]] = {}
+        for (item, passage), worded in zip(pairs, self._compared(pairs), strict=True):
+            # An embedding hardly tells one number from another.
+            rank = (passage.rank + worded.rank) / 2 if self._numbers[item] >= NUMBERED else passage.rank
+            found.setdefault(item, []).append(passage._replace(rank=rank))
+        return {item: self._likeness(item, sorted(near), SEMANTIC) for item, near in found.items()}
+
+    def _compared(self, pairs: Sequence[tuple[int, Passage]]) -> Iterator[Passage]:
+        if not pairs:
+            return
+        items, own, words = self._items, self._own, Words.of([lead.text for _, lead in pairs], stems=True)
+        hashes, are_numbers = map(np.concatenate, zip(in_figures(items), in_figures(words), strict=True))
+        vocabulary, terms = np.unique(hashes, return_inverse=True)
+        holders = np.concatenate([items.owners, words.owners + len(items.sizes)])
+        counts = np.bincount(np.unique(holders * len(vocabulary) + terms) % len(vocabulary))
+        weights = (1 + np.log((len(items.sizes) + len(pairs) + 1) / (counts + 1))) ** 1.5
+        is_number = np.zeros(len(vocabulary), np.bool_)
+        is_number[terms] = are_numbers
+
+        similarities, spans = kernels.best_spans(
+            *(terms[len(own) :], words.firsts, words.sentence_ends(), np.array([item for item, _ in pairs])),
+            *(terms[: len(own)][own], np.append(0, np.cumsum(own))[items.firsts], weights, is_number),
+            self._numbers / (self._numbers + 1),  # the more numbers an item has, the more they tell
         )
-        passage = lead._replace(rank=-float(similarities[at]), line=lead.line + skipped, text=texts[at])
-        distinct = found.setdefault(item, {})
-        distinct[passage.text] = min(passage, distinct.get(passage.text, passage))
-    return {item: sorted(distinct.values()) for item, distinct in found.items()}
+        texts, offsets = words.excerpts(spans[:, 0], spans[:, 1])
+        data, bounds = words.documents.data, words.documents.bounds
+        for at, (_, lead) in enumerate(pairs):
+            skipped = data.count(b"\n", bounds[at], offsets[at]) if lead.is_running else 0
+            yield lead._replace(rank=-float(similarities[at]), line=lead.line + skipped, text=texts[at])
+
+    def _likeness(self, item: int, ranked: Sequence[Passage], method: Method) -> Likeness:
+        bar, best = method.numbered if self._numbers[item] >= NUMBERED else method.prose, ranked[0]
+        # The second runner-up, since the first may be another rephrasing.
+        others = [-passage.rank for passage in ranked[1:] if not passage.overlaps(best)]
+        background = min(max(others[1] if len(others) > 1 else 0, bar.least_background), bar.most_background)
+        margin = -best.rank - background
+        return Likeness(best, -best.rank, margin, margin >= bar.least_margin)
 
 
-def by_words(passages: Mapping[int, Sequence[Passage]]) -> dict[int, Likeness]:
-    return {
-        item: _likeness(ranked[0], -np.array([passage.rank for passage in ranked]), LEXICAL)
-        for item, ranked in passages.items()
-    }
-
-
-def by_meaning(
+def _nearest(
     items: Mapping[int, str], passages: Sequence[Passage], embedder: Embedder
-) -> dict[int, Likeness]:
-    """Every item is compared with every passage."""
+) -> Iterator[tuple[int, Passage]]:
+    """Each item's closest passages, ranked by the cosine of their embeddings."""
     latest_first = sorted(passages, key=lambda passage: (passage.file, passage.line), reverse=True)
     distinct = list({passage.text: passage for passage in latest_first}.values())
     if not items or not distinct:
-        return {}
+        return
     rows, vectors = list(items), embedder.embed([*items.values(), *(passage.text for passage in distinct)])
-    found = {}
     for start in range(0, len(rows), _ITEMS_AT_ONCE):
         batch = rows[start : start + _ITEMS_AT_ONCE]
         for row, cosines in zip(
             batch, vectors[start : start + len(batch)] @ vectors[len(rows) :].T, strict=True
         ):
-            found[row] = _likeness(distinct[cosines.argmax()], np.sort(cosines)[::-1][:LEADS], SEMANTIC)
-    return found
+            for at in np.argsort(-cosines)[:LEADS].tolist():
+                yield row, distinct[at]._replace(rank=-float(cosines[at]))
 
 
 def sentence_windows(words: Words, file: int, size: int) -> list[Passage]:
@@ -116,14 +140,3 @@ def sentence_windows(words: Words, file: int, size: int) -> list[Passage]:
 
     starts, ends = np.array(list(spans()), np.int64).reshape(-1, 2).T
     return cut_passages(words, file, np.zeros(len(starts)), starts, ends)
-
-
-def _likeness(best: Passage, similarities: Floats, method: Method) -> Likeness:
-    # The median holds even where the corpus has a few rephrasings of one item.
-    runners_up = np.median(np.append(similarities[1:], np.zeros(LEADS - len(similarities))))
-    similarity = float(similarities[0])
-    return Likeness(
-        best,
-        similarity,
-        similarity - float(np.clip(runners_up, method.least_background, method.most_background)),
-    )

@@ -1,0 +1,201 @@
+"""Where the thresholds for rephrased items come from, and what they find on GSM8K.
+
+    python benchmarks/rephrasing.py calibrate
+    python benchmarks/rephrasing.py gsm8k FOLDER
+
+`calibrate` reads no GSM8K. It needs Debian's diatheke, sword-text-kjv, sword-text-web and wordnet-base.
+Each text's items are searched for in the rest of that text, and a threshold is the least, in hundredths, at
+which no text has over 2% of its clean items flagged. There is one for prose, and one for items with numbers.
+
+FOLDER holds gsm8k-test.jsonl, gsm8k-train.jsonl and gsm8k-rephrased.jsonl, whose line i rewords test question i.
+"""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+
+import heldout
+from heldout.match.texts import rephrasing
+from heldout.match.texts.numbers import count_numbers
+from heldout.match.texts.runs import RunIndex
+from heldout.match.texts.words import Words
+
+METHODS = {"LEXICAL": {}, "SEMANTIC": {"semantic": True}}
+ITEMS, DOCUMENTS, MOST_FLAGGED = 1000, 7000, 0.02
+BOOKS = ("Genesis", "Judges", "Ruth", "Esther", "Job", "John", "Acts", "Romans")
+PROSE = (
+    "If every {0} is heavier than a {1}, and no {2} is, which of the three is the lightest?",
+    "Write a short story in which a {0} meets a {1} and together they go looking for a {2}.",
+    "Put {0}, {1} and {2} in alphabetical order, and explain how you did it.",
+    "Which is the odd one out among {0}, {1} and {2}? Give a reason for your choice.",
+)
+SUMS = (
+    "A shop has {n[0]} boxes of {0}, sells {n[1]} and then orders {n[2]} more. How many has it now?",
+    "One {0} costs ${n[0]} and one {1} costs ${n[1]}. What do {n[2]} of each cost in all?",
+    "A {0} travels {n[0]} miles in {n[1]} hours. How far does it get in {n[2]} hours?",
+    "Share {n[0]} kilos of {0} and {n[1]} kilos of {1} among {n[2]} people. What does each get?",
+)
+
+
+class Study(NamedTuple):
+    items: list[str]
+    corpus: list[str]
+    planted: dict[int, int]  # by item: the document that rewords it
+
+
+def study(items, background, rephrasings):
+    """The rephrasings, by item, are shuffled in among the background."""
+    documents = [*rephrasings.values(), *background]
+    order = np.random.default_rng(0).permutation(len(documents))
+    places = np.argsort(order)[: len(rephrasings)].tolist()
+    return Study(items, [documents[at] for at in order], dict(zip(rephrasings, places, strict=True)))
+
+
+def drawn(texts, shortest, longest):
+    fitting = sorted({text for text in texts if shortest <= len(text.split()) <= longest})
+    return [fitting[at] for at in np.random.default_rng(0).permutation(len(fitting))]
+
+
+def verses(module):
+    found = {}
+    for book in BOOKS:
+        text = subprocess.check_output(["diatheke", "-b", module, "-f", "plain", "-k", book], text=True)
+        parts = re.split(rf"({book} \d+:\d+):", text.replace(f"({module})", ""))
+        found |= {key: " ".join(verse.split()) for key, verse in zip(parts[1::2], parts[2::2], strict=True)}
+    return found
+
+
+def bible():
+    """Prose without numbers: King James verses, half of which the corpus has in the World English Bible's words."""
+    old, new = verses("engKJV2006eb"), verses("engWEB2015eb")
+    keys = {text: key for key, text in old.items() if key in new}
+    items = drawn(keys, 20, 80)[:ITEMS]
+    reworded = [new.pop(keys[item]) for item in items]
+    return study(items, new.values(), dict(list(enumerate(reworded))[::2]))
+
+
+def clean_study(texts, *, numbered):
+    texts = drawn(texts, 12, 100)
+    items = [text for text in texts if (len(set(re.findall(r"\d+", text))) >= 2) == numbered][:ITEMS]
+    chosen = set(items)
+    rest = sorted(
+        (text for text in texts if text not in chosen), key=lambda text: numbered != has_digits(text)
+    )
+    return study(items, rest[:DOCUMENTS], {})
+
+
+def has_digits(text):
+    return any(map(str.isdigit, text))
+
+
+def glosses():
+    lines = Path("/usr/share/wordnet/data.noun").read_text().splitlines()
+    return [line.partition(" | ")[2].strip() for line in lines]
+
+
+def templated(templates):
+    """Items and corpus come from the same templates, which are model-written, but never with the same fillings."""
+    random = np.random.default_rng(0)
+    lines = Path("/usr/share/wordnet/index.noun").read_text().splitlines()
+    nouns = random.choice([word for line in lines if (word := line.partition(" ")[0]).isalpha()], 500)
+    return [
+        random.choice(templates).format(*random.choice(nouns, 3), n=random.integers(2, 200, 3))
+        for _ in range(ITEMS + DOCUMENTS)
+    ]
+
+
+def development_texts():
+    return {
+        "Bible": bible(),
+        "WordNet": clean_study(glosses(), numbered=False),
+        "WordNet, with numbers": clean_study(glosses(), numbered=True),
+        "Templates": clean_study(templated(PROSE), numbered=False),
+        "Templates, with numbers": clean_study(templated(SUMS), numbered=True),
+    }
+
+
+def search(case, **settings):
+    return heldout.overlap(case.items, {"text": case.corpus}, **settings).items
+
+
+def found_share(case, flagged):
+    """Of the planted items, those that were traced to their own rephrasing."""
+    return sum(case.planted.get(item.row) == item.line - 1 for item in flagged) / len(case.planted)
+
+
+def clean_margins(case, found):
+    """By whether they have numbers. An item that shares a run is judged at that level, and so is not here."""
+    stems = Words.of(case.items, stems=True)
+    numbered = count_numbers(stems, RunIndex(Words.of(case.items)).is_boilerplate) >= rephrasing.NUMBERED
+    clean = [item for item in found if item.row not in case.planted and item.level in (None, "rephrased")]
+    margins = np.array([item.margin if item.flagged else -1 for item in clean])
+    kinds = numbered[[item.row for item in clean]]
+    return numbered, {kind: margins[kinds == kind] for kind in (False, True)}
+
+
+def calibrate(names):
+    cases = development_texts()
+    print("| Method | Text | Threshold | Clean items flagged | Found |\n|---|---|--:|--:|--:|")
+    for name in names:
+        unbarred = rephrasing.Method(*(bar._replace(least_margin=-1) for bar in getattr(rephrasing, name)))
+        with patch.object(rephrasing, name, unbarred):
+            found = {text: search(case, **METHODS[name]) for text, case in cases.items()}
+        numbered, margins = {}, {}
+        for text, case in cases.items():
+            numbered[text], by_kind = clean_margins(case, found[text])
+            kind = max(by_kind, key=lambda kind: len(by_kind[kind]))  # the other is too rare in it to tell
+            margins[text] = kind, by_kind[kind]
+        least = {False: 0, True: 0}
+        for kind, clean in margins.values():
+            while np.mean(clean >= least[kind]) > MOST_FLAGGED:
+                least[kind] = round(least[kind] + 0.01, 2)
+        for text, (kind, clean) in margins.items():
+            flagged = [
+                item
+                for item in found[text]
+                if item.flagged and (item.margin is None or item.margin >= least[numbered[text][item.row]])
+            ]
+            recall = f"{found_share(cases[text], flagged):.1%}" if cases[text].planted else ""
+            false = np.mean(clean >= least[kind])
+            print(f"| {name.lower()} | {text} | {least[kind]} | {false:.1%} | {recall} |", flush=True)
+
+
+def read_field(path, name):
+    return [json.loads(line)[name] for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def gsm8k_study(folder):
+    """The rephrasings of every second test question, mixed into the training questions."""
+    test, train = (read_field(folder / f"gsm8k-{side}.jsonl", "question") for side in ("test", "train"))
+    # Their labels and answers would set them apart from the training questions.
+    reworded = [
+        text.removeprefix("Question:").partition("\nAnswer:")[0].strip()
+        for text in read_field(folder / "gsm8k-rephrased.jsonl", "text")
+    ]
+    return study(test, train, dict(list(enumerate(reworded))[::2]))
+
+
+def gsm8k(folder):
+    case = gsm8k_study(folder)
+    print("| Method | Found | Other half flagged, at any level |\n|---|--:|--:|")
+    for name, settings in METHODS.items():
+        found = search(case, **settings)
+        false = np.mean([item.flagged for item in found if item.row not in case.planted])
+        recall = found_share(case, [item for item in found if item.flagged])
+        print(f"| {name.lower()} | {recall:.1%} | {false:.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["calibrate"]:
+            calibrate(METHODS)
+        case ["gsm8k", folder]:
+            gsm8k(Path(folder))
+        case _:
+            sys.exit(__doc__)

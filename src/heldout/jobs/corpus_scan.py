@@ -62,7 +62,7 @@ class Scanner:
             copies=copies,
             places=Counter({item: int(places[item]) for item in copies}),
             documents=Counter({file: len(words.documents)}),
-            words=Counter({file: len(words.hashes)}),
+            words=Counter({file: words.new}),
         )
         if self.leads and floors is not None:
             found.leads = self.leads.search(Words.split(words.documents, stems=True), file, floors)

@@ -7,8 +7,9 @@ import json
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -188,11 +189,16 @@ def _delimited(stream: IO[bytes], name: str, reading: CorpusReading, used: set[s
 def _rows(text: IO[str], name: str, encoding: str) -> Iterator[tuple[int, list[str]]]:
     """Each record, with the line on which it starts."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_RECORD))
-    is_tabbed = ".tsv" in name.lower()[-9:]
-    reader, line = csv.reader(text, delimiter="\t" if is_tabbed else ",", strict=True), 1
+    line, reader = 1, csv.reader([])
     try:
+        head = [text.readline()]
+        while head[-1].isspace():
+            head.append(text.readline())
+        # A header with one name has no separator, so there the file's name decides.
+        separator = max("\t,;" if ".tsv" in name.lower()[-9:] else ",\t;", key=head[-1].count)
+        reader = csv.reader(chain(head, text), delimiter=separator, strict=True)
         for row in reader:
-            if row:
+            if len(row) > 1 or "".join(row).strip():
                 yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
@@ -209,12 +215,16 @@ def _plain(stream: IO[bytes], name: str, reading: CorpusReading, used: set[str])
             text = tail + decoder.decode(data)
             if "\0" in text:
                 raise _not_text(name, line + text.count("\n", 0, text.index("\0")), None, reading.encoding)
-            yield partial(Documents.of, [text], [line], is_running=True)
+            yield partial(_running, text, line, len(tail.encode()))
             tail = text[-reading.overlap :]
             line += text.count("\n", 0, len(text) - len(tail))
         decoder.decode(b"", final=True)
     except UnicodeError as error:
         raise _not_text(name, line + tail.count("\n"), error, reading.encoding) from None
+
+
+def _running(text: str, line: int, repeated: int) -> Documents:
+    return replace(Documents.of([text], [line]), is_running=True, repeated=repeated)
 
 
 def _not_text(name: str, line: int, error: UnicodeError | None, encoding: str) -> HeldoutError:

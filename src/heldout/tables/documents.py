@@ -16,15 +16,14 @@ class Documents:
     bounds: Ints  # where each starts, and where the last ends
     lines: Ints  # on which each starts in its file
     is_running: bool = False  # a stretch of a plain text file, whose newlines are the file's own
+    repeated: int = 0  # bytes at the start that the stretch before had too
 
     @classmethod
-    def of(cls, texts: Sequence[str], lines: Sequence[int] = (), *, is_running: bool = False) -> Self:
+    def of(cls, texts: Sequence[str], lines: Sequence[int] = ()) -> Self:
         # JSON can hold half of a surrogate pair, which UTF-8 cannot.
         encoded = [text.encode(errors="replace") for text in texts]
         bounds = np.cumsum([0, *(len(text) + 1 for text in encoded)])
-        return cls(
-            b"\n".join([*encoded, b""]), bounds, np.array(lines or range(len(texts)), np.int64), is_running
-        )
+        return cls(b"\n".join([*encoded, b""]), bounds, np.array(lines or range(len(texts)), np.int64))
 
     @classmethod
     def of_column(cls, texts: pl.Series, first_line: int) -> Self:

@@ -85,7 +85,7 @@ def refuse(table: Table, is_bad: pl.Series, what: str) -> None:
 
 def texts_in(table: Table, column: str) -> pl.Series:
     refuse(table, table.frame[column].is_null(), f"'{column}' is missing")
-    return table.frame[column].cast(pl.String).str.strip_chars()
+    return table.frame[column].cast(pl.String).str.normalize("NFKC").str.strip_chars()
 
 
 def numbers_in(table: Table, column: str) -> pl.Series:

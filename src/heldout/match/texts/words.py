@@ -56,6 +56,12 @@ class Words:
     def sizes(self) -> Ints:
         return np.diff(self.firsts)
 
+    @property
+    def new(self) -> int:
+        """How many of the words the block before did not have."""
+        repeated = np.uint32(self.documents.repeated)
+        return len(self.ends) - int(np.searchsorted(self.ends, repeated, "right"))
+
     @cached_property
     def owners(self) -> Ints:
         """Each word's document."""

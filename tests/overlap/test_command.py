@@ -62,13 +62,14 @@ def test_a_users_text_is_shown_as_typed(cli, write_lines):
     pl.DataFrame({"model": ["<b>m</b> $1$"] * 2, "correct": [1, 0]}).write_csv("results.csv")
     inputs = (
         write_lines("b.jsonl", "q", [item, "Why?"]),
-        write_lines("a&b.jsonl", "text", [f"\x1b[2J {item}"]),
+        write_lines("a&b.jsonl", "text", [f"\x1b[2J {item} Next\nline"]),
     )
     outputs = ("--html", "r.html", "--markdown", "r.md", "--junit", "r.xml")
     printed = cli("overlap", *inputs, "--results", "results.csv", *outputs).out
     assert ("[red]x[/red]" in printed, "\x1b" in printed) == (True, False)
     ElementTree.parse("r.xml")
     html, text = (Path(name).read_text(encoding="utf-8") for name in ("r.html", "r.md"))
+    assert "Next line" in html
     for page in (html, markdown.render(text)):
         assert not [tag for tag in ("<script>alert", "<img src=x", "<b>m</b>") if tag in page]
         assert "[red]x[/red] a|b *c* `d` &amp; $e$" in page

@@ -1,5 +1,7 @@
 """The page of a search for overlap."""
 
+import re
+
 from matplotlib.axes import Axes
 
 from heldout.render import charts, overlap_blocks
@@ -19,7 +21,7 @@ from heldout.render.page import (
 )
 from heldout.schema import words
 from heldout.schema.base import Estimate
-from heldout.schema.overlap import LEVELS, Level, OverlapRecord
+from heldout.schema.overlap import LEVELS, Level, OverlapRecord, Pieces
 
 _PAIRS = 100
 _MODELS = 6
@@ -69,13 +71,18 @@ def _pairs(record: OverlapRecord, level: Level) -> list[Part]:
     parts: list[Part] = []
     for pair in pairs:
         item = record.items[pair.row]
-        sides = [(record.source, pair.item), (overlap_blocks.place(item), pair.passage)]
+        sides = [(record.source, _flowing(pair.item)), (overlap_blocks.place(item), _flowing(pair.passage))]
         parts.append(Passages(f"Item {item.row}: {overlap_blocks.closeness(item)}", sides))
     shown = {pair.row for pair in pairs}
     if rest := [item for item in record.at(level) if item.row not in shown]:
         more = f"The JSON has the text of {words.count(len(rest), 'more pair')}." if pairs else None
         parts += [*paragraphs(more), overlap_blocks.place_grid(rest)]
     return parts
+
+
+def _flowing(pieces: Pieces) -> Pieces:
+    """The page would show a line break as its escape, which is right for a name but not for prose."""
+    return tuple((re.sub(r"\s+", " ", text), marked) for text, marked in pieces)
 
 
 def _scores_chart(record: OverlapRecord) -> Chart | None:

@@ -15,6 +15,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -129,41 +130,47 @@ def found_share(case, flagged):
     return sum(case.planted.get(item.row) == item.line - 1 for item in flagged) / len(case.planted)
 
 
-def clean_margins(case, found):
-    """By whether they have numbers. An item that shares a run is judged at that level, and so is not here."""
-    stems = Words.of(case.items, stems=True)
-    numbered = count_numbers(stems, RunIndex(Words.of(case.items)).is_boilerplate) >= rephrasing.NUMBERED
-    clean = [item for item in found if item.row not in case.planted and item.level in (None, "rephrased")]
-    margins = np.array([item.margin if item.flagged else -1 for item in clean])
-    kinds = numbered[[item.row for item in clean]]
-    return numbered, {kind: margins[kinds == kind] for kind in (False, True)}
+def have_numbers(items):
+    counts = count_numbers(Words.of(items, stems=True), RunIndex(Words.of(items)).is_boilerplate)
+    return (counts >= rephrasing.NUMBERED).tolist()
 
 
-def calibrate(names):
+def unbarred(case, name):
+    """Every item's best match by this method alone, however poor."""
+    methods = {
+        other: rephrasing.Method(
+            *(bar._replace(least_margin=-1 if other == name else 2) for bar in getattr(rephrasing, other))
+        )
+        for other in METHODS
+    }
+    with patch.multiple(rephrasing, **methods):
+        return search(case, **METHODS[name])
+
+
+def calibrate():
     cases = development_texts()
+    numbered = {text: have_numbers(case.items) for text, case in cases.items()}
+    flagged = {text: {} for text in cases}  # `semantic` adds to what the default finds
     print("| Method | Text | Threshold | Clean items flagged | Found |\n|---|---|--:|--:|--:|")
-    for name in names:
-        unbarred = rephrasing.Method(*(bar._replace(least_margin=-1) for bar in getattr(rephrasing, name)))
-        with patch.object(rephrasing, name, unbarred):
-            found = {text: search(case, **METHODS[name]) for text, case in cases.items()}
-        numbered, margins = {}, {}
+    for name in METHODS:
+        found, clean, least = {}, {}, {False: 0, True: 0}
         for text, case in cases.items():
-            numbered[text], by_kind = clean_margins(case, found[text])
-            kind = max(by_kind, key=lambda kind: len(by_kind[kind]))  # the other is too rare in it to tell
-            margins[text] = kind, by_kind[kind]
-        least = {False: 0, True: 0}
-        for kind, clean in margins.values():
-            while np.mean(clean >= least[kind]) > MOST_FLAGGED:
-                least[kind] = round(least[kind] + 0.01, 2)
-        for text, (kind, clean) in margins.items():
-            flagged = [
+            found[text], kind = unbarred(case, name), mode(numbered[text])
+            # An item that shares a run is judged at that level.
+            clean[text] = [
                 item
                 for item in found[text]
-                if item.flagged and (item.margin is None or item.margin >= least[numbered[text][item.row]])
+                if item.row not in case.planted and item.covered is None and numbered[text][item.row] == kind
             ]
-            recall = f"{found_share(cases[text], flagged):.1%}" if cases[text].planted else ""
-            false = np.mean(clean >= least[kind])
-            print(f"| {name.lower()} | {text} | {least[kind]} | {false:.1%} | {recall} |", flush=True)
+            while np.mean([(item.margin or -1) >= least[kind] for item in clean[text]]) > MOST_FLAGGED:
+                least[kind] = round(least[kind] + 0.01, 2)
+        for text, case in cases.items():
+            for item in found[text]:
+                if item.covered or (item.margin or -1) >= least[numbered[text][item.row]]:
+                    flagged[text].setdefault(item.row, item)
+            false = np.mean([item.row in flagged[text] for item in clean[text]])
+            recall = f"{found_share(case, flagged[text].values()):.1%}" if case.planted else ""
+            print(f"| {name.lower()} | {text} | {least[mode(numbered[text])]} | {false:.1%} | {recall} |")
 
 
 def read_field(path, name):
@@ -194,7 +201,7 @@ def gsm8k(folder):
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["calibrate"]:
-            calibrate(METHODS)
+            calibrate()
         case ["gsm8k", folder]:
             gsm8k(Path(folder))
         case _:

@@ -70,14 +70,18 @@ def run_overlap(
         rows = [row for row in np.flatnonzero(runs.own_sizes >= SHORTEST_RUN).tolist() if row not in matches]
         judge = rephrasing.Rephrasings(stems, runs.is_boilerplate)
         closest = judge.narrowed(seen.leads)
+        matches |= overlaps.rephrased(
+            judge.by_words({row: closest[row] for row in rows if row in closest}), names
+        )
         if embedder:
+            # Embeddings miss some light rewordings among texts of one style, so they only add to the above.
+            rows = [row for row in rows if row not in matches]
             passages, note = _passages_to_embed(rows, closest, files, reading, items, seen)
-            likenesses = judge.by_meaning(_own_texts(rows, items, runs), passages, embedder)
+            matches |= overlaps.rephrased(
+                judge.by_meaning(_own_texts(rows, items, runs), passages, embedder), names
+            )
             notes.append(note)
-        else:
-            likenesses = judge.by_words({row: closest[row] for row in rows if row in closest})
         method = rephrasing.SEMANTIC if embedder else rephrasing.LEXICAL
-        matches |= overlaps.rephrased(likenesses, names)
         fields["rephrasing"] = Rephrasing(
             method="semantic" if embedder else "lexical",
             least_margin=method.prose.least_margin,

@@ -68,15 +68,14 @@ def score_grid(record: OverlapRecord) -> list[Block]:
 def method(record: OverlapRecord) -> list[str]:
     if record.rephrasing is None:
         return list(record.notes)
-    by = (
-        f"the embeddings of {record.settings.embedding_model}"
-        if record.rephrasing.method == "semantic"
-        else "their words and numbers"
-    )
+    by = "their words and numbers"
+    if record.rephrasing.method == "semantic":
+        by += f", and then by the embeddings of {record.settings.embedding_model}"
     return [
         *record.notes,
-        f"Rephrasings were judged by {by}: a passage must beat the runners-up by {record.rephrasing.least_margin:g}, "
-        f"or by {record.rephrasing.least_margin_with_numbers:g} if the item has several numbers.",
+        f"Rephrasings were judged by {by}, where a passage must beat the runners-up by "
+        f"{record.rephrasing.least_margin:g}, or by {record.rephrasing.least_margin_with_numbers:g} if the item "
+        "has several numbers.",
     ]
 
 

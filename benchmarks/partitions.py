@@ -34,20 +34,9 @@ if __name__ == "__main__":
         audit = [sys.executable, "-m", "heldout", "audit", log, "--target", "y", "--prediction", "p"]
         audit += ["--html", Path(scratch, "report.html")]
         cases = {
-            "Every row a test row": [],
-            "With a time split, twins and a cost": [
-                *(
-                    "--split",
-                    "time",
-                    "--time",
-                    "second",
-                    "--same",
-                    "customer",
-                    "--cost",
-                    "abs(actual - predicted)",
-                )
-            ],
+            "Every row a test row": "",
+            "With a time split, twins and a cost": "--split time --time second --same customer --cost abs(actual-p)",
         }
         for name, flags in cases.items():
-            seconds, megabytes = run([*audit, *flags])
+            seconds, megabytes = run([*audit, *flags.split()])
             print(f"| {name} | {rows:,} | {seconds:.0f} s | {megabytes:,.0f} MB |", flush=True)

@@ -116,3 +116,14 @@ def test_gsm1k(public_data):
     )
     assert (report.correlation.models, report.correlation.spearman) == (52, pytest.approx(0.288, abs=5e-4))
     assert report.findings[0].status == "skipped"
+
+
+def test_a_name_in_two_letter_cases_is_one_model():
+    counts = {
+        "model": ["Alpha", "ALPHA"],
+        "set": ["public", "fresh"],
+        "correct": [82, 49],
+        "total": [100, 100],
+    }
+    (model,) = heldout.gap(counts).models
+    assert (model.model, model.drop) == ("Alpha", pytest.approx(0.33))

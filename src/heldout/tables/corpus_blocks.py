@@ -169,7 +169,7 @@ def _delimited(stream: IO[bytes], name: str, reading: CorpusReading, used: set[s
     line, header = next(rows, (0, []))
     if not header:
         return
-    fields = reading.choose(header, f"{name}, line {line}")
+    fields = reading.choose(header, f"{name}, line {line}, which must be the header")
     used.update(fields)
     columns, texts, lines, size = [header.index(field) for field in fields], [], [], 0
     for line, row in rows:

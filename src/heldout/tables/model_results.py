@@ -85,7 +85,9 @@ def refuse(table: Table, is_bad: pl.Series, what: str) -> None:
 
 def texts_in(table: Table, column: str) -> pl.Series:
     refuse(table, table.frame[column].is_null(), f"'{column}' is missing")
-    return table.frame[column].cast(pl.String).str.normalize("NFKC").str.strip_chars()
+    texts = table.frame[column].cast(pl.String).str.normalize("NFKC").str.strip_chars()
+    # A name typed in two letter cases is one name, spelled as it first was.
+    return texts.to_frame().select(pl.first().first().over(pl.first().str.to_lowercase())).to_series()
 
 
 def numbers_in(table: Table, column: str) -> pl.Series:

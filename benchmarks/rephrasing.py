@@ -14,6 +14,7 @@ import json
 import re
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
@@ -177,7 +178,7 @@ def read_field(path, name):
     return [json.loads(line)[name] for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def gsm8k_study(folder):
+def gsm8k_study(folder, first=0):
     """The rephrasings of every second test question, mixed into the training questions."""
     test, train = (read_field(folder / f"gsm8k-{side}.jsonl", "question") for side in ("test", "train"))
     # Their labels and answers would set them apart from the training questions.
@@ -185,17 +186,17 @@ def gsm8k_study(folder):
         text.removeprefix("Question:").partition("\nAnswer:")[0].strip()
         for text in read_field(folder / "gsm8k-rephrased.jsonl", "text")
     ]
-    return study(test, train, dict(list(enumerate(reworded))[::2]))
+    return study(test, train, dict(list(enumerate(reworded))[first::2]))
 
 
 def gsm8k(folder):
-    case = gsm8k_study(folder)
-    print("| Method | Found | Other half flagged, at any level |\n|---|--:|--:|")
-    for name, settings in METHODS.items():
+    print("| Method | Rephrased | Found | Other half flagged, at any level |\n|---|---|--:|--:|")
+    for (name, settings), (first, half) in product(METHODS.items(), enumerate(("even", "odd"))):
+        case = gsm8k_study(folder, first)
         found = search(case, **settings)
         false = np.mean([item.flagged for item in found if item.row not in case.planted])
         recall = found_share(case, [item for item in found if item.flagged])
-        print(f"| {name.lower()} | {recall:.1%} | {false:.1%} |", flush=True)
+        print(f"| {name.lower()} | {half} | {recall:.1%} | {false:.1%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ class Method(NamedTuple):
 
 
 LEXICAL = Method(Bar(0.32, 0.1, 0.6), Bar(0.34, 0.1, 0.4))
-SEMANTIC = Method(Bar(0.27, 0.4, 0.7), Bar(0.25, 0.25, 0.55))
+SEMANTIC = Method(Bar(0.27, 0.4, 0.7), Bar(0.19, 0.4, 0.55))
 
 
 class Likeness(NamedTuple):

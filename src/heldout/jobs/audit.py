@@ -8,7 +8,8 @@ from heldout.jobs.partitioned import PartitionedAudit
 from heldout.jobs.partitioned_plan import make_plan, partitions_of
 from heldout.jobs.prepare import split_study, with_column, with_model
 from heldout.jobs.progress import progress
-from heldout.jobs.stages import Stage, run_stages, versions
+from heldout.jobs.stages import Stage, run_stages
+from heldout.jobs.versions import versions
 from heldout.jobs.workers import is_dask_frame, workers_at
 from heldout.measure.baselines import measure_baselines
 from heldout.measure.calibration import measure_calibration

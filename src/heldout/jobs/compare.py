@@ -10,7 +10,8 @@ from heldout.jobs.audit import HONESTY_STAGES
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import scorable, split_study, with_column, with_model
 from heldout.jobs.progress import progress
-from heldout.jobs.stages import Stage, run_stages, versions
+from heldout.jobs.stages import Stage, run_stages
+from heldout.jobs.versions import versions
 from heldout.measure.comparison import Duel
 from heldout.measure.cost import measure_cost
 from heldout.measure.description import describe_data, describe_split

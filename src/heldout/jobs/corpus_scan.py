@@ -73,7 +73,8 @@ def scan_corpus(scanner: Scanner, files: Sequence[CorpusFile], scheduler: str | 
     if scheduler is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         with progress(len(files)) as step:
-            return scanner.scan(Shard(list(enumerate(files))), min(cores, _MOST_THREADS), step)
+            # One more than the cores, since a thread waits while Polars parses for it.
+            return scanner.scan(Shard(list(enumerate(files))), min(cores + 1, _MOST_THREADS), step)
     with workers_at(scheduler) as workers:
         return workers.fold(scanner.scan, _shards(files), _merged)
 

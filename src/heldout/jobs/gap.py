@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from heldout.jobs.stages import versions
+from heldout.jobs.versions import versions
 from heldout.measure.gaps import measure_gaps
 from heldout.rules.gap_verdict import judge_gaps
 from heldout.rules.gate import check_rule_names

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from heldout.jobs.corpus_scan import Scanner, scan_corpus
-from heldout.jobs.stages import versions
+from heldout.jobs.versions import versions
 from heldout.match.texts import rephrasing
 from heldout.match.texts.embeddings import Embedder
 from heldout.match.texts.leads import LeadIndex

@@ -1,8 +1,6 @@
 """Run measurements one after another, so that one that fails costs only itself."""
 
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
-from platform import python_version
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,8 +41,3 @@ def run_stages(stages: Sequence[Stage], study: Study, step: Step) -> dict[str, A
                 raise
             broken[field] = describe(error)
     return {**results, "skipped": skipped, "broken": broken, "samples": tuple(study.samples.values())}
-
-
-def versions() -> dict[str, str]:
-    libraries = ("heldout", "numpy", "polars", "scikit-learn", "scipy")
-    return {"python": python_version(), **{name: version(name) for name in libraries}}

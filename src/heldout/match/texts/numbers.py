@@ -8,21 +8,16 @@ from heldout._arrays import Bools, Ints
 from heldout.match.texts.words import Hashes, Words
 
 # "One" is left out, being as often a pronoun.
+_UNITS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
 _SPELLED = {
-    **dict(enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 2)),
-    **dict(enumerate(("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen"), 11)),
-    17: "seventeen",
-    18: "eighteen",
-    19: "nineteen",
-    20: "twenty",
-    30: "thirty",
-    40: "forty",
-    50: "fifty",
-    60: "sixty",
-    70: "seventy",
-    80: "eighty",
-    90: "ninety",
-    100: "hundred",
+    **{
+        word: number for number, word in enumerate(f"{_UNITS} sixteen seventeen eighteen nineteen".split(), 2)
+    },
+    **{word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)},
+    **dict.fromkeys(("twice", "double"), 2),
+    **dict.fromkeys(("thrice", "triple"), 3),
+    "dozen": 12,
 }
 
 
@@ -45,6 +40,6 @@ def count_numbers(stems: Words, is_boilerplate: Bools) -> Ints:
 
 @cache
 def _tables() -> tuple[Hashes, Hashes]:
-    spelled = Words.of(list(_SPELLED.values())).hashes
+    spelled = Words.of(list(_SPELLED)).hashes
     order = np.argsort(spelled)
-    return spelled[order], Words.of(list(map(str, _SPELLED)), stems=True).hashes[order]
+    return spelled[order], Words.of(list(map(str, _SPELLED.values())), stems=True).hashes[order]

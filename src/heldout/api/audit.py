@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from heldout.api.config import combine
+from heldout.api.config import combine, named
 from heldout.api.files import PathLike
 from heldout.api.report import Report
 from heldout.jobs.audit import run_audit
@@ -36,17 +36,6 @@ def audit(data: Any, *, config: PathLike | None = None, **settings: Any) -> Repo
         )
     record = run_audit(data, chosen.get("test"), chosen.get("model"), parsed, may_import=may_import)
     return Report(record, files_read(data, config, chosen))
-
-
-def named(settings: Mapping[str, Any], *objects: str) -> dict[str, Any]:
-    """The settings with a name in place of each Python object, since a report stores only text."""
-
-    def name(value: Any) -> str:
-        if isinstance(value, str | os.PathLike):
-            return str(value)
-        return f"<{getattr(value, '__name__', type(value).__name__)}>"
-
-    return {key: name(value) if key in objects else value for key, value in settings.items()}
 
 
 def files_read(data: Any, config: PathLike | None, settings: Mapping[str, Any]) -> list[Path]:

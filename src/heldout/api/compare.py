@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from heldout.api.audit import files_read, named
-from heldout.api.config import combine
+from heldout.api.audit import files_read
+from heldout.api.config import combine, named
 from heldout.api.files import PathLike
 from heldout.api.report import Report
 from heldout.jobs.compare import SIDES, run_comparison

@@ -108,10 +108,7 @@ def test_relative_links_resolve():
 
 def test_generated_pages_are_current():
     fresh = generate.pages()
-    written = {
-        path: path.read_text(encoding="utf-8")
-        for path in PAGES
-        if path in fresh or path.parent.name == "rules"
-    }
+    paths = {*fresh, *(path for path in PAGES if path.parent.name == "rules")}
+    written = {path: path.read_text(encoding="utf-8") for path in paths if path.exists()}
     stale = sorted(name_of(path) for path in fresh | written if fresh.get(path) != written.get(path))
     assert not stale, f"Run `python docs/generate.py`, and commit: {', '.join(stale)}"

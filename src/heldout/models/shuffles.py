@@ -8,7 +8,7 @@ import numpy as np
 from heldout._arrays import Floats, Ints
 from heldout.models.model import Model
 
-_CELLS_A_CALL = 1 << 22  # 32 MB of float64, of which a model may hold a few copies
+_CELLS_A_CALL = 1 << 21  # 16 MB of float64, of which a model may hold a few copies
 _ROWS_A_CALL = 1 << 19
 _CELLS_OF_ORDERS = 1 << 23  # 32 MB
 

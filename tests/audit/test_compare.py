@@ -106,3 +106,14 @@ def test_the_command_gives_every_form_and_wins_by_period(cli, tmp_path):
 def test_equal_models_are_seldom_promoted_and_better_ones_nearly_always():
     assert promotion.promotions(promotion.grouped, gain=0, runs=30) <= 0.1
     assert promotion.promotions(promotion.independent, gain=0.1, runs=20) >= 0.9
+
+
+@pytest.mark.parametrize(("lost", "decision", "found"), [(10, "promote", "note"), (600, "keep", "fail")])
+def test_a_challenger_may_not_skip_many_rows(lost, decision, found):
+    report = compare(TABLE.with_columns(new=pl.when(pl.int_range(pl.len()) >= lost).then("new")))
+    assert (report.decision, report.rows_lost, status(report, "worse-slice")) == (decision, lost, found)
+
+
+def test_a_copy_of_the_target_is_not_promoted():
+    report = compare(TABLE.with_columns(new="y"))
+    assert (report.decision, status(report, "target-leak")) == ("keep", "fail")

@@ -86,3 +86,40 @@ def test_junit_fails_where_the_gate_does(saved, cli):
     suite = ElementTree.parse("results.xml").find("testsuite")
     assert [case.get("name") for case in suite if case.find("failure") is not None] == ["target-leak"]
     assert (suite.get("failures"), suite.get("tests")) == ("1", str(len(heldout.load(saved).findings) + 1))
+
+
+@pytest.mark.parametrize(("stores", "said"), [(40, "where store is s39"), (210, "cannot be checked")])
+def test_a_limit_on_a_column_covers_its_rare_levels(stores, said):
+    table = linear_table(3000).with_columns(store=pl.format("s{}", pl.int_range(pl.len()) % stores))
+    table = table.with_columns(p=3 * pl.col("a") - 2 * pl.col("b") + 9 * (pl.col("store") == "s39"))
+    found = finding(audit(table, prediction="p", limit={"mae where store": 8}), "over-limit")
+    assert found.status == "fail"
+    assert said in found.summary
+
+
+def test_a_limit_on_mape_is_never_a_hundred_times_too_loose(tmp_path):
+    table = TABLE.with_columns(y=pl.col("y") + 100, p=pl.col("y") + 95)
+    assert not audit(table, prediction="p", limit="mape=3%").passed
+    audit(table, prediction="p", limit="mape=150%").save(tmp_path / "report.json")
+    assert heldout.load(tmp_path / "report.json", fail_on="never").settings.limit == {"mape": 1.5}
+    with pytest.raises(heldout.HeldoutError, match="as in 3%"):
+        audit(table, prediction="p", limit="mape=3")
+
+
+def test_a_limit_that_a_saved_report_cannot_check_says_why(saved):
+    with pytest.raises(heldout.HeldoutError, match="needs a `cost` formula"):
+        heldout.load(saved, limit="cost=10")
+    assert "made without" in finding(heldout.load(saved, limit="mae where side=9"), "over-limit").summary
+
+
+def test_accepting_a_leak_accepts_its_damage_and_gives_the_reason_once(saved):
+    assert status(heldout.load(saved), "inflated-score") == "warn"
+    report = heldout.load(saved, accept="target-leak=known")
+    assert status(report, "inflated-score") == "accepted"
+    assert finding(report, "target-leak").summary.count("Accepted: known") == 1
+
+
+def test_a_pass_says_when_the_gate_is_shut():
+    report = audit(TABLE, require="future-in-train")
+    assert (report.verdict, report.passed) == ("pass", False)
+    assert "gate is shut: future-in-train is required" in report.summary

@@ -88,7 +88,7 @@ def test_copied_rows_make_no_lookup():
 
 
 def test_only_inputs_count_and_no_training_rows_are_needed():
-    table = linear_table().with_columns(copy=pl.col("y") * 2, guess=pl.col("y"))
+    table = linear_table().with_columns(copy=pl.col("y") * 2, guess=pl.col("y") + 0.01)
     found = finding(audit(table, prediction="guess"), "target-leak")
     assert (found.status, found.columns) == ("fail", ("copy",))
     assert found.summary.startswith("y = 0.5 × copy in every row.")

@@ -56,7 +56,7 @@ def read(path: Path) -> AnyRecord:
 
 def regated(record: AnyRecord, gate: Mapping[str, Any]) -> AnyRecord:
     """The record under other gate settings. With none that differ, its stored findings stand."""
-    settings = record.settings.model_copy(update=Gate.parse(gate).model_dump(exclude_unset=True))
+    settings = record.settings.changed(Gate.parse(gate))
     if dict(settings) == dict(record.settings):
         return record
     check_rule_names(settings)

@@ -55,6 +55,7 @@ def run_comparison(
             else _fitted(study, side, models[side], may_import)
             for side in SIDES
         )
+        rows_lost = len(np.setdiff1d(champion.split.test, challenger.split.test))
         champion, challenger = _on_the_same_rows(study, champion, challenger)
         duel = Duel(challenger, settings, champion.scored.predicted)
         stages = (
@@ -73,6 +74,7 @@ def run_comparison(
             champion_metrics=measure_metrics(champion),
             standing=duel.standing(),
             difference=duel.difference(),
+            rows_lost=rows_lost,
             versions=versions(),
             **results,
         )
@@ -100,7 +102,9 @@ def _on_the_same_rows(study: Study, champion: Study, challenger: Study) -> list[
     predictions = np.full((2, len(study.table)), np.nan)
     for predicted, side in zip(predictions, (champion, challenger), strict=True):
         predicted[side.split.test] = side.scored.predicted
-    shared = scorable(study, predictions.sum(axis=0)[study.split.test], "prediction from both models")
+    shared = scorable(
+        study, predictions.sum(axis=0)[study.split.test], "prediction from one model or the other"
+    )
     inputs = tuple(name for name in study.inputs if name in champion.inputs or name in challenger.inputs)
     return [
         replace(shared, inputs=inputs, model=side.model, predicted=predicted[shared.split.test])

@@ -75,7 +75,7 @@ def with_column(study: Study, column: str) -> tuple[Study, ModelInfo]:
     if study.settings.prediction_scale:
         predicted = SCALES[study.settings.prediction_scale].back(predicted)
     return scorable(replace(study, predicted=predicted), predicted, column), ModelInfo(
-        name=f"predictions in {column}"
+        name=f"predictions in {column}", is_column=True
     )
 
 

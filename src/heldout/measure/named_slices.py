@@ -15,17 +15,19 @@ from heldout.tables.formula import evaluate, parse_formula
 from heldout.tables.table import fold_name
 
 _MOST_LEVELS = 24
+_MOST_LIMITED_LEVELS = 200  # a limit holds for each level, and pooling would hide one that misses it
 _MOST_NUMBERS = 12
 _RANGES = 4
 
 
 def measure_named_slices(study: Study) -> tuple[Slice, ...]:
     slices = []
-    limited = (limit.where for limit in study.settings.limits if limit.where)
+    limited = [limit.where for limit in study.settings.limits if limit.where]
     for text in dict.fromkeys([*study.settings.slice, *limited]):
         name = text if text in study.table.types else text.strip().removeprefix('"').removesuffix('"')
         if fold_name(name) in map(fold_name, study.table.types):
-            found = _by_column(study, study.table.find(name, "slice"))
+            most = _MOST_LIMITED_LEVELS if text in limited else _MOST_LEVELS
+            found = _by_column(study, study.table.find(name, "slice"), most)
         else:
             found = [_by_condition(study, text)]
         slices += [slice_.model_copy(update={"named": text}) for slice_ in found]
@@ -52,12 +54,12 @@ def _by_condition(study: Study, text: str) -> Slice:
     return slice_of(study, rows_where(study, text), text, columns)
 
 
-def _by_column(study: Study, name: str) -> list[Slice]:
+def _by_column(study: Study, name: str, most_levels: int) -> list[Slice]:
     """Slices that hold every test row once."""
     table, rows = study.table, study.scored.rows
     column, kind = table.frame[name].gather(rows), table.types[name]
     if kind in {"category", "text"} or (kind == "number" and column.drop_nulls().n_unique() <= _MOST_NUMBERS):
-        levels = sorted(level for level, _ in commonest(column, _MOST_LEVELS))
+        levels = sorted(level for level, _ in commonest(column, most_levels))
         conditions = [Condition(column=name, kind="is", value=level) for level in levels]
     else:
         values = table.numbers(name)[rows]

@@ -5,6 +5,8 @@ from heldout.render.blocks import Mark, Scale
 from heldout.schema import words
 from heldout.schema.audit import AuditRecord
 
+_LOPSIDED = 3  # RMSE over the median miss, which is 1.5 for normal errors; beyond it, the RMSE is not typical
+
 
 def plain_sentences(record: AuditRecord) -> list[str]:
     rmse = record.metrics["rmse"] if record.metrics else None
@@ -13,6 +15,9 @@ def plain_sentences(record: AuditRecord) -> list[str]:
     miss = (
         "is exact but for rounding" if record.is_exact else f"typically misses by {record.amount(rmse.value)}"
     )
+    if not record.is_exact and rmse.value > _LOPSIDED * record.errors.absolute.median:
+        half = record.amount(record.errors.absolute.median)
+        miss = f"misses by {record.amount(rmse.value)} when large misses count extra, though half are within {half}"
     first = f"On {words.count(record.split.test_rows, 'test row')}, the prediction of {record.target} {miss}."
     if rmse.baseline is not None:
         second = f"{_baseline_name(record)} typically misses by {record.amount(rmse.baseline)}."

@@ -20,10 +20,13 @@ def judge_audit(m: Measurements) -> AuditRecord:
     judged = conclude([_told_of_sample(rule, m) for rule in rules], m, m.settings)
     if failure := m.broken.get("model"):
         judged |= {"verdict": "fail", "passed": False, "reasons": (failure, *judged["reasons"])}
+    summary = f"There is no score. {failure}" if failure else _summary(m, judged["findings"])
+    if judged["verdict"] == "pass" and judged["reasons"]:
+        summary += f" But the gate is shut: {judged['reasons'][0].partition(':')[0].rstrip('.')}."
     return AuditRecord(
         **{name: getattr(m, name) for name in Measurements.model_fields},
         **judged,
-        summary=f"There is no score. {failure}" if failure else _summary(m, judged["findings"]),
+        summary=summary,
         r2_explanation=_explain_r2(m),
     )
 

@@ -49,7 +49,7 @@ def drift(m: Measurements, threshold: float) -> Outcomes:
             else Outcome("note", summary, names, moved[0].size)
         )
     elif found.joint and is_real(found.joint):
-        summary = "No single input moved, but they go together in a different way in the test rows."
+        summary = "No single input surely moved, but they go together in a different way in the test rows."
         size = found.joint.size
         outcomes.append(
             _alarm(summary, [], size) if is_real(found.joint, 2) else Outcome("note", summary, (), size)

@@ -42,11 +42,13 @@ def _judge(m: Measurements, inflation: Inflation, threshold: float) -> Outcome:
     baseline = f"{'against' if beats else 'no better than'} the baseline's {m.score(inflation.baseline)}"
     # Near-copies that were not found still flatter the honest score.
     or_worse = " or worse" if inflation.kind == "near" else ""
+    cause = _CAUSES.get(inflation.kind, "twins-across-split")
     return Outcome(
         "warn",
         f"{refitted(inflation)}, {m.metric_label} is {reported}, but {honest}, {baseline}.",
         columns,
         hidden.value,
         remedy=f"Plan with the honest score, {m.score(inflation.honest)}{or_worse}.",
-        because=[_CAUSES.get(inflation.kind, "twins-across-split")],
+        because=[cause],
+        measures=cause,
     )

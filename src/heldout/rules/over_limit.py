@@ -28,9 +28,10 @@ def over_limit(m: Measurements, threshold: float) -> Outcomes:
 
 
 def _check(m: Measurements, limit: Limit, threshold: float) -> Iterator[Outcome]:
-    slices = [piece for piece in m.named_slices if piece.named == limit.where and piece.rows]
-    if limit.where and not slices:
-        summary = f"The limit on '{limit.where}' cannot be checked: the report has no test row in that slice."
+    named = [piece for piece in m.named_slices if piece.named == limit.where]
+    slices = [piece for piece in named if piece.rows]
+    if limit.where and (obstacle := _obstacle(named)):
+        summary = f"The limit on '{limit.where}' cannot be checked: {obstacle}."
         yield Outcome("fail", summary, gist="a limit could not be checked")
     metric = _METRICS.get(limit.quantity)
 
@@ -55,6 +56,8 @@ def _check(m: Measurements, limit: Limit, threshold: float) -> Iterator[Outcome]
             continue
         excess = limit.value - value if metric and METRICS[metric].higher_is_better else value - limit.value
         summary = f"{name} is {figure(value)}, against a limit of {figure(limit.value)}."
+        if excess > 0 and figure(value) == figure(limit.value):
+            summary = f"{name} misses its limit of {figure(limit.value)} by {figure(excess)}."
         yield Outcome(
             "fail" if excess > threshold else "pass",
             summary,
@@ -62,6 +65,16 @@ def _check(m: Measurements, limit: Limit, threshold: float) -> Iterator[Outcome]
             excess,
             "it misses a limit that you set",
         )
+
+
+def _obstacle(slices: list[Slice]) -> str | None:
+    if not slices:
+        return "the report was made without that slice, so run it again with this limit"
+    if not any(piece.rows for piece in slices):
+        return "the report has no test row in that slice"
+    if len(slices) > 1 and not slices[-1].conditions:
+        return f"the values beyond the {len(slices) - 1} commonest were scored as one"
+    return None
 
 
 def _value(m: Measurements, quantity: str, piece: Slice | None) -> float | None:

@@ -18,7 +18,8 @@ class Overrides:
         """The outcome, accepted if the entries for its rule cover it. Narrowed ones must name all its columns."""
         if outcome.status not in {"fail", "warn", "note"}:
             return outcome
-        entries = {entry: entry.partition(":")[2] for entry in self._accept if accepted_rule(entry) == rule}
+        rules = {rule, outcome.measures}
+        entries = {entry: entry.partition(":")[2] for entry in self._accept if accepted_rule(entry) in rules}
         wanted = {name.casefold() for name in outcome.columns}
         named = {entry: wanted & _columns(columns) for entry, columns in entries.items()}
         covering = [entry for entry, columns in entries.items() if not columns.strip()]
@@ -28,7 +29,7 @@ class Overrides:
         if not covering:
             return outcome
         reasons = "; ".join(self._accept[entry] for entry in covering)
-        return replace(outcome, status="accepted", summary=f"{outcome.summary} Accepted: {reasons}")
+        return replace(outcome, status="accepted", reason=reasons)
 
     def unused(self, rules: set[str]) -> tuple[str, ...]:
         """The acceptances for these rules that matched nothing."""

@@ -23,6 +23,8 @@ class Outcome:
     gist: str | None = None  # a clause for the verdict's sentence: "it aims too low"
     remedy: str | None = None  # one thing to do next, in plain words
     because: Sequence[str] = ()  # rules that explain this outcome, if they raise an alarm
+    measures: str | None = None  # the rule whose damage this is; accepting that accepts this
+    reason: str | None = None  # for which the user accepted it
 
 
 Outcomes = Outcome | Sequence[Outcome]
@@ -60,7 +62,9 @@ class Rule(Generic[M]):
         gravest = [outcome for outcome in outcomes if outcome.status == status]
         told = [outcome.summary for outcome in gravest[:_OUTCOMES_TOLD]]
         if len(gravest) > len(told):
-            told.append(f"There are {len(gravest) - len(told)} more like these.")
+            told.append(f"And {len(gravest) - len(told)} more like these.")
+        if reasons := dict.fromkeys(outcome.reason for outcome in gravest if outcome.reason):
+            told.append(f"Accepted: {'; '.join(reasons)}")
         return Finding(
             rule=self.name,
             question=self.question,

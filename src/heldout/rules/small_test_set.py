@@ -4,6 +4,7 @@ from heldout.schema.audit import Measurements
 from heldout.schema.metrics import METRICS, as_error
 
 _USEFUL = 0.1
+_USELESS = 1
 # With fewer rows the interval itself cannot be trusted.
 _FEWEST_ROWS = 30
 
@@ -15,8 +16,9 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
     """There are too few test rows for a precise score.
 
     What: The 95% interval reaches more than 15% to either side of the score, which is a `note`. Fewer than
-    30 test rows are a `warn`. The finding says how many rows like these would give 10%, from the rule that
-    four times the rows halve the interval.
+    30 test rows are a `warn`, and so is a reach of over 100% where one row makes most of the squared error.
+    The finding says how many rows like these would give 10%, from the rule that four times the rows halve
+    the interval.
 
     Why: On few rows a score is mostly luck, and a model that wins by a little may be the worse one.
 
@@ -48,9 +50,23 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
         return Outcome(
             "warn", advice, observed=reach, gist="there are too few test rows to tell", remedy=remedy
         )
+    if reach is not None and reach > _USELESS and (share := _worst_share(m)) > 0.5:
+        return Outcome(
+            "warn",
+            f"{summary} One row makes {words.percent(share)} of the squared error.",
+            observed=reach,
+            gist="the score rests on a single row",
+            remedy="Look at the worst row: its data may be wrong, or the model may break on rows like it.",
+        )
     if reach is not None and reach > threshold:
         return Outcome("note", advice, observed=reach, remedy=remedy)
     return Outcome("pass", summary, observed=reach)
+
+
+def _worst_share(m: Measurements) -> float:
+    """Of the squared error. With weights it is not known."""
+    worst, mean = m.metrics["max_error"].value, m.metrics["mse"].value
+    return worst**2 / (mean * m.split.test_rows) if worst and mean and not m.settings.weight else 0
 
 
 def _could_fold(m: Measurements) -> bool:

@@ -2,6 +2,8 @@ from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.compare import Comparison
 
+_MOST_LOST = 0.1
+
 
 @rule("wrong", needs=["worse_slices"], quantity="share of the test rows in the slice", threshold=0.02)
 def worse_slice(m: Comparison, threshold: float) -> Outcomes:
@@ -9,7 +11,8 @@ def worse_slice(m: Comparison, threshold: float) -> Outcomes:
 
     What: In a comparison, rows that meet a condition on one or two columns have a larger loss under the
     challenger, beyond what chance gives over the whole search. It is a `warn` from 2% of the test rows, which
-    blocks a promotion only with `fail_on` set to `warn`.
+    blocks a promotion only with `fail_on` set to `warn`. Rows that only the champion has a prediction for count
+    too, and from 10% they are a `fail`.
 
     Why: A gain on average can hide a loss for some, and they are the ones who will notice the change.
 
@@ -28,6 +31,20 @@ def worse_slice(m: Comparison, threshold: float) -> Outcomes:
         )
         for piece in m.worse_slices
     ]
+    if m.rows_lost:
+        outcomes.append(_lost(m, threshold))
     return outcomes or Outcome(
         "pass", "No condition on one or two columns marks rows where the challenger loses."
+    )
+
+
+def _lost(m: Comparison, threshold: float) -> Outcome:
+    share = m.rows_lost / (m.rows_lost + m.split.test_rows)
+    return Outcome(
+        "fail" if share >= max(_MOST_LOST, threshold) else "warn" if share >= threshold else "note",
+        f"The challenger has no prediction for {words.count(m.rows_lost, 'row')} ({words.percent(share)}) that "
+        "the champion has one for. Neither was scored on them.",
+        observed=share,
+        gist="it leaves rows without a prediction",
+        remedy="Find out why the challenger gives no prediction for some rows.",
     )

@@ -35,6 +35,7 @@ class Comparison(Measurements):
     champion_metrics: dict[MetricName, MetricScore]
     standing: Standing
     difference: Estimate  # challenger minus champion; paired
+    rows_lost: int = 0  # that only the champion has a prediction for; they are not among the test rows
     worse_slices: tuple[WorseSlice, ...] = ()
     by_period: tuple[PeriodStanding, ...] = ()
 

@@ -23,6 +23,7 @@ class Data(Record):
 class ModelInfo(Record):
     name: str
     notes: tuple[str, ...] = ()
+    is_column: bool = False  # of predictions, where heldout ran no model
 
 
 class Period(Record):

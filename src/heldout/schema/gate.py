@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from heldout.schema.errors import suggestion
 from heldout.schema.metrics import METRICS
-from heldout.schema.options import Options, Texts, Word, listed, pairs
+from heldout.schema.options import TYPED, Options, Texts, Word, listed, pairs
 
 _QUANTITIES = (*METRICS, "cost", "net_cost")
 
@@ -36,6 +36,19 @@ def _limit(name: str, value: float) -> Limit:
     return Limit(quantity.lower(), where[0] if where else None, value)
 
 
+def _limits(value: Any, info: ValidationInfo) -> dict[str, Any]:
+    """MAPE is shown in percent but held as a share, so a typed 3 is surely not the 300% that it means."""
+    limits = pairs(value)
+    for name, given in limits.items():
+        if _limit(name, 0).quantity != "mape":
+            continue
+        if str(given).endswith("%"):
+            limits[name] = float(given[:-1]) / 100
+        elif info.context == TYPED and float(given) >= 1:
+            raise ValueError(f"write a limit on MAPE with its percent sign, as in {given}%")
+    return limits
+
+
 class Gate(Options):
     fail_on: Annotated[Literal["fail", "warn", "note", "never"], Word] = Field(
         "fail", description="The status that makes the exit code 1: fail, warn, note or never."
@@ -47,7 +60,7 @@ class Gate(Options):
     threshold: Annotated[dict[str, float], BeforeValidator(pairs)] = Field(
         {}, description="A rule's threshold, in place of its default: biased-errors=0.2."
     )
-    limit: Annotated[dict[str, float], BeforeValidator(pairs)] = Field(
+    limit: Annotated[dict[str, float], BeforeValidator(_limits)] = Field(
         {}, description="The worst acceptable metric or cost: rmse=5, or 'mae where region=4' for each slice."
     )
 
@@ -58,13 +71,6 @@ class Gate(Options):
             if not reason.strip():
                 raise ValueError(f"say why '{name}' is accepted, as in {name}=REASON")
         return accept
-
-    @field_validator("limit")
-    @classmethod
-    def _each_names_a_quantity(cls, limit: dict[str, float]) -> dict[str, float]:
-        for name, value in limit.items():
-            _limit(name, value)
-        return limit
 
     @property
     def limits(self) -> list[Limit]:

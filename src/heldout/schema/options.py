@@ -7,6 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from heldout.schema.errors import HeldoutError, suggestion
 
+TYPED = "typed"  # the context of validating what a user gave, as against what a report stored
+
 
 def _text(value: Any) -> Any:
     # Frames may have whole-number column names, and TOML has dates.
@@ -56,8 +58,16 @@ class Options(BaseModel):
         for name in given:
             if name not in cls.model_fields:
                 raise HeldoutError(f"There is no setting '{name}'. {suggestion(name, cls.model_fields)}")
+        return cls._valid({name: value for name, value in given.items() if value is not None}, TYPED)
+
+    def changed(self, other: "Options") -> Self:
+        """With the settings that were given in `other`."""
+        return self._valid(self.model_copy(update=other.model_dump(exclude_unset=True)), None)
+
+    @classmethod
+    def _valid(cls, settings: Any, context: str | None) -> Self:
         try:
-            return cls.model_validate({name: value for name, value in given.items() if value is not None})
+            return cls.model_validate(settings, context=context)
         except ValidationError as error:
             raise HeldoutError(_explain(error)) from None
 

@@ -65,8 +65,10 @@ def span(estimate: Estimate, *, share: bool = False) -> str:
     if high - low <= 1e-9 * size or not 1e-5 <= size < 1e12:
         return f"{number(low)}{sign} to {number(high)}{sign}"
     decimals = 1 - math.floor(math.log10(high - low))
-    ends = (f"{round(end, decimals) + 0.0:,.{max(decimals, 0)}f}{sign}" for end in (low, high))
-    return " to ".join(ends)
+    ends = [f"{round(end, decimals) + 0.0:,.{max(decimals, 0)}f}" for end in (low, high)]
+    if low > 0 and not round(low, decimals):  # an interval that rules out zero must not seem to reach it
+        ends[0] = number(float(f"{low:.1g}"), 1)
+    return " to ".join(end + sign for end in ends)
 
 
 def count(how_many: int, noun: str, plural: str | None = None) -> str:

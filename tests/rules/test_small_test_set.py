@@ -1,0 +1,14 @@
+import polars as pl
+import pytest
+from helpers import audit, finding, linear_table
+
+
+@pytest.mark.parametrize(("blunder", "status"), [(4, "pass"), (100, "warn")])
+def test_a_score_that_rests_on_one_row_is_a_warning(blunder, status):
+    truth = 3 * pl.col("a") - 2 * pl.col("b")
+    report = audit(
+        linear_table(300).with_columns(p=truth + blunder * (pl.int_range(pl.len()) == 7)), prediction="p"
+    )
+    found = finding(report, "small-test-set")
+    assert (found.status, "One row makes 97%" in found.summary) == (status, status == "warn")
+    assert ("though half are within" in report.to_html()) == (status == "warn")

@@ -127,3 +127,69 @@ def test_a_name_in_two_letter_cases_is_one_model():
     }
     (model,) = heldout.gap(counts).models
     assert (model.model, model.drop) == ("Alpha", pytest.approx(0.33))
+
+
+def gap_of(tmp_path, *lines, **settings):
+    (tmp_path / "results.csv").write_text("\n".join(lines))
+    return heldout.gap(tmp_path / "results.csv", **settings)
+
+
+@pytest.mark.parametrize("name", ["correct", "accuracy"])
+def test_two_columns_are_gaps_only_if_named_so_or_unnamed(tmp_path, name):
+    with pytest.raises(heldout.HeldoutError, match="no column 'set'"):
+        gap_of(tmp_path, f"model,{name}", "a,0.9", "b,0.8")
+    for header in (["model,drop"], []):
+        assert gap_of(tmp_path, *header, "a,0.09", "b,0.08").models[0].drop == 0.09
+    assert heldout.gap([("a", 0.09), ("b", 0.08)]).models[0].drop == 0.09
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("model,set,correct", "a,public,0.92", "a,fresh,0.55"),
+        ("model,set,correct,total", "a,public,82.1,1319", "a,fresh,55.3,1205"),
+    ],
+)
+def test_accuracies_are_refused(tmp_path, lines):
+    with pytest.raises(heldout.HeldoutError, match=r"line 2: .* accuracy.* count .*'total'"):
+        gap_of(tmp_path, *lines)
+
+
+def test_partial_credit_over_many_items_is_read(tmp_path):
+    (model,) = gap_of(tmp_path, "model,set,correct", *["a,public,0.75", "a,fresh,0.5"] * 20).models
+    assert model.drop == 0.25
+
+
+def test_the_date_in_its_name_tells_the_later_log(tmp_path):
+    for run, task, year, right in [(1, "public", 2025, 1), (1, "fresh", 2025, 0), (2, "public", 2024, 0)]:
+        log = tmp_path / f"run{run}" / "m" / f"samples_{task}_{year}-01-01T00-00-00.0.jsonl"
+        log.parent.mkdir(parents=True, exist_ok=True)
+        log.write_text(json.dumps({"doc_id": 0, "acc": right}))
+    report = heldout.gap(tmp_path)
+    assert (report.models[0].public, "public_2024" in report.notes[0]) == (1, True)
+
+
+def test_names_that_look_like_numbers_stay_apart(tmp_path):
+    counts = [f"{model},{name},70,100" for model in ("3.1", "3.10") for name in ("public", "fresh")]
+    for lines in (["model,set,correct,total", *counts], ["3.1,0.2", "3.10,0.1"]):
+        assert [model.model for model in gap_of(tmp_path, *lines).models] == ["3.1", "3.10"]
+    with pytest.raises(heldout.HeldoutError, match="line 6: 'model' is missing"):
+        gap_of(tmp_path, "model,set,correct,total", *counts, ",public,70,100")
+
+
+def test_a_real_drop_under_the_threshold_is_not_called_chance(tmp_path):
+    report = gap_of(tmp_path, "model,set,correct,total", "a,public,900000,1000000", "a,fresh,885000,1000000")
+    assert report.verdict == "pass"
+    assert all("threshold of 2.0 points" in text for text in (report.summary, report.findings[0].summary))
+
+
+def test_the_loglikelihood_is_the_mean_over_public_rows(tmp_path):
+    lines = ["model,set,correct,loglikelihood", "a,new,0,-9", "a,old,1,-1", "a,old,1,-1", "a,old,0,-4"]
+    assert gap_of(tmp_path, *lines, public="old").models[0].loglikelihood == -2
+
+
+def test_a_repeated_line_of_counts_counts_once(tmp_path):
+    lines = ["model,set,correct,total,part", "a,public,80,100,x", "a,fresh,60,100,x"]
+    once, twice, parts = (gap_of(tmp_path, *lines, *more) for more in ([], lines[1:], ["a,public,80,100,y"]))
+    assert once.models == twice.models != parts.models
+    assert "Dropped 2 repeated lines" in " ".join(twice.notes)

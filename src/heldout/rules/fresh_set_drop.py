@@ -22,9 +22,10 @@ def fresh_set_drop(m: Gaps, threshold: float) -> Outcomes:
         return Outcome("skipped", "Ready-made gaps carry no counts, so chance cannot be ruled out.")
     dropped = [model for model in m.models if model.flagged and model.drop >= threshold]
     if not dropped:
-        summary = (
-            f"No model drops beyond chance. A drop under {words.points(m.smallest_drop)} could go unseen."
-        )
+        found = "No model drops beyond chance"
+        if any(model.flagged for model in m.models):
+            found = f"Every drop that is beyond chance is under the threshold of {words.points(threshold)}"
+        summary = f"{found}. A drop under {words.points(m.smallest_drop)} could go unseen."
         return Outcome("pass", summary, observed=m.models[0].drop)
     return [_judge(model) for model in dropped]
 

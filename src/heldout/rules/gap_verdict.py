@@ -21,6 +21,11 @@ def _summary(m: Gaps, finding: Finding) -> str:
             f"Of {models}, {top.model} drops most, by {words.points(top.drop)}. These gaps cannot be tested."
         )
     if finding.status == "pass":
+        if slight := sum(model.flagged for model in m.models):
+            return (
+                f"{slight} of {models} {'drops' if slight == 1 else 'drop'} beyond chance on the fresh questions, "
+                f"but by less than the threshold of {words.points(finding.threshold or 0)}."
+            )
         return f"Among {models}, none drops beyond chance on the fresh questions."
     summary = f"{found} of {models} {'does' if found == 1 else 'do'} worse on fresh questions"
     if finding.status == "note":

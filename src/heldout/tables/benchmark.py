@@ -18,8 +18,8 @@ from heldout.tables.cells import Cells, listed, matching
 from heldout.tables.corpus_blocks import text_of
 from heldout.tables.files import as_utf8
 from heldout.tables.harness_logs import log_files, read_answers
-from heldout.tables.model_results import column_named, numbers_in, refuse, texts_in
-from heldout.tables.read import read_cells, read_table
+from heldout.tables.model_results import column_named, numbers_in, read_with_names, refuse, texts_in
+from heldout.tables.read import read_cells
 from heldout.tables.table import Places
 
 
@@ -122,7 +122,7 @@ def _from_logs(logs: Sequence[Path], score: str | None) -> tuple[pl.DataFrame, l
 
 
 def _from_table(source: Any, items: int) -> pl.DataFrame:
-    table = read_table(source, Reading())
+    table = read_with_names(source, Reading())
     column, model, row = (column_named(table, *names) for names in (["correct"], ["model"], ["row", "docid"]))
     if column is None:
         raise HeldoutError(

@@ -10,7 +10,7 @@ import polars as pl
 
 from heldout.schema.errors import HeldoutError
 
-_LOG_NAME = re.compile(r"samples_(.+?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?\.jsonl")
+_LOG_NAME = re.compile(r"samples_(.+?)(_\d{4}-\d\d-\d\dT[\d.-]+)?\.jsonl")
 _USUAL_METRICS = ("exact_match", "acc", "acc_norm")
 
 
@@ -25,7 +25,14 @@ def log_files(source: Any) -> list[Path]:
 
 def read_logs(files: list[Path], score: str | None) -> tuple[pl.DataFrame, list[str]]:
     """Counts of right answers for each model and task, and notes on what was read."""
-    latest = {(path.resolve().parent.name, _LOG_NAME.sub(r"\1", path.name)): path for path in files}
+    runs: dict[tuple[str, str], list[Path]] = {}
+    for path in files:
+        runs.setdefault((path.resolve().parent.name, _LOG_NAME.sub(r"\1", path.name)), []).append(path)
+    # The date in the name decides, since the folders of runs may be called anything.
+    latest = {
+        key: max(paths, key=lambda path: (_LOG_NAME.sub(r"\2", path.name), path))
+        for key, paths in runs.items()
+    }
     notes = [f"Left out {path}, as there is a later log." for path in files if path not in latest.values()]
     rows = []
     for (model, task), path in latest.items():

@@ -149,3 +149,15 @@ def test_a_name_is_one_model_however_its_accents_are_stored():
 def test_results_that_do_not_fit_are_refused(results, message):
     with pytest.raises(heldout.HeldoutError, match=message):
         heldout.overlap([ITEM, "Why not?"], {"text": [ITEM]}, results=results)
+
+
+@pytest.mark.parametrize("text", ["Some words. " * 500, "字" * 500, "Who won the cup?", "~5 of them\nwon"])
+def test_a_text_in_place_of_a_path_is_explained(text):
+    with pytest.raises(heldout.HeldoutError, match=r'^.{,200}pass \{"text": \[\.\.\.\]\}'):
+        heldout.overlap([ITEM], [text, text])
+
+
+def test_models_named_like_numbers_stay_apart(tmp_path):
+    (tmp_path / "results.csv").write_text("model,correct\n3.1,1\n3.10,0\n")
+    report = heldout.overlap([ITEM], {"text": [ITEM]}, results=tmp_path / "results.csv")
+    assert [scores.model for scores in report.scores] == ["3.1", "3.10"]

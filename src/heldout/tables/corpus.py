@@ -32,6 +32,7 @@ _UNPACKERS: dict[str, Callable[..., Any]] = {
     ".zst": zstd.open,
     ".zstd": zstd.open,
 }
+_LONGEST_SHOWN = 255  # characters of a source that names no file
 _FORMATS = {
     ".jsonl": "JSON Lines",
     ".ndjson": "JSON Lines",
@@ -99,7 +100,23 @@ def corpus_files(sources: Sequence[Any], aside: Sequence[Path] = ()) -> tuple[li
 
 
 def expanded(source: str | PathLike[str]) -> list[Path]:
-    path = Path(source).expanduser()
+    """The files that a source names. A string that names none may be the training text itself."""
+    name = str(source)
+    try:
+        return _files_at(Path(source).expanduser())
+    except (HeldoutError, OSError, RuntimeError, ValueError) as error:
+        if len(name) > _LONGEST_SHOWN or "\n" in name:
+            problem = f"There is no file '{' '.join(name[:40].split())}…'."
+        elif isinstance(error, HeldoutError):
+            problem = str(error)
+        else:
+            problem = f"'{name}' cannot be read ({getattr(error, 'strerror', None) or error})."
+        if isinstance(source, str) and (len(name) > _LONGEST_SHOWN or len(name.split()) > 1):
+            problem += ' To search texts themselves from Python, pass {"text": [...]} as the corpus.'
+        raise HeldoutError(problem) from None
+
+
+def _files_at(path: Path) -> list[Path]:
     if path.exists() and not path.is_dir():
         return [path]
     pattern = f"{glob.escape(str(path))}/**" if path.is_dir() else str(path)

@@ -178,3 +178,32 @@ def test_equal_scores_raise_no_alarm(planted, results, expected):
     assert (
         status(search(planted.items, planted.corpus, results=results), "seen-items-score-higher") == expected
     )
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "level"),
+    [
+        ("12 + 7 / 3", "12 - 7 * 3", "run"),
+        ("12 - 7", "12 / 7", "run"),
+        ("x < y", "x <= y", "run"),
+        ("-5", "5", "run"),
+        ("width + height", "width - height", "run"),
+        ("12 \u00d7 7 \u00f7 3 \u2212 x ≤ 2**3", "12*7/3-x <= 2^3", "exact"),
+        ("12 + 7", "**12** +\n> 7", "exact"),
+        ("12 - 7", "12\n- 7", "exact"),
+        ("a well-known 10-year-old and/or COVID-19", "a well known 10 year old, and or - COVID 19", "exact"),
+        ("pages 3-4: 1, 2", "*pages* 3\u20134\n- 1\n- 2", "exact"),
+    ],
+)
+def test_operators_count_and_other_punctuation_does_not(own, other, level):
+    (item,) = search([f"What is the value of {own} ?"], [f"So what is the value of {other}?"]).items
+    assert (item.level, item.covered) == (level, 1)
+
+
+@pytest.mark.parametrize("item", ["What is the value of 12 + 7?", "12 + 7"])
+def test_a_look_alike_hides_no_true_copy(item):
+    alike = item.replace("+", "-")
+    (found,) = search([item], [alike, alike, item, alike]).items
+    assert (found.level, found.line) == ("exact", 3)
+    assert levels(heldout.overlap([item], [{"text": [alike]}, {"text": [item]}])) == ["exact"]
+    assert levels(search([item], [alike, item[:-3], item[-3:], "1 + 12 + 7"])) == ["run"]

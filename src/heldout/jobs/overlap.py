@@ -175,7 +175,7 @@ def _item_notes(items: Words, runs: RunIndex, stock: int) -> list[str]:
     counts = {
         "Boilerplate, which many items share, was ignored in {}.": (runs.own_sizes < items.sizes).sum(),
         "A stock phrase, which is all over the corpus, was ignored in {}.": stock,
-        f"Only an exact copy counts for {{}} with under {SHORTEST_RUN} words besides boilerplate.": (
+        f"Only a match of every word counts for {{}} with under {SHORTEST_RUN} words besides boilerplate.": (
             runs.own_sizes < SHORTEST_RUN
         ).sum(),
         f"Only a whole document counts as a copy of {{}} with under {SHORTEST_INSIDE} words.": (

@@ -28,7 +28,8 @@ def copied(items: Words, runs: RunIndex, seen: Sightings, files: Sequence[str]) 
     matches = {}
     for row, passage in seen.copies.items():
         is_exact = -passage.rank > items.sizes[row]
-        covered = 1.0 if is_exact else -passage.rank / int(runs.own_sizes[row])
+        # A match of the whole item counts its boilerplate too.
+        covered = 1.0 if -passage.rank >= items.sizes[row] else -passage.rank / int(runs.own_sizes[row])
         if covered >= _STOCK_SHARE or seen.places[row] < _STOCK_PLACES:
             matches[row] = _match(row, passage, files, level="exact" if is_exact else "run", covered=covered)
     return matches
@@ -55,7 +56,7 @@ def pairs(texts: Sequence[str], runs: RunIndex, matches: Mapping[int, Match]) ->
         words = Words.of([texts[row], match.passage.text])
         own, other = np.split(words.hashes, words.firsts[1:2])
         length = {"exact": len(own), "run": int(runs.lengths[row])}.get(match.item.level or "", 1)
-        marks = in_shared_runs(own, other, length)
+        marks = in_shared_runs(own, other, min(length, len(own)))
         found.append(Pair(row=row, item=words.pieces(0, marks[0]), passage=words.pieces(1, marks[1])))
     return tuple(found)
 

@@ -8,7 +8,8 @@ def copied_items(m: Overlaps, threshold: float) -> Outcome:
     """Benchmark items stand word for word in the training text.
 
     What: A document holds all of an item's words in order, whatever their case, accents, punctuation and
-    spacing. It is a `fail` from 1% of the items, and a `warn` below that.
+    spacing, with the same arithmetic and comparison operators between them. It is a `fail` from 1% of the items,
+    and a `warn` below that.
 
     Why: A model can answer a question that it was trained on from memory, so its score there says nothing of
     new questions.

@@ -11,7 +11,8 @@ def shared_runs(m: Overlaps, threshold: float) -> Outcome:
     """Benchmark items share long runs of words with the training text.
 
     What: An item that is no exact copy shares 13 words in a row with a document, or as few as 8 if the item is
-    short. Boilerplate does not count. It is a `warn` from 1% of the items, and a `note` below that.
+    short, or has all its words there with other operators between them. Boilerplate does not count. It is a
+    `warn` from 1% of the items, and a `note` below that.
 
     Why: So many words in a row rarely agree by chance. The item was copied and edited, or both texts came from
     one source or template.

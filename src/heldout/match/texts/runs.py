@@ -4,6 +4,7 @@ import numpy as np
 
 from heldout._arrays import Bools, Ints
 from heldout.match.texts import kernels
+from heldout.match.texts.operators import same_operators
 from heldout.match.texts.passages import Passage, cut_passages
 from heldout.match.texts.words import Hashes, Words
 
@@ -50,6 +51,12 @@ class RunIndex:
         """Each item's best passage, scored by the words covered, and the number of places that share a run."""
         index = (self._anchor, self._sieve, self._shift, self._keys, self._runs)
         best = kernels.find_runs(words.hashes, words.firsts, *index, self._items.hashes, self._items.firsts)
+        for row in np.flatnonzero(best[:, 0] > self._items.sizes).tolist():
+            size, start = int(self._items.sizes[row]), self._true_copy(row, words, int(best[row, 1]))
+            if start is None:
+                best[row, 0] = size  # all the words, but another sum: a run, which any true copy outranks
+            else:
+                best[row, 1:3] = start, start + size
         found = np.flatnonzero(best[:, 0])
         covered, starts, stops, _ = best[found].T
         owners = np.searchsorted(words.firsts, starts, "right") - 1
@@ -60,6 +67,23 @@ class RunIndex:
         return dict(
             zip(found.tolist(), cut_passages(words, file, covered, starts, stops), strict=True)
         ), best[:, 3]
+
+    def _true_copy(self, row: int, words: Words, first: int) -> int | None:
+        """Where the item stands with its own operators. The scan tells only the `first` place with its words."""
+        items = self._items
+        if same_operators(items, row, words, first):
+            return first
+        own = items.hashes[items.firsts[row] : items.firsts[row + 1]]
+        starts = (
+            first + 1 + np.flatnonzero(words.hashes[first + 1 : len(words.hashes) - len(own) + 1] == own[0])
+        )
+        for offset in range(1, len(own)):
+            starts = starts[words.hashes[starts + offset] == own[offset]]
+        owners = np.searchsorted(words.firsts, starts, "right") - 1
+        fits = starts + len(own) <= words.firsts[owners + 1]
+        if len(own) < SHORTEST_INSIDE:
+            fits &= words.sizes[owners] == len(own)
+        return next((at for at in starts[fits].tolist() if same_operators(items, row, words, at)), None)
 
 
 def in_shared_runs(first: Hashes, second: Hashes, length: int) -> tuple[Bools, Bools]:

@@ -129,6 +129,48 @@ def test_a_built_in_model_keeps_its_levels_in_every_partition(tmp_path, too_larg
     )
 
 
+def test_a_small_test_table_copied_from_training_is_caught(tmp_path, too_large):
+    train = linear_table(40_000).with_columns(p=3 * pl.col("a") - 2 * pl.col("b"), id=pl.int_range(pl.len()))
+    test = train.sample(300, seed=0).with_columns(pl.col("id") + 40_000, pl.col("p") + 1)
+    report = audit(write(train, tmp_path / "train"), test=write(test, tmp_path / "test"), prediction="p")
+    assert "twin of 300 of the 300 test rows" in finding(report, "twins-across-split").summary
+    assert status(report, "twins-across-split") == "warn"
+    assert report.sampled.rows < 4600
+
+
+def test_a_small_test_side_keeps_its_declared_twins(tmp_path, too_large):
+    row = pl.int_range(pl.len())
+    table = linear_table(20_000).with_columns(
+        p=3 * pl.col("a"),
+        key=row % 19_900,
+        side=pl.when(row < 100).then(pl.lit("test")).otherwise(pl.lit("train")),
+    )
+    report = audit(write(table, tmp_path / "log"), prediction="p", split="column:side", same="key")
+    assert report.sampled.split.test_rows == report.twins.test_rows == 100
+    assert len(report.twins.pairs) == 5
+    assert report.metrics["medae"].value == pytest.approx((table["y"] - table["p"])[:100].abs().median())
+
+
+@pytest.mark.parametrize("levels", [2, 30])
+def test_rows_that_are_equal_by_chance_give_a_fair_sample(tmp_path, too_large, levels):
+    a, b, noise = np.random.default_rng(0).integers(levels, size=(3, 40_000))
+    table = pl.DataFrame({"a": a, "b": b, "y": a + b + noise, "p": a + b + levels / 2})
+    report = audit(write(table, tmp_path / "log"), prediction="p", split="random")
+    assert report.sampled.rows == pytest.approx(4000, rel=0.05)
+    assert status(report, "twins-across-split") == "pass"
+
+
+def test_test_rows_with_no_baseline_are_dropped_as_in_memory(tmp_path, too_large):
+    table = TABLE.with_columns(old=pl.when(pl.int_range(pl.len()) % 9 > 0).then(pl.col("a") + 30))
+    on_disk, in_memory = (
+        audit(data, prediction="p", baseline="old", **COMMON)
+        for data in (write(table, tmp_path / "log"), table)
+    )
+    assert exact_figures(on_disk) == pytest.approx(exact_figures(in_memory), rel=1e-9)
+    ours, theirs = ([n for n in r.data.notes if n.startswith("Dropped")] for r in (on_disk, in_memory))
+    assert ours == theirs
+
+
 def test_no_thing_crosses_a_group_split(folder, too_large):
     report = audit(folder, prediction="p", same="shop", split="group")
     assert (report.twins.shared_groups, status(report, "twins-across-split")) == (0, "pass")

@@ -9,32 +9,30 @@ from collections import Counter
 from functools import partial
 
 import numpy as np
-import polars as pl
 
 from heldout._arrays import Floats
-from heldout.jobs.loading import check_numbers, dropped_notes
+from heldout.jobs.loading import dropped_notes
 from heldout.jobs.partitioned_plan import Plan
+from heldout.jobs.partitioned_sample import draw_sample
 from heldout.jobs.progress import Step
 from heldout.jobs.workers import Workers
-from heldout.match import twin_groups
 from heldout.measure.partitioned.exact import exact_fields
 from heldout.measure.partitioned.scores import Questions, Scores
 from heldout.measure.partitioned.totals import POOLS
 from heldout.measure.partitioned.twins import TwinCounts, count_twins, merge_twins
 from heldout.measure.study import Study
 from heldout.models.portable import portable
+from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.data import Period, Sampled
 from heldout.schema.errors import HeldoutError
-from heldout.split.folds import Fold
-from heldout.split.plan import Split
 from heldout.stats.regression import REGRESSION_METRICS
-from heldout.tables.partitions import typed
-from heldout.tables.table import Places
 
 SAMPLE_CELLS = 4_000_000
 _KEYS_A_BUCKET = 2_000_000
 _SMALL_THING = 100  # rows; a sample takes such things whole, or it would lose their twins
+
+_Scored = tuple[Scores | None, Counter[str]]
 
 
 class PartitionedAudit:
@@ -44,34 +42,13 @@ class PartitionedAudit:
         self._twins = self._count_twins()
         step("Drawing a sample")
         is_small = self._twins is not None and self._twins.largest_group <= _SMALL_THING
-        share = min(1.0, SAMPLE_CELLS / max(plan.columns, 10) / plan.rows)
-        self._is_whole = share == 1
-        self._drawn = workers.map(
-            partial(plan.passes.draw, share, self._settings.same if is_small else ()), plan.pieces
-        )
+        size = SAMPLE_CELLS / max(plan.columns, 10)
+        self._is_whole = size >= plan.rows
+        self._sample, self._drawn = draw_sample(plan, workers, size, self._settings.same if is_small else ())
 
     def sample(self) -> Study:
         """The study of the sample, split as the whole is."""
-        drawn, settings = self._drawn, self._settings
-        sides = np.concatenate([part.sides for part in drawn])
-        if not (sides == 1).any():
-            raise HeldoutError(
-                "The split leaves no test rows, or too few to sample. Check `split` and `test_from`."
-            )
-        source = np.repeat(np.arange(len(drawn)), [len(part.sides) for part in drawn])
-        places = Places(
-            tuple(part.places.labels[0] for part in drawn),
-            source,
-            np.concatenate([p.places.number for p in drawn]),
-        )
-        frame = pl.concat([part.frame for part in drawn], how="diagonal_relaxed")
-        table = typed(frame, places, self._plan.source, settings, settings.time)
-        check_numbers(table, settings)
-        split = Split(
-            self._plan.passes.rule.kind, (Fold(np.flatnonzero(sides == 0), np.flatnonzero(sides == 1)),)
-        )
-        groups = twin_groups(table, settings.same, {}) if settings.same else None
-        return Study(settings, table, split, self._plan.passes.inputs, groups)
+        return self._sample
 
     def complete(self, study: Study, sampled: Measurements) -> Measurements:
         """The sample's measurements, with every row's in place of those that can be summed."""
@@ -96,10 +73,13 @@ class PartitionedAudit:
         split = sampled.split.model_copy(
             update=counts | {"train_period": self._period(0), "test_period": self._period(1)}
         )
-        dropped = self._plan.dropped + Counter({"no prediction": unscored})
         notes = (
-            *self._notes(study),
-            *dropped_notes(dropped),
+            *self._notes(study, scores.overall.rows),
+            *dropped_notes(self._plan.dropped),
+            *(
+                f"Dropped {words.count(rows, 'test row')} with no {what}."
+                for what, rows in (+unscored).items()
+            ),
             *(n for n in sampled.data.notes if not n.startswith("Dropped")),
         )
         part = Sampled(rows=len(study.table), split=sampled.split, exact=tuple(exact))
@@ -140,20 +120,25 @@ class PartitionedAudit:
         ends = sorted(end for part in self._drawn for end in part.ends if end[0] == side)
         return Period(first=ends[0][2], last=ends[-1][2]) if ends else None
 
-    def _notes(self, study: Study) -> list[str]:
+    def _notes(self, study: Study, test_rows: int) -> list[str]:
         notes = [f"Read in {len(self._plan.pieces):,} partitions."]
         if not self._is_whole:
             # The bound of Dvoretzky, Kiefer and Wolfowitz, at 95%.
             bound = 100 * 1.36 / len(study.split.test) ** 0.5
+            medians = (
+                "It holds every test row."
+                if len(study.split.test) == test_rows
+                else f"MedAE and other medians, quantiles and histograms are within {bound:.2g} percentiles of "
+                "the whole's, 95 times in 100."
+            )
             notes.append(
-                "Metrics, bias, cost, slice totals, the worst rows and declared twins use every row. All else, "
-                f"any fitting included, uses a random sample of {len(study.table):,} rows. Medians, quantiles and "
-                f"histograms are within {bound:.2g} percentiles of the whole's, 95 times in 100."
+                "Metrics (except MedAE), bias, cost, slice totals, the worst rows and declared twins use every row. "
+                f"All else, any fitting included, uses a random sample of {len(study.table):,} rows. {medians}"
             )
         return notes
 
 
-def _merge(first: tuple[Scores | None, int], second: tuple[Scores | None, int]) -> tuple[Scores | None, int]:
+def _merge(first: _Scored, second: _Scored) -> _Scored:
     return first[0] + second[0] if first[0] and second[0] else first[0] or second[0], first[1] + second[1]
 
 

@@ -23,7 +23,7 @@ from heldout.split.folds import Fold
 from heldout.split.partitioned import Bits, SplitRule, chances
 from heldout.split.plan import Split
 from heldout.tables.partitions import Partition, typed
-from heldout.tables.table import Places, Table
+from heldout.tables.table import Table
 
 _TIMES_SURVEYED = 200
 
@@ -42,12 +42,22 @@ class Survey(NamedTuple):
     times: Floats  # evenly spaced quantiles
 
 
+class Rows(NamedTuple):
+    frame: pl.DataFrame  # as stored
+    marks: pl.DataFrame  # for each row its piece, its number there, and its side: 0 for training, 1 for test
+
+
+def rows_of(frame: pl.DataFrame, table: Table, piece: Piece, rows: Ints, sides: Ints) -> Rows:
+    marks = {"piece": np.full(len(rows), piece.index), "number": table.places.number[rows], "side": sides}
+    return Rows(frame[rows], pl.DataFrame(marks))
+
+
 class Drawn(NamedTuple):
     """A partition's part of the sample, and what must be known of all its rows before any is scored."""
 
-    frame: pl.DataFrame
-    places: Places
-    sides: Ints  # 0 for training, 1 for test
+    rows: Rows
+    index: int
+    label: str
     train_rows: int
     moments: Floats  # of the training target: the sums of weights, values and logarithms
     target_range: tuple[float, float]
@@ -61,7 +71,7 @@ class Passes:
     rule: SplitRule
 
     def survey(self, piece: Piece) -> Survey:
-        frame, table, dropped = self._load(piece, whole=False)
+        frame, table, dropped = self.load(piece, whole=False)
         times = table.numbers(self.settings.time) if table and self.settings.time else np.empty(0)
         shares = np.linspace(0, 1, _TIMES_SURVEYED)
         return Survey(
@@ -70,7 +80,7 @@ class Passes:
 
     def times_between(self, low: float, high: float, piece: Piece) -> tuple[int, Floats, Ints]:
         """How many rows come before `low`, and the times from there to `high` with their numbers of rows."""
-        _, table, _ = self._load(piece, whole=False)
+        _, table, _ = self.load(piece, whole=False)
         times = table.numbers(self.settings.time) if table and self.settings.time else np.empty(0)
         return int((times < low).sum()), *np.unique(
             times[(low <= times) & (times <= high)], return_counts=True
@@ -82,22 +92,27 @@ class Passes:
             if piece.is_test or not self.settings.test
             else ()
         )
-        _, table, _ = self._load(piece, whole=False, also=scored)
+        _, table, _ = self.load(piece, whole=False, also=scored)
         assert table is not None
-        train, test = self._fold(table, piece)
+        train, test = self.fold(table, piece)
         for name in filter(None, scored):
             test = test[np.isfinite(table.numbers(name)[test])]
         return key_buckets(table, Fold(train, test), self.settings.same, buckets)
 
-    def draw(self, share: float, keys: tuple[str, ...], piece: Piece) -> Drawn:
-        frame, table, _ = self._load(piece, whole=True)
+    def side_rows(self, piece: Piece) -> tuple[int, int]:
+        _, table, _ = self.load(piece, whole=False)
         assert table is not None
-        fold, study = self._fold(table, piece), self._study(table, Fold(np.arange(0), np.arange(0)))
+        train, test = self.fold(table, piece)
+        return len(train), len(test)
+
+    def draw(self, shares: tuple[float, float], keys: tuple[str, ...], piece: Piece) -> Drawn:
+        frame, table, _ = self.load(piece, whole=True)
+        assert table is not None
+        fold, study = self.fold(table, piece), self._study(table, Fold(np.arange(0), np.arange(0)))
         side = np.full(len(table), -1)
         side[fold.train], side[fold.test] = 0, 1
-        kept = np.flatnonzero(
-            (chances(table, keys, self.settings.seed + 1, piece.index) < share) & (side >= 0)
-        )
+        chance = chances(table, keys, self.settings.seed + 1, piece.index)
+        kept = np.flatnonzero((chance < np.take(shares, side)) & (side >= 0))
         target, weights = study.actual[fold.train], study.weights(fold.train)
         with np.errstate(all="ignore"):
             terms = np.array([np.ones(len(target)), target, np.log1p(target)])
@@ -108,24 +123,30 @@ class Passes:
                 ends.append((index, times[at], study.cell(rows[at], self.settings.time or "")))
         moments = terms.sum(axis=1) if weights is None else terms @ weights
         span = (target.min(initial=np.inf), target.max(initial=-np.inf))
-        return Drawn(frame[kept], table.places.take(kept), side[kept], len(fold.train), moments, span, ends)
+        sample = rows_of(frame, table, piece, kept, side[kept])
+        return Drawn(sample, piece.index, table.places.labels[0], len(fold.train), moments, span, ends)
 
     def score(
         self, model: Portable | None, questions: Questions, blocks: Floats | None, piece: Piece
-    ) -> tuple[Scores | None, int]:
-        """The scores, and how many test rows lacked a prediction. `blocks` are cuts in time to resample by."""
-        settings, (_, table, _) = self.settings, self._load(piece, whole=True)
+    ) -> tuple[Scores | None, Counter[str]]:
+        """The scores, and how many test rows lacked what. `blocks` are cuts in time to resample by."""
+        settings, (_, table, _) = self.settings, self.load(piece, whole=True)
         assert table is not None
-        test = self._fold(table, piece).test
+        test = self.fold(table, piece).test
+        lacking = Counter[str]()
+        if settings.baseline and len(test):
+            known = np.isfinite(table.numbers(settings.baseline)[test])
+            test, lacking[settings.baseline] = test[known], int((~known).sum())
         if not len(test):
-            return None, 0
+            return None, lacking
         predicted = model.predict(table, test) if model else table.numbers(settings.prediction or "")[test]
         if settings.prediction_scale and not model:
             predicted = SCALES[settings.prediction_scale].back(predicted)
-        known = np.isfinite(predicted + (table.numbers(settings.baseline)[test] if settings.baseline else 0))
+        known = np.isfinite(predicted)
+        lacking[settings.prediction or "prediction"] += int((~known).sum())
         test = test[known]
         if not len(test):
-            return None, len(known)
+            return None, lacking
         if blocks is None:
             pools = (chances(table, settings.same, settings.seed + 2, piece.index)[test] * POOLS).astype(
                 np.int64
@@ -133,7 +154,7 @@ class Passes:
         else:
             pools = np.searchsorted(blocks, table.numbers(settings.time or "")[test], side="right")
         study = replace(self._study(table, Fold(test[:0], test)), predicted=predicted[known])
-        return summarise_scores(study, pools, questions), int((~known).sum())
+        return summarise_scores(study, pools, questions), lacking
 
     def _study(self, table: Table, fold: Fold) -> Study:
         # With no time it builds no blocks of its own, which would be of one partition only.
@@ -144,10 +165,10 @@ class Passes:
             self.inputs,
         )
 
-    def _fold(self, table: Table, piece: Piece) -> Fold:
+    def fold(self, table: Table, piece: Piece) -> Fold:
         return self.rule.fold(table, piece.index, is_test=piece.is_test, drawn=piece.drawn)
 
-    def _load(
+    def load(
         self, piece: Piece, *, whole: bool, also: Iterable[str | None] = ()
     ) -> tuple[pl.DataFrame, Table | None, Counter[str]]:
         """The usable rows, as stored and as typed, and the counts of the others."""

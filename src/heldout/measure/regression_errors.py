@@ -18,6 +18,7 @@ def measure_errors(study: Study) -> Errors:
     squared_error = weighted.mean(errors**2, weights)
     relative = relative_errors(scored.actual, scored.predicted)
     relative = relative[~np.isnan(relative)]
+    beyond = np.abs(scored.predicted - scored.predicted.clip(scored.actual.min(), scored.actual.max()))
     return Errors(
         bias=bias.value,
         bias_low=bias.low,
@@ -30,6 +31,7 @@ def measure_errors(study: Study) -> Errors:
         signed=distribution(errors),
         relative=distribution(relative) if len(relative) else None,
         worst=worst_rows(study),
+        worst_is_stray=bool(beyond.max() > np.abs(errors).max() / 2),
     )
 
 

@@ -16,9 +16,9 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
     """There are too few test rows for a precise score.
 
     What: The 95% interval reaches more than 15% to either side of the score, which is a `note`. Fewer than
-    30 test rows are a `warn`, and so is a reach of over 100% where one row makes most of the squared error.
-    The finding says how many rows like these would give 10%, from the rule that four times the rows halve
-    the interval.
+    30 test rows are a `warn`, and so is a reach of over 100% where one prediction, far beyond every actual
+    value, makes most of the squared error. The finding says how many rows like these would give 10%, from
+    the rule that four times the rows halve the interval.
 
     Why: On few rows a score is mostly luck, and a model that wins by a little may be the worse one.
 
@@ -50,10 +50,12 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
         return Outcome(
             "warn", advice, observed=reach, gist="there are too few test rows to tell", remedy=remedy
         )
-    if reach is not None and reach > _USELESS and (share := _worst_share(m)) > 0.5:
+    # An outlier among the actual values is no fault of the model's.
+    is_stray = m.errors is not None and m.errors.worst_is_stray
+    if is_stray and reach is not None and reach > _USELESS and (share := _worst_share(m)) > 0.5:
         return Outcome(
             "warn",
-            f"{summary} One row makes {words.percent(share)} of the squared error.",
+            f"{summary} One wild prediction makes {words.percent(share)} of the squared error.",
             observed=reach,
             gist="the score rests on a single row",
             remedy="Look at the worst row: its data may be wrong, or the model may break on rows like it.",

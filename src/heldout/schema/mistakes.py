@@ -33,6 +33,7 @@ class Errors(Record):
     signed: Distribution
     relative: Distribution | None
     worst: tuple[WorstRow, ...]
+    worst_is_stray: bool = False  # most of the largest miss lies beyond every actual value
 
     @property
     def bias_estimate(self) -> Estimate:

@@ -192,6 +192,46 @@ def test_a_bad_partition_is_named(tmp_path):
         audit(folder, prediction="p")
 
 
+@pytest.mark.parametrize("cells", [50_000, 10**9], ids=["on disk", "in memory"])
+def test_no_file_of_a_folder_is_left_out_silently(tmp_path, monkeypatch, cells):
+    monkeypatch.setattr(partitioned_plan, "IN_MEMORY_CELLS", cells)
+    table = linear_table(13_000).with_columns(p=pl.col("a"))
+    folder = write(table, tmp_path / "log")
+    for index, ending in enumerate(["parquet.gzip", "parq", "pq"]):
+        (folder / f"part-{index}.parquet").rename(folder / f"part-{index}.{ending}")
+    for name in ("_SUCCESS", ".part-4.parquet.crc", "more.csv"):
+        (folder / name).touch()
+    report = audit(folder, test=write(table.tail(50), tmp_path / "test"), prediction="p")
+    assert report.split.train_rows == 13_000
+    assert any(note.endswith("Parquet name: 'more.csv'.") for note in report.data.notes)
+    (tmp_path / "test" / "part-1.parquet.tmp").touch()
+    with pytest.raises(heldout.HeldoutError, match=r"partly written: it holds 'part-1\.parquet\.tmp'"):
+        audit(folder, test=tmp_path / "test", prediction="p")
+
+
+def test_the_order_of_day_and_month_is_decided_once(tmp_path, too_large):
+    def dated(rows_a_day):
+        day = pl.date(2024, 1, 1) + pl.duration(days=pl.int_range(pl.len()) // rows_a_day)
+        return TABLE.with_columns(day=day.dt.strftime("%d/%m/%Y"))
+
+    settings = {"prediction": "p", "split": "time", "time": "day"}
+    on_disk, in_memory = audit(write(dated(300), tmp_path / "log"), **settings), audit(dated(300), **settings)
+    assert on_disk.split.test_period == in_memory.split.test_period
+    with pytest.raises(heldout.HeldoutError, match=r"part-0\.parquet row 1101, .* Set `date_format`"):
+        audit(write(dated(1100), tmp_path / "short"), **settings)
+
+
+def test_a_dask_partition_that_lacks_a_column_is_named():
+    frame = pytest.importorskip("dask.dataframe").from_pandas(TABLE.to_pandas(), npartitions=3)
+    frame = frame.map_partitions(
+        lambda part: part.drop(columns="c") if part.index[0] == 4000 else part,
+        meta=frame.head(0),
+        enforce_metadata=False,
+    )
+    with pytest.raises(heldout.HeldoutError, match="partition 1 differ in the columns 'c'"):
+        audit(frame, prediction="p")
+
+
 def free_address():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))

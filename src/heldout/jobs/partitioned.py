@@ -121,7 +121,7 @@ class PartitionedAudit:
         return Period(first=ends[0][2], last=ends[-1][2]) if ends else None
 
     def _notes(self, study: Study, test_rows: int) -> list[str]:
-        notes = [f"Read in {len(self._plan.pieces):,} partitions."]
+        notes = [f"Read in {len(self._plan.pieces):,} partitions.", *self._plan.notes]
         if not self._is_whole:
             # The bound of Dvoretzky, Kiefer and Wolfowitz, at 95%.
             bound = 100 * 1.36 / len(study.split.test) ** 0.5

@@ -3,11 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from heldout.jobs.day_order import settled_format
 from heldout.jobs.loading import check_formulas_and_names, need_target, with_columns_of
 from heldout.jobs.passes import Passes, Piece, Survey
 from heldout.jobs.prepare import candidate_inputs, is_all_test
@@ -20,8 +23,9 @@ from heldout.split.partitioned import SplitRule, drawn_rows
 from heldout.split.plan import split_kind
 from heldout.split.times import length_of_time, point_in_time
 from heldout.stats import weighted
+from heldout.tables.folders import unread_notes
 from heldout.tables.partitions import Partition, parquet_files, parquet_partitions, typed
-from heldout.tables.table import Table
+from heldout.tables.table import Places
 
 IN_MEMORY_CELLS = 30_000_000
 _MOST_ROWS_TO_SHUFFLE = 100_000_000
@@ -36,6 +40,7 @@ class Plan:
     rows: int
     columns: int
     dropped: Counter[str]
+    notes: tuple[str, ...]
 
 
 def partitions_of(data: Any, test: Any, settings: Settings) -> list[tuple[Any, bool]] | None:
@@ -43,8 +48,9 @@ def partitions_of(data: Any, test: Any, settings: Settings) -> list[tuple[Any, b
     found, cells, sources = [], 0.0, [source for source in (data, test) if source is not None]
     for is_test, source in enumerate(sources):
         if is_dask_frame(source):
+            make = later(partial(Partition, declared=tuple(map(str, source.columns))))
             tasks = enumerate(source.to_delayed())
-            found += [(later(Partition)(f"partition {index}", task), bool(is_test)) for index, task in tasks]
+            found += [(make(f"partition {index}", task), bool(is_test)) for index, task in tasks]
             cells = np.inf
         elif parquet_files(source):
             partitions, size = parquet_partitions(source)
@@ -69,10 +75,20 @@ def partitions_of(data: Any, test: Any, settings: Settings) -> list[tuple[Any, b
 def make_plan(data: Any, partitions: list[tuple[Any, bool]], settings: Settings, workers: Workers) -> Plan:
     check_formulas_and_names(settings)
     source = "the Dask frame" if is_dask_frame(data) else Path(data).name
-    heads = (workers.map(partial(_head, settings, source), [partition])[0] for partition, _ in partitions)
-    head = next(filter(None, heads), None)
-    if head is None:
+    tables = [data] if settings.test is None else [data, settings.test]
+    folders = [Path(table).expanduser() for table in tables if isinstance(table, str | PathLike)]
+    notes = [note for folder in folders if folder.is_dir() for note in unread_notes(folder)]
+    heads = (workers.map(_head, [partition])[0] for partition, _ in partitions)
+    first = next(filter(None, heads), None)
+    if first is None:
         raise HeldoutError(f"There are no rows in {source}. Give a table with data in it.")
+    frame, places = first
+    if date_format := settled_format(settings, frame, [partition for partition, _ in partitions], workers):
+        settings = settings.model_copy(update={"date_format": date_format})
+        notes.append(f"Took `date_format` to be {date_format}, the order that fits all of '{settings.time}'.")
+    head = typed(frame, places, source, settings, settings.time)
+    for name in settings.categorical:
+        head.find(name, "categorical")
     need_target(head, settings)
     # The predictions of a test table need not be in the training table.
     named = with_columns_of(
@@ -116,17 +132,12 @@ def make_plan(data: Any, partitions: list[tuple[Any, bool]], settings: Settings,
             start = _cut(passes, kept, [surveys[index] for index in filled], sum(sizes) - wanted, workers)
         rule = replace(rule, start=start, gap=gap)
     dropped = sum((survey.dropped for survey in surveys), Counter[str]())
-    return Plan(source, kept, replace(passes, rule=rule), sum(sizes), len(head.types), dropped)
+    return Plan(source, kept, replace(passes, rule=rule), sum(sizes), len(head.types), dropped, tuple(notes))
 
 
-def _head(settings: Settings, source: str, partition: Partition) -> Table | None:
+def _head(partition: Partition) -> tuple[pl.DataFrame, Places] | None:
     frame = replace(partition, rows=min(partition.rows or _HEAD_ROWS, _HEAD_ROWS)).read().head(_HEAD_ROWS)
-    if frame.is_empty():
-        return None
-    table = typed(frame, partition.places(len(frame)), source, settings, settings.time)
-    for name in settings.categorical:
-        table.find(name, "categorical")
-    return table
+    return None if frame.is_empty() else (frame, partition.places(len(frame)))
 
 
 def _cut(

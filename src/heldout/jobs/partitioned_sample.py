@@ -33,7 +33,7 @@ def draw_sample(
     """The study of about `size` rows, split as the whole is. Rows with equal `keys` are drawn together."""
     shares = _shares(plan, workers, size)
     drawn = workers.map(partial(plan.passes.draw, shares, keys), plan.pieces)
-    parts, labels = [part.rows for part in drawn], {part.index: part.label for part in drawn}
+    parts, labels = [part.rows for part in drawn], {part.piece: part.label for part in drawn}
     study = _study(plan, parts, labels)
     if shares[0] < 1 and plan.passes.rule.kind != "none":
         # At one rate, declared twins have come together already.

@@ -56,7 +56,7 @@ class Drawn(NamedTuple):
     """A partition's part of the sample, and what must be known of all its rows before any is scored."""
 
     rows: Rows
-    index: int
+    piece: int
     label: str
     train_rows: int
     moments: Floats  # of the training target: the sums of weights, values and logarithms

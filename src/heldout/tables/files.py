@@ -24,6 +24,7 @@ from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells, column_names, counted, joined_places, listed, one_after_another
 from heldout.tables.delimited import read_delimited
+from heldout.tables.folders import has_parquet_name, unread_notes, visible_files
 from heldout.tables.records import read_json
 from heldout.tables.workbook import read_workbook
 
@@ -38,7 +39,7 @@ def input_files(source: Any) -> list[Path]:
         return []
     path = Path(source).expanduser()
     if path.is_dir():
-        found = [file for file in path.rglob("*.parquet") if file.is_file() and file.name[0] not in "._"]
+        found = [file for file in visible_files(path) if has_parquet_name(file)]
     elif path.exists():
         return [path]
     else:
@@ -56,8 +57,9 @@ def read_files(source: str | PathLike[str], reading: Reading, target: str | None
         if not files:
             raise not_found(Path(source).expanduser())
         if Path(source).expanduser().is_dir():
+            unread = unread_notes(Path(source).expanduser())
             frame = pl.read_parquet(files, hive_partitioning=True, glob=False)
-            return _stored(frame, name, f"a folder of Parquet files ({len(files)})")
+            return _stored(frame, name, f"a folder of Parquet files ({len(files)})").noting(*unread)
         parts = []
         for file in files:
             name = file.name if len({other.name for other in files}) == len(files) else str(file)

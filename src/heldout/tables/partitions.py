@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from heldout.schema.errors import HeldoutError
 from heldout.schema.reading import Reading
-from heldout.tables.cells import listed
+from heldout.tables.cells import counted, listed, sentences
+from heldout.tables.columns import Typist
 from heldout.tables.files import input_files
-from heldout.tables.read import read_cells, read_table
+from heldout.tables.folders import has_parquet_name
+from heldout.tables.read import read_cells
 from heldout.tables.table import Places, Table
 
 _CELLS_A_PARTITION = 5_000_000
@@ -26,6 +27,7 @@ class Partition:
     first: int = 0
     rows: int | None = None
     hive: pl.Schema | None = None  # the columns that stand in the folders' names
+    declared: tuple[str, ...] | None = None  # the columns of the Dask frame that it is from
 
     def read(self, columns: list[str] | None = None) -> pl.DataFrame:
         try:
@@ -37,6 +39,7 @@ class Partition:
                 }
                 rows = pl.scan_parquet(self.source, **options).slice(self.first, self.rows)  # type: ignore[arg-type]
             elif len(self.source):
+                self._check_columns()
                 rows = read_cells(self.source, Reading()).frame.lazy()
             else:
                 return pl.DataFrame()
@@ -50,23 +53,44 @@ class Partition:
             raise _unreadable(self.label, error) from None
 
     def places(self, rows: int) -> Places:
-        return Places(
-            (f"{self.label} row",), np.zeros(rows, np.int64), np.arange(self.first, self.first + rows)
-        )
+        # As in memory, a file's rows count from 1 and a frame's from 0.
+        return counted(f"{self.label} row", rows, self.first + isinstance(self.source, Path))
+
+    def _check_columns(self) -> None:
+        own = set(map(str, self.source.columns))
+        if self.declared is not None and (differing := sorted(own ^ set(self.declared))):
+            raise HeldoutError(
+                f"The Dask frame and its {self.label} differ in the columns {listed(differing)}. "
+                "Give every partition the columns that the frame declares."
+            )
 
 
 def typed(frame: pl.DataFrame, places: Places, source: str, reading: Reading, time: str | None) -> Table:
     """The rows as a table, which a model gets just as it would from a file."""
-    wanted = {name.casefold() for name in frame.columns}
-    present = tuple(name for name in reading.categorical if name.casefold() in wanted)
-    table = read_table(frame, reading.model_copy(update={"categorical": present}), time=time)
-    return replace(table, places=places, source=source, native=None, origin=None)
+    # Notes and refusals must name the user's own file and row.
+    cells = replace(read_cells(frame, reading), places=places, source=source)
+    typist, columns, types = Typist(cells, reading, None, time), [], {}
+    for stored in cells.frame:
+        column, types[stored.name] = typist.typed(stored)
+        columns.append(column.rechunk())
+    return Table(pl.DataFrame(columns), types, places, source, (*cells.notes, *sentences(typist.decisions)))
 
 
 def parquet_files(source: Any) -> list[Path]:
     """The files that a source names, if they are all Parquet."""
     files = input_files(source)
-    return files if all(file.suffix.lower() in {".parquet", ".pq"} for file in files) else []
+    return files if all(has_parquet_name(file) and not _is_packed(file) for file in files) else []
+
+
+def _is_packed(file: Path) -> bool:
+    """A name such as .parquet.gzip mostly tells the codec inside, but the whole file may be packed."""
+    if file.suffix.lower() not in {".gz", ".gzip"}:
+        return False
+    try:
+        with file.open("rb") as stream:
+            return stream.read(2) == b"\x1f\x8b"
+    except OSError as error:
+        raise _unreadable(file.name, error) from None
 
 
 def parquet_partitions(source: Any) -> tuple[list[Partition], int]:

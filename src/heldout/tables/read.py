@@ -39,13 +39,14 @@ def _typed(cells: Cells, reading: Reading, target: str | None, time: str | None)
     columns, types, written = [], {}, []
     for original in cells.frame:
         column, types[original.name] = typist.typed(original)
-        columns.append(column.rechunk())  # so that NumPy can read it without a copy
+        columns.append(column)
         is_text = original.dtype == pl.String and (is_small or types[original.name] != "number")
         if is_text or original.name == typist.time:
             written.append(original)
     origin = Origin(pl.DataFrame(written), reading, target, time, tuple(typist.decisions))
     notes = (*cells.notes, *sentences(typist.decisions))
-    return Table(pl.DataFrame(columns), types, cells.places, cells.source, notes, cells.native, origin)
+    frame = pl.DataFrame(columns).rechunk()  # so that NumPy can read it without a copy
+    return Table(frame, types, cells.places, cells.source, notes, cells.native, origin)
 
 
 def read_cells(source: Any, reading: Reading, *, target: str | None = None, time: str | None = None) -> Cells:

@@ -12,7 +12,12 @@ def frames(record: Judgement) -> dict[str, pl.DataFrame]:
     fields = record.model_dump(mode="json")
     fields["worst"] = (fields.get("errors") or {}).get("worst")
     found = {name: _rows(value) for name, value in fields.items()}
-    return {name: pl.json_normalize(rows, infer_schema_length=None) for name, rows in found.items() if rows}
+    # Not strict, since a pair of text and truth value has no one type.
+    return {
+        name: pl.json_normalize(rows, infer_schema_length=None, strict=False)
+        for name, rows in found.items()
+        if rows
+    }
 
 
 def _rows(value: Any) -> list[dict[str, Any]]:

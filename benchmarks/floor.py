@@ -7,7 +7,7 @@ import polars as pl
 
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study, with_model
-from heldout.measure.floor import measure_floor
+from heldout.measure.good.floor import measure_floor
 from heldout.schema.settings import Settings
 
 

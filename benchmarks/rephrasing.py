@@ -23,10 +23,10 @@ from unittest.mock import patch
 import numpy as np
 
 import heldout
-from heldout.match.texts import rephrasing
-from heldout.match.texts.numbers import count_numbers
-from heldout.match.texts.runs import RunIndex
-from heldout.match.texts.words import Words
+from heldout.contamination.matching import rephrasing
+from heldout.contamination.matching.numbers import count_numbers
+from heldout.contamination.matching.runs import RunIndex
+from heldout.contamination.matching.words import Words
 
 METHODS = {"LEXICAL": {}, "SEMANTIC": {"semantic": True}}
 ITEMS, DOCUMENTS, MOST_FLAGGED = 1000, 7000, 0.02

@@ -9,10 +9,10 @@ from scipy.signal import lfilter
 
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study, with_column
-from heldout.measure.conditions import meets
-from heldout.measure.error_growth import measure_error_growth
-from heldout.measure.slices import measure_slices
-from heldout.rules.weak_slice import weak_slice
+from heldout.measure.wrong.conditions import meets
+from heldout.measure.wrong.error_growth import measure_error_growth
+from heldout.measure.wrong.slices import measure_slices
+from heldout.rules.wrong.weak_slice import weak_slice
 from heldout.schema.audit import Measurements
 from heldout.schema.settings import Settings
 

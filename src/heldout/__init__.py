@@ -6,7 +6,7 @@ The names in `__all__` are the public interface. Every other module is private.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 
 if TYPE_CHECKING:
     from heldout import datasets

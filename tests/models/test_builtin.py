@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 
 from heldout.models import BUILTIN_MODELS, builtin_model, least_squares, out_of_fold
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.tables.table import Places, Table
 
 

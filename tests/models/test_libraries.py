@@ -4,7 +4,7 @@ import pytest
 from models.samples import NUMBERS, ROWS, model_of, sample
 from sklearn.pipeline import make_pipeline
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 
 X, Y = sample()
 TYPED = X[[*NUMBERS, "shop"]].astype({"shop": "category"})

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 
 X, Y = sample()
 FITTED = make_pipeline(SimpleImputer(), StandardScaler(), Ridge()).fit(X[NUMBERS], Y)

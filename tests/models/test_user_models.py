@@ -24,7 +24,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, PolynomialFeatures, StandardScaler
 
 from heldout.models import build_model
-from heldout.schema.errors import HeldoutError, ModelError
+from heldout.schema.exceptions import HeldoutError, ModelError
 from heldout.schema.reading import Reading
 from heldout.tables import read_table, stack
 

@@ -2,7 +2,7 @@ from datetime import date, datetime
 
 import pytest
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 
 
 @pytest.mark.parametrize(

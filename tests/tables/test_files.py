@@ -6,7 +6,7 @@ import zipfile
 import polars as pl
 import pytest
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables import input_files, limits, read_cells, read_table
 

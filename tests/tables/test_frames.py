@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables import read_table
 

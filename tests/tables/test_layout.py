@@ -1,6 +1,6 @@
 import pytest
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 
 HEADER = "name,size,price\n"
 BODY = "a,1,2.5\nb,20,3.5\na,3,4.25\nb,45,1.5\nc,7,9.5\n"

@@ -9,7 +9,7 @@ from heldout.api.config import combine, named
 from heldout.api.files import PathLike
 from heldout.api.report import Report
 from heldout.jobs.audit import run_audit
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Settings
 from heldout.tables import input_files
 

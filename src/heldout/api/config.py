@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from heldout.api.files import PathLike
-from heldout.schema.errors import HeldoutError, suggestion
-from heldout.schema.gap import GapSettings
+from heldout.contamination.gap.record import GapSettings
+from heldout.contamination.overlap.record import OverlapSettings
+from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.gate import reasons
 from heldout.schema.options import Options, pairs
-from heldout.schema.overlap import OverlapSettings
 from heldout.schema.settings import CompareSettings, SplitSettings
 
 CONFIG_NAME = "heldout.toml"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 
 PathLike = str | os.PathLike[str]
 

@@ -8,9 +8,9 @@ from heldout.api.audit import files_read
 from heldout.api.config import combine, named
 from heldout.api.files import PathLike
 from heldout.api.report import Report
-from heldout.jobs.gap import run_gap
-from heldout.schema.gap import GapSettings
-from heldout.tables.harness_logs import log_files
+from heldout.contamination.gap.job import run_gap
+from heldout.contamination.gap.record import GapSettings
+from heldout.contamination.reading.harness_logs import log_files
 
 
 def gap(results: Any, *, config: PathLike | None = None, **settings: Any) -> Report:

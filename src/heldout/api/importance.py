@@ -10,10 +10,10 @@ from sklearn.utils import Bunch, _safe_indexing, check_random_state
 from sklearn.utils.random import sample_without_replacement
 
 from heldout._arrays import Floats
-from heldout.models.drops import score_drops
-from heldout.models.scoring import ArgumentError, Scoring
-from heldout.models.shuffles import shuffler
-from heldout.schema.errors import suggestion
+from heldout.importance.drops import score_drops
+from heldout.importance.scoring import ArgumentError, Scoring
+from heldout.importance.shuffles import shuffler
+from heldout.schema.exceptions import suggestion
 
 
 def permutation_importance(

@@ -7,7 +7,7 @@ from typing import Any
 from heldout.api.files import write_texts
 from heldout.jobs.draft import draft_settings
 from heldout.render.toml import toml_text
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Settings
 
 

@@ -11,14 +11,14 @@ import polars as pl
 from heldout.api.config import combine, named
 from heldout.api.files import PathLike, check_outputs, replacing
 from heldout.api.report import Report
-from heldout.jobs.overlap import run_overlap
-from heldout.schema.errors import HeldoutError
-from heldout.schema.overlap import OverlapSettings
+from heldout.contamination.overlap.job import run_overlap
+from heldout.contamination.overlap.record import OverlapSettings
+from heldout.contamination.reading.benchmark import Benchmark, read_benchmark
+from heldout.contamination.reading.corpus import corpus_files, expanded
+from heldout.contamination.reading.harness_logs import log_files
+from heldout.schema.exceptions import HeldoutError
 from heldout.tables import input_files
-from heldout.tables.benchmark import Benchmark, read_benchmark
-from heldout.tables.corpus import corpus_files, expanded
 from heldout.tables.files import as_utf8
-from heldout.tables.harness_logs import log_files
 
 _WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
     ".jsonl": pl.DataFrame.write_ndjson,

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from pydantic import ValidationError
 
+from heldout.contamination.gap.blocks import gap_blocks
+from heldout.contamination.gap.record import GapRecord
+from heldout.contamination.gap.rules.verdict import judge_gaps
+from heldout.contamination.overlap.blocks import overlap_blocks
+from heldout.contamination.overlap.record import OverlapRecord
+from heldout.contamination.overlap.rules.verdict import judge_overlaps
 from heldout.render.audit_blocks import audit_blocks
 from heldout.render.blocks import Block
 from heldout.render.compare_blocks import compare_blocks
-from heldout.render.gap_blocks import gap_blocks
-from heldout.render.overlap_blocks import overlap_blocks
 from heldout.rules.audit_verdict import judge_audit
 from heldout.rules.compare_verdict import judge_comparison
-from heldout.rules.gap_verdict import judge_gaps
 from heldout.rules.gate import check_rule_names
-from heldout.rules.overlap_verdict import judge_overlaps
 from heldout.schema.audit import AuditRecord
 from heldout.schema.compare import CompareRecord
-from heldout.schema.errors import HeldoutError
-from heldout.schema.gap import GapRecord
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.gate import Gate
-from heldout.schema.overlap import OverlapRecord
 
 if TYPE_CHECKING:
     from heldout.render.page import Page
@@ -85,10 +85,10 @@ def blocks(record: AnyRecord) -> list[Block]:
 
 def page(record: AnyRecord) -> "Page":
     # Pages bring matplotlib with them.
+    from heldout.contamination.gap.page import gap_page
+    from heldout.contamination.overlap.page import overlap_page
     from heldout.render.audit_page import audit_page
     from heldout.render.compare_page import compare_page
-    from heldout.render.gap_page import gap_page
-    from heldout.render.overlap_page import overlap_page
 
     match record:
         case AuditRecord():

@@ -11,7 +11,7 @@ from heldout.render.junit import junit_text
 from heldout.render.markdown import markdown_text
 from heldout.render.phrases import printable
 from heldout.render.terminal import WIDTH, terminal_text
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.findings import Finding, Verdict
 from heldout.schema.gate import Gate
 

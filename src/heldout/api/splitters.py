@@ -9,7 +9,7 @@ from sklearn.model_selection import BaseCrossValidator
 from heldout._arrays import Ints
 from heldout.jobs.loading import with_columns_of
 from heldout.match import twin_groups
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Settings
 from heldout.split.plan import plan_split
 from heldout.tables import read_table

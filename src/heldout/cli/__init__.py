@@ -6,7 +6,7 @@ import sys
 
 from heldout.cli.commands import app
 from heldout.render.phrases import printable
-from heldout.schema.errors import HeldoutError, describe
+from heldout.schema.exceptions import HeldoutError, describe
 
 
 def main() -> None:

@@ -11,10 +11,10 @@ import heldout
 from heldout.api.config import CONFIG_NAME, combine
 from heldout.cli.flags import with_flags
 from heldout.cli.output import Config, config_path, deliver, say, take_outputs
-from heldout.schema.gap import GapSettings
+from heldout.contamination.gap.record import GapSettings
+from heldout.contamination.overlap.record import OverlapSettings
 from heldout.schema.gate import Gate
 from heldout.schema.options import Options
-from heldout.schema.overlap import OverlapSettings
 from heldout.schema.reading import Reading
 from heldout.schema.settings import CompareSettings, Settings, SplitSettings
 

@@ -4,45 +4,45 @@ from dataclasses import replace
 from typing import Any
 
 from heldout.jobs.loading import load
-from heldout.jobs.partitioned import PartitionedAudit
-from heldout.jobs.partitioned_plan import make_plan, partitions_of
+from heldout.jobs.partitions.audit import PartitionedAudit
+from heldout.jobs.partitions.plan import make_plan, partitions_of
 from heldout.jobs.prepare import split_study, with_column, with_model
 from heldout.jobs.progress import progress
 from heldout.jobs.stages import Stage, run_stages
 from heldout.jobs.versions import versions
 from heldout.jobs.workers import is_dask_frame, workers_at
-from heldout.measure.baselines import measure_baselines
-from heldout.measure.calibration import measure_calibration
-from heldout.measure.caps import measure_caps
-from heldout.measure.challenge import measure_challenge
-from heldout.measure.chronology import measure_chronology
-from heldout.measure.codes import measure_codes
-from heldout.measure.collinearity import measure_collinearity
-from heldout.measure.conflicts import measure_conflicts
-from heldout.measure.cost import measure_cost
 from heldout.measure.description import describe_data, describe_split
-from heldout.measure.drift import measure_drift
-from heldout.measure.effects import measure_effects
-from heldout.measure.error_growth import measure_error_growth
-from heldout.measure.extrapolation import measure_extrapolation
-from heldout.measure.floor import measure_floor
-from heldout.measure.generalisation import measure_generalisation
-from heldout.measure.ids import measure_ids
-from heldout.measure.importance import measure_importance, measure_shuffling
-from heldout.measure.inflation import measure_inflation
-from heldout.measure.joint_importance import measure_joint_importance
-from heldout.measure.leaks import measure_leaks
-from heldout.measure.metrics import measure_metrics
-from heldout.measure.named_slices import measure_named_slices
-from heldout.measure.periods import measure_periods
-from heldout.measure.regression_errors import measure_errors
-from heldout.measure.slices import measure_slices
-from heldout.measure.spikes import measure_spikes
-from heldout.measure.thin_slices import measure_thin_slices
-from heldout.measure.twins import measure_other_twins, measure_twins
+from heldout.measure.good.baselines import measure_baselines
+from heldout.measure.good.challenge import measure_challenge
+from heldout.measure.good.conflicts import measure_conflicts
+from heldout.measure.good.floor import measure_floor
+from heldout.measure.good.generalisation import measure_generalisation
+from heldout.measure.good.metrics import measure_metrics
+from heldout.measure.honest.ids import measure_ids
+from heldout.measure.honest.inflation import measure_inflation
+from heldout.measure.honest.leaks import measure_leaks
+from heldout.measure.honest.spikes import measure_spikes
+from heldout.measure.honest.thin_slices import measure_thin_slices
+from heldout.measure.honest.time_order import measure_chronology
+from heldout.measure.honest.twins import measure_other_twins, measure_twins
+from heldout.measure.learned.codes import measure_codes
+from heldout.measure.learned.collinearity import measure_collinearity
+from heldout.measure.learned.drift import measure_drift
+from heldout.measure.learned.effects import measure_effects
+from heldout.measure.learned.extrapolation import measure_extrapolation
+from heldout.measure.learned.importance import measure_importance, measure_shuffling
+from heldout.measure.learned.joint_importance import measure_joint_importance
+from heldout.measure.wrong.cost import measure_cost
+from heldout.measure.wrong.error_by_period import measure_periods
+from heldout.measure.wrong.error_growth import measure_error_growth
+from heldout.measure.wrong.named_slices import measure_named_slices
+from heldout.measure.wrong.slices import measure_slices
 from heldout.rules.audit_verdict import judge_audit
 from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.settings import Settings
+from heldout.tasks.regression.measure.calibration import measure_calibration
+from heldout.tasks.regression.measure.caps import measure_caps
+from heldout.tasks.regression.measure.errors import measure_errors
 
 HONESTY_STAGES = (
     Stage("twins", "Looking for twins", measure_twins),

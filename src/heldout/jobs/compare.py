@@ -12,17 +12,17 @@ from heldout.jobs.prepare import scorable, split_study, with_column, with_model
 from heldout.jobs.progress import progress
 from heldout.jobs.stages import Stage, run_stages
 from heldout.jobs.versions import versions
-from heldout.measure.comparison import Duel
-from heldout.measure.cost import measure_cost
 from heldout.measure.description import describe_data, describe_split
-from heldout.measure.metrics import measure_metrics
-from heldout.measure.named_slices import measure_named_slices
+from heldout.measure.good.comparison import Duel
+from heldout.measure.good.metrics import measure_metrics
 from heldout.measure.study import Study
+from heldout.measure.wrong.cost import measure_cost
+from heldout.measure.wrong.named_slices import measure_named_slices
 from heldout.models import BUILTIN_MODELS
 from heldout.rules.compare_verdict import judge_comparison
 from heldout.schema.compare import CompareRecord, Comparison
 from heldout.schema.data import ModelInfo
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import CompareSettings
 from heldout.tables import Table, fold_name
 

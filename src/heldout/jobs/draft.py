@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from heldout.jobs.loading import RowFilter, check_numbers, with_columns_of
-from heldout.measure.discovery import groupings, time_column
-from heldout.measure.ids import id_columns
-from heldout.measure.leaks import leaked_columns
+from heldout.measure.honest.discovery import groupings, time_column
+from heldout.measure.honest.ids import id_columns
+from heldout.measure.honest.leaks import leaked_columns
 from heldout.measure.study import Study
 from heldout.schema import words
 from heldout.schema.draft import Proposal
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.schema.settings import Settings
 from heldout.split.folds import Fold

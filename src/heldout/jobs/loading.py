@@ -9,7 +9,7 @@ import polars as pl
 from heldout._arrays import Bools
 from heldout.rules.gate import check_rule_names
 from heldout.schema import words
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Settings, Splitting
 from heldout.tables import Table, read_table, stack
 from heldout.tables.formula import parse_formula

@@ -14,7 +14,7 @@ from heldout.models.model import Model
 from heldout.models.scales import SCALES, Rescaled
 from heldout.schema import words
 from heldout.schema.data import ModelInfo
-from heldout.schema.errors import HeldoutError, ModelError
+from heldout.schema.exceptions import HeldoutError, ModelError
 from heldout.schema.settings import GROUP_COLUMN, Settings
 from heldout.split.folds import Fold
 from heldout.split.plan import Split, plan_split

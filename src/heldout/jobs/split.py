@@ -9,7 +9,7 @@ from heldout._arrays import Ints
 from heldout.jobs.loading import RowFilter, with_columns_of
 from heldout.match import twin_groups
 from heldout.schema import words
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import GROUP_COLUMN, SplitSettings
 from heldout.split.plan import plan_split
 from heldout.tables import Cells, Table, read_cells, read_table

@@ -8,7 +8,7 @@ from threadpoolctl import ThreadpoolController
 
 from heldout.jobs.progress import Step
 from heldout.measure.study import Study
-from heldout.schema.errors import CannotMeasureError, HeldoutError, ModelError, describe
+from heldout.schema.exceptions import CannotMeasureError, HeldoutError, ModelError, describe
 
 
 class Stage(NamedTuple):

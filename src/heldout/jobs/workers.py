@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 
 T = TypeVar("T")
 Scatter = Callable[[Any], Sequence[pl.DataFrame]]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout._arrays import Floats
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.tables.table import Table
 
 _DAYS = {"s": 1 / 86_400, "min": 1 / 1_440, "h": 1 / 24, "d": 1.0, "": 1.0, "w": 7.0}

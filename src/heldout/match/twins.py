@@ -12,7 +12,7 @@ from heldout.match.groups import first_equal, joined, lowest_rows
 from heldout.match.keys import key_groups
 from heldout.match.tolerances import Absolute, Similarity, tolerance
 from heldout.schema import words
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.tables.table import Table
 
 _MOST_PAIRS = 200_000_000

@@ -3,7 +3,7 @@
 import numpy as np
 
 from heldout._arrays import Ints
-from heldout.measure.discovery import time_column
+from heldout.measure.honest.discovery import time_column
 from heldout.measure.study import Study
 from heldout.schema.data import Column, Data, Period, Role, SplitInfo
 

@@ -13,7 +13,7 @@ from heldout.models.model import Model
 from heldout.schema import words
 from heldout.schema.base import Estimate
 from heldout.schema.data import ExampleRow, Sample
-from heldout.schema.errors import CannotMeasureError
+from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.settings import Settings
 from heldout.split.folds import Fold
 from heldout.split.plan import Split

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from heldout._arrays import Floats
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 
 
 @dataclass(frozen=True)

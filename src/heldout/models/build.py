@@ -16,7 +16,7 @@ from heldout.models.model import Model
 from heldout.models.saved import import_model, load_model
 from heldout.models.statistical import statistical
 from heldout.models.user import UserModel
-from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.tables.table import Table
 
 

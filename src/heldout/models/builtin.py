@@ -9,7 +9,7 @@ from heldout._arrays import Floats, Ints
 from heldout.models.least_squares import LinearFit, fit_linear
 from heldout.models.model import Donors, Model
 from heldout.models.trees import TreeFit, fit_trees
-from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.tables.table import Table
 
 BUILTIN_MODELS = ("linear", "boosting", "forest")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from heldout.models.adapter import Needs
-from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.tables.table import Table, fold_name
 
 _NAMES_LISTED = 12

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from heldout.models.user import describe_error
-from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.exceptions import HeldoutError, suggestion
 
 _PICKLE_SUFFIXES = {".pkl", ".pickle", ".joblib", ".sav"}
 _HEAD_BYTES = 256

@@ -8,7 +8,7 @@ import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.models.model import Donors, Model
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 
 
 class Scale(NamedTuple):

@@ -7,8 +7,8 @@ table's own units, whatever stands in between, and they also show where the effe
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout.models.batches import moved_predictions
 from heldout.models.model import Model
-from heldout.models.shuffles import moved_predictions
 from heldout.tables.table import Table
 
 _PROBES = 64

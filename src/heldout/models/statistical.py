@@ -9,7 +9,7 @@ import numpy as np
 
 from heldout._arrays import Floats
 from heldout.models.adapter import Adapter, Needs, classifier_error
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 
 # A quoted name, or a bare one that is not being called.
 _VARIABLE = re.compile(r""""([^"]*)"|'([^']*)'|`([^`]*)`|\b([^\W\d]\w*)\b(?!\s*\()""")

@@ -12,7 +12,7 @@ from heldout.models.adapter import Adapter, classifier_error
 from heldout.models.feed import Feed
 from heldout.models.model import Donors, Model
 from heldout.models.slopes import measure_slopes
-from heldout.schema.errors import HeldoutError, ModelError
+from heldout.schema.exceptions import HeldoutError, ModelError
 from heldout.tables.table import Table
 
 _MESSAGE_LENGTH = 500

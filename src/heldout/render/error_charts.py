@@ -9,9 +9,9 @@ from heldout.render.phrases import period
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.base import Estimate
+from heldout.schema.errors import Distribution
 from heldout.schema.honesty import Inflation
 from heldout.schema.metrics import METRICS
-from heldout.schema.mistakes import Distribution
 
 _WITHOUT = {"columns": "without the columns", "time": "trained on the past", "copies": "copies removed"}
 

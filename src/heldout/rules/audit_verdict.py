@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from heldout.rules.catalog import AUDIT_RULES
 from heldout.rules.gate import conclude
-from heldout.rules.over_limit import over_limit
+from heldout.rules.good.over_limit import over_limit
 from heldout.rules.rule import Outcome, Rule
 from heldout.schema import words
 from heldout.schema.audit import AuditRecord, Measurements

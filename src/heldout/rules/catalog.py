@@ -2,39 +2,39 @@
 
 from typing import Any
 
-from heldout.rules.biased_errors import biased_errors
-from heldout.rules.capped_target import capped_target
-from heldout.rules.code_as_number import code_as_number
-from heldout.rules.collinear_features import collinear_features
-from heldout.rules.conflicting_twins import conflicting_twins
-from heldout.rules.contradicts_expectation import contradicts_expectation
-from heldout.rules.copied_items import copied_items
-from heldout.rules.drift import drift
-from heldout.rules.extrapolation import extrapolation
-from heldout.rules.fresh_set_drop import fresh_set_drop
-from heldout.rules.future_in_train import future_in_train
-from heldout.rules.harmful_feature import harmful_feature
-from heldout.rules.id_as_feature import id_as_feature
-from heldout.rules.inflated_score import inflated_score
-from heldout.rules.no_better_than_baseline import no_better_than_baseline
-from heldout.rules.over_limit import over_limit
-from heldout.rules.overfit import overfit
-from heldout.rules.placeholder_values import placeholder_values
-from heldout.rules.rephrased_items import rephrased_items
-from heldout.rules.room_to_improve import room_to_improve
+from heldout.contamination.gap.rules.fresh_set_drop import fresh_set_drop
+from heldout.contamination.overlap.record import Overlaps
+from heldout.contamination.overlap.rules.copied_items import copied_items
+from heldout.contamination.overlap.rules.rephrased_items import rephrased_items
+from heldout.contamination.overlap.rules.seen_items_score_higher import seen_items_score_higher
+from heldout.contamination.overlap.rules.shared_runs import shared_runs
+from heldout.rules.good.conflicting_twins import conflicting_twins
+from heldout.rules.good.no_better_than_baseline import no_better_than_baseline
+from heldout.rules.good.over_limit import over_limit
+from heldout.rules.good.overfit import overfit
+from heldout.rules.good.room_to_improve import room_to_improve
+from heldout.rules.good.small_test_set import small_test_set
+from heldout.rules.honest.future_in_train import future_in_train
+from heldout.rules.honest.id_as_feature import id_as_feature
+from heldout.rules.honest.inflated_score import inflated_score
+from heldout.rules.honest.placeholder_values import placeholder_values
+from heldout.rules.honest.target_leak import target_leak
+from heldout.rules.honest.thin_slices import thin_slices
+from heldout.rules.honest.twins_across_split import twins_across_split
+from heldout.rules.learned.code_as_number import code_as_number
+from heldout.rules.learned.collinear_features import collinear_features
+from heldout.rules.learned.contradicts_expectation import contradicts_expectation
+from heldout.rules.learned.drift import drift
+from heldout.rules.learned.extrapolation import extrapolation
+from heldout.rules.learned.harmful_feature import harmful_feature
+from heldout.rules.learned.sign_flip import sign_flip
 from heldout.rules.rule import Rule, rule_name
-from heldout.rules.seen_items_score_higher import seen_items_score_higher
-from heldout.rules.shared_runs import shared_runs
-from heldout.rules.sign_flip import sign_flip
-from heldout.rules.small_test_set import small_test_set
-from heldout.rules.target_leak import target_leak
-from heldout.rules.thin_slices import thin_slices
-from heldout.rules.twins_across_split import twins_across_split
-from heldout.rules.weak_slice import weak_slice
-from heldout.rules.worse_slice import worse_slice
+from heldout.rules.wrong.weak_slice import weak_slice
+from heldout.rules.wrong.worse_slice import worse_slice
 from heldout.schema.audit import Measurements
-from heldout.schema.errors import HeldoutError, suggestion
-from heldout.schema.overlap import Overlaps
+from heldout.schema.exceptions import HeldoutError, suggestion
+from heldout.tasks.regression.rules.biased_errors import biased_errors
+from heldout.tasks.regression.rules.capped_target import capped_target
 
 AUDIT_RULES: tuple[Rule[Measurements], ...] = (
     twins_across_split,

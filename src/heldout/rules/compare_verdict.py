@@ -4,7 +4,7 @@ import math
 
 from heldout.rules.catalog import COMPARE_RULES
 from heldout.rules.gate import conclude
-from heldout.rules.over_limit import over_limit
+from heldout.rules.good.over_limit import over_limit
 from heldout.schema import words
 from heldout.schema.compare import CompareRecord, Comparison
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from heldout.rules.overrides import Overrides
 from heldout.rules.rule import M, Outcome, Rule
-from heldout.schema.errors import describe
+from heldout.schema.exceptions import describe
 from heldout.schema.findings import SEVERITY, Finding, Verdict
 
 

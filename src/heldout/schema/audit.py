@@ -7,22 +7,22 @@ from pydantic import Field
 from heldout.schema import words
 from heldout.schema.base import Estimate
 from heldout.schema.challenge import Challenge, Generalisation
-from heldout.schema.columns import CodeColumn, CollinearGroup
+from heldout.schema.columns import CodeColumn, CollinearGroup, IdColumn
 from heldout.schema.conflicts import Conflicts
 from heldout.schema.cost import Cost
 from heldout.schema.data import Data, ModelInfo, Sample, Sampled, SplitInfo
 from heldout.schema.drift import Drift, Extrapolation
+from heldout.schema.errors import Calibration, Errors, PeriodError
 from heldout.schema.findings import Judgement, Measured
 from heldout.schema.floor import Floor
 from heldout.schema.honesty import Chronology, Inflation
 from heldout.schema.leaks import Leak
 from heldout.schema.learning import Effect, Importance, JointImportance, Shuffling
 from heldout.schema.metrics import METRICS, MetricName
-from heldout.schema.mistakes import Calibration, Errors, PeriodError
-from heldout.schema.oddities import Cap, IdColumn, Spike, ThinSlice
+from heldout.schema.piles import Cap, Spike
 from heldout.schema.score import Baseline, MetricScore
 from heldout.schema.settings import Settings
-from heldout.schema.slices import ErrorGrowth, Slice
+from heldout.schema.slices import ErrorGrowth, Slice, ThinSlice
 from heldout.schema.twins import Twins
 
 

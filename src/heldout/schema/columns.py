@@ -1,5 +1,7 @@
 """What the input columns are like, whatever the model."""
 
+from typing import Literal
+
 from heldout.schema.base import Record
 
 
@@ -15,3 +17,8 @@ class CodeColumn(Record):
     column: str
     levels: int
     continuity: float  # 1 if each step up changes the other columns as the last did; 0 or less for labels
+
+
+class IdColumn(Record):
+    column: str
+    kind: Literal["counter", "identifier"]

@@ -1,34 +1,75 @@
-"""The error that users see, and the help that goes with a mistyped name."""
+"""How the model is wrong. An error is actual minus predicted: positive means it aimed too low."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
-
-_NAMES_LISTED = 12
+from heldout.schema.base import Estimate, Record
+from heldout.schema.data import ExampleRow, Period
 
 
-class HeldoutError(Exception):
-    """Bad input. The message names the cause and the remedy."""
+class Distribution(Record):
+    """A histogram. Far outliers are counted in `below` and `above`, so they do not flatten the rest."""
+
+    edges: tuple[float, ...]
+    counts: tuple[int, ...]
+    below: int
+    above: int
+    min: float
+    median: float
+    max: float
 
 
-class ModelError(HeldoutError):
-    """The user's model raised an error while it was fitted or asked to predict."""
+class WorstRow(ExampleRow):
+    actual: float
+    predicted: float
 
 
-class CannotMeasureError(Exception):
-    """A measurement does not apply to this study. The message is the reason shown in the report."""
+class Errors(Record):
+    bias: float
+    bias_low: float | None
+    bias_high: float | None
+    bias_share: float  # of the mean squared error
+    under_share: float
+    over_share: float
+    range_90: tuple[float, float]  # 90% of the errors lie in it, and 5% on each side
+    absolute: Distribution
+    signed: Distribution
+    relative: Distribution | None
+    worst: tuple[WorstRow, ...]
+    worst_is_stray: bool = False  # most of the largest miss lies beyond every actual value
+
+    @property
+    def bias_estimate(self) -> Estimate:
+        return Estimate(value=self.bias, low=self.bias_low, high=self.bias_high)
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or else lists the choices."""
-    by_folded = {choice.casefold(): choice for choice in known}
-    if nearest := get_close_matches(name.casefold(), by_folded, n=1):
-        return f"Did you mean '{by_folded[nearest[0]]}'?"
-    choices = [f"'{choice}'" for choice in by_folded.values()]
-    more = f" and {len(choices) - _NAMES_LISTED} more" if len(choices) > _NAMES_LISTED else ""
-    return f"Choose from {', '.join(choices[:_NAMES_LISTED])}{more}."
+class Band(Record):
+    """Test rows with similar predictions."""
+
+    rows: int
+    predicted: float
+    actual: Estimate
 
 
-def describe(error: BaseException) -> str:
-    """An unexpected error in one line."""
-    text = " ".join(str(error).split())[:300]
-    return text if isinstance(error, HeldoutError) else f"{type(error).__name__}: {text}"
+class Cloud(Record):
+    """Predicted against actual, as counts on a square grid from `low` to `high`."""
+
+    low: float
+    high: float
+    side: int
+    cells: tuple[tuple[int, int, int], ...]  # predicted's step, actual's step, rows
+
+
+class Calibration(Record):
+    """Three shares that add up to the squared error, and the evidence for them."""
+
+    bias_share: float
+    miscalibration_share: float  # what bending the predictions, beyond shifting them, would remove
+    rest_share: float
+    slope: float | None  # of actual on predicted; above 1, the predictions vary too little
+    bands: tuple[Band, ...]
+    cloud: Cloud
+    likely_scale: str | None = None  # a `prediction_scale` that fits far better than the present one
+
+
+class PeriodError(Period):
+    rows: int
+    rmse: float
+    bias: float

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from heldout.schema.errors import suggestion
+from heldout.schema.exceptions import suggestion
 from heldout.schema.metrics import METRICS
 from heldout.schema.options import TYPED, Options, Texts, Word, listed, pairs
 

@@ -4,7 +4,8 @@ from typing import Literal
 
 from heldout.schema.base import Estimate, Record
 
-LeakKind = Literal["declared", "key", "copies", "near", "time", "columns"]
+# How the answers reach the model: through twins of four kinds, through time, or through columns.
+LeakRoute = Literal["declared", "key", "copies", "near", "time", "columns"]
 
 
 class Chronology(Record):
@@ -26,7 +27,7 @@ class Chronology(Record):
 class Inflation(Record):
     """The verdict's metric after refitting with a leak and without it, on the same test rows."""
 
-    kind: LeakKind
+    kind: LeakRoute
     columns: tuple[str, ...]
     reported: float
     reported_low: float | None

@@ -4,7 +4,8 @@ from typing import Literal
 
 from heldout.schema.base import Record
 
-LeakKind = Literal["formula", "monotone", "curve", "lookup", "derived", "bands", "missing"]
+# How the columns and the target are related.
+Relation = Literal["formula", "monotone", "curve", "lookup", "derived", "bands", "missing"]
 
 # The most that a leak leaves unexplained: about what noise of 6% of the target's spread would.
 UNEXPLAINED = 0.004
@@ -16,7 +17,7 @@ _BANDS_UNEXPLAINED = 0.8
 
 class Leak(Record):
     columns: tuple[str, ...]
-    kind: LeakKind
+    kind: Relation
     unexplained: float  # like 1 − R², but out of sample and without the worst twentieth of rows
     coverage: float = 1  # the share of rows in which the columns have values
     typical_miss: float | None = None  # the median, in the target's unit

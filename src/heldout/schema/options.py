@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.exceptions import HeldoutError, suggestion
 
 TYPED = "typed"  # the context of validating what a user gave, as against what a report stored
 

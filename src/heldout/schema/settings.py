@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from heldout.schema.errors import suggestion
+from heldout.schema.exceptions import suggestion
 from heldout.schema.gate import Gate
 from heldout.schema.metrics import MetricName
 from heldout.schema.options import Pairs, Text, Texts, Word, pairs

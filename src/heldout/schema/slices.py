@@ -7,6 +7,8 @@ from pydantic import Field
 from heldout.schema.base import Estimate, Record
 from heldout.schema.metrics import MetricName
 
+ENOUGH_ROWS = 5  # test rows, to say anything about a level
+
 
 class Condition(Record):
     """A test of one column. A missing value meets only `missing`."""
@@ -73,3 +75,17 @@ class WorseSlice(Record):
     rows: int
     conditions: tuple[Condition, ...]
     difference: Estimate  # its mean
+
+
+class ThinSlice(Record):
+    """The levels of one column, or the combinations of two, that have few rows."""
+
+    columns: tuple[str, ...]
+    levels: int  # that occur in the test rows
+    thin_levels: int  # of those, with too few test rows to judge
+    unseen_levels: int  # of those, with no training row
+    unseen_rows: int
+    unseen_share: float  # of the test rows
+    expected_share: float  # what a random split would leave unseen
+    example: tuple[str, ...] = ()  # a value for each column; empty when the data is private
+    example_rows: int  # the example's test rows

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout._arrays import Floats, Ints
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 
 
 class Fold(NamedTuple):

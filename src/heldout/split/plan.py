@@ -7,7 +7,7 @@ import numpy as np
 
 from heldout._arrays import Ints
 from heldout.schema.data import SplitKind
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Splitting
 from heldout.split import folds
 from heldout.split.folds import Fold

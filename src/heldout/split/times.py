@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from heldout.match.tolerances import length_of_time
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.tables.table import Table
 
 __all__ = ["length_of_time", "point_in_time"]

@@ -5,7 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from heldout.schema.base import ColumnType
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells, as_text, from_objects, listed, matching, quoted, sampled

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import polars as pl
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.tables.cells import sampled
 
 _MOMENT = pl.Datetime("us")

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from heldout._arrays import Ints
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells

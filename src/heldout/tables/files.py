@@ -19,7 +19,7 @@ from typing import IO, Any
 
 import polars as pl
 
-from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells, column_names, counted, joined_places, listed, one_after_another

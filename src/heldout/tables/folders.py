@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.tables.cells import listed
 
 _PARQUET = r"(?i)\.(?:parquet|parq|pq)"

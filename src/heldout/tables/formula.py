@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from heldout._arrays import Floats, Ints
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.tables.table import Table, fold_name
 
 LONGEST_FORMULA = 2000

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells, column_names, counted, from_objects, matching

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median, mode
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import listed, quoted

@@ -1,6 +1,6 @@
 """Sizes beyond which input is refused. docs/input.md states them."""
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 
 COLUMNS = 20_000
 CELL_CHARACTERS = 1_000_000

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables.cells import counted, listed, sentences
 from heldout.tables.columns import Typist

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from heldout.schema.errors import HeldoutError
+from heldout.schema.exceptions import HeldoutError
 from heldout.tables import limits
 from heldout.tables.cells import Cells, column_names, counted, from_objects, one_after_another
 from heldout.tables.table import Places

@@ -11,7 +11,7 @@ import polars as pl
 
 from heldout._arrays import Floats, Ints
 from heldout.schema.base import ColumnType
-from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.reading import Reading
 
 _MICROSECONDS_A_DAY = 86_400e6

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from heldout.schema.errors import HeldoutError, suggestion
+from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells, as_text, counted, listed, matching

@@ -1,0 +1,1 @@
+"""How far language models drop from public questions to fresh ones."""

@@ -1,0 +1,1 @@
+"""Which of a benchmark's items are in the training text."""

@@ -1,0 +1,1 @@
+"""Benchmarks, corpora, results and harness logs."""

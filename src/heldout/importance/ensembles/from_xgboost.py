@@ -1,0 +1,102 @@
+"""XGBoost's trees, from its JSON format."""
+
+import json
+from itertools import pairwise
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from heldout._arrays import Floats
+from heldout.importance.ensembles.ensemble import Ensemble
+from heldout.importance.ensembles.nodes import Array, Trees, UnsupportedError, from_nodes, join
+
+_PLAIN = {f"reg:{loss}error" for loss in ("squared", "squaredlog", "pseudohuber", "absolute", "quantile")}
+_LOGARITHMIC = {"count:poisson", "reg:gamma", "reg:tweedie"}
+
+
+def read_xgboost(model: Any, data: Any) -> tuple[Ensemble, Floats]:
+    booster = model.get_booster() if hasattr(model, "get_booster") else model
+    learner = json.loads(booster.save_raw("json"))["learner"]
+    objective = learner["objective"]["name"]
+    base = np.array(json.loads(learner["learner_model_param"]["base_score"]), np.float32)
+    if (
+        learner["gradient_booster"]["name"] != "gbtree"
+        or objective not in _PLAIN | _LOGARITHMIC
+        or base.size > 1
+    ):
+        raise UnsupportedError
+    forest = learner["gradient_booster"]["model"]
+    best = booster.attr("best_iteration")
+    count = forest["iteration_indptr"][-1 if best is None else int(best) + 1]
+    trees = join([_tree(tree) for tree in forest["trees"][:count]])
+    matrix = _matrix(data, forest.get("cats", {}).get("enc"))
+    if matrix.shape[1:] != (booster.num_features(),):
+        raise UnsupportedError
+    if (missing := getattr(model, "missing", None)) is not None:
+        matrix[matrix == np.float32(missing)] = np.nan
+    for at in np.unique(trees.column[trees.categorical]):
+        matrix[matrix[:, at] < 0, at] = -1  # or -0.5 would be read as category 0
+    if objective in _LOGARITHMIC:
+        return Ensemble(trees, single=True, offset=float(np.log(base.item())), link=np.exp), matrix
+    return Ensemble(trees, single=True, offset=base.item()), matrix
+
+
+def _tree(tree: dict[str, Any]) -> Trees:
+    left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
+    conditions = np.array(tree["split_conditions"], np.float32)  # at a leaf, its value
+    categorical = np.array(tree["split_type"], bool) & (left >= 0)
+    spans = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True)
+    return from_nodes(
+        left < 0,
+        np.where(categorical, right, left),  # it sends a set's members right
+        np.where(categorical, left, right),
+        np.array(tree["split_indices"]),
+        np.nextafter(conditions, np.float32(-np.inf)),  # it tests with <
+        np.array(tree["default_left"], bool) ^ categorical,
+        conditions,
+        categorical,
+        [
+            _words(tree["categories"][start : start + size])
+            for node, start, size in spans
+            if categorical[node]
+        ],
+    )
+
+
+def _words(codes: list[int]) -> Array:
+    members = np.zeros(32 * (max(codes, default=0) // 32 + 1), bool)
+    members[codes] = True
+    return np.packbits(members, bitorder="little").view("<u4")
+
+
+def _matrix(data: Any, encodings: list[dict[str, Any]] | None) -> Floats:
+    frame = nw.from_native(data, eager_only=True, pass_through=True)
+    if not isinstance(frame, nw.DataFrame):
+        return np.asarray(data, np.float32).astype(np.float64)
+    matrix = np.empty(frame.shape, order="F")
+    for at, column in enumerate(frame.iter_columns()):
+        if column.dtype in (nw.Categorical, nw.Enum):
+            matrix[:, at] = _codes(column, encodings[at] if encodings else None)
+        else:
+            matrix[:, at] = column.cast(nw.Float32).to_numpy()
+    return matrix
+
+
+def _codes(column: Any, encoding: dict[str, Any] | None) -> Floats:
+    """XGBoost matches categories by value to those of its training, if it kept them."""
+    if column.implementation.is_pandas():
+        levels, codes = column.to_native().cat.categories.tolist(), column.to_native().cat.codes.to_numpy()
+    elif encoding:
+        names = column.cast(nw.String)
+        levels = names.drop_nulls().unique().to_list()
+        codes = names.replace_strict(levels, range(len(levels)), default=-1, return_dtype=nw.Int64).to_numpy()
+    else:
+        raise UnsupportedError
+    known = encoding["values"] if encoding else levels
+    if encoding and "offsets" in encoding:
+        text = np.array(known).astype(np.uint8).tobytes()
+        known = [text[start:stop].decode() for start, stop in pairwise(encoding["offsets"])]
+    position = {level: code for code, level in enumerate(known)}
+    recoded: Floats = np.array([*(position[level] for level in levels), np.nan])[codes]
+    return recoded

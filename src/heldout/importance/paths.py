@@ -1,0 +1,137 @@
+"""Which shortcut a model allows, whether it is worth taking, and whether it can be trusted."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.importance.columnwise import Columnwise, read_columnwise, sklearn_class
+from heldout.importance.ensembles import Ensemble, read_ensemble
+from heldout.importance.shortcuts import LinearShortcut, Shortcut, TreeShortcut
+from heldout.importance.swaps import copy_of, rows_of
+from heldout.models.batches import rows_a_call, slices
+
+# The general path takes a row down about 20 million trees a second. These many walks take as long as
+_WALKS_TO_IMPORT = 10_000_000  # loading Numba and a compiled kernel,
+_WALKS_TO_COMPILE = 100_000_000  # and compiling it.
+_FEWEST_PREDICTIONS = 20_000  # below which reading the trees takes longer than asking them
+_PROBES = 64
+_MOST_DENSE_CELLS = 21_000_000  # of what preprocessing makes for trees: about 450 MB with its copies
+_AGREEMENT = 1e-10  # as a share of the range of the predictions
+_ROUNDING = 64  # in units of a prediction's last place
+
+
+@dataclass(frozen=True)
+class Job:
+    predictions: int  # rows times sets times repeats
+    threads: int
+    # Paths differ in their last bits. If that matters, what earlier runs compiled must not sway the choice.
+    is_repeatable: bool
+
+    def repays(self, ensemble: Ensemble, sets: Sequence[Sequence[int]]) -> bool:
+        walks = self.predictions * len(ensemble.trees.roots)
+        return walks >= _WALKS_TO_COMPILE or (
+            walks >= _WALKS_TO_IMPORT and not self.is_repeatable and ensemble.is_compiled(sets)
+        )
+
+
+def read_shortcut(
+    estimator: Any, data: Any, plain: Floats, sets: Sequence[Sequence[int]], job: Job
+) -> Shortcut | None:
+    """For an estimator that predicts `plain` from `data`. It has yet to pass `is_faithful`."""
+    if not (view := read_columnwise(estimator, data.shape[1])):
+        return None
+    if view.steps and not _is_in_fitted_order(view.steps[0], data):
+        return None
+    made = [np.flatnonzero(np.isin(view.sources, columns)).tolist() for columns in sets]
+    if sklearn_class(view.last) and hasattr(view.last, "coef_"):
+        return _read_linear(view, data, plain, made, job)
+    if job.predictions < _FEWEST_PREDICTIONS:
+        return None
+    if view.steps:
+        if len(data) * len(view.sources) > _MOST_DENSE_CELLS:
+            return None
+        data = view.transform(copy_of(data))
+        if data.shape[1] != len(view.sources):
+            return None
+        if hasattr(data, "toarray"):
+            if type(view.last).__module__.startswith("xgboost"):  # it takes an absent cell for a missing one
+                return None
+            data = data.toarray()
+    return read_trees(view.last, data, made, job)
+
+
+def read_trees(estimator: Any, data: Any, sets: Sequence[Sequence[int]], job: Job) -> TreeShortcut | None:
+    if job.predictions < _FEWEST_PREDICTIONS or not (read := read_ensemble(estimator, data)):
+        return None
+    return TreeShortcut(*read, sets, job.threads) if job.repays(read[0], sets) else None
+
+
+def is_faithful(
+    shortcut: Shortcut,
+    plain: Floats,
+    sets: Sequence[Sequence[Any]],
+    predict: Callable[[Ints, Mapping[Any, Ints]], Floats],
+) -> bool:
+    """If it gives the model's own predictions: for every row as it is, and for some with each set shuffled."""
+    if not agree(shortcut.plain, plain, plain):
+        return False
+    columns = {column for members in sets for column in members}
+    rows = probe_rows(len(plain), min(_PROBES, max(4, rows_a_call(len(columns)) // len(sets))))
+    order = np.roll(np.arange(len(rows)), 1)
+    own = np.tile(rows, (len(sets), 1))
+    donors = {column: own.copy() for column in columns}
+    for index, members in enumerate(sets):
+        for column in members:
+            donors[column][index] = rows[order]
+    expected = predict(own.ravel(), {column: given.ravel() for column, given in donors.items()})
+    found = np.concatenate([chunk for _, chunk in shortcut.take(rows).shuffled(order[None])], axis=2)
+    return agree(found.ravel(), expected, plain)
+
+
+def probe_rows(count: int, most: int = _PROBES) -> Ints:
+    return np.random.default_rng(0).choice(count, min(count, most), replace=False)
+
+
+def agree(found: Floats, expected: Floats, plain: Floats) -> bool:
+    """To the precision in which the model gave its `plain` predictions."""
+    with np.errstate(all="ignore"):
+        kind = np.float32 if np.array_equal(plain, plain.astype(np.float32)) else np.float64
+        rounding = _ROUNDING * float(np.finfo(kind).eps) * np.abs(plain).max()
+        return bool(np.abs(found - expected).max() <= _AGREEMENT * np.ptp(plain) + rounding)
+
+
+def _is_in_fitted_order(step: Any, data: Any) -> bool:
+    """A `ColumnTransformer` finds its columns by name, wherever they have moved."""
+    names, columns = getattr(step, "feature_names_in_", None), getattr(data, "columns", None)
+    return names is None or columns is None or list(names) == list(columns)
+
+
+def _read_linear(
+    view: Columnwise, data: Any, plain: Floats, sets: Sequence[Sequence[int]], job: Job
+) -> LinearShortcut | None:
+    from scipy import sparse
+
+    slopes = view.last.coef_
+    slopes = np.ravel(slopes.toarray() if hasattr(slopes, "toarray") else slopes).astype(np.float64)
+    if len(slopes) != len(view.sources):
+        return None
+    columns = np.array([at for members in sets for at in members], np.int64)
+    owners = np.repeat(np.arange(len(sets)), [len(members) for members in sets])
+    into_sets = sparse.csr_array((slopes[columns], (columns, owners)), (len(slopes), len(sets)))
+    is_one_to_one = len(slopes) == len(sets) and all(members == [at] for at, members in enumerate(sets))
+    terms, totals = np.empty((len(plain), len(sets))), np.empty(len(plain))
+    for part in slices(len(plain), rows_a_call(len(slopes))):
+        matrix = view.transform(copy_of(rows_of(data, part))) if view.steps else rows_of(data, part)
+        if hasattr(matrix, "toarray"):
+            terms[part] = (matrix @ into_sets).toarray()
+        elif is_one_to_one:
+            np.multiply(matrix := np.asarray(matrix, np.float64), slopes, out=terms[part])
+        else:
+            terms[part] = (matrix := np.asarray(matrix, np.float64)) @ into_sets
+        totals[part] = matrix @ slopes
+    # A model with a link, such as a Poisson regression, differs from its terms by more than a constant.
+    is_sum = agree(totals + np.mean(plain - totals), plain, plain)
+    return LinearShortcut(terms, plain, job.threads) if is_sum else None

@@ -1,0 +1,141 @@
+"""Predictions under shuffles, worked out from a model's structure without asking it again."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Protocol, Self
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.importance.ensembles import Ensemble
+from heldout.models.batches import slices
+
+Path = Literal["linear", "trees", "general"]
+
+_CELLS_IN_CACHE = 1 << 16
+
+
+class Shortcut(Protocol):
+    """Of one model, some rows and some sets of columns."""
+
+    @property
+    def path(self) -> Path: ...
+
+    @property
+    def plain(self) -> Floats:
+        """The predictions with nothing shuffled."""
+
+    def shuffled(self, orders: Ints) -> Iterator[tuple[slice, Floats]]:
+        """Yield (rows, predictions of shape (sets, repeats, those rows)), which the caller may overwrite."""
+
+    def take(self, rows: Ints) -> Self: ...
+
+
+@dataclass(frozen=True)
+class LinearShortcut:
+    """A shuffle swaps one term of a sum."""
+
+    terms: Floats  # rows by sets
+    plain: Floats
+    threads: int
+    path: Path = "linear"
+
+    def shuffled(self, orders: Ints) -> Iterator[tuple[slice, Floats]]:
+        for part in slices(len(self.plain), _CELLS_IN_CACHE // (len(orders) * self.terms.shape[1])):
+            predictions = self._changes(orders, part)
+            predictions += self.plain[part, None]
+            yield part, predictions.transpose(2, 0, 1)
+
+    def rises(self, orders: Ints, actual: Floats, shares: Floats) -> Floats:
+        """Of the mean squared error, as sets by repeats, without forming the predictions."""
+        pulls = 2 * shares * (self.plain - actual)
+
+        def rise(order: Ints) -> Floats:
+            total = np.zeros(self.terms.shape[1])
+            for part in slices(len(order), _CELLS_IN_CACHE // len(total)):
+                changes = self._changes(order, part)
+                total += pulls[part] @ changes
+                total += shares[part] @ np.square(changes, out=changes)
+            return total
+
+        with ThreadPoolExecutor(self.threads) as pool:
+            return np.column_stack(list(pool.map(rise, orders)))
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, terms=self.terms[rows], plain=self.plain[rows])
+
+    def _changes(self, orders: Ints, part: slice) -> Floats:
+        changes: Floats = self.terms.take(orders[..., part], axis=0)
+        changes -= self.terms[part]
+        return changes
+
+
+@dataclass(frozen=True)
+class TreeShortcut:
+    ensemble: Ensemble
+    matrix: Floats
+    sets: Sequence[Sequence[int]]  # of the matrix's columns
+    threads: int
+    path: Path = "trees"
+
+    @cached_property
+    def plain(self) -> Floats:
+        return self.ensemble.predict(self.matrix, self.sets, self.threads)
+
+    def shuffled(self, orders: Ints) -> Iterator[tuple[slice, Floats]]:
+        return self.ensemble.shuffled_rows(self.matrix, orders, self.sets, self.threads)
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, matrix=self.matrix[rows])
+
+
+@dataclass(frozen=True)
+class FoldShortcut:
+    """A row may take values from any fold, so each fold's shortcut covers all rows and answers for its own."""
+
+    members: Sequence[Shortcut]  # all on the same path
+    folds: Ints
+
+    @property
+    def path(self) -> Path:
+        return self.members[0].path
+
+    @cached_property
+    def plain(self) -> Floats:
+        return np.asarray(np.choose(self.folds, [member.plain for member in self.members]))
+
+    def shuffled(self, orders: Ints) -> Iterator[tuple[slice, Floats]]:
+        for chunks in zip(*(member.shuffled(orders) for member in self.members), strict=True):
+            part, predictions = chunks[0]
+            for fold, (_, others) in enumerate(chunks[1:], 1):
+                np.copyto(predictions, others, where=self.folds[part] == fold)
+            yield part, predictions
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, members=[member.take(rows) for member in self.members], folds=self.folds[rows])
+
+
+def rises(
+    shortcut: Shortcut, orders: Ints, actual: Floats, shares: Floats, by_row: Floats | None = None
+) -> Floats:
+    """Of the mean squared error, as sets by repeats. Each row's rises are also added to `by_row`.
+
+    They are summed row by row, so a column that the model ignores gets exactly 0.
+    """
+    if isinstance(shortcut, LinearShortcut) and by_row is None:
+        return shortcut.rises(orders, actual, shares)
+    total, before = np.zeros((1, 1)), (shortcut.plain - actual) ** 2
+    for part, values in shortcut.shuffled(orders):
+        values -= actual[part]
+        np.square(values, out=values)
+        values -= before[part]
+        total = total + np.einsum("srn,n->sr", values, shares[part])
+        if by_row is not None:
+            by_row[:, part] += values.sum(axis=1)
+    return total
+
+
+def shares_of(weights: Floats | None, count: int) -> Floats:
+    return np.full(count, 1 / count) if weights is None else weights / weights.sum()

@@ -1,0 +1,1 @@
+"""The audit of data larger than memory: summarise each partition, merge, and finish."""

@@ -1,0 +1,200 @@
+"""What is done with each partition, wherever it runs. Only summaries and the sample come back."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from heldout._arrays import Floats, Ints
+from heldout.jobs.loading import check_weights
+from heldout.jobs.partitions.scores import Questions, Scores, summarise_scores
+from heldout.jobs.partitions.split_rule import Bits, SplitRule, chances
+from heldout.jobs.partitions.totals import POOLS
+from heldout.jobs.partitions.twin_counts import key_buckets
+from heldout.jobs.prepare import usable_rows
+from heldout.measure.study import Study
+from heldout.models.portable import Portable
+from heldout.models.scales import SCALES
+from heldout.schema.exceptions import HeldoutError
+from heldout.schema.settings import Settings
+from heldout.split.folds import Fold
+from heldout.split.plan import Split
+from heldout.tables.partitions import Partition, typed
+from heldout.tables.table import Table
+
+_TIMES_SURVEYED = 200
+
+
+@dataclass(frozen=True)
+class Piece:
+    partition: Partition
+    index: int
+    is_test: bool  # it is from the user's own test table
+    drawn: Bits | None = None
+
+
+class Survey(NamedTuple):
+    rows: int  # that are usable
+    dropped: Counter[str]
+    times: Floats  # evenly spaced quantiles
+
+
+class Rows(NamedTuple):
+    frame: pl.DataFrame  # as stored
+    marks: pl.DataFrame  # for each row its piece, its number there, and its side: 0 for training, 1 for test
+
+
+def rows_of(frame: pl.DataFrame, table: Table, piece: Piece, rows: Ints, sides: Ints) -> Rows:
+    marks = {"piece": np.full(len(rows), piece.index), "number": table.places.number[rows], "side": sides}
+    return Rows(frame[rows], pl.DataFrame(marks))
+
+
+class Drawn(NamedTuple):
+    """A partition's part of the sample, and what must be known of all its rows before any is scored."""
+
+    rows: Rows
+    piece: int
+    label: str
+    train_rows: int
+    moments: Floats  # of the training target: the sums of weights, values and logarithms
+    target_range: tuple[float, float]
+    ends: list[tuple[int, float, str]]  # each side's first and last time, with its spelling
+
+
+@dataclass(frozen=True)
+class Passes:
+    settings: Settings
+    inputs: tuple[str, ...]
+    rule: SplitRule
+
+    def survey(self, piece: Piece) -> Survey:
+        frame, table, dropped = self.load(piece, whole=False)
+        times = table.numbers(self.settings.time) if table and self.settings.time else np.empty(0)
+        shares = np.linspace(0, 1, _TIMES_SURVEYED)
+        return Survey(
+            len(frame), dropped, np.quantile(times, shares, method="nearest") if len(times) else times
+        )
+
+    def times_between(self, low: float, high: float, piece: Piece) -> tuple[int, Floats, Ints]:
+        """How many rows come before `low`, and the times from there to `high` with their numbers of rows."""
+        _, table, _ = self.load(piece, whole=False)
+        times = table.numbers(self.settings.time) if table and self.settings.time else np.empty(0)
+        return int((times < low).sum()), *np.unique(
+            times[(low <= times) & (times <= high)], return_counts=True
+        )
+
+    def keys(self, buckets: int, piece: Piece) -> list[pl.DataFrame]:
+        scored = (
+            (self.settings.prediction, self.settings.baseline)
+            if piece.is_test or not self.settings.test
+            else ()
+        )
+        _, table, _ = self.load(piece, whole=False, also=scored)
+        assert table is not None
+        train, test = self.fold(table, piece)
+        for name in filter(None, scored):
+            test = test[np.isfinite(table.numbers(name)[test])]
+        return key_buckets(table, Fold(train, test), self.settings.same, buckets)
+
+    def side_rows(self, piece: Piece) -> tuple[int, int]:
+        _, table, _ = self.load(piece, whole=False)
+        assert table is not None
+        train, test = self.fold(table, piece)
+        return len(train), len(test)
+
+    def draw(self, shares: tuple[float, float], keys: tuple[str, ...], piece: Piece) -> Drawn:
+        frame, table, _ = self.load(piece, whole=True)
+        assert table is not None
+        fold, study = self.fold(table, piece), self._study(table, Fold(np.arange(0), np.arange(0)))
+        side = np.full(len(table), -1)
+        side[fold.train], side[fold.test] = 0, 1
+        chance = chances(table, keys, self.settings.seed + 1, piece.index)
+        kept = np.flatnonzero((chance < np.take(shares, side)) & (side >= 0))
+        target, weights = study.actual[fold.train], study.weights(fold.train)
+        with np.errstate(all="ignore"):
+            terms = np.array([np.ones(len(target)), target, np.log1p(target)])
+        ends = []
+        for index, rows in enumerate(fold if self.settings.time else ()):
+            times = table.numbers(self.settings.time or "")[rows]
+            for at in (times.argmin(), times.argmax()) if len(rows) else ():
+                ends.append((index, times[at], study.cell(rows[at], self.settings.time or "")))
+        moments = terms.sum(axis=1) if weights is None else terms @ weights
+        span = (target.min(initial=np.inf), target.max(initial=-np.inf))
+        sample = rows_of(frame, table, piece, kept, side[kept])
+        return Drawn(sample, piece.index, table.places.labels[0], len(fold.train), moments, span, ends)
+
+    def score(
+        self, model: Portable | None, questions: Questions, blocks: Floats | None, piece: Piece
+    ) -> tuple[Scores | None, Counter[str]]:
+        """The scores, and how many test rows lacked what. `blocks` are cuts in time to resample by."""
+        settings, (_, table, _) = self.settings, self.load(piece, whole=True)
+        assert table is not None
+        test = self.fold(table, piece).test
+        lacking = Counter[str]()
+        if settings.baseline and len(test):
+            known = np.isfinite(table.numbers(settings.baseline)[test])
+            test, lacking[settings.baseline] = test[known], int((~known).sum())
+        if not len(test):
+            return None, lacking
+        predicted = model.predict(table, test) if model else table.numbers(settings.prediction or "")[test]
+        if settings.prediction_scale and not model:
+            predicted = SCALES[settings.prediction_scale].back(predicted)
+        known = np.isfinite(predicted)
+        lacking[settings.prediction or "prediction"] += int((~known).sum())
+        test = test[known]
+        if not len(test):
+            return None, lacking
+        if blocks is None:
+            pools = (chances(table, settings.same, settings.seed + 2, piece.index)[test] * POOLS).astype(
+                np.int64
+            ) % POOLS
+        else:
+            pools = np.searchsorted(blocks, table.numbers(settings.time or "")[test], side="right")
+        study = replace(self._study(table, Fold(test[:0], test)), predicted=predicted[known])
+        return summarise_scores(study, pools, questions), lacking
+
+    def _study(self, table: Table, fold: Fold) -> Study:
+        # With no time it builds no blocks of its own, which would be of one partition only.
+        return Study(
+            self.settings.model_copy(update={"time": None}),
+            table,
+            Split(self.rule.kind, (fold,)),
+            self.inputs,
+        )
+
+    def fold(self, table: Table, piece: Piece) -> Fold:
+        return self.rule.fold(table, piece.index, is_test=piece.is_test, drawn=piece.drawn)
+
+    def load(
+        self, piece: Piece, *, whole: bool, also: Iterable[str | None] = ()
+    ) -> tuple[pl.DataFrame, Table | None, Counter[str]]:
+        """The usable rows, as stored and as typed, and the counts of the others."""
+        settings, partition = self.settings, piece.partition
+        named = (
+            settings.target,
+            settings.time,
+            settings.weight,
+            settings.split_column,
+            *settings.same,
+            *also,
+        )
+        frame = partition.read(
+            None if whole or settings.drop_missing else list(dict.fromkeys(filter(None, named)))
+        )
+        if frame.is_empty():
+            return frame, None, Counter()
+        table = typed(frame, partition.places(len(frame)), partition.label, settings, settings.time)
+        for name in filter(None, (settings.target, settings.weight, settings.prediction, settings.baseline)):
+            if table.types.get(name, "number") != "number" and table.frame[name].count():
+                raise HeldoutError(
+                    f"'{name}' does not hold numbers in {partition.label}. Only regression is supported."
+                )
+        check_weights(table, settings)
+        usable = usable_rows(table, settings, self.inputs)
+        if usable.kept.all():
+            return frame, table, usable.dropped
+        rows = np.flatnonzero(usable.kept)
+        return frame[rows], table.take(rows), usable.dropped

@@ -1,0 +1,163 @@
+"""From partitioned data and the settings to its pieces and its split."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from heldout.jobs.loading import check_formulas_and_names, need_target, with_columns_of
+from heldout.jobs.partitions.day_order import settled_format
+from heldout.jobs.partitions.passes import Passes, Piece, Survey
+from heldout.jobs.partitions.split_rule import SplitRule, drawn_rows
+from heldout.jobs.prepare import candidate_inputs, is_all_test
+from heldout.jobs.workers import Workers, is_dask_frame, later
+from heldout.schema.data import SplitKind
+from heldout.schema.exceptions import HeldoutError
+from heldout.schema.settings import Settings
+from heldout.split.folds import test_count
+from heldout.split.plan import split_kind
+from heldout.split.times import length_of_time, point_in_time
+from heldout.stats import weighted
+from heldout.tables.folders import unread_notes
+from heldout.tables.partitions import Partition, parquet_files, parquet_partitions, typed
+from heldout.tables.table import Places
+
+IN_MEMORY_CELLS = 30_000_000
+_MOST_ROWS_TO_SHUFFLE = 100_000_000
+_HEAD_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: str
+    pieces: list[Any]  # each a Piece, or a Dask task that gives one
+    passes: Passes
+    rows: int
+    columns: int
+    dropped: Counter[str]
+    notes: tuple[str, ...]
+
+
+def partitions_of(data: Any, test: Any, settings: Settings) -> list[tuple[Any, bool]] | None:
+    """Each partition and whether it is of the test table; None for data that is better audited in memory."""
+    found, cells, sources = [], 0.0, [source for source in (data, test) if source is not None]
+    for is_test, source in enumerate(sources):
+        if is_dask_frame(source):
+            make = later(partial(Partition, declared=tuple(map(str, source.columns))))
+            tasks = enumerate(source.to_delayed())
+            found += [(make(f"partition {index}", task), bool(is_test)) for index, task in tasks]
+            cells = np.inf
+        elif parquet_files(source):
+            partitions, size = parquet_partitions(source)
+            found += [(partition, bool(is_test)) for partition in partitions]
+            cells += size
+        elif any(map(is_dask_frame, sources)):
+            raise HeldoutError(
+                "Beside a Dask frame, the other table must be a Dask frame or Parquet files too."
+            )
+        else:
+            return None
+    is_large = cells > IN_MEMORY_CELLS
+    if settings.close or settings.folds:
+        if cells > 10 * IN_MEMORY_CELLS:
+            raise HeldoutError(
+                "`close` and `folds` need the whole table in memory. Use `same`, or a smaller table."
+            )
+        return None
+    return found if found and (is_large or settings.scheduler) else None
+
+
+def make_plan(data: Any, partitions: list[tuple[Any, bool]], settings: Settings, workers: Workers) -> Plan:
+    check_formulas_and_names(settings)
+    source = "the Dask frame" if is_dask_frame(data) else Path(data).name
+    tables = [data] if settings.test is None else [data, settings.test]
+    folders = [Path(table).expanduser() for table in tables if isinstance(table, str | PathLike)]
+    notes = [note for folder in folders if folder.is_dir() for note in unread_notes(folder)]
+    heads = (workers.map(_head, [partition])[0] for partition, _ in partitions)
+    first = next(filter(None, heads), None)
+    if first is None:
+        raise HeldoutError(f"There are no rows in {source}. Give a table with data in it.")
+    frame, places = first
+    if date_format := settled_format(settings, frame, [partition for partition, _ in partitions], workers):
+        settings = settings.model_copy(update={"date_format": date_format})
+        notes.append(f"Took `date_format` to be {date_format}, the order that fits all of '{settings.time}'.")
+    head = typed(frame, places, source, settings, settings.time)
+    for name in settings.categorical:
+        head.find(name, "categorical")
+    need_target(head, settings)
+    # The predictions of a test table need not be in the training table.
+    named = with_columns_of(
+        head, settings.model_copy(update={"prediction": None}) if settings.test else settings
+    )
+    settings = named.model_copy(update={"prediction": named.prediction or settings.prediction})
+    kind: SplitKind = (
+        "given"
+        if settings.test
+        else "none"
+        if settings.prediction and is_all_test(settings)
+        else split_kind(settings)
+    )
+    passes = Passes(settings, candidate_inputs(head, settings), SplitRule(kind, settings))
+
+    def pieces(chosen: list[int], drawn: list[Any]) -> list[Any]:
+        make = [Piece if isinstance(partition, Partition) else later(Piece) for partition, _ in partitions]
+        return [
+            make[at](partitions[at][0], at, partitions[at][1], bits)
+            for at, bits in zip(chosen, drawn, strict=True)
+        ]
+
+    surveys = workers.map(passes.survey, pieces(list(range(len(partitions))), [None] * len(partitions)))
+    filled = [index for index, survey in enumerate(surveys) if survey.rows]
+    sizes = [surveys[index].rows for index in filled]
+    wanted = test_count(sum(sizes), settings.test_size)
+    if not filled or (kind in {"random", "group", "time"} and wanted >= sum(sizes)):
+        raise HeldoutError(
+            f"Too few rows: {source} has {sum(sizes):,} usable. Check `target` and `test_size`."
+        )
+    shuffles = kind == "random" and sum(sizes) <= _MOST_ROWS_TO_SHUFFLE
+    kept = pieces(
+        filled, list(drawn_rows(sizes, wanted, settings.seed)) if shuffles else [None] * len(filled)
+    )
+    rule = replace(passes.rule, share=wanted / sum(sizes))
+    if kind == "time" and settings.time:
+        gap = length_of_time(head, settings.time, settings.gap, "gap") if settings.gap else 0
+        if settings.test_from:
+            start = point_in_time(head, settings.time, settings.test_from, settings.date_format)
+        else:
+            start = _cut(passes, kept, [surveys[index] for index in filled], sum(sizes) - wanted, workers)
+        rule = replace(rule, start=start, gap=gap)
+    dropped = sum((survey.dropped for survey in surveys), Counter[str]())
+    return Plan(source, kept, replace(passes, rule=rule), sum(sizes), len(head.types), dropped, tuple(notes))
+
+
+def _head(partition: Partition) -> tuple[pl.DataFrame, Places] | None:
+    frame = replace(partition, rows=min(partition.rows or _HEAD_ROWS, _HEAD_ROWS)).read().head(_HEAD_ROWS)
+    return None if frame.is_empty() else (frame, partition.places(len(frame)))
+
+
+def _cut(
+    passes: Passes, pieces: list[Any], surveys: list[Survey], train_rows: int, workers: Workers
+) -> float:
+    """The time that leaves the nearest to `train_rows` before it. The survey narrows the search to a few percent."""
+    times = np.concatenate([survey.times for survey in surveys])
+    weights = np.concatenate(
+        [np.full(len(survey.times), survey.rows / len(survey.times)) for survey in surveys]
+    )
+    share = train_rows / weights.sum()
+    low, high = weighted.quantiles(times, np.clip([share - 0.015, share + 0.015], 0, 1), weights)
+    # If many rows tie at the end of that span, the best cut may be the next time after it.
+    low, high = times[times <= low].max(), times[times > high].min(initial=times.max())
+    below, values, counts = zip(*workers.map(partial(passes.times_between, low, high), pieces), strict=True)
+    distinct, position = np.unique(np.concatenate(values), return_inverse=True)
+    sizes = np.bincount(position, np.concatenate(counts))
+    before = sum(below) + np.cumsum(sizes) - sizes
+    if not before.any():
+        raise HeldoutError(
+            "This split needs at least 2 time values, and the table has 1. Choose another `split`."
+        )
+    return float(distinct[np.where(before > 0, np.abs(before - train_rows), np.inf).argmin()])

@@ -1,0 +1,1 @@
+"""Is the score good? Metrics, baselines, challengers and the noise floor."""

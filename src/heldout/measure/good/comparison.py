@@ -1,0 +1,82 @@
+"""Two models' predictions for the same test rows, set against each other."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.measure.honest.discovery import groupings
+from heldout.measure.study import Study, estimate
+from heldout.measure.wrong.cost import costs_of
+from heldout.measure.wrong.error_by_period import periods_of_test
+from heldout.measure.wrong.slice_space import worse_slices
+from heldout.schema.base import Estimate
+from heldout.schema.compare import PeriodStanding, Standing
+from heldout.schema.exceptions import HeldoutError
+from heldout.schema.metrics import METRICS, as_error
+from heldout.schema.settings import CompareSettings
+from heldout.schema.slices import WorseSlice
+from heldout.stats.intervals import Resampler
+from heldout.stats.metric import UndefinedError
+from heldout.stats.regression import REGRESSION_METRICS
+
+
+class Duel:
+    """`study` holds the challenger's predictions."""
+
+    def __init__(self, study: Study, settings: CompareSettings, champion: Floats) -> None:
+        scored = study.scored
+        self._study, self._margin = study, settings.margin
+        if settings.decide_by == "cost":
+            # The gross cost is a mean absolute value, so it is scored as an MAE against zero.
+            self._metric = self._error = REGRESSION_METRICS["mae"]
+            self._actual = np.zeros(len(champion))
+            self._sides = [settings.volume * costs_of(study, side) for side in (scored.predicted, champion)]
+        else:
+            self._metric, self._error = study.metric, REGRESSION_METRICS[as_error(settings.metric)]
+            self._actual, self._sides = scored.actual, [scored.predicted, champion]
+        try:
+            self._losses = np.nan_to_num(
+                np.subtract(*(self._error.loss(self._actual, side) for side in self._sides))
+            )
+            self._metric.value(self._actual, self._sides[0], scored.weights)
+        except UndefinedError as undefined:
+            label = METRICS[settings.metric].label
+            raise HeldoutError(f"{label} cannot decide here. {undefined} Choose another `metric`.") from None
+        # Rows may hang together in the difference of the losses even where the errors themselves do not.
+        # A promotion is unattended, so things that were only discovered count as well.
+        found = (
+            Resampler(one.groups[scored.rows], scored.weights, settings.seed) for one in study.once(groupings)
+        )
+        choices = [study.resampler(scored.rows, self._losses), *found]
+        self._resampler = max(choices, key=lambda choice: choice.standard_error(self._losses))
+
+    def standing(self) -> Standing:
+        resampler = self._study.scored.resampler
+        challenger, champion = (
+            estimate(self._metric.interval(self._actual, side, resampler)) for side in self._sides
+        )
+        margin = float(self._margin.removesuffix("%"))
+        share = abs(champion.value) / 100 if self._margin.endswith("%") else 1
+        return Standing(champion=champion, challenger=challenger, margin=margin * share)
+
+    def difference(self) -> Estimate:
+        challenger, champion = self._sides
+        return estimate(self._metric.difference(self._actual, challenger, champion, self._resampler))
+
+    def worse_slices(self) -> tuple[WorseSlice, ...]:
+        return worse_slices(self._study, self._losses, self._resampler)
+
+    def by_period(self) -> tuple[PeriodStanding, ...]:
+        found = []
+        for period, at in periods_of_test(self._study):
+            with suppress(UndefinedError):
+                challenger, champion = self._values(at)
+                found.append(
+                    PeriodStanding(**dict(period), rows=len(at), champion=champion, challenger=challenger)
+                )
+        return tuple(found)
+
+    def _values(self, at: Ints) -> list[float]:
+        weights = self._study.weights(self._study.scored.rows[at])
+        return [self._metric.value(self._actual[at], side[at], weights) for side in self._sides]

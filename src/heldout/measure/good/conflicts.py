@@ -1,0 +1,68 @@
+"""Rows with identical inputs and different targets, and the error that they force on any model."""
+
+import numpy as np
+
+from heldout._arrays import Ints
+from heldout.match import identical_groups
+from heldout.match.copies import are_repeated, repeats_by_chance, row_hashes
+from heldout.measure.honest.ids import id_columns
+from heldout.measure.study import Study
+from heldout.schema.conflicts import Conflicts
+from heldout.schema.data import ExampleRow
+from heldout.schema.exceptions import CannotMeasureError
+
+_GROUPS_SHOWN = 3
+# A record is entered two or three times. Inputs that recur more often describe a shop or a product.
+_MOST_ENTRIES = 3
+
+
+def measure_conflicts(study: Study) -> Conflicts:
+    ids = id_columns(study)
+    columns = tuple(name for name in study.inputs_of("number", "category", "time") if name not in ids)
+    if not columns:
+        raise CannotMeasureError("There are no inputs to compare, apart from ids and free text.")
+    nothing = Conflicts(columns=columns, groups=0, rows=0, hard_floor=0, same_records=False)
+    table, everything = study.table, np.arange(len(study.table))
+    weights = study.weights(everything)
+    weights = np.ones(len(table)) if weights is None else weights
+    repeated = are_repeated(row_hashes([table.frame[name] for name in columns]))
+    rows = np.flatnonzero(repeated & (weights > 0) & ~np.isnan(study.actual))
+    if not len(rows):
+        return nothing
+    groups = identical_groups(table.take(rows), columns)
+    # Measured from the group's first target, so that a group which agrees gives exactly 0.
+    offsets, weight = study.actual[rows] - study.actual[rows[groups]], weights[rows]
+    means = np.bincount(groups, weight * offsets)[groups] / np.bincount(groups, weight)[groups]
+    squares = np.bincount(groups, weight * (offsets - means) ** 2)
+    disagreeing = np.flatnonzero(squares)
+    if not len(disagreeing):
+        return nothing
+    in_conflict = squares[groups] > 0
+    worst = disagreeing[np.argsort(-squares[disagreeing], kind="stable")[:_GROUPS_SHOWN]]
+    return Conflicts(
+        columns=columns,
+        groups=len(disagreeing),
+        rows=int(in_conflict.sum()),
+        hard_floor=float(np.sqrt(squares.sum() / weights[~np.isnan(study.actual)].sum())),
+        same_records=_are_same_records(study, columns, rows[in_conflict], groups[in_conflict]),
+        examples=tuple(filter(None, (_extremes(study, rows[groups == group]) for group in worst))),
+    )
+
+
+def _are_same_records(study: Study, columns: tuple[str, ...], rows: Ints, groups: Ints) -> bool:
+    if np.median(np.bincount(groups)[groups]) > _MOST_ENTRIES:
+        return False
+    times = [
+        name for name, kind in study.table.types.items() if kind == "time" or name == study.settings.time
+    ]
+    if times:
+        # One thing seen on two days is two records.
+        moments = identical_groups(study.table.take(rows), [*columns, *times])
+        if np.mean(np.bincount(moments)[moments] > 1) < 0.5:
+            return False
+    return not repeats_by_chance([study.table.frame[name] for name in columns])
+
+
+def _extremes(study: Study, rows: Ints) -> tuple[ExampleRow, ...]:
+    actual = study.actual[rows]
+    return tuple(study.examples(rows[[actual.argmin(), actual.argmax()]], first=[study.target]))

@@ -1,0 +1,130 @@
+"""The noise floor: what is left of the test rows' error after all that can be learned. See docs/floor.md."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.measure.good.baselines import baseline_predictions, training_constant
+from heldout.measure.good.best_prediction import BestPrediction, best_prediction
+from heldout.measure.good.conflicts import measure_conflicts
+from heldout.measure.good.rivals import contests, leaks, new_things, same_records, seen_share
+from heldout.measure.study import Study
+from heldout.schema.data import ExampleRow
+from heldout.schema.exceptions import CannotMeasureError
+from heldout.schema.floor import Floor
+from heldout.stats.intervals import Interval
+from heldout.stats.look_alikes import Neighbours, nearest, shared_part
+from heldout.stats.metric import UndefinedError
+from heldout.stats.regression import RMSE
+
+_MOST_COMPARED = 1_500
+_PAIRS_SHOWN = 3
+_FEWEST_FOR_AN_ESTIMATE = 30
+# Signs that much is still unlearned: the best prediction does far better on its training rows, look-alikes share
+# much of its error, or the model beats it.
+_LEAST_TRAINING_RATIO = 0.75
+_MOST_SHARED = 0.3
+_LEAST_MODEL_RATIO = 0.9
+_FEW_COPIES = 0.01
+
+
+class _LookAlikes(NamedTuple):
+    shared: float
+    examples: tuple[tuple[ExampleRow, ...], ...]
+
+
+def measure_floor(study: Study) -> Floor:
+    scored = study.scored
+    best = best_prediction(study, study.once(contests))
+    alike = _look_alikes(study, best)
+    left = RMSE.interval(best.errors, np.zeros(len(best.rows)), best.resampler)
+    rmse = left.value * (1 - alike.shared) ** 0.5
+    # Fitting costs about as much on new rows as it gains on the training rows, so noise lies between.
+    training_ratio = min(1, best.training_rmse / rmse) if rmse else 1
+    is_bound = (
+        training_ratio < _LEAST_TRAINING_RATIO
+        or alike.shared > _MOST_SHARED
+        or len(best.rows) < _FEWEST_FOR_AN_ESTIMATE
+    )
+    low = None if left.low is None else left.low * ((1 - alike.shared) * training_ratio) ** 0.5
+    floor = Interval(rmse, low, left.high)
+
+    model = RMSE.interval(scored.actual, scored.predicted, scored.resampler)
+    for reached in _reached(study, model):
+        if reached.value < floor.value:
+            is_bound |= reached.value < _LEAST_MODEL_RATIO * rmse
+            floor = reached._replace(low=floor.scaled(reached.value / floor.value).low)
+    return Floor(
+        rmse=floor.value,
+        low=0 if is_bound else floor.low,
+        high=floor.high,
+        hard=_hard_floor(study),
+        is_bound=is_bound,
+        covered=_covered(study, model.value, floor.value),
+        without=leaks(study),
+        examples=alike.examples,
+    )
+
+
+def _reached(study: Study, model: Interval) -> Iterator[Interval]:
+    """Errors that were honestly made on the test rows. The floor lies under each."""
+    if not _is_flattered(study):
+        yield model
+    if len(study.split.train):
+        yield RMSE.interval(study.scored.actual, training_constant(study, "rmse"), study.scored.resampler)
+
+
+def _is_flattered(study: Study) -> bool:
+    return bool(leaks(study)) or any(
+        seen_share(study, groups) > _FEW_COPIES for groups in same_records(study)
+    )
+
+
+def _hard_floor(study: Study) -> float | None:
+    with suppress(CannotMeasureError):
+        return study.once(measure_conflicts).hard_floor
+    return None
+
+
+def _covered(study: Study, model: float, floor: float) -> float | None:
+    if model < floor or leaks(study):
+        return None
+    with suppress(UndefinedError):
+        if (guesses := baseline_predictions(study, study.settings.metric)) is not None:
+            baseline = RMSE.value(study.scored.actual, guesses, study.scored.weights)
+            # So short a way is within the floor's own error.
+            if floor < 0.95 * baseline:
+                return max(0, (baseline - model) / (baseline - floor))
+    return None
+
+
+def _look_alikes(study: Study, best: BestPrediction) -> _LookAlikes:
+    at = study.sample(np.arange(len(best.rows)), _MOST_COMPARED, "comparing look-alike rows")
+    rows, errors = best.rows[at], best.errors[at]
+    apart = [groups[rows] for groups in (*same_records(study), *new_things(study))]
+    if (neighbours := nearest(best.space(rows), best.relevance, apart)) is None:
+        return _LookAlikes(0, ())
+    weights = study.weights(rows)
+    shared = shared_part(
+        errors if weights is None else errors * np.sqrt(weights), neighbours, best.resampler.pools[at]
+    )
+    first = [study.target, *(best.space.columns[index] for index in np.argsort(-best.relevance)[:6])]
+    pairs = _typical_pairs(study.actual[rows], errors, neighbours)
+    return _LookAlikes(shared, tuple(filter(None, (tuple(study.examples(rows[p], first)) for p in pairs))))
+
+
+def _typical_pairs(actual: Floats, errors: Floats, neighbours: Neighbours) -> list[Ints]:
+    """Among the closest pairs, those whose targets differ by about what the noise would make them."""
+    closest = np.argsort(neighbours.distances[:, 0], kind="stable")[
+        : max(4 * _PAIRS_SHOWN, len(actual) // 20)
+    ]
+    pairs = np.column_stack([closest, neighbours.positions[closest, 0]])
+    differences = np.abs(actual[pairs[:, 0]] - actual[pairs[:, 1]])
+    chosen: list[Ints] = []
+    for pair in pairs[np.argsort(np.abs(differences - np.sqrt(2) * errors.std()), kind="stable")]:
+        if len(chosen) < _PAIRS_SHOWN and not np.isin(pair, chosen).any():
+            chosen.append(pair)
+    return chosen

@@ -1,0 +1,85 @@
+"""The model's error on the rows that it learned from, against its error on rows that it has not seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.measure.good.challenge import errs_only_by_rounding
+from heldout.measure.good.rivals import FEWEST_TO_FIT, folds_within
+from heldout.measure.study import Study
+from heldout.models.folds import OutOfFold
+from heldout.models.model import Model
+from heldout.schema.challenge import Generalisation
+from heldout.schema.exceptions import CannotMeasureError
+from heldout.schema.metrics import as_error
+from heldout.stats.metric import UndefinedError
+from heldout.stats.regression import REGRESSION_METRICS
+
+_MOST_SCORED = 5_000
+_MOST_REFITTED = 3_000
+_REFIT_PARTS = 5
+_LARGE_GAP = 0.4
+_DRAWN_ALIKE = {"random", "group"}
+_IN_SQUARES = {"mse", "msle"}
+
+
+class _Result(NamedTuple):
+    score: float
+    error: float  # on a scale where half means errors half as large
+
+
+def measure_generalisation(study: Study) -> Generalisation:
+    scored = study.scored
+    rows = study.sample(study.holdout.train, _MOST_SCORED, "scoring the training rows")
+    train = _result(study, rows, _fitted_values(study, rows))
+    test = _result(study, scored.rows, scored.predicted)
+    gap = 0 if errs_only_by_rounding(study) else _gap(train, test)
+    may_differ = study.split.kind not in _DRAWN_ALIKE
+    refit = _refit(study) if may_differ and gap >= _LARGE_GAP else None
+    return Generalisation(
+        train=train.score,
+        test=test.score,
+        refit=refit.score if refit else None,
+        gap=min(gap, _gap(train, refit)) if refit else gap,
+        may_be_drift=may_differ and refit is None,
+    )
+
+
+def _gap(train: _Result, unseen: _Result) -> float:
+    return 1 - train.error / unseen.error if unseen.error > train.error else 0
+
+
+def _fitted_values(study: Study, rows: Ints) -> Floats:
+    if study.settings.prediction:
+        if len(study.split.folds) > 1:
+            raise CannotMeasureError("With folds, a column of predictions has no training score.")
+        return study.table.numbers(study.settings.prediction)[rows]
+    model = study.fitted
+    return (model.models[-1] if isinstance(model, OutOfFold) else model).predict(rows)
+
+
+def _refit(study: Study) -> _Result | None:
+    model: Model | None = study.model
+    if model is None or not model.can_refit or len(study.holdout.train) < FEWEST_TO_FIT:
+        return None
+    rows = study.sample(study.holdout.train, _MOST_REFITTED, "refitting within the training rows")
+    if not (folds := folds_within(study, rows, _REFIT_PARTS)):
+        return None
+    train, test = folds[0]
+    return _result(study, test, study.fit(model, train).predict(test))
+
+
+def _result(study: Study, rows: Ints, predicted: Floats) -> _Result:
+    known = np.isfinite(predicted)
+    if not known.any():
+        raise CannotMeasureError("The training rows have no predictions.")
+    given, metric = (
+        (study.actual[rows[known]], predicted[known], study.weights(rows[known])),
+        study.settings.metric,
+    )
+    try:
+        error = REGRESSION_METRICS[as_error(metric)].value(*given)
+        return _Result(study.metric.value(*given), error**0.5 if metric in _IN_SQUARES else error)
+    except UndefinedError as reason:
+        raise CannotMeasureError(str(reason)) from reason

@@ -1,0 +1,1 @@
+"""Is the test honest? Twins, time, leaks, and how much they flatter the score."""

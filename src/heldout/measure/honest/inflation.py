@@ -1,0 +1,153 @@
+"""How much each suspected leak flatters the score."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.measure.honest.discovery import groupings, time_column
+from heldout.measure.honest.leaks import leaked_columns
+from heldout.measure.honest.refit_pairs import RefitPair, column_pairs, group_pairs, time_pairs
+from heldout.measure.honest.time_order import measure_chronology
+from heldout.measure.honest.twins import has_twin
+from heldout.measure.study import Study, estimate
+from heldout.models import Model, builtin_model
+from heldout.schema.exceptions import CannotMeasureError
+from heldout.schema.honesty import Inflation, LeakRoute
+from heldout.schema.metrics import as_error
+from heldout.stats.intervals import Interval, Resampler, time_blocks
+from heldout.stats.metric import UndefinedError
+from heldout.stats.regression import REGRESSION_METRICS
+
+_MOST_COLUMN_LEAKS = 3
+
+
+class Suspect(NamedTuple):
+    kind: LeakRoute
+    columns: tuple[str, ...]
+    pairs: Iterable[RefitPair]
+    groups: Ints | None = None
+
+
+def measure_inflation(study: Study) -> tuple[Inflation, ...]:
+    suspects = list(_suspects(study))
+    if not suspects:
+        if not len(study.split.train):
+            raise CannotMeasureError("No training rows were given.")
+        return ()
+    model, stand_in = study.model, None
+    if model is None or not model.can_refit:
+        model = builtin_model("forest", study.table, study.inputs, seed=study.settings.seed, quick=True)
+        stand_in = "a random forest"
+    try:
+        found = [_refit(study, model, suspect, stand_in) for suspect in suspects]
+    except UndefinedError as undefined:
+        raise CannotMeasureError(str(undefined)) from None
+    if not any(found):
+        raise CannotMeasureError(
+            "No honest refit is possible: too few rows are left, or the leak is in dates."
+        )
+    return tuple(sorted(filter(None, found), key=lambda inflation: -inflation.hidden.value))
+
+
+def _suspects(study: Study) -> Iterator[Suspect]:
+    for columns in leaked_columns(study)[:_MOST_COLUMN_LEAKS]:
+        yield Suspect("columns", columns, column_pairs(study))
+    if not len(study.split.train):
+        return
+    order = measure_chronology(study) if time_column(study) else None
+    is_forecast = order is not None and order.is_forecast
+    # Along an ordinary input, a test on its highest values would only show that trees cannot extrapolate.
+    if order and order.earlier and order.evidence != "name":
+        yield Suspect("time", (order.column,), time_pairs(study, study.table.numbers(order.column)))
+    for grouping in study.once(groupings):
+        # A forecast may meet a known thing again, but never a copied row.
+        if _crosses(study, grouping.groups) and (grouping.source == "copies" or not is_forecast):
+            yield Suspect(
+                grouping.source, grouping.columns, group_pairs(study, grouping.groups), grouping.groups
+            )
+
+
+def _crosses(study: Study, groups: Ints) -> bool:
+    return any(has_twin(groups, test, train).any() for train, test in study.split.folds)
+
+
+def _refit(study: Study, model: Model, suspect: Suspect, stand_in: str | None) -> Inflation | None:
+    pairs = list(suspect.pairs)
+    is_unread = suspect.kind == "columns" and not set(suspect.columns) <= set(model.columns)
+    if not pairs or is_unread:
+        return None
+    # A column that gives the answer away would mask every other leak, and stand in for its like.
+    leaked = tuple(dict.fromkeys(name for columns in leaked_columns(study) for name in columns))
+    unseen = () if suspect.kind == "columns" else leaked
+    leaky, leaky_fits = _predictions(study, model, [(pair.leaky, pair.test) for pair in pairs], unseen)
+    honest, honest_fits = _predictions(study, model, [(pair.honest, pair.test) for pair in pairs], leaked)
+    constants = [
+        study.metric.best_constant(study.actual[pair.honest], study.weights(pair.honest)) for pair in pairs
+    ]
+    baseline = np.repeat(constants, [len(pair.test) for pair in pairs])
+    scored = np.isfinite(leaky) & np.isfinite(honest)
+    rows = np.concatenate([pair.test for pair in pairs])[scored]
+    actual, leaky, honest = study.actual[rows], leaky[scored], honest[scored]
+
+    resampler = _resampler(study, suspect, rows, actual - honest)
+    # If time did not matter the rows would be independent, so that is the chance to rule out.
+    chance = Resampler(np.arange(len(rows)), resampler.weights) if suspect.kind == "time" else resampler
+    with_leak, without = (
+        study.metric.interval(actual, predicted, resampler) for predicted in (leaky, honest)
+    )
+    return Inflation(
+        kind=suspect.kind,
+        columns=suspect.columns,
+        reported=with_leak.value,
+        reported_low=with_leak.low,
+        reported_high=with_leak.high,
+        honest=without.value,
+        honest_low=without.low,
+        honest_high=without.high,
+        baseline=study.metric.value(actual, baseline[scored], resampler.weights),
+        hidden=estimate(
+            REGRESSION_METRICS[as_error(study.settings.metric)].gain(actual, leaky, honest, resampler)
+        ),
+        typical=estimate(_typical_gain(actual - leaky, actual - honest, chance)),
+        without=unseen,
+        fits=leaky_fits + honest_fits,
+        test_rows=len(rows),
+        stand_in=stand_in,
+    )
+
+
+def _predictions(
+    study: Study, model: Model, folds: list[tuple[Ints, Ints]], without: tuple[str, ...]
+) -> tuple[Floats, int]:
+    """Predictions for every test, and the number of fits. Folds in a row that share training rows share a fit."""
+    jobs = [list(same) for _, same in groupby(folds, key=lambda fold: id(fold[0]))]
+    fits = [(job[0][0], np.concatenate([test for _, test in job])) for job in jobs]
+    work = partial(_fit_and_predict, model, study.actual, study.weights(np.arange(len(study.table))), without)
+    return np.concatenate(study.spread(work, fits) if study.spread else list(map(work, fits))), len(fits)
+
+
+def _fit_and_predict(
+    model: Model, actual: Floats, weights: Floats | None, without: tuple[str, ...], fold: tuple[Ints, Ints]
+) -> Floats:
+    train, test = fold
+    return model.fit(train, actual[train], None if weights is None else weights[train], without).predict(test)
+
+
+def _typical_gain(leaky_errors: Floats, honest_errors: Floats, resampler: Resampler) -> Interval:
+    sizes = np.abs([leaky_errors, honest_errors])
+    leaky, honest = sizes.clip(max=np.quantile(sizes, 0.98))
+    return REGRESSION_METRICS["mae"].gain(np.zeros_like(leaky), leaky, honest, resampler)
+
+
+def _resampler(study: Study, suspect: Suspect, rows: Ints, errors: Floats) -> Resampler:
+    if suspect.groups is not None:
+        units = suspect.groups[rows]
+    elif suspect.kind == "time":
+        units = time_blocks(study.table.numbers(suspect.columns[0])[rows], errors)
+    else:
+        return study.resampler(rows, errors)
+    return Resampler(units, study.weights(rows), study.settings.seed)

@@ -1,0 +1,83 @@
+"""Twins on both sides of the split."""
+
+import numpy as np
+
+from heldout._arrays import Bools, Ints
+from heldout.measure.honest.discovery import Grouping, groupings
+from heldout.measure.study import Study
+from heldout.schema.exceptions import CannotMeasureError
+from heldout.schema.twins import TwinPair, Twins
+from heldout.split.folds import Fold
+
+_PAIRS_SHOWN = 5
+_PAIRS_COMPARED = 2000
+
+
+def measure_twins(study: Study) -> Twins:
+    """The declared twins, or else the first discovered ones that cross the split."""
+    return next(iter(study.once(_all_twins)), Twins(source="none"))
+
+
+def measure_other_twins(study: Study) -> tuple[Twins, ...]:
+    return tuple(study.once(_all_twins)[1:])
+
+
+def has_twin(groups: Ints, rows: Ints, among: Ints) -> Bools:
+    """For each of `rows`, whether its group has a row in `among`."""
+    present = np.zeros(len(groups), dtype=np.bool_)
+    present[groups[among]] = True
+    return present[groups[rows]]
+
+
+def _all_twins(study: Study) -> list[Twins]:
+    if not len(study.split.train):
+        raise CannotMeasureError("No training rows were given.")
+    found = [_describe(study, grouping) for grouping in study.once(groupings)]
+    return sorted(found, key=lambda twins: (twins.source != "declared", not twins.test_rows))
+
+
+def _describe(study: Study, grouping: Grouping) -> Twins:
+    groups, folds = grouping.groups, study.split.folds
+    shared = np.concatenate([test[has_twin(groups, test, train)] for train, test in folds])
+    sizes = np.bincount(groups)
+    return Twins.model_validate(
+        {
+            "source": grouping.source,
+            "columns": grouping.columns,
+            "shared_groups": len(np.unique(groups[shared])),
+            "test_rows": len(shared),
+            "groups": (sizes > 1).sum(),
+            "repeated_rows": len(groups) - (sizes > 0).sum(),
+            "largest_group": sizes.max(),
+            "constant": grouping.constant,
+            "pairs": _closest_pairs(study, grouping, study.holdout, sizes) if study.settings.examples else (),
+        }
+    )
+
+
+def _closest_pairs(study: Study, grouping: Grouping, fold: Fold, sizes: Ints) -> list[TwinPair]:
+    """One test row and one training row from each of the groups whose rows differ least."""
+    groups, table = grouping.groups, study.table
+    test = fold.test[has_twin(groups, fold.test, fold.train)][:_PAIRS_COMPARED]
+    if not len(test):
+        return []
+    partner = np.zeros(len(groups), dtype=np.int64)
+    partner[groups[fold.train]] = fold.train
+    train = partner[groups[test]]
+    keys = grouping.columns if grouping.source in {"declared", "key"} else ()
+    columns = list(dict.fromkeys([*keys, *study.inputs, study.target]))
+    both = table.take(np.concatenate([train, test]))
+    ours, theirs = np.split(both.matrix(columns, np.arange(len(both))), 2)
+    differs = (ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs))
+    spread = np.nan_to_num(ours).std(axis=0) + 1e-12
+    distance = np.nan_to_num(np.abs(ours - theirs) / spread, nan=1).clip(max=1).mean(axis=1)
+    order = np.lexsort((distance, differs.sum(axis=1)))
+    closest = order[np.sort(np.unique(groups[test[order]], return_index=True)[1])][:_PAIRS_SHOWN]
+    pairs = []
+    for at in closest:
+        differing = tuple(name for name, differ in zip(columns, differs[at], strict=True) if differ)
+        first, second = study.examples([train[at], test[at]], [*keys, study.target, *differing[:6]])
+        pairs.append(
+            TwinPair(train=first, test=second, differing=differing, group_rows=sizes[groups[test[at]]])
+        )
+    return pairs

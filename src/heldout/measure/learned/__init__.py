@@ -1,0 +1,1 @@
+"""Did it learn the right things? Importance, effects, collinearity and drift."""

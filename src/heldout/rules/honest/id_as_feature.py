@@ -1,0 +1,38 @@
+from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.schema import words
+from heldout.schema.audit import Measurements
+from heldout.schema.columns import IdColumn
+
+
+@rule("honest", needs=["ids"], quantity="drop in R² when the id is shuffled", threshold=0.05)
+def id_as_feature(m: Measurements, threshold: float) -> Outcomes:
+    """A row counter or an identifier is among the model's inputs.
+
+    What: An input counts the rows, or gives each row a code or serial number of its own. That is a `note`.
+    It is a `warn` when shuffling the column clearly lowers R², by 0.05 or more. A measurement that merely
+    never repeats is no id, and neither is the declared time column.
+
+    Why: An id measures nothing. A model that gains from one has learned how the file was put together, and
+    new rows will have ids that it has never seen.
+
+    Example: instant counts the rows, and the model leans on it: shuffling it lowers R² by 0.31.
+
+    Remedy: Drop the column. If it stands for time, declare it as the time column.
+    """
+    return [_outcome(m, found, threshold) for found in m.ids] or Outcome(
+        "pass", "No input is a row counter or an identifier."
+    )
+
+
+def _outcome(m: Measurements, found: IdColumn, threshold: float) -> Outcome:
+    name, importance = found.column, m.importance.get(found.column)
+    what = f"{name} {'counts' if found.kind == 'counter' else 'identifies'} the rows"
+    remedy = f"Leave it out with {words.flag('drop', name)}"
+    remedy += (
+        f", or use {words.flag('time', name)} if it stands for time." if found.kind == "counter" else "."
+    )
+    if importance and importance.mean >= max(threshold, 3 * importance.std):
+        summary = f"{what}, and the model leans on it: shuffling it lowers R² by {words.number(importance.mean, 2)}."
+        return Outcome("warn", summary, [name], importance.mean, f"it leans on the id {name}", remedy)
+    summary = f"{what}, so it should be no input." if m.settings.prediction else f"{what}, yet is an input."
+    return Outcome("note", summary, [name], importance.mean if importance else None, remedy=remedy)

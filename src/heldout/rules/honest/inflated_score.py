@@ -1,0 +1,61 @@
+from heldout.rules.honest.damage import (
+    MATTERS,
+    describe_harmless,
+    honest_scheme,
+    inflates,
+    present_scheme,
+    refitted,
+)
+from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.schema.audit import Measurements
+from heldout.schema.honesty import Inflation
+from heldout.schema.metrics import METRICS
+
+_CAUSES = {"columns": "target-leak", "time": "future-in-train"}
+
+
+@rule(
+    "honest", needs=["inflation"], quantity="share of the honest error that a leak hides", threshold=MATTERS
+)
+def inflated_score(m: Measurements, threshold: float) -> Outcomes:
+    """A leak makes the score better than it will be in use.
+
+    What: For each suspected leak the model is refitted with it and without it: with things kept on one side,
+    with the test later in time, or without the columns. Both fits get as many training rows and face the
+    same test rows. It is a `warn` when the leak clearly hides at least 5% of the honest error, and not
+    merely through a few outliers.
+
+    Why: Some leaks are harmless and some are ruinous, and only refitting tells which. The honest figure is
+    the one to plan with.
+
+    Example: RMSE is 3.2 as split, and 12.8 on new patients.
+
+    Remedy: Report the honest score, and choose between models on the honest split.
+    """
+    if not m.inflation:
+        return Outcome("pass", "No leak is suspected, so there was nothing to refit.")
+    return [_judge(m, inflation, threshold) for inflation in m.inflation]
+
+
+def _judge(m: Measurements, inflation: Inflation, threshold: float) -> Outcome:
+    hidden = inflation.hidden
+    columns = () if inflation.kind in {"copies", "near"} else inflation.columns
+    if not inflates(inflation, threshold):
+        return Outcome("pass", describe_harmless(m, inflation), columns, hidden.value)
+    sign = -1 if METRICS[m.settings.metric].higher_is_better else 1
+    beats = sign * inflation.honest < sign * inflation.baseline
+    reported = f"{m.score_range(inflation.reported_estimate)} {present_scheme(inflation)}"
+    honest = f"{m.score_range(inflation.honest_estimate)} {honest_scheme(inflation)}"
+    baseline = f"{'against' if beats else 'no better than'} the baseline's {m.score(inflation.baseline)}"
+    # Near-copies that were not found still flatter the honest score.
+    or_worse = " or worse" if inflation.kind == "near" else ""
+    cause = _CAUSES.get(inflation.kind, "twins-across-split")
+    return Outcome(
+        "warn",
+        f"{refitted(inflation)}, {m.metric_label} is {reported}, but {honest}, {baseline}.",
+        columns,
+        hidden.value,
+        remedy=f"Plan with the honest score, {m.score(inflation.honest)}{or_worse}.",
+        because=[cause],
+        measures=cause,
+    )

@@ -1,0 +1,97 @@
+from heldout.rules.honest.damage import damage_sentence, find_inflation, inflates
+from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.schema import words
+from heldout.schema.audit import Measurements
+from heldout.schema.twins import Twins
+
+_SWALLOWED = 0.2
+
+
+@rule("honest", needs=["twins"], quantity="test rows with a twin in training", threshold=0)
+def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
+    """The same thing is in both the training and the test rows.
+
+    What: Rows are twins when their `same` columns match and their `close` columns are within tolerance.
+    Declared twins on both sides of the split are a `fail`. heldout also looks for copied rows, nearly
+    identical rows, and columns that identify a recurring thing. Those are a `warn` if they measurably
+    inflate the score, and else a `note`. A thing that recurs across a split in time is a `note`, since
+    predicting its future is the job.
+
+    Why: A model can recall a thing that it has seen. The score then says how well it remembers, not how
+    well it will do on new things.
+
+    Example: One car is listed for 1970 and again for 1971, and a random split trains on one row and tests
+    on the other.
+
+    Remedy: Declare the thing with `same`, and split by group so that each stays on one side.
+    """
+    assert m.twins is not None
+    if m.twins.source == "none":
+        return Outcome("pass", "No copied rows, and no column that identifies a recurring thing.", observed=0)
+    # Beside declared twins, and for near-copies beside plainer ones, more is worth words only if it does harm.
+    is_declared = m.twins.source == "declared"
+    others = [
+        twins
+        for twins in m.other_twins
+        if inflates(find_inflation(m, twins.source, twins.columns))
+        or twins.source == "copies"
+        or (twins.source == "key" and not is_declared)
+    ]
+    return [_judge(m, twins, threshold) for twins in (m.twins, *others)]
+
+
+def _judge(m: Measurements, twins: Twins, threshold: float) -> Outcome:
+    columns = twins.columns if twins.source in {"declared", "key"} else ()
+    found = _what_was_found(m, twins)
+    if twins.test_rows <= threshold:
+        summary = f"{found} None is on both sides of the split."
+        return Outcome("note" if _chaining(m, twins) else "pass", summary, columns, twins.test_rows)
+    summary = f"{found} Training holds a twin of {twins.test_rows:,} of the {m.split.test_rows:,} test rows."
+    if m.is_forecast and twins.source != "copies":
+        return Outcome(
+            "note", f"{summary} Across a split in time, that is no leak.", columns, twins.test_rows
+        )
+    summary = f"{summary} {damage_sentence(m, twins.source, twins.columns)}".strip()
+    remedy = _remedy(m, twins)
+    if twins.source == "declared":
+        gist = "the test holds things that the model was trained on"
+        return Outcome("fail", summary, columns, twins.test_rows, gist, remedy)
+    if inflates(find_inflation(m, twins.source, twins.columns)):
+        gist = "the score is flattered by test rows that have a twin in training"
+        return Outcome("warn", summary, columns, twins.test_rows, gist, remedy)
+    return Outcome("note", f"{summary} {remedy}" if columns else summary, columns, twins.test_rows)
+
+
+def _what_was_found(m: Measurements, twins: Twins) -> str:
+    keys = words.listing(twins.columns)
+    if twins.source == "copies":
+        return f"{words.count(twins.repeated_rows, 'row is a copy', 'rows are copies')} of another row."
+    if twins.source == "near":
+        return f"{words.count(twins.repeated_rows, 'row is', 'rows are')} nearly identical to another row."
+    if twins.source == "key":
+        constant = f", each with one {words.listing(twins.constant, 3)}" if twins.constant else ""
+        seem = "seems" if len(twins.columns) == 1 else "seem"
+        return f"{keys} {seem} to identify a thing: {twins.groups:,} of them recur{constant}."
+    recur = twins.shared_groups or twins.groups
+    where = " across the split" if twins.shared_groups else ""
+    return f"By {keys}, {words.count(recur, 'thing recurs', 'things recur')}{where}.{_chaining(m, twins)}"
+
+
+def _chaining(m: Measurements, twins: Twins) -> str:
+    share = twins.largest_group / m.data.rows
+    if twins.source != "declared" or not m.settings.close or share < _SWALLOWED or twins.largest_group < 10:
+        return ""
+    return f" Twins of twins chain {words.percent(share)} of the table into one group; tighten `close`."
+
+
+def _remedy(m: Measurements, twins: Twins) -> str:
+    if twins.source == "copies":
+        return "Remove the copied rows before splitting."
+    if twins.source == "near":
+        return "Say how near is the same with --close, and split by group."
+    declare = words.flag("same", *twins.columns) if twins.source == "key" else "--split group"
+    if m.split.kind in {"given", "column"}:
+        return f"Split again with each thing on one side: heldout split {declare}."
+    if twins.source == "key":
+        return f"If the model will meet a new {words.listing(twins.columns)}, test it on new ones: {declare}."
+    return f"Keep each thing on one side of the split: {declare}."

@@ -1,0 +1,1 @@
+"""Where is it wrong, and what does that cost?"""

@@ -1,0 +1,1 @@
+"""Measurements that only a number target has."""

@@ -1,0 +1,32 @@
+"""A pile of rows at the target's top or bottom."""
+
+from typing import Literal
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.measure.study import Study
+from heldout.schema.piles import Cap
+
+_FEWEST_VALUES = 22  # more than a scale from 0 to 20 has
+_NEIGHBOURS = 10
+
+
+def measure_caps(study: Study) -> tuple[Cap, ...]:
+    values, counts = np.unique(study.actual, return_counts=True)
+    if len(values) < _FEWEST_VALUES:
+        return ()
+    return tuple(filter(None, [_cap("top", values[::-1], counts[::-1]), _cap("bottom", values, counts)]))
+
+
+def _cap(side: Literal["top", "bottom"], values: Floats, counts: Ints) -> Cap | None:
+    """`values` run inwards from that side."""
+    # People favour round numbers, so look far enough in to meet other round ones.
+    rows, rival = int(counts[0]), int(counts[1 : 1 + max(_NEIGHBOURS, len(values) // 10)].max())
+    if rows < 2 * rival or rows - rival < 3.3 * np.sqrt(rows + rival):
+        return None
+    # A pile that stands far from the rest is a placeholder.
+    if abs(values[0] - values[1]) > abs(values[1] - values[-1]) / 4:
+        return None
+    natural = values[0] == 0 or (side == "bottom" and values[0] > 0 and not (values % values[0]).any())
+    return Cap(side=side, value=values[0], rows=rows, share=rows / counts.sum(), natural=bool(natural))

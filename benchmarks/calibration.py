@@ -1,40 +1,28 @@
 """How often an audit raises a false alarm, and how often it names a planted fault.
 
-python benchmarks/calibration.py [--runs 100] [--only TEXT ...]
+python -m benchmarks.calibration [--runs 100] [--only TEXT ...]
 """
 
 import argparse
-import zlib
 from collections import Counter
 from unittest.mock import patch
 
 import numpy as np
 from joblib import Parallel, delayed
-from planted import FAULTS, SOUND
 
 import heldout
 from heldout.jobs import audit as job
 from heldout.rules.catalog import RULES
+from tests.simulated.audits import FAULTS, SOUND, false_alarms, faulty
 
 # What the rules read besides the measurements that they cannot do without.
 _ALSO_READ = {"metrics", "baselines", "errors", "chronology", "other_twins", "inflation", "importance"}
 
 
-def _random(name, seed):
-    return np.random.default_rng([zlib.crc32(name.encode()), seed])
-
-
-def false_alarms(name, seed):
-    """The rules that raise an alarm in a whole audit of a sound case, with their statuses."""
-    table, settings = SOUND[name](_random(name, seed))
-    findings = heldout.audit(table, target="y", **settings).findings
-    return {f.rule: "fail" if f.broken else f.status for f in findings if f.is_alarm or f.broken}
-
-
 def detection(name, strength, seed):
     """The right rule's status, and the honest RMSE over the reported one. Only what the rule reads is measured."""
-    rule, _, _, case = FAULTS[name]
-    table, settings = case(_random(name, seed), strength)
+    rule = FAULTS[name].rule
+    table, settings = faulty(name, strength, seed)
     stages = [stage for stage in job.STAGES if stage.field in {*RULES[rule].needs, *_ALSO_READ}]
     with patch.object(job, "STAGES", stages):
         report = heldout.audit(table, target="y", repeats=5, **settings)

@@ -1,4 +1,4 @@
-"""The noise floor against a planted noise of 1: python benchmarks/floor.py [SEEDS]"""
+"""The noise floor against a planted noise of 1: python -m benchmarks.floor [SEEDS]"""
 
 import sys
 

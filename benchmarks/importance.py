@@ -1,4 +1,4 @@
-"""Permutation importance beside scikit-learn's: python benchmarks/importance.py --help"""
+"""Permutation importance beside scikit-learn's: python -m benchmarks.importance --help"""
 
 import argparse
 import time

@@ -1,6 +1,6 @@
 """The speed and memory of `heldout overlap`, beside a plain Python set of 13-word runs on the same cores.
 
-    python benchmarks/overlap.py [MEGABYTES ...]
+    python -m benchmarks.overlap [MEGABYTES ...]
 
 The text is made up: words of English lengths with Zipf's frequencies, in JSON Lines documents of about 3 kB.
 Times are of whole processes, start-up included.
@@ -14,7 +14,7 @@ import tempfile
 from multiprocessing import Pool
 from pathlib import Path
 
-from processes import run
+from benchmarks.processes import run
 
 ITEMS, PLANTED, RUN, FILES = 1300, 100, 13, 8
 WORD = re.compile(r"\w+")
@@ -70,11 +70,11 @@ def main(sizes):
     for megabytes in sizes:
         with tempfile.TemporaryDirectory() as name:
             folder, report = Path(name), Path(name, "report.json")
-            run([sys.executable, __file__, "write", name, str(megabytes)])
+            run([sys.executable, "-m", "benchmarks.overlap", "write", name, str(megabytes)])
             ours = [sys.executable, "-m", "heldout", "overlap", folder / "items.jsonl"]
             run([*ours, folder / "items.jsonl"])  # Numba compiles once, and keeps the result.
             ours += [folder / "corpus", "--json", report]
-            slow, _ = run([sys.executable, __file__, "plain", name])
+            slow, _ = run([sys.executable, "-m", "benchmarks.overlap", "plain", name])
             print(f"| {megabytes:,} MB | Python set | {slow:.1f} | | |")
             for label, flags in (("`--no-rephrased`", ["--no-rephrased"]), ("All three levels", [])):
                 seconds, memory = run([*ours, *flags])

@@ -1,4 +1,4 @@
-"""Time and peak memory of auditing a partitioned prediction log: python benchmarks/partitions.py [ROWS]"""
+"""Time and peak memory of auditing a partitioned prediction log: python -m benchmarks.partitions [ROWS]"""
 
 import sys
 import tempfile
@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from processes import run
+
+from benchmarks.processes import run
 
 ROWS_A_FILE = 1_000_000
 

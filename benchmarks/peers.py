@@ -1,6 +1,6 @@
 """heldout's whole audit beside skore's checks, inspection and HTML, as whole processes.
 
-python benchmarks/peers.py [--peers FOLDER] [--rows N ...]
+python -m benchmarks.peers [--peers FOLDER] [--rows N ...]
 
 skore is installed into an environment of its own. Both sides read the same Parquet file, split off the same fifth,
 fit the same scikit-learn model, and write a page. Each keeps its defaults: heldout shuffles 30 times, skore 5.
@@ -14,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from processes import run
+
+from benchmarks.processes import run
 
 MODEL = """
 import sys

@@ -1,6 +1,6 @@
 """Time and peak memory of reading a clean 1,000,000 × 20 CSV, beside polars.read_csv.
 
-Run: python benchmarks/reading.py [ROWS]. Exits 1 if either is more than twice Polars'.
+Run: python -m benchmarks.reading [ROWS]. Exits 1 if either is more than twice Polars'.
 """
 
 import resource

@@ -1,7 +1,7 @@
 """Where the thresholds for rephrased items come from, and what they find on GSM8K.
 
-    python benchmarks/rephrasing.py calibrate
-    python benchmarks/rephrasing.py gsm8k FOLDER
+    python -m benchmarks.rephrasing calibrate
+    python -m benchmarks.rephrasing gsm8k FOLDER
 
 `calibrate` reads no GSM8K. It needs Debian's diatheke, sword-text-kjv, sword-text-web and wordnet-base.
 Each text's items are searched for in the rest of that text, and a threshold is the least, in hundredths, at
@@ -10,53 +10,25 @@ which no text has over 2% of its clean items flagged. There is one for prose, an
 FOLDER holds gsm8k-test.jsonl, gsm8k-train.jsonl and gsm8k-rephrased.jsonl, whose line i rewords test question i.
 """
 
-import json
 import re
 import subprocess
 import sys
 from itertools import product
 from pathlib import Path
 from statistics import mode
-from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
 
-import heldout
 from heldout.contamination.matching import rephrasing
 from heldout.contamination.matching.numbers import count_numbers
 from heldout.contamination.matching.runs import RunIndex
 from heldout.contamination.matching.words import Words
+from tests.simulated.rephrasings import PROSE, SUMS, found_share, gsm8k_study, search, study
 
 METHODS = {"LEXICAL": {}, "SEMANTIC": {"semantic": True}}
 ITEMS, DOCUMENTS, MOST_FLAGGED = 1000, 7000, 0.02
 BOOKS = ("Genesis", "Judges", "Ruth", "Esther", "Job", "John", "Acts", "Romans")
-PROSE = (
-    "If every {0} is heavier than a {1}, and no {2} is, which of the three is the lightest?",
-    "Write a short story in which a {0} meets a {1} and together they go looking for a {2}.",
-    "Put {0}, {1} and {2} in alphabetical order, and explain how you did it.",
-    "Which is the odd one out among {0}, {1} and {2}? Give a reason for your choice.",
-)
-SUMS = (
-    "A shop has {n[0]} boxes of {0}, sells {n[1]} and then orders {n[2]} more. How many has it now?",
-    "One {0} costs ${n[0]} and one {1} costs ${n[1]}. What do {n[2]} of each cost in all?",
-    "A {0} travels {n[0]} miles in {n[1]} hours. How far does it get in {n[2]} hours?",
-    "Share {n[0]} kilos of {0} and {n[1]} kilos of {1} among {n[2]} people. What does each get?",
-)
-
-
-class Study(NamedTuple):
-    items: list[str]
-    corpus: list[str]
-    planted: dict[int, int]  # by item: the document that rewords it
-
-
-def study(items, background, rephrasings):
-    """The rephrasings, by item, are shuffled in among the background."""
-    documents = [*rephrasings.values(), *background]
-    order = np.random.default_rng(0).permutation(len(documents))
-    places = np.argsort(order)[: len(rephrasings)].tolist()
-    return Study(items, [documents[at] for at in order], dict(zip(rephrasings, places, strict=True)))
 
 
 def drawn(texts, shortest, longest):
@@ -122,15 +94,6 @@ def development_texts():
     }
 
 
-def search(case, **settings):
-    return heldout.overlap(case.items, {"text": case.corpus}, **settings).items
-
-
-def found_share(case, flagged):
-    """Of the planted items, those that were traced to their own rephrasing."""
-    return sum(case.planted.get(item.row) == item.line - 1 for item in flagged) / len(case.planted)
-
-
 def have_numbers(items):
     counts = count_numbers(Words.of(items, stems=True), RunIndex(Words.of(items)).is_boilerplate)
     return (counts >= rephrasing.NUMBERED).tolist()
@@ -172,21 +135,6 @@ def calibrate():
             false = np.mean([item.row in flagged[text] for item in clean[text]])
             recall = f"{found_share(case, flagged[text].values()):.1%}" if case.planted else ""
             print(f"| {name.lower()} | {text} | {least[mode(numbered[text])]} | {false:.1%} | {recall} |")
-
-
-def read_field(path, name):
-    return [json.loads(line)[name] for line in path.read_text(encoding="utf-8").splitlines()]
-
-
-def gsm8k_study(folder, first=0):
-    """The rephrasings of every second test question, mixed into the training questions."""
-    test, train = (read_field(folder / f"gsm8k-{side}.jsonl", "question") for side in ("test", "train"))
-    # Their labels and answers would set them apart from the training questions.
-    reworded = [
-        text.removeprefix("Question:").partition("\nAnswer:")[0].strip()
-        for text in read_field(folder / "gsm8k-rephrased.jsonl", "text")
-    ]
-    return study(test, train, dict(list(enumerate(reworded))[first::2]))
 
 
 def gsm8k(folder):

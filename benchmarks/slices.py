@@ -1,4 +1,4 @@
-"""How often the slice search is right, and how long it takes: python benchmarks/slices.py [RUNS [ROWS] | speed]"""
+"""How often the slice search is right, and how long it takes: python -m benchmarks.slices [RUNS [ROWS] | speed]"""
 
 import sys
 import time

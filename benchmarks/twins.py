@@ -1,4 +1,4 @@
-"""Time and memory of row matching on tables of 20 columns: python benchmarks/twins.py [ROWS ...]"""
+"""Time and memory of row matching on tables of 20 columns: python -m benchmarks.twins [ROWS ...]"""
 
 import resource
 import sys

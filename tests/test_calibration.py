@@ -1,8 +1,8 @@
-"""A quick slice of benchmarks/calibration.py."""
+"""One seed of the cases that docs/calibration.md gives the rates for."""
 
 import pytest
-from calibration import detection, false_alarms
-from planted import FAULTS, SOUND
+from helpers import audit, status
+from simulated.audits import FAULTS, SOUND, false_alarms, faulty
 
 # The other cases take seconds each.
 QUICK = [name for name in SOUND if not any(word in name for word in ("100", "boosting", "forest"))]
@@ -16,6 +16,6 @@ def test_sound_cases_seldom_raise_an_alarm():
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_strong_fault_is_named_by_its_rule(name):
-    strongest = FAULTS[name][2][0]
-    status, _ = detection(name, strongest, seed=0)
-    assert status in ("warn", "fail")
+    fault = FAULTS[name]
+    table, settings = faulty(name, fault.strengths[0], seed=0)
+    assert status(audit(table, repeats=2, **settings), fault.rule) in ("warn", "fail")

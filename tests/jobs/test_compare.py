@@ -1,8 +1,8 @@
 import numpy as np
 import polars as pl
-import promotion
 import pytest
 from helpers import finding, linear_table, status
+from simulated import promotion
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score, root_mean_squared_error
 

@@ -1,7 +1,7 @@
-import intervals
 import numpy as np
 import pytest
 from scipy import stats
+from simulated import intervals
 
 from heldout.stats.intervals import Resampler
 from heldout.stats.regression import REGRESSION_METRICS

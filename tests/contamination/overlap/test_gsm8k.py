@@ -1,7 +1,7 @@
 """What is known of GSM8K. benchmarks/rephrasing.py has the slower study of `semantic`."""
 
 import numpy as np
-from rephrasing import found_share, gsm8k_study, read_field, search
+from simulated.rephrasings import found_share, gsm8k_study, read_field, search
 
 import heldout
 

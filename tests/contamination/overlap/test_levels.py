@@ -7,7 +7,7 @@ import pytest
 from helpers import alarms, finding, status
 from hypothesis import given
 from hypothesis import strategies as st
-from rephrasing import PROSE, SUMS
+from simulated.rephrasings import PROSE, SUMS
 
 import heldout
 from heldout.contamination.matching.words import Words

@@ -1,10 +1,16 @@
 """Tables with a planted truth. Each case gives a table and the settings to audit its column y with."""
 
+import zlib
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 from scipy.signal import lfilter
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
+
+import heldout
 
 ROWS = 5000  # of every faulty case
 
@@ -194,56 +200,84 @@ def useless(random, signal):
     return table | {"y": signal * table["y"] / 2 + random.normal(size=ROWS)}, {}
 
 
-# The rule that must name it, what its strength means, the strengths from strongest to weakest, and the case.
+class Fault(NamedTuple):
+    rule: str  # that must name it
+    meaning: str  # of its strength
+    strengths: tuple[float, ...]  # from strongest to weakest
+    case: Callable
+
+
 FAULTS = {
-    "copied rows": ("twins-across-split", "share of rows", (0.4, 0.25, 0.1), lambda r, s: repeated(r, s, 0)),
-    "jittered rows": ("twins-across-split", "share of rows", (0.4, 0.2), lambda r, s: repeated(r, s, 0.003)),
-    "hidden entity": ("twins-across-split", "its effect, in noise SDs", (2, 1, 0.5), hidden_entity),
-    "one-column leak": ("target-leak", "blur, in target SDs", (0, 0.03, 0.1), one_column_leak),
-    "three-column leak": ("target-leak", "blur, in target SDs", (0, 0.005, 0.03), several_column_leak),
-    "random split of a trend": ("future-in-train", "rise, in noise SDs", (6, 3, 1), trend),
-    "target drift": (
+    "copied rows": Fault(
+        "twins-across-split", "share of rows", (0.4, 0.25, 0.1), lambda r, s: repeated(r, s, 0)
+    ),
+    "jittered rows": Fault(
+        "twins-across-split", "share of rows", (0.4, 0.2), lambda r, s: repeated(r, s, 0.003)
+    ),
+    "hidden entity": Fault("twins-across-split", "its effect, in noise SDs", (2, 1, 0.5), hidden_entity),
+    "one-column leak": Fault("target-leak", "blur, in target SDs", (0, 0.03, 0.1), one_column_leak),
+    "three-column leak": Fault("target-leak", "blur, in target SDs", (0, 0.005, 0.03), several_column_leak),
+    "random split of a trend": Fault("future-in-train", "rise, in noise SDs", (6, 3, 1), trend),
+    "target drift": Fault(
         "drift",
         "shift, in noise SDs",
         (1.5, 0.7, 0.3),
         lambda r, s: shifted(r, lambda t, b: {"y": t["y"] + s}),
     ),
-    "input drift": (
+    "input drift": Fault(
         "drift",
         "shift, in SDs",
         (1, 0.5),
         lambda r, s: shifted(r, lambda t, b: {"x0": t["x0"] + s, "y": t["y"] + b * s}),
     ),
-    "relation drift": (
+    "relation drift": Fault(
         "drift",
         "change of a slope",
         (1.4, 0.7, 0.4),
         lambda r, s: shifted(r, lambda t, b: {"y": t["y"] - s * t["x0"]}),
     ),
-    "weak slice": (
+    "weak slice": Fault(
         "weak-slice",
         "times the noise in 10% of rows",
         (3, 2.35, 1.7),
         lambda r, s: with_predictions(r, lambda e, t: e * np.where(t["x5"] > 1.28, s, 1)),
     ),
-    "wide weak slice": (
+    "wide weak slice": Fault(
         "weak-slice",
         "times the noise in 30% of rows",
         (2, 1.57, 1.3),
         lambda r, s: with_predictions(r, lambda e, t: e * np.where(t["x5"] > 0.52, s, 1)),
     ),
-    "biased slice": (
+    "biased slice": Fault(
         "weak-slice",
         "bias in 10% of rows, in noise SDs",
         (2.1, 1.2, 0.6),
         lambda r, s: with_predictions(r, lambda e, t: e + s * ((t["x4"] > 0.48) & (t["x5"] > 0.48))),
     ),
-    "bias": (
+    "bias": Fault(
         "biased-errors",
         "in noise SDs",
         (0.67, 0.45, 0.25),
         lambda r, s: with_predictions(r, lambda e, t: e + s),
     ),
-    "wrong sign": ("contradicts-expectation", "slope, in noise SDs", (0.6, 0.2, 0.08), wrong_sign),
-    "no better than the baseline": ("no-better-than-baseline", "signal, in noise SDs", (0, 0.1), useless),
+    "wrong sign": Fault("contradicts-expectation", "slope, in noise SDs", (0.6, 0.2, 0.08), wrong_sign),
+    "no better than the baseline": Fault(
+        "no-better-than-baseline", "signal, in noise SDs", (0, 0.1), useless
+    ),
 }
+
+
+def _random(name, seed):
+    return np.random.default_rng([zlib.crc32(name.encode()), seed])
+
+
+def faulty(name, strength, seed):
+    """The table and settings of one of `FAULTS`."""
+    return FAULTS[name].case(_random(name, seed), strength)
+
+
+def false_alarms(name, seed):
+    """The rules that raise an alarm in a whole audit of a sound case, with their statuses."""
+    table, settings = SOUND[name](_random(name, seed))
+    findings = heldout.audit(table, target="y", **settings).findings
+    return {f.rule: "fail" if f.broken else f.status for f in findings if f.is_alarm or f.broken}

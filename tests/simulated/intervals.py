@@ -1,0 +1,41 @@
+"""Errors whose true RMSE and MAE are known, and how often the 95% intervals hold them."""
+
+import numpy as np
+from scipy import stats
+from scipy.signal import lfilter
+
+from heldout.stats.intervals import Resampler, time_blocks
+from heldout.stats.regression import REGRESSION_METRICS
+
+NORMAL = {"rmse": 1.0, "mae": (2 / np.pi) ** 0.5}
+STUDENT = {"rmse": (5 / 3) ** 0.5, "mae": stats.t(5).expect(abs)}
+
+
+def normal(random, rows):
+    return random.normal(size=rows), np.arange(rows), NORMAL
+
+
+def heavy_tailed(random, rows):
+    return random.standard_t(5, rows), np.arange(rows), STUDENT
+
+
+def grouped(random, rows):
+    """Groups of ten, with half the variance shared."""
+    groups = np.arange(rows) // 10
+    return (random.normal(size=rows)[groups] + random.normal(size=rows)) / 2**0.5, groups, NORMAL
+
+
+def autocorrelated(random, rows, rho=0.8):
+    errors = lfilter([(1 - rho**2) ** 0.5], [1, -rho], random.normal(size=rows + 100))[100:]
+    return errors, time_blocks(np.arange(rows, dtype=float), errors), NORMAL
+
+
+def coverage(case, rows, runs):
+    held = dict.fromkeys(NORMAL, 0)
+    for seed in range(runs):
+        errors, units, truth = case(np.random.default_rng([1, seed]), rows)
+        resampler = Resampler(units, seed=seed)
+        for name in held:
+            _, low, high = REGRESSION_METRICS[name].interval(errors, np.zeros(rows), resampler)
+            held[name] += low <= truth[name] <= high
+    return {name: count / runs for name, count in held.items()}

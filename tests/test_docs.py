@@ -2,8 +2,9 @@
 # blocks are taken in order:
 #
 #   python  is run; a page's blocks share their variables.
-#   sh      has each `heldout …` line run, which must not exit with 2. Other lines are left alone.
-#   toml    must be valid settings. With ```toml title="heldout.toml" it is also saved under that name.
+#   sh      has each `heldout …` line run, which must not exit with 2 or break a check. Other lines are left alone.
+#   toml    is used as the settings of an audit, or a comparison, of the cars with a column "unit price".
+#           With ```toml title="heldout.toml" it is also saved under that name.
 #   text    quotes output: each line must be in what the last python or sh block printed.
 #
 # A block that cannot run, because it names the reader's own files, is marked ```sh title="example".
@@ -12,6 +13,7 @@
 import re
 import shlex
 import textwrap
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -19,7 +21,6 @@ import typer
 
 import heldout
 from docs import generate
-from heldout.api.config import _KINDS, combine
 from heldout.cli.commands import app
 
 ROOT = Path(__file__).parents[1]
@@ -46,6 +47,7 @@ def run_commands(script, cli):
     for arguments in commands(script):
         result = cli(*arguments)
         assert result.code in (0, 1), f"heldout {shlex.join(arguments)}\n{result.err}"
+        assert "This check broke" not in " ".join(result.out.split()), result.out
         printed += result.out
     return printed
 
@@ -59,11 +61,22 @@ def check_flags(script):
 
 def check_settings(text, path):
     path.write_text(text, encoding="utf-8")
-    for kind in _KINDS:
-        if given := combine(kind, path, {}):
-            required = {name for name, field in kind.model_fields.items() if field.is_required()}
-            if required <= given.keys():  # or else the block is not meant for this command
-                kind.parse(given)
+    given = tomllib.loads(text)
+    cars = heldout.datasets.cars().with_columns(**{"unit price": 1.5})
+    job = heldout.compare if "challenger" in given else heldout.audit
+    report = job(cars, config=path, target=given.get("target", "mpg"))
+    assert not report.broken
+    # A command passes over the keys of other commands, so their values would go unchecked.
+    assert given.keys() <= report.to_dict()["settings"].keys()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['metric = "bogus"', 'target = "bogus"', 'cost = "actual - bogus"', 'require = ["bogus"]', "bogus = 1"],
+)
+def test_a_wrong_settings_block_is_noticed(text, tmp_path):
+    with pytest.raises(heldout.HeldoutError, match="bogus"):
+        check_settings(text, tmp_path / "block.toml")
 
 
 def check_quotes(quotes, printed):

@@ -90,13 +90,19 @@ def test_public_names_and_their_arguments_stay():
         assert now[: len(arguments)] == arguments, name
 
 
+def is_unknown(job, keyword):
+    """Every call is refused, for the keyword, its value or the file. A value of None would never be looked at."""
+    files = ["absent.csv"] * (2 if job == "overlap" else 1)
+    sides = {"champion": "a", "challenger": "b"} if job == "compare" else {}
+    source = [SAVED / "format-1-audit.json"] if job == "load" else files
+    with pytest.raises(heldout.HeldoutError) as caught:
+        getattr(heldout, job)(*source, **sides | {keyword: object()})
+    return f"no setting '{keyword}'" in str(caught.value)
+
+
 def test_keywords_stay():
-    """A known keyword gets past the settings, and the call stops only at the file that is not there."""
-    files = {"overlap": ["absent.csv"] * 2}
     for job, keywords in released("keywords"):
-        given = dict.fromkeys(keywords) | ({"champion": "a", "challenger": "b"} if job == "compare" else {})
-        with pytest.raises(heldout.HeldoutError, match="absent"):
-            getattr(heldout, job)(*files.get(job, ["absent.csv"]), **given)
+        assert [name for name in [*keywords, "bogus"] if is_unknown(job, name)] == ["bogus"], job
 
 
 def test_flags_stay():

@@ -11,7 +11,11 @@ import heldout
 
 
 def text_of(markup):
-    return html.unescape(re.sub(r"<[^>]*>", "", markup))
+    return html.unescape(re.sub(r"<style.*?</style>|<[^>]*>", "", markup, flags=re.S))
+
+
+def test_the_stylesheet_is_no_text():
+    assert text_of("<style>\n.warn { color: red }\n</style><p>a &amp; b</p>") == "a & b"
 
 
 def test_the_page_is_small_self_contained_and_the_same_from_saved_json(cli, cars_report, tmp_path):
@@ -51,7 +55,9 @@ def test_charts_show_dollar_signs_and_markup_as_text(awkward_report):
 
 
 def test_control_characters_cannot_reach_a_terminal():
-    assert "\\x1b[2J" in str(audit(linear_table().rename({"a": "a\x1b[2J"})))
+    text = str(audit(linear_table().rename({"a": "a\x1b[2J"})))
+    assert "\\x1b[2J" in text
+    assert "\x1b" not in text
 
 
 def test_private_data_shows_no_row():
@@ -86,8 +92,12 @@ def test_tables_are_frames_and_charts_are_figures(cars_report, tmp_path):
 )
 def test_odd_audits_render_in_every_form(make):
     report = make()
-    for text in (text_of(report.to_html()), report.to_markdown(), str(report)):
-        assert report.verdict in text.lower()
+    page, markdown, terminal = report.to_html(), report.to_markdown(), str(report)
+    # Other findings have statuses too, so the verdict is looked for in the headline.
+    assert text_of(re.search(r"<h1>.*</h1>", page)[0]) == f"{report.verdict} {report.summary}"
+    assert markdown.startswith(f"### {report.verdict.upper()}: ")
+    assert f"{report.verdict.upper()} {report.summary}" in " ".join(terminal.split())
+    for text in (text_of(page), markdown, terminal):
         assert not re.search(r"\b(nan|None|inf)\b(?! of| is)", text)
 
 

@@ -11,19 +11,23 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import heldout
-from heldout.jobs import audit as job
-from heldout.rules.catalog import RULES
+from heldout.api.kinds import every_rule
+from heldout.tasks.regression import stages as job
 from tests.simulated.audits import FAULTS, SOUND, false_alarms, faulty
 
-# What the rules read besides the measurements that they cannot do without.
-_ALSO_READ = {"metrics", "baselines", "errors", "chronology", "other_twins", "inflation", "importance"}
+RULES = every_rule()
 
 
 def detection(name, strength, seed):
     """The right rule's status, and the honest RMSE over the reported one. Only what the rule reads is measured."""
     rule = FAULTS[name].rule
     table, settings = faulty(name, strength, seed)
-    stages = [stage for stage in job.STAGES if stage.field in {*RULES[rule].needs, *_ALSO_READ}]
+    stages = [
+        stage
+        for stage in job.STAGES
+        if stage.field
+        in {*RULES[rule].needs, *RULES[rule].reads, "metrics", "baselines", "errors", "inflation"}
+    ]
     with patch.object(job, "STAGES", stages):
         report = heldout.audit(table, target="y", repeats=5, **settings)
     (finding,) = (finding for finding in report.findings if finding.rule == rule)

@@ -6,6 +6,8 @@ Run `python docs/generate.py` after changing a rule's docstring, a setting or a 
 import json
 import re
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +15,13 @@ import typer
 from pydantic import TypeAdapter
 from pydantic.fields import FieldInfo
 
-from heldout.api.records import AnyRecord
+from heldout.api.kinds import every_kind, every_rule
 from heldout.cli.commands import app
-from heldout.rules.catalog import RULES
 from heldout.rules.rule import Rule
 from heldout.schema.findings import QUESTIONS
 from heldout.schema.options import Options
 
+RULES = every_rule()
 DOCS = Path(__file__).parent
 _NOTICE = "<!-- Written by docs/generate.py. Change the source, then run it again. -->"
 
@@ -67,7 +69,9 @@ def pages() -> dict[Path, str]:
 
 
 def _report_schema() -> str:
-    schema = TypeAdapter(AnyRecord).json_schema(mode="serialization")
+    schema = TypeAdapter(reduce(or_, (kind.record for kind in every_kind()))).json_schema(
+        mode="serialization"
+    )
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "heldout report, format 1"}
     return json.dumps(head | schema, indent=1, ensure_ascii=False) + "\n"
 

@@ -11,7 +11,7 @@ from helpers import CAR_NAMES, linear_table
 from sklearn.linear_model import Ridge
 
 import heldout
-from heldout.jobs import audit as job
+from heldout.tasks.regression import stages as job
 
 
 @pytest.fixture

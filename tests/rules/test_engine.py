@@ -1,12 +1,13 @@
 import pytest
 
-from heldout.rules.catalog import RULES
+from heldout.api.kinds import every_rule
 from heldout.rules.judge import run_rules, verdict_of
 from heldout.rules.overrides import Overrides
 from heldout.rules.rule import SECTIONS, Outcome, Rule
 from heldout.schema.findings import Measured
 from heldout.schema.gate import Gate
 
+RULES = every_rule()
 NO_OVERRIDES = Overrides(Gate())
 
 

@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.signal import lfilter
 
 from heldout.stats.intervals import Resampler, time_blocks
-from heldout.stats.regression import REGRESSION_METRICS
+from heldout.tasks.regression.metrics import METRICS
 
 NORMAL = {"rmse": 1.0, "mae": (2 / np.pi) ** 0.5}
 STUDENT = {"rmse": (5 / 3) ** 0.5, "mae": stats.t(5).expect(abs)}
@@ -36,6 +36,6 @@ def coverage(case, rows, runs):
         errors, units, truth = case(np.random.default_rng([1, seed]), rows)
         resampler = Resampler(units, seed=seed)
         for name in held:
-            _, low, high = REGRESSION_METRICS[name].interval(errors, np.zeros(rows), resampler)
+            _, low, high = METRICS[name].interval(errors, np.zeros(rows), resampler)
             held[name] += low <= truth[name] <= high
     return {name: count / runs for name, count in held.items()}

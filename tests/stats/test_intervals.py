@@ -4,7 +4,7 @@ from scipy import stats
 from simulated import intervals
 
 from heldout.stats.intervals import Resampler
-from heldout.stats.regression import REGRESSION_METRICS
+from heldout.tasks.regression.metrics import METRICS
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_pooling_many_rows_keeps_the_width():
 
 @pytest.mark.parametrize("name", ["rmse", "mae", "medae", "r2", "mape"])
 def test_a_paired_interval_is_as_wide_as_scipys_bootstrap(name):
-    random, metric = np.random.default_rng(0), REGRESSION_METRICS[name]
+    random, metric = np.random.default_rng(0), METRICS[name]
     actual = random.uniform(10, 20, 800)
     first = actual + random.normal(size=800)
     second = first + 0.7 * random.normal(size=800)

@@ -7,6 +7,8 @@ from typing import Any
 
 from heldout.api.config import combine, named
 from heldout.api.files import PathLike
+from heldout.api.kinds import check_rule_names
+from heldout.api.records import judged
 from heldout.api.report import Report
 from heldout.jobs.audit import run_audit
 from heldout.schema.exceptions import HeldoutError
@@ -34,8 +36,9 @@ def audit(data: Any, *, config: PathLike | None = None, **settings: Any) -> Repo
         raise HeldoutError(
             "A scheduler can run code here, so one named in a settings file needs `trust_model`."
         )
-    record = run_audit(data, chosen.get("test"), chosen.get("model"), parsed, may_import=may_import)
-    return Report(record, files_read(data, config, chosen))
+    check_rule_names(parsed)
+    measured = run_audit(data, chosen.get("test"), chosen.get("model"), parsed, may_import=may_import)
+    return Report(judged("audit", measured), files_read(data, config, chosen))
 
 
 def files_read(data: Any, config: PathLike | None, settings: Mapping[str, Any]) -> list[Path]:

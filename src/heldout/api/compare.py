@@ -5,6 +5,8 @@ from typing import Any
 from heldout.api.audit import files_read
 from heldout.api.config import combine, named
 from heldout.api.files import PathLike
+from heldout.api.kinds import check_rule_names
+from heldout.api.records import judged
 from heldout.api.report import Report
 from heldout.jobs.compare import SIDES, run_comparison
 from heldout.schema.settings import CompareSettings
@@ -22,5 +24,6 @@ def compare(data: Any, *, config: PathLike | None = None, **settings: Any) -> Re
     chosen = combine(CompareSettings, config, settings)
     parsed = CompareSettings.parse(named(chosen, *SIDES, "test"))
     may_import = [side for side in SIDES if parsed.trust_model or settings.get(side) is not None]
-    record = run_comparison(data, chosen.get("test"), chosen, parsed, may_import=may_import)
-    return Report(record, files_read(data, config, chosen))
+    check_rule_names(parsed)
+    measured = run_comparison(data, chosen.get("test"), chosen, parsed, may_import=may_import)
+    return Report(judged("compare", measured), files_read(data, config, chosen))

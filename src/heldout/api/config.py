@@ -8,16 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from heldout.api.files import PathLike
-from heldout.contamination.gap.record import GapSettings
-from heldout.contamination.overlap.record import OverlapSettings
+from heldout.api.kinds import every_kind
 from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.gate import reasons
 from heldout.schema.options import Options, pairs
-from heldout.schema.settings import CompareSettings, SplitSettings
+from heldout.schema.settings import SplitSettings
 
 CONFIG_NAME = "heldout.toml"
-# One file serves every command, and each takes the keys that it knows.
-_KINDS: tuple[type[Options], ...] = (CompareSettings, SplitSettings, GapSettings, OverlapSettings)
 _PATHS = ("test", "model", "champion", "challenger", "loglikelihood", "results", "clean")
 # A flag that makes a choice sets aside the file's other way of making it.
 _SETS_ASIDE = {
@@ -67,7 +64,11 @@ def read_config(path: Path) -> dict[str, Any]:
         ) from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise HeldoutError(f"{path} is not valid TOML: {error}.") from None
-    known = {name for kind in _KINDS for name in kind.model_fields}
+    # One file serves every command, and each takes the keys that it knows.
+    known = {
+        *SplitSettings.model_fields,
+        *(name for kind in every_kind() for name in kind.settings.model_fields),
+    }
     settings: dict[str, Any] = {}
     for key, value in stored.items():
         name = key.strip().lower().replace("-", "_")

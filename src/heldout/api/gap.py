@@ -7,6 +7,8 @@ from typing import Any
 from heldout.api.audit import files_read
 from heldout.api.config import combine, named
 from heldout.api.files import PathLike
+from heldout.api.kinds import check_rule_names
+from heldout.api.records import judged
 from heldout.api.report import Report
 from heldout.contamination.gap.job import run_gap
 from heldout.contamination.gap.record import GapSettings
@@ -30,5 +32,7 @@ def gap(results: Any, *, config: PathLike | None = None, **settings: Any) -> Rep
     if isinstance(known, Mapping) and "model" not in known:
         known = {"model": list(known), "loglikelihood": list(known.values())}
     source = Path(named({"results": results}, "results")["results"]).name
-    record = run_gap(results, known, GapSettings.parse(named(chosen, "loglikelihood")), source)
+    parsed = GapSettings.parse(named(chosen, "loglikelihood"))
+    check_rule_names(parsed)
+    record = judged("gap", run_gap(results, known, parsed, source))
     return Report(record, [*files_read(results, config, chosen), *log_files(results)])

@@ -10,6 +10,8 @@ import polars as pl
 
 from heldout.api.config import combine, named
 from heldout.api.files import PathLike, check_outputs, replacing
+from heldout.api.kinds import check_rule_names
+from heldout.api.records import judged
 from heldout.api.report import Report
 from heldout.contamination.overlap.job import run_overlap
 from heldout.contamination.overlap.record import OverlapSettings
@@ -52,6 +54,7 @@ def overlap(benchmark: Any, corpus: Any, *, config: PathLike | None = None, **se
         raise HeldoutError(
             "A scheduler can run code here, so a settings file cannot name it. Pass `scheduler`."
         )
+    check_rule_names(parsed)
     sources = list(corpus) if isinstance(corpus, list | tuple) else [corpus]
     inputs = overlap_inputs(benchmark, sources, config, chosen)
     if parsed.clean:
@@ -64,7 +67,7 @@ def overlap(benchmark: Any, corpus: Any, *, config: PathLike | None = None, **se
     items = read_benchmark(benchmark, parsed.field)
     files, notes = corpus_files(sources, aside=overlap_inputs(benchmark, [], config, chosen))
     labels = [named({"corpus": source}, "corpus")["corpus"] for source in sources]
-    record = run_overlap(items, files, chosen.get("results"), parsed, labels, notes)
+    record = judged("overlap", run_overlap(items, files, chosen.get("results"), parsed, labels, notes))
     if parsed.clean:
         _write_rows(
             items, [item.row for item in record.items if not item.flagged], Path(parsed.clean), benchmark

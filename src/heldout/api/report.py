@@ -7,17 +7,21 @@ from typing import TYPE_CHECKING, Any
 from heldout.api import records
 from heldout.api.config import combine
 from heldout.api.files import PathLike, check_outputs, write_texts
+from heldout.api.kinds import kind_named
+from heldout.render.blocks import Block
 from heldout.render.junit import junit_text
 from heldout.render.markdown import markdown_text
 from heldout.render.phrases import printable
 from heldout.render.terminal import WIDTH, terminal_text
 from heldout.schema.exceptions import HeldoutError
-from heldout.schema.findings import Finding, Verdict
+from heldout.schema.findings import Finding, Judgement, Verdict
 from heldout.schema.gate import Gate
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
+
+    from heldout.render.page import Page
 
 _FORMS = {
     ".json": "json",
@@ -32,7 +36,7 @@ _FORMS = {
 class Report:
     """A verdict with its evidence. Each JSON field is an attribute: `report.metrics["rmse"].value`."""
 
-    def __init__(self, record: records.AnyRecord, inputs: Sequence[Path] = ()) -> None:
+    def __init__(self, record: Judgement, inputs: Sequence[Path] = ()) -> None:
         self._record, self._inputs = record, tuple(inputs)
 
     @property
@@ -79,10 +83,10 @@ class Report:
         """One self-contained page, with no scripts."""
         from heldout.render.html import html_page
 
-        return html_page(records.page(self._record))
+        return html_page(self._page())
 
     def to_markdown(self) -> str:
-        return markdown_text(records.blocks(self._record))
+        return markdown_text(self._blocks())
 
     def tables(self) -> "dict[str, pl.DataFrame]":
         """The report's lists, such as its findings, metrics and slices, as Polars frames."""
@@ -94,7 +98,7 @@ class Report:
         """The page's charts, as matplotlib figures."""
         from heldout.render.charts import figure
 
-        return {chart.name: figure(chart, titled=True) for chart in records.page(self._record).charts()}
+        return {chart.name: figure(chart, titled=True) for chart in self._page().charts()}
 
     def save(self, path: PathLike) -> None:
         """Write the report in the form that the file's extension names."""
@@ -110,8 +114,14 @@ class Report:
 
         return framed(self.to_html())
 
+    def _blocks(self) -> list[Block]:
+        return kind_named(self._record.kind).blocks(self._record)
+
+    def _page(self) -> "Page":
+        return kind_named(self._record.kind).page(self._record)
+
     def _text(self, *, colour: bool = False, width: int = WIDTH) -> str:
-        return terminal_text(records.blocks(self._record), colour=colour, width=width)
+        return terminal_text(self._blocks(), colour=colour, width=width)
 
     def _write(self, paths: Mapping[str, Path]) -> None:
         check_outputs(paths.values(), self._inputs)

@@ -174,8 +174,8 @@ def show(
 @app.command()
 def rules(name: Annotated[str | None, typer.Argument(help="The rule to explain.")] = None) -> None:
     """List the rules, or explain one."""
+    from heldout.api.kinds import find_rule
     from heldout.cli.rule_pages import rule_list, rule_page
     from heldout.render.terminal import terminal_text
-    from heldout.rules.catalog import find_rule
 
     print(terminal_text(rule_page(find_rule(name)) if name else rule_list()), end="")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from heldout.api.kinds import every_rule
 from heldout.render.blocks import Block, Grid, Heading, Paragraph, section
-from heldout.rules.catalog import RULES
 from heldout.rules.rule import Rule
 from heldout.schema.findings import QUESTIONS
 
@@ -11,7 +11,7 @@ from heldout.schema.findings import QUESTIONS
 def rule_list() -> list[Block]:
     blocks: list[Block] = []
     for question, title in QUESTIONS.items():
-        rows = [[rule.name, rule.title] for rule in RULES.values() if rule.question == question]
+        rows = [[rule.name, rule.title] for rule in every_rule().values() if rule.question == question]
         blocks += section(title, [Grid([], rows, text_columns=2)] if rows else [])
     return blocks
 

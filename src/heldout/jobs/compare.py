@@ -6,29 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from heldout.jobs.audit import HONESTY_STAGES
-from heldout.jobs.loading import load
+from heldout.jobs.loading import check_settings, load
 from heldout.jobs.prepare import scorable, split_study, with_column, with_model
 from heldout.jobs.progress import progress
-from heldout.jobs.stages import Stage, run_stages
+from heldout.jobs.stages import run_stages
 from heldout.jobs.versions import versions
 from heldout.measure.description import describe_data, describe_split
 from heldout.measure.good.comparison import Duel
 from heldout.measure.good.metrics import measure_metrics
+from heldout.measure.stage import Stage
 from heldout.measure.study import Study
 from heldout.measure.wrong.cost import measure_cost
 from heldout.measure.wrong.named_slices import measure_named_slices
 from heldout.models import BUILTIN_MODELS
-from heldout.rules.compare_verdict import judge_comparison
-from heldout.schema.compare import CompareRecord, Comparison
+from heldout.schema.compare import Comparison
 from heldout.schema.data import ModelInfo
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import CompareSettings
 from heldout.tables import Table, fold_name
+from heldout.tasks import choose_task
 
 SIDES = ("champion", "challenger")
 _STAGES = (
-    *HONESTY_STAGES,
     Stage("metrics", "Scoring", measure_metrics),
     Stage("cost", "Pricing the errors", measure_cost),
     Stage("named_slices", "Scoring your slices", measure_named_slices),
@@ -37,14 +36,16 @@ _STAGES = (
 
 def run_comparison(
     data: Any, test: Any, models: Mapping[str, Any], settings: CompareSettings, *, may_import: Collection[str]
-) -> CompareRecord:
+) -> Comparison:
     """`models` holds each side as the user gave it, and `may_import` the sides that may name a module."""
-    with progress(len(_STAGES) + 4) as step:
+    task = choose_task()
+    check_settings(settings, task)
+    with progress(len(task.honesty_stages) + len(_STAGES) + 4) as step:
         step("Reading")
         table, settings, from_data = load(data, test, settings)
         columns = {side: name for side in SIDES if (name := _column(table, side, models[side]))}
         settings = settings.model_copy(update=columns)
-        study = split_study(table, settings, from_data, has_predictions=len(columns) == len(SIDES))
+        study = split_study(table, settings, from_data, has_predictions=len(columns) == len(SIDES), task=task)
         if settings.folds and columns:
             raise HeldoutError("`folds` refits both models, which a column of predictions does not allow.")
 
@@ -59,25 +60,24 @@ def run_comparison(
         champion, challenger = _on_the_same_rows(study, champion, challenger)
         duel = Duel(challenger, settings, champion.scored.predicted)
         stages = (
+            *task.honesty_stages,
             *_STAGES,
             Stage("worse_slices", "Searching for slices", lambda _: duel.worse_slices()),
             Stage("by_period", "Comparing over time", lambda _: duel.by_period()),
         )
         results = run_stages(stages, challenger, step)
-    return judge_comparison(
-        Comparison(
-            settings=settings,
-            data=describe_data(challenger),
-            model=info,
-            champion=champion_info,
-            split=describe_split(challenger),
-            champion_metrics=measure_metrics(champion),
-            standing=duel.standing(),
-            difference=duel.difference(),
-            rows_lost=rows_lost,
-            versions=versions(),
-            **results,
-        )
+    return Comparison(
+        settings=settings,
+        data=describe_data(challenger),
+        model=info,
+        champion=champion_info,
+        split=describe_split(challenger),
+        champion_metrics=measure_metrics(champion),
+        standing=duel.standing(),
+        difference=duel.difference(),
+        rows_lost=rows_lost,
+        versions=versions(),
+        **results,
     )
 
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from heldout.jobs.loading import RowFilter, check_numbers, with_columns_of
+from heldout.jobs.loading import RowFilter, check_columns, with_columns_of
 from heldout.measure.honest.discovery import groupings, time_column
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.honest.leaks import leaked_columns
+from heldout.measure.sampler import Sampler
 from heldout.measure.study import Study
 from heldout.schema import words
 from heldout.schema.draft import Proposal
@@ -18,6 +19,7 @@ from heldout.schema.settings import Settings
 from heldout.split.folds import Fold
 from heldout.split.plan import Split
 from heldout.tables import read_table
+from heldout.tasks import choose_task
 
 
 def draft_settings(data: Any, settings: Settings) -> list[Proposal]:
@@ -48,13 +50,17 @@ def _study(data: Any, settings: Settings) -> Study:
             f"{table.source} has no column of numbers to predict. Only regression is supported."
         )
     settings = with_columns_of(table, settings.model_copy(update={"target": settings.target or numbers[-1]}))
-    check_numbers(table, settings)
+    task = choose_task()
+    check_columns(table, settings, task)
     usable = RowFilter(table)
     usable.drop_without(settings.target)
     table = usable.table()
     rows = np.arange(len(table))
     inputs = tuple(name for name in table.types if name != settings.target)
-    return Study(settings, table, Split("none", (Fold(rows[:0], rows),)), inputs)
+    split = Split("none", (Fold(rows[:0], rows),))
+    return Study(
+        settings=settings, table=table, split=split, inputs=inputs, sampler=Sampler(settings.seed), task=task
+    )
 
 
 def _honesty(study: Study) -> Iterator[Proposal]:
@@ -62,7 +68,7 @@ def _honesty(study: Study) -> Iterator[Proposal]:
     if time:
         why = f"{time} looks like the time. Keep this if the model will predict later rows: they become the test."
         yield Proposal(setting="time", value=time, why=why)
-    keys = [grouping for grouping in study.once(groupings) if grouping.source == "key"]
+    keys = [grouping for grouping in groupings(study) if grouping.source == "key"]
     for key in keys:
         why = f"Rows with the same {words.listing(key.columns)} look like one thing."
         why += (
@@ -80,7 +86,7 @@ def _honesty(study: Study) -> Iterator[Proposal]:
     why = " ".join(["Columns that are no input of the model.", *reasons])
     yield Proposal(setting="drop", value=leaks + ids, why=why, active=bool(reasons))
     if not keys:
-        copies = [g for g in study.once(groupings) if g.source == "copies"]
+        copies = [g for g in groupings(study) if g.source == "copies"]
         seen = "Some rows are copies of others; this keeps them together." if copies else _meaning("same")
         yield Proposal(
             setting="same", value=copies[0].columns if copies else [], why=seen, active=bool(copies)

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from heldout._arrays import Bools
-from heldout.rules.gate import check_rule_names
+from heldout.measure.task import Measuring
 from heldout.schema import words
-from heldout.schema.exceptions import HeldoutError
+from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.settings import Settings, Splitting
 from heldout.tables import Table, read_table, stack
 from heldout.tables.formula import parse_formula
@@ -24,7 +24,6 @@ _COLUMN_KEYS = ("close", "expect")
 
 def load(data: Any, test: Any, settings: A) -> tuple[Table, A, int]:
     """One table of all rows, the settings for it, and how many of its rows came from `data`."""
-    check_formulas_and_names(settings)
     table = read_table(data, settings, target=settings.target, time=settings.time)
     if settings.target is None and isinstance(data, tuple):
         settings = settings.model_copy(update={"target": table.frame.columns[-1]})
@@ -35,9 +34,13 @@ def load(data: Any, test: Any, settings: A) -> tuple[Table, A, int]:
     return table, with_columns_of(table, settings), from_data
 
 
-def check_formulas_and_names(settings: Settings) -> None:
+def check_settings(settings: Settings, task: Measuring) -> None:
     """A slip in these should not wait for the reading and fitting."""
-    check_rule_names(settings)
+    if settings.metric not in task.metrics:
+        raise HeldoutError(
+            f"There is no `metric` '{settings.metric}'. {suggestion(settings.metric, task.metrics)}"
+        )
+    settings.check_limits(task.metrics)
     if settings.cost:
         parse_formula(settings.cost, "cost")
 
@@ -63,17 +66,22 @@ def with_columns_of(table: Table, settings: S) -> S:
     if "time" in found and table.types[found["time"]] not in {"number", "time"}:
         raise HeldoutError(
             f"The time column '{found['time']}' holds neither numbers nor dates: it starts with "
-            f"'{_first_value(table, found['time'])}'. If these are dates, give their `date_format`."
+            f"'{table.first_value(found['time'])}'. If these are dates, give their `date_format`."
         )
     return settings.model_copy(update=found)
 
 
-def check_numbers(table: Table, settings: Settings) -> None:
-    """The target, and the columns that stand beside it, must be numbers."""
-    for setting in ("target", "baseline", "weight"):
+def check_columns(table: Table, settings: Settings, task: Measuring) -> None:
+    """The target, and the columns that stand beside it."""
+    for setting, check in (("target", task.check), ("baseline", task.check), ("weight", _check_numbers)):
         if name := getattr(settings, setting):
-            check_column(table, setting, name, settings.target)
+            check(table, setting, name)
+            check_is_not_target(settings, setting, name)
     check_weights(table, settings)
+
+
+def _check_numbers(table: Table, setting: str, name: str) -> None:
+    table.need_numbers(name, setting)
 
 
 def check_weights(table: Table, settings: Settings) -> None:
@@ -84,16 +92,8 @@ def check_weights(table: Table, settings: Settings) -> None:
         )
 
 
-def check_column(table: Table, setting: str, name: str, target: str | None) -> None:
-    if table.frame[name].null_count() == len(table):
-        raise HeldoutError(f"The {setting} column '{name}' is empty. Name another.")
-    if table.types[name] != "number":
-        only = " Only regression is supported." if setting == "target" else ""
-        raise HeldoutError(
-            f"The {setting} column '{name}' holds values such as '{_first_value(table, name)}'.{only} "
-            "Name a column of numbers."
-        )
-    if setting != "target" and name == target:
+def check_is_not_target(settings: Settings, setting: str, name: str) -> None:
+    if setting != "target" and name == settings.target:
         raise HeldoutError(
             f"'{name}' is both the {setting} column and the target. They must be different columns."
         )
@@ -128,7 +128,3 @@ class RowFilter:
 
 def dropped_notes(dropped: Counter[str]) -> list[str]:
     return [f"Dropped {words.count(rows, 'row')} with {why}." for why, rows in dropped.items()]
-
-
-def _first_value(table: Table, name: str) -> str:
-    return str(table.frame[name].drop_nulls().first())[:40]

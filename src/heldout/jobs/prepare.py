@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from heldout._arrays import Bools, Floats
-from heldout.jobs.loading import RowFilter, check_column, check_numbers
+from heldout.jobs.loading import RowFilter, check_columns, check_is_not_target
 from heldout.match import twin_groups
+from heldout.measure.sampler import Sampler
 from heldout.measure.study import Study
 from heldout.models import build_model, out_of_fold
 from heldout.models.model import Model
-from heldout.models.scales import SCALES, Rescaled
+from heldout.models.scales import Rescaled
 from heldout.schema import words
 from heldout.schema.data import ModelInfo
 from heldout.schema.exceptions import HeldoutError, ModelError
@@ -19,14 +20,18 @@ from heldout.schema.settings import GROUP_COLUMN, Settings
 from heldout.split.folds import Fold
 from heldout.split.plan import Split, plan_split
 from heldout.tables import Table
+from heldout.tasks import Task, choose_task
 
 _FEWEST_TO_SCORE = 3
 _FEWEST_TO_SPLIT = 5
 
 
-def split_study(table: Table, settings: Settings, from_data: int, *, has_predictions: bool) -> Study:
+def split_study(
+    table: Table, settings: Settings, from_data: int, *, has_predictions: bool, task: Task | None = None
+) -> Study:
     """A study with its rows and its split, and as yet no predictions. It takes what `load` gives."""
-    check_numbers(table, settings)
+    task = task or choose_task()
+    check_columns(table, settings, task)
     all_test = has_predictions and is_all_test(settings)
     inputs = candidate_inputs(table, settings)
 
@@ -49,7 +54,15 @@ def split_study(table: Table, settings: Settings, from_data: int, *, has_predict
         split = plan_split(table, settings, groups, settings.folds)
     if not len(split.test):
         raise HeldoutError(f"The test table has no row with a value of '{settings.target}'.")
-    study = Study(settings, table, split, inputs, groups)
+    study = Study(
+        settings=settings,
+        table=table,
+        split=split,
+        inputs=inputs,
+        groups=groups,
+        sampler=Sampler(settings.seed),
+        task=task,
+    )
     return (
         scorable(study, table.numbers(settings.baseline)[split.test], settings.baseline)
         if settings.baseline
@@ -70,10 +83,9 @@ def is_all_test(settings: Settings) -> bool:
 
 def with_column(study: Study, column: str) -> tuple[Study, ModelInfo]:
     """The study of predictions that stand in a column."""
-    check_column(study.table, "prediction", column, study.target)
-    predicted = study.table.numbers(column)[study.split.test]
-    if study.settings.prediction_scale:
-        predicted = SCALES[study.settings.prediction_scale].back(predicted)
+    study.task.check(study.table, "prediction", column)
+    check_is_not_target(study.settings, "prediction", column)
+    predicted = study.task.predictions(study.table, column, study.split.test, study.settings)
     return scorable(replace(study, predicted=predicted), predicted, column), ModelInfo(
         name=f"predictions in {column}", is_column=True
     )

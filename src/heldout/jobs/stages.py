@@ -1,21 +1,15 @@
 """Run measurements one after another, so that one that fails costs only itself."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from heldout.jobs.progress import Step
+from heldout.measure.stage import Stage
 from heldout.measure.study import Study
 from heldout.schema.exceptions import CannotMeasureError, HeldoutError, ModelError, describe
-
-
-class Stage(NamedTuple):
-    field: str  # of the record
-    label: str  # for the progress bar
-    measure: Callable[[Study], Any]
-    runs_model: bool = False  # at length, so that it needs the threads that the user gave it
 
 
 def run_stages(stages: Sequence[Stage], study: Study, step: Step) -> dict[str, Any]:
@@ -40,4 +34,4 @@ def run_stages(stages: Sequence[Stage], study: Study, step: Step) -> dict[str, A
             if isinstance(error, HeldoutError) and not isinstance(error, ModelError):
                 raise
             broken[field] = describe(error)
-    return {**results, "skipped": skipped, "broken": broken, "samples": tuple(study.samples.values())}
+    return {**results, "skipped": skipped, "broken": broken, "samples": study.sampler.samples}

@@ -1,11 +1,15 @@
 """A description of the data and the split."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from heldout._arrays import Ints
+from heldout.measure.examples import shown_cell
 from heldout.measure.honest.discovery import time_column
+from heldout.measure.stage import Stage
 from heldout.measure.study import Study
-from heldout.schema.data import Column, Data, Period, Role, SplitInfo
+from heldout.schema.data import Column, Data, Period, Role, Sampled, SplitInfo
 
 _LAYOUT_RUNS = 60
 
@@ -24,10 +28,27 @@ def describe_data(study: Study) -> Data:
         settings.target: "target",
     }
     columns = {name: Column(type=kind, role=roles.get(name, "unused")) for name, kind in table.types.items()}
-    return Data(source=table.source, rows=len(table), columns=columns, notes=table.notes)
+    rows, notes = (study.whole.rows, study.whole.notes) if study.whole else (len(table), table.notes)
+    return Data(source=table.source, rows=rows, columns=columns, notes=notes)
 
 
 def describe_split(study: Study) -> SplitInfo:
+    held = _held_split(study)
+    names = ("train_rows", "test_rows", "train_period", "test_period") if study.whole else ()
+    return held.model_copy(update={name: getattr(study.whole, name) for name in names})
+
+
+def describe_sample(study: Study, stages: Sequence[Stage]) -> Sampled | None:
+    whole = study.whole
+    if whole is None or whole.rows == len(study.table):
+        return None
+    summed = [stage.field for stage in stages if whole.summaries.get(stage.measure)]
+    exact = (*summed, *(["twins"] if "declared" in whole.twins else []))
+    return Sampled(rows=len(study.table), split=_held_split(study), exact=exact)
+
+
+def _held_split(study: Study) -> SplitInfo:
+    """That of the rows in memory."""
     split, time, order = study.split, study.settings.time, time_column(study)
     return SplitInfo(
         kind=split.kind,
@@ -55,5 +76,6 @@ def _layout(study: Study, time: str | None) -> list[tuple[float, float]]:
 def describe_period(study: Study, column: str, rows: Ints) -> Period:
     times = study.table.numbers(column)[rows]
     return Period(
-        first=study.cell(rows[times.argmin()], column), last=study.cell(rows[times.argmax()], column)
+        first=shown_cell(study.table, rows[times.argmin()], column),
+        last=shown_cell(study.table, rows[times.argmax()], column),
     )

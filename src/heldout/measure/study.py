@@ -1,31 +1,22 @@
-"""Everything that a measurement may look at."""
+"""A split table with its target, its model and the predictions."""
 
-import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout.measure.split_table import SplitTable
+from heldout.measure.task import Measuring
 from heldout.models.model import Model
-from heldout.schema import words
 from heldout.schema.base import Estimate
-from heldout.schema.data import ExampleRow, Sample
 from heldout.schema.exceptions import CannotMeasureError
-from heldout.schema.settings import Settings
-from heldout.split.folds import Fold
 from heldout.split.plan import Split
 from heldout.stats.intervals import Interval, Resampler, time_blocks
 from heldout.stats.metric import Metric
-from heldout.stats.regression import REGRESSION_METRICS
-from heldout.tables.table import Table
-
-T = TypeVar("T")
-
-_EXAMPLE_COLUMNS = 12
-_EXAMPLE_CHARACTERS = 120
+from heldout.stats.tally import ByPool, ByRow, Tallying
 
 
 @dataclass(frozen=True)
@@ -43,19 +34,13 @@ class Scored:
         return self.actual - self.predicted
 
 
-@dataclass(frozen=True)
-class Study:
-    settings: Settings  # its column names are the table's own
-    table: Table
-    split: Split
-    inputs: tuple[str, ...]  # what the model reads; with only predictions, every column that it might have
-    groups: Ints | None = None  # for each row, its group of declared twins
+@dataclass(frozen=True, kw_only=True)
+class Study(SplitTable):
+    task: Measuring
     model: Model | None = None  # fitted; with folds, it sends each row to the model that did not see it
     predicted: Floats | None = None  # for split.test
     failure: str | None = None  # why there are no predictions
-    spread: Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]] | None = None  # a cluster's map
-    samples: dict[str, Sample] = field(default_factory=dict)
-    _shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    pools: Ints | None = None  # in a partition, the pool of each test row
 
     @property
     def target(self) -> str:
@@ -65,30 +50,11 @@ class Study:
     @property
     def actual(self) -> Floats:
         """The target, for every row of the table."""
-        return self.table.numbers(self.target)
+        return self.task.target(self.table, self.target)
 
     @property
     def metric(self) -> Metric:
-        return REGRESSION_METRICS[self.settings.metric]
-
-    def weights(self, rows: Ints) -> Floats | None:
-        return self.table.numbers(self.settings.weight)[rows] if self.settings.weight else None
-
-    @property
-    def descriptive(self) -> list[str]:
-        """The columns that describe a row, whether or not the model reads them."""
-        reserved = self.settings.reserved
-        return [name for name in self.table.types if name not in reserved]
-
-    def inputs_of(self, *types: str) -> list[str]:
-        return [name for name in self.inputs if self.table.types[name] in types]
-
-    @property
-    def holdout(self) -> Fold:
-        """Training and test rows that do not overlap: the split, or its last fold."""
-        if not len(self.split.train):
-            raise CannotMeasureError("No training rows were given.")
-        return self.split.folds[-1]
+        return self.task.metrics[self.settings.metric]
 
     @property
     def fitted(self) -> Model:
@@ -102,8 +68,16 @@ class Study:
             raise CannotMeasureError(self.failure)
         rows = self.split.test
         actual = self.actual[rows]
-        resampler = self.resampler(rows, actual - self.predicted)
+        resampler = (
+            self.resampler(rows, actual - self.predicted) if self.pools is None else Resampler(self.pools)
+        )
         return Scored(rows, actual, self.predicted, self.weights(rows), resampler)
+
+    @cached_property
+    def tallying(self) -> Tallying:
+        """How values of the test rows are summed up."""
+        weights = self.scored.weights
+        return ByRow(weights, self.scored.resampler) if self.pools is None else ByPool(self.pools, weights)
 
     @cached_property
     def last_fold(self) -> "Study":
@@ -127,45 +101,11 @@ class Study:
             choices, key=lambda choice: choice.standard_error(errors) * choice.standard_error(errors**2)
         )
 
-    def once(self, work: Callable[["Study"], T]) -> T:
-        """The result of `work`, computed one time for all the measurements that need it."""
-        if work not in self._shared:
-            self._shared[work] = work(self)
-        return cast(T, self._shared[work])
-
-    def random(self, purpose: str) -> np.random.Generator:
-        """A stream of its own for each purpose, so that one measurement never shifts another's draws."""
-        return np.random.default_rng([self.settings.seed, zlib.crc32(purpose.encode())])
-
-    def sample(self, rows: Ints, most: int, purpose: str) -> Ints:
-        """At most `most` of `rows`, in their order. The report lists every sample by its purpose."""
-        if len(rows) <= most:
-            return rows
-        self.note_sample(purpose, most, len(rows))
-        return rows[np.sort(self.random(purpose).choice(len(rows), most, replace=False))]
-
-    def note_sample(self, purpose: str, rows: int, of: int) -> None:
-        self.samples[purpose] = Sample(purpose=purpose, rows=rows, of=of)
-
-    def examples(self, rows: Sequence[int] | Ints, first: Sequence[str] = ()) -> list[ExampleRow]:
-        """Rows to show, with the `first` columns leading. None at all when the data is private."""
-        if not self.settings.examples:
-            return []
-        labels = [name for name, kind in self.table.types.items() if kind in {"text", "time"}][:2]
-        columns = list(dict.fromkeys([*first, *labels, *self.inputs]))[:_EXAMPLE_COLUMNS]
-        return [
-            ExampleRow(
-                place=self.table.places.describe(row), values={name: self.cell(row, name) for name in columns}
-            )
-            for row in map(int, rows)
-        ]
-
-    def cell(self, row: int, column: str) -> str:
-        """One value, as a report shows it."""
-        value = self.table.frame[column][int(row)]
-        text = "" if value is None else words.exact(value) if isinstance(value, float) else str(value)
-        return text if len(text) <= _EXAMPLE_CHARACTERS else text[: _EXAMPLE_CHARACTERS - 1] + "…"
-
 
 def estimate(interval: Interval) -> Estimate:
     return Estimate(value=interval.value, low=interval.low, high=interval.high)
+
+
+def ends(name: str, interval: Interval) -> dict[str, Any]:
+    """An interval as three fields of a record."""
+    return dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True))

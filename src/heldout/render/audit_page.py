@@ -6,6 +6,7 @@ from heldout.render import error_charts, learning_charts, phrases
 from heldout.render.blocks import Bullets, Findings, Grid, Heading, Paragraph, paragraphs
 from heldout.render.first_screen import plain_scale, plain_sentences
 from heldout.render.page import (
+    Chart,
     Page,
     Part,
     Section,
@@ -19,7 +20,6 @@ from heldout.schema import words
 from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.data import ExampleRow
 from heldout.schema.findings import QUESTIONS, SEVERITY, Judgement, Question
-from heldout.schema.metrics import METRICS
 
 _TWINS_SHOWN = 2
 _EXAMPLE_COLUMNS = 5
@@ -33,11 +33,11 @@ _OPENINGS: dict[Question, tuple[str, str, str]] = {
 }
 
 
-def audit_page(record: AuditRecord) -> Page:
+def audit_page(record: AuditRecord, task_charts: Sequence[Chart | None]) -> Page:
     evidence: dict[Question, list[Part]] = {
         "honest": honesty_parts(record),
         "good": _score(record),
-        "wrong": _mistakes(record),
+        "wrong": _mistakes(record, task_charts),
         "learned": _learning(record),
     }
     return Page(
@@ -108,11 +108,9 @@ def _score(record: AuditRecord) -> list[Part]:
     if "model" in record.broken or not record.metrics:
         return []
     rows, has_baseline = [], record.baseline is not None
-    for (label, *figures), (name, score) in zip(
-        phrases.metric_rows(record), record.metrics.items(), strict=True
-    ):
-        value = "" if score.value is None else words.score(name, score.value, record.settings.unit)
-        meaning = " ".join(filter(None, [value and METRICS[name].meaning.format(value), score.reason]))
+    for (label, *figures), score in zip(phrases.metric_rows(record), record.metrics.values(), strict=True):
+        value = "" if score.value is None else score.shown(score.value, record.settings.unit)
+        meaning = " ".join(filter(None, [value and score.meaning.format(value), score.reason]))
         rows.append([label, *figures[: 2 + has_baseline], meaning])
     header = ["Metric", "Model", "95% interval", *["Baseline"] * has_baseline, "What it means here"]
     rivals = [
@@ -144,18 +142,13 @@ def _side_by_side(rows: Sequence[ExampleRow]) -> Grid:
     return Grid(["", *(row.place for row in rows)], cells, text_columns=len(rows) + 1, marked=[0])
 
 
-def _mistakes(record: AuditRecord) -> list[Part]:
+def _mistakes(record: AuditRecord, task_charts: Sequence[Chart | None]) -> list[Part]:
     if record.errors is None:
         return []
     if record.is_exact:
         return [Paragraph("The predictions are exact but for rounding, so there are no errors to show.")]
     parts: list[Part] = [*paragraphs(phrases.cost_sentence(record), phrases.error_parts_sentence(record))]
-    others = (
-        error_charts.cloud_chart(record),
-        error_charts.period_chart(record),
-        error_charts.slice_chart(record),
-    )
-    parts += gallery(*error_charts.histograms(record), *others)
+    parts += gallery(*task_charts, error_charts.period_chart(record), error_charts.slice_chart(record))
     for title, slices in (("Weak slices", record.slices), ("Your slices", record.named_slices)):
         parts += [Heading(title), phrases.slice_grid(record, slices)] if slices else []
     if worst := record.errors.worst:

@@ -35,6 +35,7 @@ class Grid:
     text_columns: int = 1  # the leading ones; the rest are figures, set flush right
     marked: Collection[int] = ()  # rows that the page highlights
     ends_in_text: bool = False
+    status_column: int | None = None  # which the page shows as badges
 
     def is_figure(self, column: int) -> bool:
         return self.text_columns <= column < len(self.header) - self.ends_in_text
@@ -85,8 +86,5 @@ def checks(record: Judgement) -> list[Block]:
     items += [
         f"The acceptance of {name} matches no finding now; remove it." for name in record.unused_acceptances
     ]
-    said = tuple(finding.summary for finding in record.findings if finding.is_shown or finding.broken)
-    items += [
-        f"Gate shut: {reason}" for reason in record.reasons if not reason.endswith((*said, record.summary))
-    ]
+    items += [f"Gate shut: {stop.why}" for stop in record.stops if not stop.is_told]
     return section("Checks", [Bullets(items)] if items else [])

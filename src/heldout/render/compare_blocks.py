@@ -2,9 +2,8 @@
 
 from heldout.render import phrases
 from heldout.render.blocks import Banner, Block, Bullets, Findings, Grid, checks, paragraphs, section
-from heldout.schema import words
 from heldout.schema.compare import CompareRecord
-from heldout.schema.metrics import METRICS, MetricName
+from heldout.schema.score import MetricScore
 
 
 def compare_blocks(record: CompareRecord) -> list[Block]:
@@ -42,11 +41,11 @@ def wins_sentence(record: CompareRecord) -> str | None:
 
 
 def metric_grid(record: CompareRecord) -> Grid:
-    def shown(name: MetricName, value: float | None) -> str:
-        return "undefined" if value is None else words.score(name, value)
+    def shown(score: MetricScore) -> str:
+        return "undefined" if score.value is None else score.shown(score.value)
 
     rows = [
-        [METRICS[name].label, shown(name, record.champion_metrics[name].value), shown(name, score.value)]
+        [score.label, shown(record.champion_metrics[name]), shown(score)]
         for name, score in record.metrics.items()
     ]
     return Grid(["Metric", "Champion", "Challenger"], rows)

@@ -52,11 +52,10 @@ def _baseline_name(record: AuditRecord) -> str:
 def _catch(record: AuditRecord) -> str:
     """The one thing that most qualifies the two figures."""
     shown = {finding.rule: finding for finding in record.findings if finding.is_alarm}
-    if found := shown.get("inflated-score"):
-        inflation = next(i for i in record.inflation if i.hidden.value == found.observed)
-        if inflation.hidden.value > 0.99:
+    if (found := shown.get("inflated-score")) and (hidden := found.observed):
+        if hidden > 0.99:
             return "That is too good to be true: nearly all of it comes from a flaw in the test."
-        times = 1 / (1 - inflation.hidden.value)
+        times = 1 / (1 - hidden)
         size = (
             f"{words.number(times, 2)} times as large" if times >= 2 else f"{words.percent(times - 1)} larger"
         )

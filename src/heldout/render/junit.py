@@ -9,20 +9,15 @@ from heldout.schema.findings import Judgement
 def junit_text(record: Judgement, job: str) -> str:
     suites = Element("testsuites")
     suite = SubElement(suites, "testsuite", name=f"heldout {job}")
-    unclaimed = list(record.reasons)
     for finding in record.findings:
         case = SubElement(suite, "testcase", classname=f"heldout.{finding.question}", name=finding.rule)
-        reasons = [
-            reason for reason in unclaimed if reason.startswith((f"{finding.rule} ", f"{finding.rule}:"))
-        ]
-        unclaimed = [reason for reason in unclaimed if reason not in reasons]
-        if reasons:
+        if reasons := [stop.why for stop in record.stops if stop.rule == finding.rule]:
             SubElement(case, "error" if finding.broken else "failure", message=printable(reasons[0]))
         elif finding.status == "skipped":
             SubElement(case, "skipped", message=printable(finding.summary))
         SubElement(case, "system-out").text = printable(f"{finding.status}: {finding.summary}")
     gate = SubElement(suite, "testcase", classname="heldout", name=job)
-    if unclaimed:
+    if unclaimed := [stop.why for stop in record.stops if stop.rule is None]:
         SubElement(gate, "failure", message=printable(" ".join(unclaimed)))
     SubElement(gate, "system-out").text = printable(record.summary)
     for total, path in {

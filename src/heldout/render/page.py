@@ -94,7 +94,12 @@ def rules_section(record: Judgement) -> Section:
         [f.rule, f.status, f.summary, f.quantity or "", figure(f.observed), figure(f.threshold)]
         for f in sorted(record.findings, key=lambda finding: -SEVERITY[finding.status])
     ]
-    grid = Grid(["Rule", "Status", "Finding", "Measure", "Observed", "Threshold"], rows, text_columns=4)
+    grid = Grid(
+        ["Rule", "Status", "Finding", "Measure", "Observed", "Threshold"],
+        rows,
+        text_columns=4,
+        status_column=1,
+    )
     gate = "The gate is open." if record.passed else f"The gate is shut: {' '.join(record.reasons)}"
     unused = [
         Paragraph(f"The acceptance of {name} matches no finding now.") for name in record.unused_acceptances

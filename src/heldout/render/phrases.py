@@ -8,7 +8,6 @@ from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.base import Estimate
 from heldout.schema.data import Period
-from heldout.schema.metrics import METRICS, MetricName
 from heldout.schema.slices import Slice
 from heldout.schema.twins import TwinPair
 
@@ -57,22 +56,19 @@ def period(span: Period) -> str:
 def metric_rows(m: Measurements) -> list[tuple[str, str, str, str]]:
     """Label, value, interval and baseline of each metric."""
 
-    def shown(name: MetricName, value: float | None, otherwise: str) -> str:
-        return otherwise if value is None else words.score(name, value)
-
     return [
         (
-            METRICS[name].label,
-            shown(name, score.value, "undefined"),
-            words.span(score.estimate, share=METRICS[name].scale == "share") if score.estimate else "",
-            shown(name, score.baseline, ""),
+            score.label,
+            "undefined" if score.value is None else score.shown(score.value),
+            score.span(score.estimate),
+            "" if score.baseline is None else score.shown(score.baseline),
         )
-        for name, score in m.metrics.items()
+        for score in m.metrics.values()
     ]
 
 
 def metric_caveats(m: Measurements) -> list[str]:
-    return [f"{METRICS[name].label}: {score.reason}" for name, score in m.metrics.items() if score.reason]
+    return [f"{score.label}: {score.reason}" for score in m.metrics.values() if score.reason]
 
 
 def scale(m: Measurements) -> Scale | None:

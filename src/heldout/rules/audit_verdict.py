@@ -1,54 +1,31 @@
-"""From an audit's measurements to its finished record."""
+"""From an audit's measurements to its verdict."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import Any
 
-from heldout.rules.catalog import AUDIT_RULES
-from heldout.rules.gate import conclude
-from heldout.rules.good.over_limit import over_limit
-from heldout.rules.rule import Outcome, Rule
+from heldout.rules.gate import conclude, shut_by
 from heldout.schema import words
-from heldout.schema.audit import AuditRecord, Measurements
-from heldout.schema.findings import SEVERITY, Finding
+from heldout.schema.audit import Measurements
+from heldout.schema.findings import SEVERITY, Finding, Stop
 
 _GISTS_TOLD = 2
-_LOW_R2 = 0.5
 
 
-def judge_audit(m: Measurements) -> AuditRecord:
-    rules = [*AUDIT_RULES, *([over_limit] if m.settings.limit else [])]
-    judged = conclude([_told_of_sample(rule, m) for rule in rules], m, m.settings)
+def judge_audit(m: Measurements, findings: Sequence[Finding]) -> dict[str, Any]:
+    judged = conclude(findings, m.settings)
     if failure := m.broken.get("model"):
-        judged |= {"verdict": "fail", "passed": False, "reasons": (failure, *judged["reasons"])}
-    summary = f"There is no score. {failure}" if failure else _summary(m, judged["findings"])
-    if judged["verdict"] == "pass" and judged["reasons"]:
-        summary += f" But the gate is shut: {judged['reasons'][0].partition(':')[0].rstrip('.')}."
-    return AuditRecord(
-        **{name: getattr(m, name) for name in Measurements.model_fields},
-        **judged,
-        summary=summary,
-        r2_explanation=_explain_r2(m),
-    )
+        judged |= {"verdict": "fail", **shut_by(Stop(why=failure, is_told=True), *judged["stops"])}
+    summary = f"There is no score. {failure}" if failure else _summary(m, findings)
+    if judged["verdict"] == "pass" and judged["stops"]:
+        summary += f" But the gate is shut: {_briefly(judged['stops'][0], findings)}."
+    return judged | {"summary": summary}
 
 
-def _told_of_sample(rule: Rule[Measurements], m: Measurements) -> Rule[Measurements]:
-    """Where a rule's counts are of a sample, it must set them against the sample's size, and say so."""
-    sampled = m.sampled
-    if sampled is None or set(rule.needs) <= set(sampled.exact):
-        return rule
-    view = m.model_copy(
-        update={"split": sampled.split, "data": m.data.model_copy(update={"rows": sampled.rows})}
-    )
-
-    def judge(_: Measurements, threshold: float) -> list[Outcome]:
-        return [
-            o
-            if o.status == "skipped"
-            else replace(o, summary=f"In a sample of {sampled.rows:,} rows: {o.summary}")
-            for o in rule.outcomes(view, threshold)
-        ]
-
-    return replace(rule, judge=judge)
+def _briefly(stop: Stop, findings: Sequence[Finding]) -> str:
+    status = {finding.rule: finding.status for finding in findings}.get(stop.rule or "")
+    if status is None:
+        return stop.why.rstrip(".")
+    return f"{stop.rule} is required, but did not run" if status == "skipped" else f"{stop.rule} ({status})"
 
 
 def _summary(m: Measurements, findings: Sequence[Finding]) -> str:
@@ -91,27 +68,3 @@ def _standing(m: Measurements) -> tuple[str, bool]:
         return "Does no better than the baseline", False
     verb = "May beat" if gain.low is not None and gain.low <= 0 else "Beats"
     return f"{verb} the baseline by {words.percent(gain.value)}", True
-
-
-def _explain_r2(m: Measurements) -> str | None:
-    """R² looks poor when the test mean has moved, though the model may be far ahead of any real rival."""
-    r2, rmse, baseline, flat = m.metrics.get("r2"), m.metrics.get("rmse"), m.baseline, m.flat_line
-    if (
-        not (r2 and rmse and baseline and flat)
-        or r2.value is None
-        or rmse.value is None
-        or flat.constant is None
-    ):
-        return None
-    if r2.value >= _LOW_R2 or rmse.value >= baseline.rmse:
-        return None
-    opening = (
-        f"R² is only {r2.value:.2f} because it compares the model (RMSE {m.amount(rmse.value)}) with a flat "
-        f"line at the test rows' own mean, {m.amount(flat.constant)} (RMSE {m.amount(flat.rmse)})."
-    )
-    if baseline.rmse < 1.1 * flat.rmse:
-        return f"{opening} Most of the variation from row to row is not explained."
-    return (
-        f"{opening} Nobody knew that mean in advance. The real alternative, {baseline.label}, "
-        f"has an RMSE of {m.amount(baseline.rmse)}."
-    )

@@ -1,38 +1,34 @@
 """From a comparison's measurements to a decision."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
-from heldout.rules.catalog import COMPARE_RULES
-from heldout.rules.gate import conclude
-from heldout.rules.good.over_limit import over_limit
+from heldout.rules.gate import conclude, shut_by
 from heldout.schema import words
-from heldout.schema.compare import CompareRecord, Comparison
+from heldout.schema.compare import Comparison
+from heldout.schema.findings import Finding, Stop
 
 # An interval reaches 1.96 standard errors; a gain of 2.8 is found four times in five.
 _FOR_POWER = 2.8 / 1.96
 _SMALLEST_GAIN_OF_INTEREST = 0.01
 
 
-def judge_comparison(m: Comparison) -> CompareRecord:
-    judged = conclude([*COMPARE_RULES, *([over_limit] if m.settings.limit else [])], m, m.settings)
+def judge_comparison(m: Comparison, findings: Sequence[Finding]) -> dict[str, Any]:
+    judged = conclude(findings, m.settings)
     sentence, is_real, rows_needed = _gain(m)
-    dishonest = [f for f in judged["findings"] if f.question == "honest" and (f.status == "fail" or f.broken)]
+    dishonest = [f for f in findings if f.question == "honest" and (f.status == "fail" or f.broken)]
     if dishonest:
         summary = f"The comparison cannot be relied on: {dishonest[0].gist or 'a check broke'}."
     elif is_real and judged["reasons"]:
         summary = f"{sentence} But the gate is shut."
     else:
         summary = sentence
-    promote = is_real and not dishonest and not judged["reasons"]
-    reasons = (*judged["reasons"], *([] if is_real else [sentence]))
-    judged |= {"passed": promote, "reasons": () if promote else reasons or (summary,)}
-    return CompareRecord(
-        **{name: getattr(m, name) for name in Comparison.model_fields},
-        **judged,
-        summary=summary,
-        decision="promote" if promote else "keep",
-        rows_needed=rows_needed,
-    )
+    stops = [*judged["stops"], *([] if is_real else [Stop(why=sentence, is_told=not dishonest)])]
+    if dishonest and not stops:
+        stops.append(Stop(why=summary, is_told=True))
+    decision = "keep" if stops else "promote"
+    return judged | shut_by(*stops) | {"summary": summary, "decision": decision, "rows_needed": rows_needed}
 
 
 def _gain(m: Comparison) -> tuple[str, bool, int | None]:

@@ -1,49 +1,37 @@
 """Whether a report passes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from heldout.rules.catalog import find_rule
-from heldout.rules.judge import run_rules, verdict_of
-from heldout.rules.overrides import Overrides, accepted_rule
-from heldout.rules.rule import M, Rule
-from heldout.schema.findings import SEVERITY, Finding
+from heldout.rules.judge import verdict_of
+from heldout.rules.rule import rule_name
+from heldout.schema.findings import SEVERITY, Finding, Stop
 from heldout.schema.gate import Gate
 
 
-def check_rule_names(gate: Gate) -> None:
-    """Catch a mistyped rule before the work starts."""
-    for name in (*gate.require, *gate.threshold, *map(accepted_rule, gate.accept)):
-        find_rule(name)
+def conclude(findings: Sequence[Finding], gate: Gate) -> dict[str, Any]:
+    """The verdict and the gate's fields."""
+    return {"verdict": verdict_of(findings), **shut_by(*_stops(findings, gate))}
 
 
-def conclude(rules: Sequence[Rule[M]], measured: M, gate: Gate) -> dict[str, Any]:
-    """The fields of a judgement, but for its summary."""
-    overrides = Overrides(gate)
-    findings = run_rules(rules, measured, overrides)
-    reasons = _reasons_to_stop(findings, gate)
-    return {
-        "verdict": verdict_of(findings),
-        "passed": not reasons,
-        "reasons": tuple(reasons),
-        "findings": findings,
-        "unused_acceptances": overrides.unused({rule.name for rule in rules}),
-    }
+def shut_by(*stops: Stop) -> dict[str, Any]:
+    """The gate's fields. With no stop it is open."""
+    return {"passed": not stops, "reasons": tuple(stop.why for stop in stops), "stops": stops}
 
 
-def _reasons_to_stop(findings: Sequence[Finding], gate: Gate) -> list[str]:
-    required = {find_rule(name).name for name in gate.require}
-    reasons = [
-        f"{name} is required, but is no part of this report."
-        for name in sorted(required - {f.rule for f in findings})
-    ]
+def _stops(findings: Sequence[Finding], gate: Gate) -> Iterator[Stop]:
+    required = set(map(rule_name, gate.require))
+    for name in sorted(required - {finding.rule for finding in findings}):
+        yield Stop(why=f"{name} is required, but is no part of this report.")
     for finding in findings:
-        if finding.status == "skipped" and finding.rule in required:
-            reasons.append(f"{finding.rule} is required, but did not run: {finding.summary}")
+        name, summary = finding.rule, finding.summary
+        if finding.status == "skipped" and name in required:
+            yield Stop(
+                why=f"{name} is required, but did not run: {summary}", rule=name, is_told=finding.broken
+            )
         elif gate.fail_on == "never":
             continue
         elif finding.broken:
-            reasons.append(f"{finding.rule}: {finding.summary}")
+            yield Stop(why=f"{name}: {summary}", rule=name, is_told=True)
         elif SEVERITY[finding.status] >= SEVERITY[gate.fail_on]:
-            reasons.append(f"{finding.rule} ({finding.status}): {finding.summary}")
-    return reasons
+            yield Stop(why=f"{name} ({finding.status}): {summary}", rule=name, is_told=True)

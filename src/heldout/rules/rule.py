@@ -38,6 +38,8 @@ class Rule(Generic[M]):
     quantity: str
     threshold: float
     judge: Callable[[M, float], Outcomes]
+    reads: tuple[str, ...] = ()
+    only_with: str | None = None  # a setting without which the rule is no part of a report
 
     @property
     def title(self) -> str:
@@ -53,7 +55,7 @@ class Rule(Generic[M]):
         for name in self.needs:
             if reason := measured.skipped.get(name):
                 return [Outcome("skipped", reason)]
-        found = self.judge(measured, threshold)
+        found = self.judge(measured.only({*self.needs, *self.reads}), threshold)
         return [found] if isinstance(found, Outcome) else list(found)
 
     def finding(self, outcomes: Sequence[Outcome], threshold: float) -> Finding:
@@ -88,14 +90,30 @@ def rule_name(typed: str) -> str:
 
 
 def rule(
-    question: Question, *, needs: Sequence[str], quantity: str, threshold: float
+    question: Question,
+    *,
+    needs: Sequence[str],
+    reads: Sequence[str] = (),
+    quantity: str,
+    threshold: float,
+    only_with: str | None = None,
 ) -> Callable[[Callable[[M, float], Outcomes]], Rule[M]]:
     """Make a function a rule. Its name is the rule's, and its docstring the rule's page.
 
     `needs` lists measurements; where one is absent the rule is skipped, with that measurement's reason.
+    `reads` lists those that it can do without. It is given no others.
     """
 
     def make(judge: Callable[[M, float], Outcomes]) -> Rule[M]:
-        return Rule(rule_name(judge.__name__), question, tuple(needs), quantity, threshold, judge)
+        return Rule(
+            rule_name(judge.__name__),
+            question,
+            tuple(needs),
+            quantity,
+            threshold,
+            judge,
+            tuple(reads),
+            only_with,
+        )
 
     return make

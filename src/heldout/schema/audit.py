@@ -18,7 +18,6 @@ from heldout.schema.floor import Floor
 from heldout.schema.honesty import Chronology, Inflation
 from heldout.schema.leaks import Leak
 from heldout.schema.learning import Effect, Importance, JointImportance, Shuffling
-from heldout.schema.metrics import METRICS, MetricName
 from heldout.schema.piles import Cap, Spike
 from heldout.schema.score import Baseline, MetricScore
 from heldout.schema.settings import Settings
@@ -43,7 +42,7 @@ class Measurements(Measured):
     spikes: tuple[Spike, ...] = ()
     caps: tuple[Cap, ...] = ()
     conflicts: Conflicts | None = None
-    metrics: dict[MetricName, MetricScore] = Field(default_factory=dict)
+    metrics: dict[str, MetricScore] = Field(default_factory=dict)
     baselines: tuple[Baseline, ...] = ()
 
     challenge: Challenge | None = None
@@ -74,8 +73,13 @@ class Measurements(Measured):
         return self.settings.target or "the target"
 
     @property
+    def metric(self) -> MetricScore:
+        """The one that verdicts use."""
+        return self.metrics.get(self.settings.metric) or MetricScore(value=None, label=self.settings.metric)
+
+    @property
     def metric_label(self) -> str:
-        return METRICS[self.settings.metric].label
+        return self.metric.label
 
     @property
     def baseline(self) -> Baseline | None:
@@ -101,11 +105,11 @@ class Measurements(Measured):
 
     def score(self, value: float) -> str:
         """A value of the verdict's metric, with its unit."""
-        return words.score(self.settings.metric, value, self.settings.unit)
+        return self.metric.shown(value, self.settings.unit)
 
     def score_range(self, estimate: Estimate) -> str:
         """The same, followed by its interval."""
-        span = words.span(estimate, share=METRICS[self.settings.metric].scale == "share")
+        span = self.metric.span(estimate)
         return f"{self.score(estimate.value)} ({span})" if span else self.score(estimate.value)
 
 

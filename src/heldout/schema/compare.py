@@ -7,7 +7,6 @@ from heldout.schema.audit import Measurements
 from heldout.schema.base import Estimate, Record
 from heldout.schema.data import ModelInfo, Period
 from heldout.schema.findings import Judgement
-from heldout.schema.metrics import METRICS, MetricName
 from heldout.schema.score import MetricScore
 from heldout.schema.settings import CompareSettings
 from heldout.schema.slices import WorseSlice
@@ -32,7 +31,7 @@ class Comparison(Measurements):
 
     settings: CompareSettings
     champion: ModelInfo
-    champion_metrics: dict[MetricName, MetricScore]
+    champion_metrics: dict[str, MetricScore]
     standing: Standing
     difference: Estimate  # challenger minus champion; paired
     rows_lost: int = 0  # that only the champion has a prediction for; they are not among the test rows
@@ -46,11 +45,7 @@ class Comparison(Measurements):
     @property
     def direction(self) -> int:
         """1 if a higher figure is better, and -1 if a lower one is."""
-        return (
-            1
-            if self.settings.decide_by == "metric" and METRICS[self.settings.metric].higher_is_better
-            else -1
-        )
+        return 1 if self.settings.decide_by == "metric" and self.metric.higher_is_better else -1
 
     @property
     def wins(self) -> int:
@@ -65,8 +60,7 @@ class Comparison(Measurements):
         )
 
     def span(self, estimate: Estimate) -> str:
-        is_share = self.settings.decide_by == "metric" and METRICS[self.settings.metric].scale == "share"
-        return words.span(estimate, share=is_share)
+        return self.metric.span(estimate) if self.settings.decide_by == "metric" else words.span(estimate)
 
 
 class CompareRecord(Comparison, Judgement):

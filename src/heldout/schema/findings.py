@@ -1,6 +1,7 @@
 """What the rules say."""
 
-from typing import Literal
+from collections.abc import Collection
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -26,6 +27,14 @@ class Measured(Record):
     broken: dict[str, str] = Field(default_factory=dict)
     versions: dict[str, str] = Field(default_factory=dict)
 
+    def only(self, names: Collection[str]) -> Self:
+        """A view in which reading any other of the optional measurements is an error."""
+        view = self.model_copy()
+        for name, field in type(self).model_fields.items():
+            if not (field.is_required() or name in names or name in Measured.model_fields):
+                del vars(view)[name]
+        return view
+
 
 class Finding(Record):
     rule: str
@@ -50,16 +59,26 @@ class Finding(Record):
         return self.status in {"fail", "warn", "note", "accepted"}
 
 
+class Stop(Record):
+    """One reason why the gate is shut."""
+
+    why: str
+    rule: str | None = None  # the finding that it belongs to
+    is_told: bool = False  # that finding, or the summary, says it already
+
+
 class Judgement(Record):
     """The part that every kind of report has."""
 
     format: Literal[1] = 1
+    kind: str
     verdict: Verdict
     summary: str
     passed: bool
     reasons: tuple[str, ...]  # why the gate is shut; empty when it passed
     findings: tuple[Finding, ...]
     unused_acceptances: tuple[str, ...] = ()  # entries of `accept` that match no finding
+    stops: tuple[Stop, ...] = ()  # the same as `reasons`, with where each comes from
 
     def told(self) -> list[tuple[Finding, list[Finding]]]:
         """The findings worth telling, gravest first, each with those that follow from it."""

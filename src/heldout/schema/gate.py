@@ -1,20 +1,19 @@
 """Settings that decide whether a report passes. They apply to a saved report as to a fresh one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from heldout.schema.exceptions import suggestion
-from heldout.schema.metrics import METRICS
+from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.options import TYPED, Options, Texts, Word, listed, pairs
 
-_QUANTITIES = (*METRICS, "cost", "net_cost")
+COSTS = ("cost", "net_cost")  # what a limit may be set on, besides a metric
 
 
 class Limit(NamedTuple):
-    quantity: str
+    quantity: str  # in lower case
     where: str | None  # a slice, as the setting `slice` takes it
     value: float
 
@@ -31,8 +30,6 @@ def reasons(value: Any) -> Any:
 
 def _limit(name: str, value: float) -> Limit:
     quantity, *where = re.split(r"\s+where\s+", name.strip(), maxsplit=1, flags=re.IGNORECASE)
-    if quantity.lower() not in _QUANTITIES:
-        raise ValueError(f"there is no metric '{quantity}'. {suggestion(quantity, _QUANTITIES)}")
     return Limit(quantity.lower(), where[0] if where else None, value)
 
 
@@ -75,3 +72,11 @@ class Gate(Options):
     @property
     def limits(self) -> list[Limit]:
         return [_limit(name, value) for name, value in self.limit.items()]
+
+    def check_limits(self, metrics: Iterable[str]) -> None:
+        known = [*(name.lower() for name in metrics), *COSTS]
+        for quantity, _, _ in self.limits:
+            if quantity not in known:
+                raise HeldoutError(
+                    f"The setting `limit` is not valid: there is no metric '{quantity}'. {suggestion(quantity, known)}"
+                )

@@ -2,20 +2,36 @@
 
 from typing import Literal
 
+from heldout.schema import words
 from heldout.schema.base import Estimate, Record
 
 
 class MetricScore(Record):
+    """A metric's value, and all that it takes to show it without the code that made it."""
+
     value: float | None
     low: float | None = None
     high: float | None = None
     baseline: float | None = None
     reason: str | None = None  # why the value is null, or which rows it leaves out
     rows_left_out: int = 0
+    label: str = ""
+    higher_is_better: bool = False
+    scale: Literal["target", "squared", "share", "plain"] = "plain"
+    meaning: str = ""  # a sentence with a place for the value
 
     @property
     def estimate(self) -> Estimate | None:
         return None if self.value is None else Estimate(value=self.value, low=self.low, high=self.high)
+
+    def shown(self, value: float, unit: str | None = None) -> str:
+        """Any value of this metric."""
+        if self.scale == "share":
+            return f"{words.number(100 * value)}%"
+        return words.amount(value, unit if self.scale == "target" else None)
+
+    def span(self, estimate: Estimate | None) -> str:
+        return words.span(estimate, share=self.scale == "share") if estimate else ""
 
 
 class Baseline(Record):

@@ -6,8 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from heldout.schema.exceptions import suggestion
-from heldout.schema.gate import Gate
-from heldout.schema.metrics import MetricName
+from heldout.schema.gate import COSTS, Gate
 from heldout.schema.options import Pairs, Text, Texts, Word, pairs
 from heldout.schema.reading import Reading
 
@@ -100,7 +99,7 @@ class Settings(Gate, Splitting):
     )
     repeats: int = Field(30, ge=1, le=1000, description="Shuffles per column, for importance.")
     drop: Texts = Field((), description="A column that is no input of the model.")
-    metric: Annotated[MetricName, Word] = Field(
+    metric: Annotated[str, Word] = Field(
         "rmse",
         description="The metric that verdicts use: rmse, mae, medae, mse, max_error, r2, msle or mape.",
     )
@@ -132,7 +131,7 @@ class Settings(Gate, Splitting):
 
     @model_validator(mode="after")
     def _limits_have_a_cost(self) -> Self:
-        if not self.cost and any(limit.quantity.endswith("cost") for limit in self.limits):
+        if not self.cost and any(limit.quantity in COSTS for limit in self.limits):
             raise ValueError("A `limit` on the cost needs a `cost` formula.")
         return self
 

@@ -5,7 +5,6 @@ from typing import Literal
 from pydantic import Field
 
 from heldout.schema.base import Estimate, Record
-from heldout.schema.metrics import MetricName
 
 ENOUGH_ROWS = 5  # test rows, to say anything about a level
 
@@ -41,7 +40,7 @@ class Slice(Record):
     other_bias: float | None = None
     excess_share: float | None = None  # of the squared error: what mending a weak slice would remove
     spread_ratio: float | None = None  # weak by error: its scatter over that of comparable rows
-    metrics: dict[MetricName, float | None] = Field(default_factory=dict)
+    metrics: dict[str, float | None] = Field(default_factory=dict)
     cost_net: float | None = None  # the mean cost of its rows, times `volume`
     cost_gross: float | None = None
 

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Sequence
 
 from heldout.schema.base import Estimate
-from heldout.schema.metrics import METRICS, MetricName
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -46,13 +45,6 @@ def with_unit(text: str, unit: str | None) -> str:
 
 def amount(value: float, unit: str | None) -> str:
     return with_unit(number(value), unit)
-
-
-def score(metric: MetricName, value: float, unit: str | None = None) -> str:
-    scale = METRICS[metric].scale
-    if scale == "share":
-        return f"{number(100 * value)}%"
-    return amount(value, unit if scale == "target" else None)
 
 
 def span(estimate: Estimate, *, share: bool = False) -> str:

@@ -14,7 +14,7 @@ from heldout._arrays import Floats, Ints
 
 _DRAWS = 999
 # Pooling units at random leaves the total, and so its distribution, as it was. It caps the cost.
-_MOST_UNITS = 1000
+POOLS = 1000
 # With fewer, a resample is too often one unit repeated, and Student's t does better.
 _FEWEST_TO_RESAMPLE = 12
 _FEWEST_BLOCKS = 6
@@ -44,7 +44,7 @@ class Resampler:
         self.units, self.weights, self._seed = units, weights, seed
         present = np.bincount(units, weights) > 0
         self.unit_count = int(present.sum())
-        pool = np.random.default_rng(seed).permutation(self.unit_count) % _MOST_UNITS
+        pool = np.random.default_rng(seed).permutation(self.unit_count) % POOLS
         # Each row's pool. Pools are independent of each other, and there are at most 1,000.
         self.pools: Ints = pool[(np.cumsum(present) - 1).clip(min=0)[units]]
         self._pool_weights = np.bincount(self.pools, weights).astype(np.float64)
@@ -99,7 +99,7 @@ class Resampler:
         if size < _FEWEST_TO_RESAMPLE:
             return -student, student
         terms = np.column_stack([residuals, weights, residuals**2, residuals * weights, weights**2])
-        total, weight, squares, cross, weight_squares = (self._draws @ terms).T
+        total, weight, squares, cross, weight_squares = (self.draws @ terms).T
         shift = total / weight
         spread = (squares - 2 * shift * cross + shift**2 * weight_squares) * size / (size - 1)
         lower, upper = np.quantile(total / np.sqrt(spread.clip(min=1e-18)), [0.025, 0.975])
@@ -108,7 +108,7 @@ class Resampler:
         return float(np.clip(lower, -limit, -1)), float(np.clip(upper, 1, limit))
 
     @cached_property
-    def _draws(self) -> Floats:
+    def draws(self) -> Floats:
         """How often each pool is drawn in each resample."""
         size = len(self._pool_weights)
         drawn = np.random.default_rng(self._seed).integers(size, size=(_DRAWS, size))

@@ -91,6 +91,19 @@ class Table:
             + suggestion(name, self.types)
         )
 
+    def need_numbers(self, name: str, setting: str, why: str = "") -> None:
+        if self.frame[name].null_count() == len(self):
+            raise HeldoutError(f"The {setting} column '{name}' is empty. Name another.")
+        if self.types[name] != "number":
+            raise HeldoutError(
+                f"The {setting} column '{name}' holds values such as '{self.first_value(name)}'.{why} "
+                "Name a column of numbers."
+            )
+
+    def first_value(self, name: str) -> str:
+        """To quote in a message."""
+        return str(self.frame[name].drop_nulls().first())[:40]
+
     def take(self, rows: Ints) -> "Table":
         native = self.native.take(rows) if self.native else None
         origin = self.origin

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from heldout.stats.intervals import Resampler
-from heldout.stats.regression import REGRESSION_METRICS
+from heldout.tasks.regression.metrics import METRICS
 
 REFERENCE = {
     "rmse": metrics.root_mean_squared_error,
@@ -17,7 +17,7 @@ REFERENCE = {
     "msle": metrics.mean_squared_log_error,
     "mape": metrics.mean_absolute_percentage_error,
 }
-every_metric = pytest.mark.parametrize("name", REGRESSION_METRICS)
+every_metric = pytest.mark.parametrize("name", METRICS)
 
 
 @st.composite
@@ -35,14 +35,14 @@ def test_agrees_with_scikit_learn(name, rows, weighted):
     actual, predicted, weights = rows
     weights = weights if weighted else None
     expected = REFERENCE[name](actual, predicted, sample_weight=weights)
-    assert REGRESSION_METRICS[name].value(actual, predicted, weights) == pytest.approx(expected, rel=1e-9)
+    assert METRICS[name].value(actual, predicted, weights) == pytest.approx(expected, rel=1e-9)
 
 
 @every_metric
 @given(rows=scored_rows())
 def test_whole_weights_are_repeated_rows_and_equal_weights_are_none(name, rows):
     actual, predicted, weights = rows
-    value, times = REGRESSION_METRICS[name].value, weights.astype(int)
+    value, times = METRICS[name].value, weights.astype(int)
     repeated = value(actual.repeat(times), predicted.repeat(times))
     assert value(actual, predicted, weights) == pytest.approx(repeated, rel=1e-9)
     assert value(actual, predicted, np.full(len(actual), 0.1)) == pytest.approx(
@@ -54,7 +54,7 @@ def test_whole_weights_are_repeated_rows_and_equal_weights_are_none(name, rows):
 @given(rows=scored_rows())
 def test_interval_holds_the_value(name, rows):
     actual, predicted, weights = rows
-    metric = REGRESSION_METRICS[name]
+    metric = METRICS[name]
     value, low, high = metric.interval(actual, predicted, Resampler(np.arange(len(actual)), weights))
     assert value == pytest.approx(metric.value(actual, predicted, weights), rel=1e-9)
     if name == "max_error":
@@ -66,9 +66,9 @@ def test_interval_holds_the_value(name, rows):
 @pytest.mark.parametrize("name", ["rmse", "mae", "mse", "r2", "msle", "mape"])
 def test_no_constant_beats_the_best_constant(name):
     actual = np.random.default_rng(0).lognormal(size=101)
-    metric, sign = REGRESSION_METRICS[name], -1 if name == "r2" else 1
+    metric, sign = METRICS[name], -1 if name == "r2" else 1
 
     def error(constant):
         return sign * metric.value(actual, np.full(101, constant))
 
-    assert error(metric.best_constant(actual, None)) <= min(map(error, np.linspace(0, 5, 501))) + 1e-12
+    assert error(metric.constant.best(actual, None)) <= min(map(error, np.linspace(0, 5, 501))) + 1e-12

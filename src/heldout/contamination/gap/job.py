@@ -5,17 +5,14 @@ from typing import Any
 import polars as pl
 
 from heldout.contamination.gap.drops import measure_gaps
-from heldout.contamination.gap.record import GapRecord, Gaps, GapSettings
-from heldout.contamination.gap.rules.verdict import judge_gaps
+from heldout.contamination.gap.record import Gaps, GapSettings
 from heldout.contamination.reading.model_results import read_loglikelihoods, read_results
 from heldout.jobs.versions import versions
-from heldout.rules.gate import check_rule_names
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
 
 
-def run_gap(results: Any, loglikelihoods: Any, settings: GapSettings, source: str) -> GapRecord:
-    check_rule_names(settings)
+def run_gap(results: Any, loglikelihoods: Any, settings: GapSettings, source: str) -> Gaps:
     models, notes = read_results(results, settings)
     if loglikelihoods is not None:
         known = read_loglikelihoods(loglikelihoods, notes)
@@ -31,8 +28,6 @@ def run_gap(results: Any, loglikelihoods: Any, settings: GapSettings, source: st
             notes.append(f"There is a log-likelihood, but no result, for {words.listing(unknown)}.")
     if "family" not in models.columns:
         notes.append("A model's family is the first word of its name; a column 'family' overrides that.")
-    return judge_gaps(
-        Gaps(
-            settings=settings, source=source, notes=tuple(notes), versions=versions(), **measure_gaps(models)
-        )
+    return Gaps(
+        settings=settings, source=source, notes=tuple(notes), versions=versions(), **measure_gaps(models)
     )

@@ -19,17 +19,14 @@ from heldout.contamination.overlap.corpus_scan import Scanner, scan_corpus
 from heldout.contamination.overlap.record import (
     Corpus,
     Item,
-    OverlapRecord,
     Overlaps,
     OverlapSettings,
     Rephrasing,
 )
-from heldout.contamination.overlap.rules.verdict import judge_overlaps
 from heldout.contamination.reading.benchmark import Benchmark, read_item_results
 from heldout.contamination.reading.corpus import CorpusFile
 from heldout.contamination.reading.corpus_blocks import CorpusReading, read_blocks
 from heldout.jobs.versions import versions
-from heldout.rules.gate import check_rule_names
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
 from heldout.tables.cells import listed
@@ -44,9 +41,8 @@ def run_overlap(
     settings: OverlapSettings,
     sources: Sequence[str],
     notes: Sequence[str],
-) -> OverlapRecord:
+) -> Overlaps:
     # All that can be refused is refused before the long pass.
-    check_rule_names(settings)
     items, stems = Words.of(benchmark.texts), Words.of(benchmark.texts, stems=True)
     if not items.sizes.all():
         raise HeldoutError(
@@ -102,21 +98,19 @@ def run_overlap(
         from heldout.contamination.overlap.seen_scores import measure_scores  # It brings SciPy with it.
 
         fields["scores"] = measure_scores(answers, matches)
-    return judge_overlaps(
-        Overlaps(
-            settings=settings,
-            source=benchmark.cells.source,
-            corpus_sources=tuple(sources),
-            corpus=Corpus(files=len(files), documents=_documents(files, seen), words=seen.words.total()),
-            notes=(*(f"The benchmark: {note}" for note in benchmark.cells.notes), *notes, *answer_notes),
-            items=tuple(
-                matches[row].item if row in matches else Item(row=row, flagged=False)
-                for row in range(len(items.sizes))
-            ),
-            pairs=levels.pairs(benchmark.texts, runs, matches) if settings.examples else (),
-            versions=versions(),
-            **fields,
-        )
+    return Overlaps(
+        settings=settings,
+        source=benchmark.cells.source,
+        corpus_sources=tuple(sources),
+        corpus=Corpus(files=len(files), documents=_documents(files, seen), words=seen.words.total()),
+        notes=(*(f"The benchmark: {note}" for note in benchmark.cells.notes), *notes, *answer_notes),
+        items=tuple(
+            matches[row].item if row in matches else Item(row=row, flagged=False)
+            for row in range(len(items.sizes))
+        ),
+        pairs=levels.pairs(benchmark.texts, runs, matches) if settings.examples else (),
+        versions=versions(),
+        **fields,
     )
 
 

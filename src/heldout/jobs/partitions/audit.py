@@ -1,38 +1,37 @@
 """The audit of data that stays on disk or on a cluster.
 
-A random sample goes through the ordinary audit. Then every row is scored, a partition at a time, and the figures
-that can be summed take the place of the sample's.
+A random sample goes through the ordinary audit. The measurements that can be summed also get a summary of every
+row, which is made a partition at a time.
 """
 
 import math
-from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from heldout._arrays import Floats
 from heldout.jobs.loading import dropped_notes
-from heldout.jobs.partitions.exact import exact_fields
 from heldout.jobs.partitions.plan import Plan
 from heldout.jobs.partitions.sample import draw_sample
-from heldout.jobs.partitions.scores import Questions, Scores
-from heldout.jobs.partitions.totals import POOLS
-from heldout.jobs.partitions.twin_counts import TwinCounts, count_twins, merge_twins
+from heldout.jobs.partitions.twin_counts import count_twins, merge_twins
 from heldout.jobs.progress import Step
+from heldout.jobs.stages import run_stages
 from heldout.jobs.workers import Workers
+from heldout.measure.stage import Stage
 from heldout.measure.study import Study
+from heldout.measure.summed import Summed, merged
+from heldout.measure.whole import TwinCounts, Whole
 from heldout.models.portable import portable
 from heldout.schema import words
-from heldout.schema.audit import Measurements
-from heldout.schema.data import Period, Sampled
+from heldout.schema.data import Period
 from heldout.schema.exceptions import HeldoutError
-from heldout.stats.regression import REGRESSION_METRICS
+from heldout.stats.intervals import POOLS
 
 SAMPLE_CELLS = 4_000_000
 _KEYS_A_BUCKET = 2_000_000
 _SMALL_THING = 100  # rows; a sample takes such things whole, or it would lose their twins
-
-_Scored = tuple[Scores | None, Counter[str]]
 
 
 class PartitionedAudit:
@@ -50,42 +49,32 @@ class PartitionedAudit:
         """The study of the sample, split as the whole is."""
         return self._sample
 
-    def complete(self, study: Study, sampled: Measurements) -> Measurements:
-        """The sample's measurements, with every row's in place of those that can be summed."""
+    def complete(self, study: Study, stages: Sequence[Stage]) -> Study:
+        """The sample's study, with the summaries of every row for the stages that can be summed."""
         if study.failure:
             raise HeldoutError(study.failure)
+        whole, passes = self._whole(study), self._plan.passes
+        study = replace(study, whole=whole)
+        summed = {stage.field: stage.measure for stage in stages if isinstance(stage.measure, Summed)}
+        # A trial on the sample settles what each partition is asked, and shows which stages do not apply.
+        trial = [Stage(field, "", measure.summarise) for field, measure in summed.items()]
+        measures = [summed[field] for field in run_stages(trial, study, lambda _: None) if field in summed]
         self._step("Scoring every row")
-        questions, passes = self._questions(study, sampled), self._plan.passes
         model = portable(study.model, study.table, passes.inputs) if study.model else None
-        work = partial(passes.score, model, questions, _time_blocks(study))
-        scores, unscored = self._workers.fold(work, self._plan.pieces, _merge)
-        assert scores is not None
-        exact = exact_fields(sampled, scores, questions)
-        if self._twins and sampled.twins:
-            exact |= {"twins": sampled.twins.model_copy(update=self._twins._asdict())}
-            exact |= {} if self._is_whole else {"other_twins": ()}
-        if not self._settings.time:
-            del exact["chronology"]
-        counts = {
-            "train_rows": sum(part.train_rows for part in self._drawn),
-            "test_rows": scores.overall.rows,
-        }
-        split = sampled.split.model_copy(
-            update=counts | {"train_period": self._period(0), "test_period": self._period(1)}
-        )
+        work = partial(passes.score, model, measures, whole, _time_blocks(study))
+        scored = self._workers.fold(work, self._plan.pieces, merged)
         notes = (
-            *self._notes(study, scores.overall.rows),
+            *self._notes(study, scored["rows"]),
             *dropped_notes(self._plan.dropped),
             *(
                 f"Dropped {words.count(rows, 'test row')} with no {what}."
-                for what, rows in (+unscored).items()
+                for what, rows in (+scored["lacking"]).items()
             ),
-            *(n for n in sampled.data.notes if not n.startswith("Dropped")),
+            *(note for note in study.table.notes if not note.startswith("Dropped")),
         )
-        part = Sampled(rows=len(study.table), split=sampled.split, exact=tuple(exact))
-        data = sampled.data.model_copy(update={"rows": self._plan.rows, "notes": notes})
-        return sampled.model_copy(
-            update=exact | {"data": data, "split": split, "sampled": None if self._is_whole else part}
+        summaries = {measure: scored["summaries"][at] for at, measure in enumerate(measures)}
+        return replace(
+            study, whole=replace(whole, test_rows=scored["rows"], notes=notes, summaries=summaries)
         )
 
     def _count_twins(self) -> TwinCounts | None:
@@ -96,24 +85,25 @@ class PartitionedAudit:
         scatter = partial(self._plan.passes.keys, buckets)
         return merge_twins(self._workers.shuffle(scatter, self._plan.pieces, count_twins, buckets))
 
-    def _questions(self, study: Study, sampled: Measurements) -> Questions:
-        train, constants = study.split.train, {}
-        if len(train):
-            weight, total, logs = np.sum([part.moments for part in self._drawn], axis=0)
-            ranges = np.array([part.target_range for part in self._drawn])
-            constants = dict.fromkeys(("rmse", "mse", "r2"), total / weight)
-            constants |= {
-                "msle": np.expm1(logs / weight),
-                "max_error": (ranges[:, 0].min() + ranges[:, 1].max()) / 2,
-            }
-            for name in ("mae", "medae", "mape"):
-                constants[name] = REGRESSION_METRICS[name].best_constant(
-                    study.actual[train], study.weights(train)
-                )
-        times = [time for part in self._drawn for side, time, _ in part.ends if side == 0]
-        slices = (*sampled.slices, *sampled.named_slices)
-        return Questions(
-            study.scored.actual.mean(), constants, slices, self._settings.time, max(times, default=np.nan)
+    def _whole(self, study: Study) -> Whole:
+        """As far as it is known before every row is scored."""
+        drawn = self._drawn
+        weight, total = np.sum([part.test_sums for part in drawn], axis=0)
+        stand_ins = {
+            name: np.concatenate([part.stand_ins[name] for part in drawn if part.stand_ins], axis=1)
+            for name in {name for part in drawn for name in part.stand_ins}
+        }
+        times = [time for part in drawn for side, time, _ in part.ends if side == 0]
+        return Whole(
+            rows=self._plan.rows,
+            train_rows=sum(part.train_rows for part in drawn),
+            test_rows=len(study.split.test),
+            train_period=self._period(0),
+            test_period=self._period(1),
+            last_training_time=max(times, default=np.nan),
+            test_mean=total / weight,
+            stand_ins={name: (values, weights) for name, (values, weights) in stand_ins.items()},
+            twins={"declared": self._twins} if self._twins else {},
         )
 
     def _period(self, side: int) -> Period | None:
@@ -136,10 +126,6 @@ class PartitionedAudit:
                 f"All else, any fitting included, uses a random sample of {len(study.table):,} rows. {medians}"
             )
         return notes
-
-
-def _merge(first: _Scored, second: _Scored) -> _Scored:
-    return first[0] + second[0] if first[0] and second[0] else first[0] or second[0], first[1] + second[1]
 
 
 def _time_blocks(study: Study) -> Floats | None:

@@ -1,29 +1,32 @@
 """What is done with each partition, wherever it runs. Only summaries and the sample come back."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from heldout._arrays import Floats, Ints
 from heldout.jobs.loading import check_weights
-from heldout.jobs.partitions.scores import Questions, Scores, summarise_scores
 from heldout.jobs.partitions.split_rule import Bits, SplitRule, chances
-from heldout.jobs.partitions.totals import POOLS
 from heldout.jobs.partitions.twin_counts import key_buckets
 from heldout.jobs.prepare import usable_rows
+from heldout.measure.examples import shown_cell
+from heldout.measure.sampler import Sampler
 from heldout.measure.study import Study
+from heldout.measure.summed import Summary, Summed
+from heldout.measure.whole import Whole
 from heldout.models.portable import Portable
-from heldout.models.scales import SCALES
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Settings
 from heldout.split.folds import Fold
 from heldout.split.plan import Split
+from heldout.stats.intervals import POOLS
 from heldout.tables.partitions import Partition, typed
 from heldout.tables.table import Table
+from heldout.tasks import Task
 
 _TIMES_SURVEYED = 200
 
@@ -59,14 +62,15 @@ class Drawn(NamedTuple):
     piece: int
     label: str
     train_rows: int
-    moments: Floats  # of the training target: the sums of weights, values and logarithms
-    target_range: tuple[float, float]
+    stand_ins: dict[str, tuple[Floats, Floats]]  # by metric, for the training rows in its best constant
+    test_sums: Floats  # of the test rows' weights, and of their weighted targets
     ends: list[tuple[int, float, str]]  # each side's first and last time, with its spelling
 
 
 @dataclass(frozen=True)
 class Passes:
     settings: Settings
+    task: Task
     inputs: tuple[str, ...]
     rule: SplitRule
 
@@ -95,9 +99,9 @@ class Passes:
         _, table, _ = self.load(piece, whole=False, also=scored)
         assert table is not None
         train, test = self.fold(table, piece)
-        for name in filter(None, scored):
-            test = test[np.isfinite(table.numbers(name)[test])]
-        return key_buckets(table, Fold(train, test), self.settings.same, buckets)
+        return key_buckets(
+            table, Fold(train, self._with_predictions(table, test)), self.settings.same, buckets
+        )
 
     def side_rows(self, piece: Piece) -> tuple[int, int]:
         _, table, _ = self.load(piece, whole=False)
@@ -108,28 +112,43 @@ class Passes:
     def draw(self, shares: tuple[float, float], keys: tuple[str, ...], piece: Piece) -> Drawn:
         frame, table, _ = self.load(piece, whole=True)
         assert table is not None
-        fold, study = self.fold(table, piece), self._study(table, Fold(np.arange(0), np.arange(0)))
-        side = np.full(len(table), -1)
-        side[fold.train], side[fold.test] = 0, 1
+        train, test = fold = self.fold(table, piece)
+        side, study = np.full(len(table), -1), self.study(table, fold)
+        side[train], side[test] = 0, 1
         chance = chances(table, keys, self.settings.seed + 1, piece.index)
         kept = np.flatnonzero((chance < np.take(shares, side)) & (side >= 0))
-        target, weights = study.actual[fold.train], study.weights(fold.train)
-        with np.errstate(all="ignore"):
-            terms = np.array([np.ones(len(target)), target, np.log1p(target)])
-        ends = []
-        for index, rows in enumerate(fold if self.settings.time else ()):
-            times = table.numbers(self.settings.time or "")[rows]
-            for at in (times.argmin(), times.argmax()) if len(rows) else ():
-                ends.append((index, times[at], study.cell(rows[at], self.settings.time or "")))
-        moments = terms.sum(axis=1) if weights is None else terms @ weights
-        span = (target.min(initial=np.inf), target.max(initial=-np.inf))
-        sample = rows_of(frame, table, piece, kept, side[kept])
-        return Drawn(sample, piece.index, table.places.labels[0], len(fold.train), moments, span, ends)
+        target, weights = study.actual[train], study.weights(train)
+        constants = {name: metric.constant for name, metric in self.task.metrics.items() if len(train)}
+        stand_ins = {
+            each: each.stand_ins(target, weights) for each in set(constants.values()) if each.adds_up
+        }
+        test = self._with_predictions(table, test)
+        counts = np.ones(len(test)) if (given := study.weights(test)) is None else given
+        return Drawn(
+            rows_of(frame, table, piece, kept, side[kept]),
+            piece.index,
+            table.places.labels[0],
+            len(train),
+            {name: stand_ins[each] for name, each in constants.items() if each.adds_up},
+            np.array([counts.sum(), counts @ study.actual[test]]),
+            list(_ends(table, self.settings.time, fold)) if self.settings.time else [],
+        )
+
+    def _with_predictions(self, table: Table, test: Ints) -> Ints:
+        """The test rows, but for those that a column shows to have no prediction."""
+        for name in filter(None, (self.settings.prediction, self.settings.baseline)) if len(test) else ():
+            test = test[np.isfinite(table.numbers(name)[test])]
+        return test
 
     def score(
-        self, model: Portable | None, questions: Questions, blocks: Floats | None, piece: Piece
-    ) -> tuple[Scores | None, Counter[str]]:
-        """The scores, and how many test rows lacked what. `blocks` are cuts in time to resample by."""
+        self,
+        model: Portable | None,
+        measures: Sequence[Summed[Any]],
+        whole: Whole,
+        blocks: Floats | None,
+        piece: Piece,
+    ) -> Summary:
+        """Each measure's summary by its position, and counts of the rows. `blocks` are cuts in time to resample by."""
         settings, (_, table, _) = self.settings, self.load(piece, whole=True)
         assert table is not None
         test = self.fold(table, piece).test
@@ -138,31 +157,37 @@ class Passes:
             known = np.isfinite(table.numbers(settings.baseline)[test])
             test, lacking[settings.baseline] = test[known], int((~known).sum())
         if not len(test):
-            return None, lacking
-        predicted = model.predict(table, test) if model else table.numbers(settings.prediction or "")[test]
-        if settings.prediction_scale and not model:
-            predicted = SCALES[settings.prediction_scale].back(predicted)
+            return {"lacking": lacking}
+        column = settings.prediction or ""
+        predicted = (
+            model.predict(table, test) if model else self.task.predictions(table, column, test, settings)
+        )
         known = np.isfinite(predicted)
         lacking[settings.prediction or "prediction"] += int((~known).sum())
         test = test[known]
         if not len(test):
-            return None, lacking
+            return {"lacking": lacking}
         if blocks is None:
-            pools = (chances(table, settings.same, settings.seed + 2, piece.index)[test] * POOLS).astype(
-                np.int64
-            ) % POOLS
+            chance = chances(table, settings.same, settings.seed + 2, piece.index)[test]
+            pools = (chance * POOLS).astype(np.int64) % POOLS
         else:
             pools = np.searchsorted(blocks, table.numbers(settings.time or "")[test], side="right")
-        study = replace(self._study(table, Fold(test[:0], test)), predicted=predicted[known])
-        return summarise_scores(study, pools, questions), lacking
+        study = replace(
+            self.study(table, Fold(test[:0], test)), predicted=predicted[known], whole=whole, pools=pools
+        )
+        with np.errstate(all="ignore"):
+            summaries = {at: measure.summarise(study) for at, measure in enumerate(measures)}
+        return {"lacking": lacking, "rows": len(test), "summaries": summaries}
 
-    def _study(self, table: Table, fold: Fold) -> Study:
-        # With no time it builds no blocks of its own, which would be of one partition only.
+    def study(self, table: Table, fold: Fold) -> Study:
+        split, sampler = Split(self.rule.kind, (fold,)), Sampler(self.settings.seed)
         return Study(
-            self.settings.model_copy(update={"time": None}),
-            table,
-            Split(self.rule.kind, (fold,)),
-            self.inputs,
+            settings=self.settings,
+            table=table,
+            split=split,
+            inputs=self.inputs,
+            sampler=sampler,
+            task=self.task,
         )
 
     def fold(self, table: Table, piece: Piece) -> Fold:
@@ -198,3 +223,10 @@ class Passes:
             return frame, table, usable.dropped
         rows = np.flatnonzero(usable.kept)
         return frame[rows], table.take(rows), usable.dropped
+
+
+def _ends(table: Table, time: str, fold: Fold) -> Iterator[tuple[int, float, str]]:
+    for side, rows in enumerate(fold):
+        times = table.numbers(time)[rows]
+        for at in (times.argmin(), times.argmax()) if len(rows) else ():
+            yield side, times[at], shown_cell(table, rows[at], time)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from heldout.jobs.loading import check_formulas_and_names, need_target, with_columns_of
+from heldout.jobs.loading import need_target, with_columns_of
 from heldout.jobs.partitions.day_order import settled_format
 from heldout.jobs.partitions.passes import Passes, Piece, Survey
 from heldout.jobs.partitions.split_rule import SplitRule, drawn_rows
@@ -26,6 +26,7 @@ from heldout.stats import weighted
 from heldout.tables.folders import unread_notes
 from heldout.tables.partitions import Partition, parquet_files, parquet_partitions, typed
 from heldout.tables.table import Places
+from heldout.tasks import Task
 
 IN_MEMORY_CELLS = 30_000_000
 _MOST_ROWS_TO_SHUFFLE = 100_000_000
@@ -72,8 +73,9 @@ def partitions_of(data: Any, test: Any, settings: Settings) -> list[tuple[Any, b
     return found if found and (is_large or settings.scheduler) else None
 
 
-def make_plan(data: Any, partitions: list[tuple[Any, bool]], settings: Settings, workers: Workers) -> Plan:
-    check_formulas_and_names(settings)
+def make_plan(
+    data: Any, partitions: list[tuple[Any, bool]], settings: Settings, task: Task, workers: Workers
+) -> Plan:
     source = "the Dask frame" if is_dask_frame(data) else Path(data).name
     tables = [data] if settings.test is None else [data, settings.test]
     folders = [Path(table).expanduser() for table in tables if isinstance(table, str | PathLike)]
@@ -102,7 +104,7 @@ def make_plan(data: Any, partitions: list[tuple[Any, bool]], settings: Settings,
         if settings.prediction and is_all_test(settings)
         else split_kind(settings)
     )
-    passes = Passes(settings, candidate_inputs(head, settings), SplitRule(kind, settings))
+    passes = Passes(settings, task, candidate_inputs(head, settings), SplitRule(kind, settings))
 
     def pieces(chosen: list[int], drawn: list[Any]) -> list[Any]:
         make = [Piece if isinstance(partition, Partition) else later(Piece) for partition, _ in partitions]

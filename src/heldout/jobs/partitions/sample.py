@@ -4,12 +4,13 @@ Two rows drawn at random are seldom a pair, so a leak would hardly show. Taking 
 together would show it, but where few rows are distinct that sample is neither fair nor bounded.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 
-from heldout.jobs.loading import check_numbers
+from heldout.jobs.loading import check_columns
 from heldout.jobs.partitions.passes import Drawn, Rows
 from heldout.jobs.partitions.plan import Plan
 from heldout.jobs.partitions.twin_search import Likeness, Wanted, find_twins, first_of_each
@@ -20,7 +21,6 @@ from heldout.measure.honest.ids import id_columns
 from heldout.measure.study import Study
 from heldout.schema.exceptions import HeldoutError
 from heldout.split.folds import Fold
-from heldout.split.plan import Split
 from heldout.tables.partitions import typed
 from heldout.tables.table import Places
 
@@ -91,7 +91,7 @@ def _study(plan: Plan, parts: list[Rows], labels: dict[int, str]) -> Study:
     places = Places(tuple(labels.values()), source, marks["number"].to_numpy())
     frame = pl.concat([part.frame for part in parts], how="diagonal_relaxed")[marks["index"]]
     table = typed(frame, places, plan.source, settings, settings.time)
-    check_numbers(table, settings)
-    split = Split(plan.passes.rule.kind, (Fold(np.flatnonzero(sides == 0), np.flatnonzero(sides == 1)),))
+    check_columns(table, settings, plan.passes.task)
+    fold = Fold(np.flatnonzero(sides == 0), np.flatnonzero(sides == 1))
     groups = twin_groups(table, settings.same, {}) if settings.same else None
-    return Study(settings, table, split, plan.passes.inputs, groups)
+    return replace(plan.passes.study(table, fold), groups=groups)

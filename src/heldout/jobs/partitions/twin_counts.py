@@ -1,26 +1,18 @@
 """Declared twins across partitions. Only hashes of the keys travel, with counts of their rows."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from heldout.match.keys import key_hashes
+from heldout.measure.whole import TwinCounts
 from heldout.split.folds import Fold
 from heldout.tables.table import Table
 
 # Two hashes make 128 bits, so that even ten billion keys do not collide.
 _KEY = ("first", "second")
 _SCHEMA = {"first": pl.UInt64, "second": pl.UInt64, "rows": pl.Int64, "train": pl.Int64, "test": pl.Int64}
-
-
-class TwinCounts(NamedTuple):
-    shared_groups: int
-    test_rows: int
-    groups: int
-    repeated_rows: int
-    largest_group: int
 
 
 def key_buckets(table: Table, fold: Fold, keys: Sequence[str], buckets: int) -> list[pl.DataFrame]:

@@ -100,7 +100,9 @@ def best_prediction(study: Study, held: list[Contest]) -> BestPrediction:
 
 def _guesses(study: Study, contest: Contest) -> _Guesses:
     purpose = "smoothing for the noise floor"
-    train = study.random(purpose).permutation(study.sample(contest.train, _MOST_SMOOTHED, purpose))
+    train = study.sampler.random(purpose).permutation(
+        study.sampler.draw(contest.train, _MOST_SMOOTHED, purpose)
+    )
     actual, fitted = (
         study.actual[train],
         {kind: model.predict(train) for kind, model in contest.models.items()},

@@ -8,9 +8,7 @@ from heldout.measure.good.rivals import contests
 from heldout.measure.study import Study, estimate
 from heldout.schema.challenge import Challenge, Challenger
 from heldout.schema.exceptions import CannotMeasureError
-from heldout.schema.metrics import METRICS, as_error
-from heldout.stats.metric import UndefinedError
-from heldout.stats.regression import REGRESSION_METRICS
+from heldout.stats.scores import UndefinedError
 
 _ROUNDING = 1e-9
 
@@ -26,21 +24,22 @@ def measure_challenge(study: Study) -> Challenge:
         raise CannotMeasureError("No training rows were given to fit a challenger on.")
     if errs_only_by_rounding(study):
         raise CannotMeasureError("The model makes no error for a challenger to remove.")
-    held = study.once(contests)
+    held = contests(study)
     position = np.empty(len(study.table), dtype=np.int64)
     position[scored.rows] = np.arange(len(scored.rows))
     at = position[np.concatenate([contest.test for contest in held])]
     actual, predicted, resampler = scored.actual[at], scored.predicted[at], scored.resampler.within(at)
-    error, challengers = REGRESSION_METRICS[as_error(study.settings.metric)], []
+    challengers = []
     for kind in held[0].models:
         rival = np.concatenate([contest.predicted[kind] for contest in held])
         with suppress(UndefinedError):
-            gain = estimate(error.gain(actual, rival, predicted, resampler))
+            gain = estimate(study.metric.gain(actual, rival, predicted, resampler))
             score = study.metric.value(actual, rival, resampler.weights)
             challengers.append(Challenger(kind=kind, score=score, gain=gain))
     if not challengers:
-        label = METRICS[study.settings.metric].label
-        raise CannotMeasureError(f"{label} is undefined for the model or its challengers on these rows.")
+        raise CannotMeasureError(
+            f"{study.metric.label} is undefined for the model or its challengers on these rows."
+        )
     return Challenge(
         test_rows=len(at),
         model_score=study.metric.value(actual, predicted, resampler.weights),

@@ -13,12 +13,11 @@ from heldout.measure.wrong.slice_space import worse_slices
 from heldout.schema.base import Estimate
 from heldout.schema.compare import PeriodStanding, Standing
 from heldout.schema.exceptions import HeldoutError
-from heldout.schema.metrics import METRICS, as_error
 from heldout.schema.settings import CompareSettings
 from heldout.schema.slices import WorseSlice
 from heldout.stats.intervals import Resampler
-from heldout.stats.metric import UndefinedError
-from heldout.stats.regression import REGRESSION_METRICS
+from heldout.stats.metric import MEAN_DISTANCE
+from heldout.stats.scores import UndefinedError
 
 
 class Duel:
@@ -29,24 +28,24 @@ class Duel:
         self._study, self._margin = study, settings.margin
         if settings.decide_by == "cost":
             # The gross cost is a mean absolute value, so it is scored as an MAE against zero.
-            self._metric = self._error = REGRESSION_METRICS["mae"]
+            self._metric = MEAN_DISTANCE
             self._actual = np.zeros(len(champion))
             self._sides = [settings.volume * costs_of(study, side) for side in (scored.predicted, champion)]
         else:
-            self._metric, self._error = study.metric, REGRESSION_METRICS[as_error(settings.metric)]
+            self._metric = study.metric
             self._actual, self._sides = scored.actual, [scored.predicted, champion]
         try:
             self._losses = np.nan_to_num(
-                np.subtract(*(self._error.loss(self._actual, side) for side in self._sides))
+                np.subtract(*(self._metric.loss(self._actual, side) for side in self._sides))
             )
             self._metric.value(self._actual, self._sides[0], scored.weights)
         except UndefinedError as undefined:
-            label = METRICS[settings.metric].label
+            label = study.metric.label
             raise HeldoutError(f"{label} cannot decide here. {undefined} Choose another `metric`.") from None
         # Rows may hang together in the difference of the losses even where the errors themselves do not.
         # A promotion is unattended, so things that were only discovered count as well.
         found = (
-            Resampler(one.groups[scored.rows], scored.weights, settings.seed) for one in study.once(groupings)
+            Resampler(one.groups[scored.rows], scored.weights, settings.seed) for one in groupings(study)
         )
         choices = [study.resampler(scored.rows, self._losses), *found]
         self._resampler = max(choices, key=lambda choice: choice.standard_error(self._losses))

@@ -5,7 +5,9 @@ import numpy as np
 from heldout._arrays import Ints
 from heldout.match import identical_groups
 from heldout.match.copies import are_repeated, repeats_by_chance, row_hashes
+from heldout.measure.examples import example_rows
 from heldout.measure.honest.ids import id_columns
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.schema.conflicts import Conflicts
 from heldout.schema.data import ExampleRow
@@ -16,6 +18,7 @@ _GROUPS_SHOWN = 3
 _MOST_ENTRIES = 3
 
 
+@once
 def measure_conflicts(study: Study) -> Conflicts:
     ids = id_columns(study)
     columns = tuple(name for name in study.inputs_of("number", "category", "time") if name not in ids)
@@ -65,4 +68,4 @@ def _are_same_records(study: Study, columns: tuple[str, ...], rows: Ints, groups
 
 def _extremes(study: Study, rows: Ints) -> tuple[ExampleRow, ...]:
     actual = study.actual[rows]
-    return tuple(study.examples(rows[[actual.argmin(), actual.argmax()]], first=[study.target]))
+    return tuple(example_rows(study, rows[[actual.argmin(), actual.argmax()]], first=[study.target]))

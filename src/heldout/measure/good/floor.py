@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout.measure.examples import example_rows
 from heldout.measure.good.baselines import baseline_predictions, training_constant
 from heldout.measure.good.best_prediction import BestPrediction, best_prediction
 from heldout.measure.good.conflicts import measure_conflicts
@@ -17,8 +18,6 @@ from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.floor import Floor
 from heldout.stats.intervals import Interval
 from heldout.stats.look_alikes import Neighbours, nearest, shared_part
-from heldout.stats.metric import UndefinedError
-from heldout.stats.regression import RMSE
 
 _MOST_COMPARED = 1_500
 _PAIRS_SHOWN = 3
@@ -38,9 +37,9 @@ class _LookAlikes(NamedTuple):
 
 def measure_floor(study: Study) -> Floor:
     scored = study.scored
-    best = best_prediction(study, study.once(contests))
+    best = best_prediction(study, contests(study))
     alike = _look_alikes(study, best)
-    left = RMSE.interval(best.errors, np.zeros(len(best.rows)), best.resampler)
+    left = study.task.yardstick.interval(best.errors, np.zeros(len(best.rows)), best.resampler)
     rmse = left.value * (1 - alike.shared) ** 0.5
     # Fitting costs about as much on new rows as it gains on the training rows, so noise lies between.
     training_ratio = min(1, best.training_rmse / rmse) if rmse else 1
@@ -52,7 +51,7 @@ def measure_floor(study: Study) -> Floor:
     low = None if left.low is None else left.low * ((1 - alike.shared) * training_ratio) ** 0.5
     floor = Interval(rmse, low, left.high)
 
-    model = RMSE.interval(scored.actual, scored.predicted, scored.resampler)
+    model = study.task.yardstick.interval(scored.actual, scored.predicted, scored.resampler)
     for reached in _reached(study, model):
         if reached.value < floor.value:
             is_bound |= reached.value < _LEAST_MODEL_RATIO * rmse
@@ -73,8 +72,8 @@ def _reached(study: Study, model: Interval) -> Iterator[Interval]:
     """Errors that were honestly made on the test rows. The floor lies under each."""
     if not _is_flattered(study):
         yield model
-    if len(study.split.train):
-        yield RMSE.interval(study.scored.actual, training_constant(study, "rmse"), study.scored.resampler)
+    if (constant := training_constant(study, "rmse")) is not None:
+        yield study.task.yardstick.interval(study.scored.actual, constant, study.scored.resampler)
 
 
 def _is_flattered(study: Study) -> bool:
@@ -85,24 +84,21 @@ def _is_flattered(study: Study) -> bool:
 
 def _hard_floor(study: Study) -> float | None:
     with suppress(CannotMeasureError):
-        return study.once(measure_conflicts).hard_floor
+        return measure_conflicts(study).hard_floor
     return None
 
 
 def _covered(study: Study, model: float, floor: float) -> float | None:
-    if model < floor or leaks(study):
+    guesses = baseline_predictions(study, study.settings.metric)
+    if model < floor or leaks(study) or guesses is None:
         return None
-    with suppress(UndefinedError):
-        if (guesses := baseline_predictions(study, study.settings.metric)) is not None:
-            baseline = RMSE.value(study.scored.actual, guesses, study.scored.weights)
-            # So short a way is within the floor's own error.
-            if floor < 0.95 * baseline:
-                return max(0, (baseline - model) / (baseline - floor))
-    return None
+    baseline = study.task.yardstick.value(study.scored.actual, guesses, study.scored.weights)
+    # So short a way is within the floor's own error.
+    return max(0, (baseline - model) / (baseline - floor)) if floor < 0.95 * baseline else None
 
 
 def _look_alikes(study: Study, best: BestPrediction) -> _LookAlikes:
-    at = study.sample(np.arange(len(best.rows)), _MOST_COMPARED, "comparing look-alike rows")
+    at = study.sampler.draw(np.arange(len(best.rows)), _MOST_COMPARED, "comparing look-alike rows")
     rows, errors = best.rows[at], best.errors[at]
     apart = [groups[rows] for groups in (*same_records(study), *new_things(study))]
     if (neighbours := nearest(best.space(rows), best.relevance, apart)) is None:
@@ -113,7 +109,9 @@ def _look_alikes(study: Study, best: BestPrediction) -> _LookAlikes:
     )
     first = [study.target, *(best.space.columns[index] for index in np.argsort(-best.relevance)[:6])]
     pairs = _typical_pairs(study.actual[rows], errors, neighbours)
-    return _LookAlikes(shared, tuple(filter(None, (tuple(study.examples(rows[p], first)) for p in pairs))))
+    return _LookAlikes(
+        shared, tuple(filter(None, (tuple(example_rows(study, rows[p], first)) for p in pairs)))
+    )
 
 
 def _typical_pairs(actual: Floats, errors: Floats, neighbours: Neighbours) -> list[Ints]:

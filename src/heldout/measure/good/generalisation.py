@@ -12,16 +12,14 @@ from heldout.models.folds import OutOfFold
 from heldout.models.model import Model
 from heldout.schema.challenge import Generalisation
 from heldout.schema.exceptions import CannotMeasureError
-from heldout.schema.metrics import as_error
-from heldout.stats.metric import UndefinedError
-from heldout.stats.regression import REGRESSION_METRICS
+from heldout.stats.scores import UndefinedError
+from heldout.stats.tally import ByRow
 
 _MOST_SCORED = 5_000
 _MOST_REFITTED = 3_000
 _REFIT_PARTS = 5
 _LARGE_GAP = 0.4
 _DRAWN_ALIKE = {"random", "group"}
-_IN_SQUARES = {"mse", "msle"}
 
 
 class _Result(NamedTuple):
@@ -31,7 +29,7 @@ class _Result(NamedTuple):
 
 def measure_generalisation(study: Study) -> Generalisation:
     scored = study.scored
-    rows = study.sample(study.holdout.train, _MOST_SCORED, "scoring the training rows")
+    rows = study.sampler.draw(study.holdout.train, _MOST_SCORED, "scoring the training rows")
     train = _result(study, rows, _fitted_values(study, rows))
     test = _result(study, scored.rows, scored.predicted)
     gap = 0 if errs_only_by_rounding(study) else _gap(train, test)
@@ -63,7 +61,7 @@ def _refit(study: Study) -> _Result | None:
     model: Model | None = study.model
     if model is None or not model.can_refit or len(study.holdout.train) < FEWEST_TO_FIT:
         return None
-    rows = study.sample(study.holdout.train, _MOST_REFITTED, "refitting within the training rows")
+    rows = study.sampler.draw(study.holdout.train, _MOST_REFITTED, "refitting within the training rows")
     if not (folds := folds_within(study, rows, _REFIT_PARTS)):
         return None
     train, test = folds[0]
@@ -74,12 +72,10 @@ def _result(study: Study, rows: Ints, predicted: Floats) -> _Result:
     known = np.isfinite(predicted)
     if not known.any():
         raise CannotMeasureError("The training rows have no predictions.")
-    given, metric = (
-        (study.actual[rows[known]], predicted[known], study.weights(rows[known])),
-        study.settings.metric,
-    )
+    given, metric = (study.actual[rows[known]], predicted[known]), study.metric
+    by = ByRow(study.weights(rows[known]))
     try:
-        error = REGRESSION_METRICS[as_error(metric)].value(*given)
-        return _Result(study.metric.value(*given), error**0.5 if metric in _IN_SQUARES else error)
+        error = metric.for_gains.score(*given, by).error
+        return _Result(metric.score(*given, by).value, error**0.5 if metric.is_in_squares else error)
     except UndefinedError as reason:
         raise CannotMeasureError(str(reason)) from reason

@@ -2,35 +2,48 @@
 
 from contextlib import suppress
 
-import numpy as np
-
 from heldout.measure.good.baselines import baseline_predictions
 from heldout.measure.study import Study
+from heldout.measure.summed import Summary, Summed
 from heldout.schema import words
-from heldout.schema.metrics import METRICS, MetricName
 from heldout.schema.score import MetricScore
-from heldout.stats.metric import UndefinedError
-from heldout.stats.regression import REGRESSION_METRICS
+from heldout.stats.scores import Score, UndefinedError
 
 
-def measure_metrics(study: Study) -> dict[MetricName, MetricScore]:
+def _summarise(study: Study) -> Summary:
     if study.failure:
-        return {name: MetricScore(value=None, reason=study.failure) for name in METRICS}
-    return {name: _score(study, name) for name in METRICS}
+        return {}
+    scored, scores = study.scored, {}
+    for name, metric in study.task.metrics.items():
+        scores[name, "model"] = metric.summarise(scored.actual, scored.predicted, study.tallying)
+        if (rival := baseline_predictions(study, name)) is not None:
+            scores[name, "baseline"] = metric.summarise(scored.actual, rival, study.tallying)
+    return scores
 
 
-def _score(study: Study, name: MetricName) -> MetricScore:
-    metric, scored = REGRESSION_METRICS[name], study.scored
+def _finish(study: Study, scores: Summary) -> dict[str, MetricScore]:
+    return {
+        name: (
+            MetricScore(value=None, reason=study.failure)
+            if study.failure
+            else _figures(scores[name, "model"], scores.get((name, "baseline")))
+        ).model_copy(update=metric.description)
+        for name, metric in study.task.metrics.items()
+    }
+
+
+def _figures(score: Score, rival: Score | None) -> MetricScore:
     try:
-        value, low, high = metric.interval(scored.actual, scored.predicted, scored.resampler)
+        value, low, high = score.interval()
     except UndefinedError as undefined:
         return MetricScore(value=None, reason=str(undefined))
-    baseline = None
+    baseline, left_out = None, score.left_out
     with suppress(UndefinedError):
-        if (rival := baseline_predictions(study, name)) is not None:
-            baseline = metric.value(scored.actual, rival, scored.weights)
-    left_out = int(np.isnan(metric.loss(scored.actual, scored.predicted)).sum())
+        baseline = rival.value if rival else None
     reason = f"Leaves out {words.count(left_out, 'row')} whose actual value is 0." if left_out else None
     return MetricScore(
         value=value, low=low, high=high, baseline=baseline, reason=reason, rows_left_out=left_out
     )
+
+
+measure_metrics = Summed(_summarise, _finish)

@@ -8,6 +8,7 @@ from heldout._arrays import Floats, Ints
 from heldout.measure.honest.discovery import groupings
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.honest.leaks import leaked_columns
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.models.builtin import builtin_model
 from heldout.models.model import Model
@@ -35,6 +36,7 @@ class Contest:
     predicted: dict[ChallengerKind, Floats]
 
 
+@once
 def contests(study: Study) -> list[Contest]:
     """The last folds, until there are enough test rows. With no training rows, folds of the test rows."""
     if not (columns := fair_inputs(study)):
@@ -43,7 +45,7 @@ def contests(study: Study) -> list[Contest]:
     for train, test in (study.split.folds if len(study.split.train) else _own_folds(study))[::-1][
         :_MOST_FOLDS
     ]:
-        test = study.sample(test, _MOST_TEST_ROWS, "scoring the challengers and the noise floor")
+        test = study.sampler.draw(test, _MOST_TEST_ROWS, "scoring the challengers and the noise floor")
         for groups in same_records(study):
             train = train[~np.isin(groups[train], groups[test])]
         if len(train) >= FEWEST_TO_FIT:
@@ -66,12 +68,12 @@ def fair_inputs(study: Study) -> list[str]:
 
 def same_records(study: Study) -> list[Ints]:
     """Groupings of copies and near copies, whose agreement says nothing about noise."""
-    return [found.groups for found in study.once(groupings) if found.source in _SAME_RECORD]
+    return [found.groups for found in groupings(study) if found.source in _SAME_RECORD]
 
 
 def new_things(study: Study) -> list[Ints]:
     """Groupings of things that are mostly new at the test, so that what sets each apart cannot be learned."""
-    things = [found.groups for found in study.once(groupings) if found.source not in _SAME_RECORD]
+    things = [found.groups for found in groupings(study) if found.source not in _SAME_RECORD]
     return [groups for groups in things if seen_share(study, groups) < 0.5]
 
 
@@ -96,19 +98,21 @@ def folds_within(study: Study, rows: Ints, count: int) -> list[Fold]:
 
 
 def _own_folds(study: Study) -> list[Fold]:
-    rows = study.sample(study.split.test, _MOST_ROWS_LINEAR, "the noise floor")
+    rows = study.sampler.draw(study.split.test, _MOST_ROWS_LINEAR, "the noise floor")
     return folds_within(study, rows, _MOST_FOLDS)
 
 
 def _contest(study: Study, columns: list[str], train: Ints, test: Ints) -> Contest:
-    many = study.sample(train, _MOST_ROWS_LINEAR, "fitting the linear challenger")
+    many = study.sampler.draw(train, _MOST_ROWS_LINEAR, "fitting the linear challenger")
     most = min(_MOST_ROWS_BOOSTING, max(1000, _MOST_CELLS_BOOSTING // len(columns)))
-    few = study.sample(many, most, "fitting the boosted challenger")
+    few = study.sampler.draw(many, most, "fitting the boosted challenger")
     if len(few) < len(many):
-        study.note_sample("fitting the boosted challenger", len(few), len(train))
+        study.sampler.note("fitting the boosted challenger", len(few), len(train))
     rows: dict[ChallengerKind, Ints] = {"linear": many, "boosting": few}
     models = {
-        kind: study.fit(builtin_model(kind, study.table, columns, seed=study.settings.seed, quick=True), own)
-        for kind, own in rows.items()
+        kind: study.fit(
+            builtin_model(kind, study.table, columns, seed=study.settings.seed, quick=True), rows[kind]
+        )
+        for kind in study.task.challengers
     }
     return Contest(few, test, models, {kind: model.predict(test) for kind, model in models.items()})

@@ -9,6 +9,7 @@ from heldout.match import copy_groups, near_groups, twin_groups
 from heldout.measure.honest.entities import find_entities
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.honest.time_column import Evidence, TimeColumn, find_time
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.schema.honesty import LeakRoute
 
@@ -29,9 +30,10 @@ def time_column(study: Study) -> str | None:
 
 
 def time_evidence(study: Study) -> TimeColumn | None:
-    return TimeColumn(study.settings.time, Evidence.CLOCK) if study.settings.time else study.once(find_time)
+    return TimeColumn(study.settings.time, Evidence.CLOCK) if study.settings.time else find_time(study)
 
 
+@once
 def groupings(study: Study) -> list[Grouping]:
     """The declared twins, and then each other way in which rows turn out to be one thing."""
     table, declared = study.table, study.settings.twin_columns

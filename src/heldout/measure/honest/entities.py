@@ -47,8 +47,8 @@ class Entity:
 
 def find_entities(study: Study, distinct_rows: Ints, ignore: set[str]) -> list[Entity]:
     """The likeliest keys, best first. Copied rows would make every column look like one, so leave them out."""
-    rows = study.sample(distinct_rows, _ROWS, "finding recurring things")
-    search = _Search(study, study.random("entities").permutation(rows))
+    rows = study.sampler.draw(distinct_rows, _ROWS, "finding recurring things")
+    search = _Search(study, study.sampler.random("entities").permutation(rows))
     keys = [name for name in search.codes if name not in ignore]
     singles = [found for name in keys if (found := search.examine((name,)))]
     entities = [entity for entity in singles if search.identifies(entity)]
@@ -77,7 +77,7 @@ class _Search:
         self._names = list(ranked)
         is_category = np.array([table.types[name] in {"category", "text"} for name in ranked], dtype=np.bool_)
         matrix = np.column_stack([*ranked.values()]) if ranked else np.empty((len(rows), 0))
-        self._comparer = Comparer(matrix, is_category, study.random("pairs of rows"))
+        self._comparer = Comparer(matrix, is_category, study.sampler.random("pairs of rows"))
 
     def examine(self, columns: tuple[str, ...]) -> Entity | None:
         """The evidence for a key. Of a pair, each column must add something to the other."""

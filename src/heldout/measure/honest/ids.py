@@ -5,7 +5,8 @@ import polars as pl
 
 from heldout._arrays import Floats
 from heldout.measure.column_names import names_a_row
-from heldout.measure.study import Study
+from heldout.measure.once import once
+from heldout.measure.split_table import SplitTable
 from heldout.schema.columns import IdColumn
 
 _FEWEST_ROWS = 20
@@ -14,16 +15,17 @@ _DISTINCT = 0.9
 _LONGEST_CODE = 64
 
 
-def measure_ids(study: Study) -> tuple[IdColumn, ...]:
-    return tuple(found for found in study.once(_find_ids) if found.column in study.inputs)
+def measure_ids(study: SplitTable) -> tuple[IdColumn, ...]:
+    return tuple(found for found in _find_ids(study) if found.column in study.inputs)
 
 
-def id_columns(study: Study) -> list[str]:
+def id_columns(study: SplitTable) -> list[str]:
     """Every column of the table that identifies rows, whether or not it is an input."""
-    return [found.column for found in study.once(_find_ids)]
+    return [found.column for found in _find_ids(study)]
 
 
-def _find_ids(study: Study) -> list[IdColumn]:
+@once
+def _find_ids(study: SplitTable) -> list[IdColumn]:
     table, settings = study.table, study.settings
     declared = {settings.target, settings.time, settings.prediction, settings.baseline, settings.weight}
     found = []

@@ -17,10 +17,9 @@ from heldout.measure.study import Study, estimate
 from heldout.models import Model, builtin_model
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.honesty import Inflation, LeakRoute
-from heldout.schema.metrics import as_error
 from heldout.stats.intervals import Interval, Resampler, time_blocks
-from heldout.stats.metric import UndefinedError
-from heldout.stats.regression import REGRESSION_METRICS
+from heldout.stats.metric import MEAN_DISTANCE
+from heldout.stats.scores import UndefinedError
 
 _MOST_COLUMN_LEAKS = 3
 
@@ -63,7 +62,7 @@ def _suspects(study: Study) -> Iterator[Suspect]:
     # Along an ordinary input, a test on its highest values would only show that trees cannot extrapolate.
     if order and order.earlier and order.evidence != "name":
         yield Suspect("time", (order.column,), time_pairs(study, study.table.numbers(order.column)))
-    for grouping in study.once(groupings):
+    for grouping in groupings(study):
         # A forecast may meet a known thing again, but never a copied row.
         if _crosses(study, grouping.groups) and (grouping.source == "copies" or not is_forecast):
             yield Suspect(
@@ -86,7 +85,7 @@ def _refit(study: Study, model: Model, suspect: Suspect, stand_in: str | None) -
     leaky, leaky_fits = _predictions(study, model, [(pair.leaky, pair.test) for pair in pairs], unseen)
     honest, honest_fits = _predictions(study, model, [(pair.honest, pair.test) for pair in pairs], leaked)
     constants = [
-        study.metric.best_constant(study.actual[pair.honest], study.weights(pair.honest)) for pair in pairs
+        study.metric.constant.best(study.actual[pair.honest], study.weights(pair.honest)) for pair in pairs
     ]
     baseline = np.repeat(constants, [len(pair.test) for pair in pairs])
     scored = np.isfinite(leaky) & np.isfinite(honest)
@@ -109,9 +108,7 @@ def _refit(study: Study, model: Model, suspect: Suspect, stand_in: str | None) -
         honest_low=without.low,
         honest_high=without.high,
         baseline=study.metric.value(actual, baseline[scored], resampler.weights),
-        hidden=estimate(
-            REGRESSION_METRICS[as_error(study.settings.metric)].gain(actual, leaky, honest, resampler)
-        ),
+        hidden=estimate(study.metric.gain(actual, leaky, honest, resampler)),
         typical=estimate(_typical_gain(actual - leaky, actual - honest, chance)),
         without=unseen,
         fits=leaky_fits + honest_fits,
@@ -140,7 +137,7 @@ def _fit_and_predict(
 def _typical_gain(leaky_errors: Floats, honest_errors: Floats, resampler: Resampler) -> Interval:
     sizes = np.abs([leaky_errors, honest_errors])
     leaky, honest = sizes.clip(max=np.quantile(sizes, 0.98))
-    return REGRESSION_METRICS["mae"].gain(np.zeros_like(leaky), leaky, honest, resampler)
+    return MEAN_DISTANCE.gain(np.zeros_like(leaky), leaky, honest, resampler)
 
 
 def _resampler(study: Study, suspect: Suspect, rows: Ints, errors: Floats) -> Resampler:

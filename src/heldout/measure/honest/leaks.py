@@ -7,6 +7,7 @@ import numpy as np
 
 from heldout._arrays import Bools, Floats, Ints
 from heldout.measure.honest.ids import id_columns
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.leaks import UNEXPLAINED, Leak, Relation
@@ -47,15 +48,16 @@ class _Sample:
 def measure_leaks(study: Study) -> tuple[Leak, ...]:
     if len(study.table) < _FEWEST_ROWS:
         raise CannotMeasureError(f"It takes {_FEWEST_ROWS} rows to tell a leak from chance.")
-    return study.once(_find_leaks)
+    return _find_leaks(study)
 
 
 def leaked_columns(study: Study) -> list[tuple[str, ...]]:
     """The sets of inputs that give the answer."""
-    return [leak.columns for leak in study.once(_find_leaks) if leak.gives_answer()]
+    return [leak.columns for leak in _find_leaks(study) if leak.gives_answer()]
 
 
 @np.errstate(all="ignore")
+@once
 def _find_leaks(study: Study) -> tuple[Leak, ...]:
     sample = _draw(study)
     if len(sample.rows) < _FEWEST_ROWS or not np.ptp(sample.y):
@@ -80,14 +82,14 @@ def _find_leaks(study: Study) -> tuple[Leak, ...]:
 
 
 def _draw(study: Study) -> _Sample:
-    random, purpose = study.random("order of the search for leaks"), "the search for leaks"
-    rows = random.permutation(study.sample(np.arange(len(study.table)), 10 * _ROWS, purpose))
+    random, purpose = study.sampler.random("order of the search for leaks"), "the search for leaks"
+    rows = random.permutation(study.sampler.draw(np.arange(len(study.table)), 10 * _ROWS, purpose))
     # A target that is mostly one value would let any column be right in nearly every row.
     values, counts = np.unique(study.actual[rows], return_counts=True)
     usual = study.actual[rows] == values[counts.argmax()]
     rows = rows[~usual | (np.cumsum(usual) <= np.count_nonzero(~usual))][:_ROWS]
-    if len(rows) == _ROWS < len(study.table) or purpose in study.samples:
-        study.note_sample(purpose, len(rows), len(study.table))
+    if len(rows) == _ROWS < len(study.table) or len(study.table) > 10 * _ROWS:
+        study.sampler.note(purpose, len(rows), len(study.table))
     rows = _without_copies(study, rows)
     units = np.arange(len(rows))
     if study.groups is not None:

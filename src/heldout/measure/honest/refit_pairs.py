@@ -40,7 +40,7 @@ def column_pairs(study: Study) -> Iterator[RefitPair]:
 
 def group_pairs(study: Study, groups: Ints) -> Iterator[RefitPair]:
     """Take the test rows' twins out of training, a part of the test at a time if they are many."""
-    random = study.random(_DRAWS)
+    random = study.sampler.random(_DRAWS)
     for train, test in _draws(study, _sample(study, groups)):
         parts = min(_MOST_PARTS, max(1, math.ceil(has_twin(groups, train, test).mean() * _MOST_PARTS)))
         tested, group = np.unique(groups[test], return_inverse=True)
@@ -70,7 +70,7 @@ def _with_twins(honest: Ints, twins: Ints, random: np.random.Generator) -> Ints:
 
 
 def time_pairs(study: Study, times: Floats) -> Iterator[RefitPair]:
-    random = study.random(_DRAWS)
+    random = study.sampler.random(_DRAWS)
     cuts = np.unique(np.nanquantile(times, _TIME_CUTS, method="higher"))
     for train, test in _draws(study, _sample(study)):
         for start, stop in zip(cuts, [*cuts[1:], np.inf], strict=True):
@@ -103,10 +103,10 @@ def _sample(study: Study, groups: Ints | None = None) -> Ints:
     rows, purpose = np.arange(len(study.table)), "refitting to measure inflation"
     if groups is not None and len(rows) > _MOST_ROWS:
         share = max(_MOST_ROWS / len(rows), _FEWEST_GROUPS / (groups == rows).sum())
-        rows = rows[study.random(purpose).random(len(rows))[groups] < share]
-    rows = study.sample(rows, _MOST_ROWS, purpose)
+        rows = rows[study.sampler.random(purpose).random(len(rows))[groups] < share]
+    rows = study.sampler.draw(rows, _MOST_ROWS, purpose)
     if len(rows) < len(study.table):
-        study.note_sample(purpose, len(rows), len(study.table))
+        study.sampler.note(purpose, len(rows), len(study.table))
     return rows
 
 

@@ -13,7 +13,7 @@ _MOST_CODES = 3  # surveys use several, such as 97, 98 and 99
 
 
 def measure_spikes(study: Study) -> tuple[Spike, ...]:
-    rows = study.sample(np.arange(len(study.table)), _ROWS, "the search for placeholders")
+    rows = study.sampler.draw(np.arange(len(study.table)), _ROWS, "the search for placeholders")
     found = []
     for name in (study.target, *study.inputs_of("number")):
         column = study.table.numbers(name)

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heldout._arrays import Bools, Ints
+from heldout.measure.examples import shown_cell
 from heldout.measure.honest.ids import id_columns
-from heldout.measure.study import Study
+from heldout.measure.split_table import SplitTable
 from heldout.schema.slices import ENOUGH_ROWS, ThinSlice
 
 _FEW_VALUES = 20
@@ -29,7 +30,7 @@ class _Levels:
     common: Bools  # for each test row, whether its level has enough of them
 
 
-def measure_thin_slices(study: Study) -> tuple[ThinSlice, ...]:
+def measure_thin_slices(study: SplitTable) -> tuple[ThinSlice, ...]:
     left_out = {*id_columns(study), *(study.settings.twin_columns if study.split.kind == "group" else ())}
     names = [name for name in study.inputs_of("category", "number") if name not in left_out]
     columns = [levels for name in names if (levels := _levels(study, name))]
@@ -48,7 +49,7 @@ def measure_thin_slices(study: Study) -> tuple[ThinSlice, ...]:
     return tuple(found)
 
 
-def _levels(study: Study, name: str) -> _Levels | None:
+def _levels(study: SplitTable, name: str) -> _Levels | None:
     values = study.table.numbers(name)
     codes: NDArray[np.signedinteger]
     if study.table.types[name] == "number":
@@ -70,7 +71,7 @@ def _levels(study: Study, name: str) -> _Levels | None:
     )
 
 
-def _thin(study: Study, columns: Sequence[_Levels]) -> ThinSlice | None:
+def _thin(study: SplitTable, columns: Sequence[_Levels]) -> ThinSlice | None:
     first, last = columns[0], columns[-1]
     is_pair = len(columns) == 2
     cells = first.tested * last.count + last.tested if is_pair else first.tested
@@ -106,7 +107,9 @@ def _thin(study: Study, columns: Sequence[_Levels]) -> ThinSlice | None:
         unseen_rows=int(new.sum()),
         unseen_share=new.sum() / len(fold.test),
         expected_share=expected,
-        example=tuple(study.cell(row, column.name) for column in columns) if study.settings.examples else (),
+        example=tuple(shown_cell(study.table, row, column.name) for column in columns)
+        if study.settings.examples
+        else (),
         example_rows=int(tested[cell]),
     )
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from heldout._arrays import Floats
 from heldout.measure.column_names import name_words, names_a_thing
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.stats.intervals import memory
 
@@ -44,9 +45,10 @@ class TimeColumn(NamedTuple):
     evidence: Evidence
 
 
+@once
 def find_time(study: Study) -> TimeColumn | None:
     """A column of dates, or else a number that behaves like a clock. Of several, the one that rows follow."""
-    rows = study.sample(np.arange(len(study.table)), _ROWS, "finding the time column")
+    rows = study.sampler.draw(np.arange(len(study.table)), _ROWS, "finding the time column")
     ranked = []
     for name in study.descriptive:
         if study.table.types[name] not in {"time", "number"}:

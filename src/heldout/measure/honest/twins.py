@@ -3,7 +3,9 @@
 import numpy as np
 
 from heldout._arrays import Bools, Ints
+from heldout.measure.examples import example_rows
 from heldout.measure.honest.discovery import Grouping, groupings
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.twins import TwinPair, Twins
@@ -15,11 +17,11 @@ _PAIRS_COMPARED = 2000
 
 def measure_twins(study: Study) -> Twins:
     """The declared twins, or else the first discovered ones that cross the split."""
-    return next(iter(study.once(_all_twins)), Twins(source="none"))
+    return next(iter(_all_twins(study)), Twins(source="none"))
 
 
 def measure_other_twins(study: Study) -> tuple[Twins, ...]:
-    return tuple(study.once(_all_twins)[1:])
+    return tuple(_all_twins(study)[1:])
 
 
 def has_twin(groups: Ints, rows: Ints, among: Ints) -> Bools:
@@ -29,17 +31,18 @@ def has_twin(groups: Ints, rows: Ints, among: Ints) -> Bools:
     return present[groups[rows]]
 
 
+@once
 def _all_twins(study: Study) -> list[Twins]:
     if not len(study.split.train):
         raise CannotMeasureError("No training rows were given.")
-    found = [_describe(study, grouping) for grouping in study.once(groupings)]
+    found = [_describe(study, grouping) for grouping in groupings(study)]
     return sorted(found, key=lambda twins: (twins.source != "declared", not twins.test_rows))
 
 
 def _describe(study: Study, grouping: Grouping) -> Twins:
     groups, folds = grouping.groups, study.split.folds
     shared = np.concatenate([test[has_twin(groups, test, train)] for train, test in folds])
-    sizes = np.bincount(groups)
+    sizes, counted = np.bincount(groups), study.whole.twins.get(grouping.source) if study.whole else None
     return Twins.model_validate(
         {
             "source": grouping.source,
@@ -52,6 +55,7 @@ def _describe(study: Study, grouping: Grouping) -> Twins:
             "constant": grouping.constant,
             "pairs": _closest_pairs(study, grouping, study.holdout, sizes) if study.settings.examples else (),
         }
+        | (counted._asdict() if counted else {})
     )
 
 
@@ -76,7 +80,7 @@ def _closest_pairs(study: Study, grouping: Grouping, fold: Fold, sizes: Ints) ->
     pairs = []
     for at in closest:
         differing = tuple(name for name, differ in zip(columns, differs[at], strict=True) if differ)
-        first, second = study.examples([train[at], test[at]], [*keys, study.target, *differing[:6]])
+        first, second = example_rows(study, [train[at], test[at]], [*keys, study.target, *differing[:6]])
         pairs.append(
             TwinPair(train=first, test=second, differing=differing, group_rows=sizes[groups[test[at]]])
         )

@@ -16,7 +16,7 @@ _CODE_WORDS = {"code", "class", "type", "category", "kind", "zip", "postcode", "
 
 
 def measure_codes(study: Study) -> tuple[CodeColumn, ...]:
-    rows = study.sample(np.arange(len(study.table)), _ROWS, "looking for codes")
+    rows = study.sampler.draw(np.arange(len(study.table)), _ROWS, "looking for codes")
     numbers = study.inputs_of("number")
     candidates = {name: codes for name in numbers if (codes := _level_codes(study, name, rows)) is not None}
     if not candidates:

@@ -6,7 +6,8 @@ import numpy as np
 
 from heldout._arrays import Floats
 from heldout.match.groups import joined
-from heldout.measure.study import Study
+from heldout.measure.once import once
+from heldout.measure.split_table import SplitTable
 from heldout.schema.columns import CollinearGroup
 from heldout.schema.exceptions import CannotMeasureError
 
@@ -24,8 +25,8 @@ class Overlap(NamedTuple):
     identity: str | None = None
 
 
-def measure_collinearity(study: Study) -> tuple[CollinearGroup, ...]:
-    found = study.once(overlaps)
+def measure_collinearity(study: SplitTable) -> tuple[CollinearGroup, ...]:
+    found = overlaps(study)
     if not found and len(study.inputs_of("number")) > 1:
         raise CannotMeasureError(
             "There are too few rows, or too few columns that vary, to relate the columns."
@@ -36,13 +37,14 @@ def measure_collinearity(study: Study) -> tuple[CollinearGroup, ...]:
             vif=found[group[0]].vif,
             identities=tuple(filter(None, (found[name].identity for name in group)))[:_MOST_PARTNERS],
         )
-        for group in study.once(related_columns)
+        for group in related_columns(study)
     )
 
 
-def related_columns(study: Study) -> list[tuple[str, ...]]:
+@once
+def related_columns(study: SplitTable) -> list[tuple[str, ...]]:
     """Groups of columns that stand in for each other, the most redundant first."""
-    found = study.once(overlaps)
+    found = overlaps(study)
     names = sorted(found, key=lambda name: -(found[name].vif or np.inf))
     position = {name: index for index, name in enumerate(names)}
     redundant = [name for name in names if (found[name].vif or np.inf) >= _RELATED_VIF]
@@ -54,11 +56,12 @@ def related_columns(study: Study) -> list[tuple[str, ...]]:
     return [columns for columns in members if len(columns) > 1][:_MOST_GROUPS]
 
 
-def overlaps(study: Study) -> dict[str, Overlap]:
+@once
+def overlaps(study: SplitTable) -> dict[str, Overlap]:
     """Each number input's variance inflation factor on the training rows, and what it overlaps with."""
     rows = study.split.train if len(study.split.train) else study.split.test
     names = study.inputs_of("number")
-    x = study.table.matrix(names, study.sample(rows, _ROWS, "relating the columns"))
+    x = study.table.matrix(names, study.sampler.draw(rows, _ROWS, "relating the columns"))
     varies = np.fmax.reduce(x, axis=0) > np.fmin.reduce(x, axis=0)
     names, x = [name for name, keep in zip(names, varies, strict=True) if keep], x[:, varies]
     if len(names) < 2 or len(x) < min(_ROWS_A_COLUMN * len(names), _ROWS):

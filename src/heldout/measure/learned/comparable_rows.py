@@ -7,6 +7,7 @@ import numpy as np
 from heldout._arrays import Floats, Ints
 from heldout.measure.honest.discovery import groupings, time_column
 from heldout.measure.honest.ids import id_columns
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.stats.dependence import ranks
 from heldout.stats.shift import neighbour_likeness
@@ -40,13 +41,15 @@ class ComparableRows:
         return (1 + likeness) / (1 - likeness)
 
 
+@once
 def comparable_rows(study: Study) -> ComparableRows:
     purpose, table, time = "comparing training and test rows", study.table, time_column(study)
     whole = study.holdout
     train, test = (
-        study.random(purpose).permutation(study.sample(rows, _ROWS_A_SIDE, purpose)) for rows in whole
+        study.sampler.random(purpose).permutation(study.sampler.draw(rows, _ROWS_A_SIDE, purpose))
+        for rows in whole
     )
-    things = [grouping for grouping in study.once(groupings) if grouping.source in {"declared", "key"}]
+    things = [grouping for grouping in groupings(study) if grouping.source in {"declared", "key"}]
     # New things have new names, and later rows have later times. Neither is drift.
     expected = {
         time,

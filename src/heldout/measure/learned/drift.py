@@ -22,7 +22,7 @@ _BINS = 10
 
 
 def measure_drift(study: Study) -> Drift:
-    both = study.once(comparable_rows)
+    both = comparable_rows(study)
     if min(len(both.train), len(both.test)) < _FEWEST_ROWS:
         raise CannotMeasureError(f"It takes {_FEWEST_ROWS} rows on each side to compare them.")
     gaps = {name: _gap(study, both, name) for name in both.inputs}

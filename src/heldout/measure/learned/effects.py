@@ -8,6 +8,7 @@ from heldout._arrays import Floats, Ints
 from heldout.measure.learned.collinearity import overlaps
 from heldout.measure.learned.importance import shuffled_rows
 from heldout.measure.learned.local_effects import LocalEffect, local_effects
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.schema.learning import Effect, EffectPoint, Shape
 
@@ -27,7 +28,7 @@ class _Points(NamedTuple):
 
 
 def measure_effects(study: Study) -> dict[str, Effect]:
-    found, related = study.once(local_effects), study.once(overlaps)
+    found, related = local_effects(study), overlaps(study)
     # Without training rows, the test rows are the only yardstick.
     train = np.sort(study.split.train if len(study.split.train) else study.split.test)
     target = study.actual[train]
@@ -53,7 +54,7 @@ def measure_effects(study: Study) -> dict[str, Effect]:
 
 def _along(study: Study, name: str, local: LocalEffect, train: Ints, target: Floats) -> dict[str, Any]:
     """The fields that only a column with an order has."""
-    column, test = study.table.numbers(name), study.once(shuffled_rows)
+    column, test = study.table.numbers(name), shuffled_rows(study)
     values = column[train]
     if (missing := np.isnan(values)).any():
         values, target = values[~missing], target[~missing]
@@ -72,16 +73,17 @@ def _along(study: Study, name: str, local: LocalEffect, train: Ints, target: Flo
     if known.sum() > 1:
         fields["spread_ratio"] = _sd(tested[known]) / sd
     # What a slope fitted to nothing but errors like these would come to, on as many rows as training had.
-    errors, scores = study.once(_usual_errors), np.zeros(len(tested))
+    errors, scores = _usual_errors(study), np.zeros(len(tested))
     scores[known] = _scores(tested[known])
     in_units = test.resampler.standard_error(errors * scores) * len(tested) / max(1, known.sum()) ** 0.5
     fields["chance"] = max(in_units, _sd(errors)) / len(values) ** 0.5
     return fields
 
 
+@once
 def _usual_errors(study: Study) -> Floats:
     """Centred test errors, with the wildest reined in: a few far-off test rows say little about training."""
-    errors = study.once(shuffled_rows).errors
+    errors = shuffled_rows(study).errors
     errors = errors.clip(*np.quantile(errors, [_WILD, 1 - _WILD]))
     return errors - float(errors.mean())
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from heldout._arrays import Bools, Ints
 from heldout.measure.learned.comparable_rows import comparable_rows
+from heldout.measure.once import once
 from heldout.measure.study import Scored, Study, estimate
 from heldout.schema.base import Estimate
 from heldout.schema.drift import Extrapolation
-from heldout.stats.regression import RMSE
 
 # A row just past the end of the range is expected by chance, and no stretch for a model.
 _MARGIN = 0.05
@@ -15,7 +15,7 @@ _COLUMNS_KEPT = 10
 
 
 def measure_extrapolation(study: Study) -> Extrapolation:
-    names, scored = study.once(comparable_rows).inputs, study.last_fold.scored
+    names, scored = comparable_rows(study).inputs, study.last_fold.scored
     beyond = beyond_training(study, scored.rows, names)
     counts, outside = beyond.sum(axis=0), beyond.any(axis=1)
     return Extrapolation(
@@ -23,14 +23,14 @@ def measure_extrapolation(study: Study) -> Extrapolation:
         columns={
             names[at]: counts[at] for at in np.argsort(-counts, kind="stable")[:_COLUMNS_KEPT] if counts[at]
         },
-        rmse=_rmse(scored, np.flatnonzero(outside)),
-        other_rmse=_rmse(scored, np.flatnonzero(~outside)),
+        rmse=_rmse(study, scored, np.flatnonzero(outside)),
+        other_rmse=_rmse(study, scored, np.flatnonzero(~outside)),
     )
 
 
 def beyond_training(study: Study, rows: Ints, names: list[str]) -> Bools:
     """For each row and column, whether a number is well outside its training range."""
-    beyond, ranges = np.zeros((len(rows), len(names)), dtype=np.bool_, order="F"), study.once(_ranges)
+    beyond, ranges = np.zeros((len(rows), len(names)), dtype=np.bool_, order="F"), _ranges(study)
     for at, name in enumerate(names):
         if name in ranges:
             values, (low, high) = study.table.numbers(name)[rows], ranges[name]
@@ -38,6 +38,7 @@ def beyond_training(study: Study, rows: Ints, names: list[str]) -> Bools:
     return beyond
 
 
+@once
 def _ranges(study: Study) -> dict[str, tuple[float, float]]:
     train, ranges = np.sort(study.holdout.train), {}
     for name in study.inputs_of("number"):
@@ -47,7 +48,9 @@ def _ranges(study: Study) -> dict[str, tuple[float, float]]:
     return ranges
 
 
-def _rmse(scored: Scored, at: Ints) -> Estimate | None:
+def _rmse(study: Study, scored: Scored, at: Ints) -> Estimate | None:
     if not len(at):
         return None
-    return estimate(RMSE.interval(scored.actual[at], scored.predicted[at], scored.resampler.within(at)))
+    return estimate(
+        study.task.yardstick.interval(scored.actual[at], scored.predicted[at], scored.resampler.within(at))
+    )

@@ -9,6 +9,7 @@ from heldout._arrays import Floats, Ints
 from heldout.importance.losses import ShuffledLosses, shuffled_losses
 from heldout.measure.learned.collinearity import related_columns
 from heldout.measure.learned.local_effects import local_effects
+from heldout.measure.once import once
 from heldout.measure.study import Scored, Study
 from heldout.models.folds import OutOfFold
 from heldout.schema import words
@@ -32,32 +33,34 @@ class Shuffled:
 
 
 def measure_importance(study: Study) -> dict[str, Importance]:
-    found = study.once(shuffle_columns).importance
+    found = shuffle_columns(study).importance
     return {name: found[name,] for name in study.fitted.columns}
 
 
 def measure_shuffling(study: Study) -> Shuffling:
-    return study.once(shuffle_columns).how
+    return shuffle_columns(study).how
 
 
+@once
 def shuffled_rows(study: Study) -> Scored:
     """The test rows, or a sample of them."""
     scored = study.scored
     most = int(np.clip(_CELLS // max(1, len(study.inputs)), _FEWEST_ROWS, _MOST_ROWS))
     if len(scored.rows) <= most:
         return scored
-    kept = study.sample(np.arange(len(scored.rows)), most, "importance")
+    kept = study.sampler.draw(np.arange(len(scored.rows)), most, "importance")
     rows, resampler = scored.rows[kept], scored.resampler.within(kept)
     return Scored(rows, scored.actual[kept], scored.predicted[kept], study.weights(rows), resampler)
 
 
+@once
 def shuffle_columns(study: Study) -> Shuffled:
-    model, test, settings = study.fitted, study.once(shuffled_rows), study.settings
+    model, test, settings = study.fitted, shuffled_rows(study), study.settings
     if not model.columns:
         raise CannotMeasureError("The model reads no columns.")
     if not _varies(test.actual, test.weights):
         raise CannotMeasureError("The target is the same in every test row.")
-    sets = list(dict.fromkeys([*((name,) for name in model.columns), *study.once(related_columns)]))
+    sets = list(dict.fromkeys([*((name,) for name in model.columns), *related_columns(study)]))
     work = partial(
         shuffled_losses,
         model,
@@ -99,7 +102,7 @@ def _interval(
     study: Study, columns: Columns, drops: Floats, by_row: Floats
 ) -> tuple[float, float] | tuple[None, None]:
     """A row moves the importance in three ways: by its own loss, as a donor, and through R²'s variance."""
-    test, found = study.once(shuffled_rows), study.once(local_effects)
+    test, found = shuffled_rows(study), local_effects(study)
     mean, variance = float(drops.mean()), weighted.variance(test.actual, test.weights)
     # What a row's values do to the rows that receive them, as far as the columns act on their own.
     given = np.sum([found[name].at(study.table.numbers(name)[test.rows]) for name in columns], axis=0)
@@ -117,7 +120,7 @@ def _on_training_rows(study: Study, sets: list[Columns]) -> tuple[int, list[floa
     model, settings = study.fitted, study.settings
     if isinstance(model, OutOfFold):
         model = model.models[-1]  # the one that saw `split.train`
-    rows: Ints = study.sample(study.split.train, _TRAIN_ROWS, "training importance")
+    rows: Ints = study.sampler.draw(study.split.train, _TRAIN_ROWS, "training importance")
     errors = study.actual[rows] - model.predict(rows) if len(rows) else np.empty(0)
     rows, errors = rows[np.isfinite(errors)], errors[np.isfinite(errors)]
     actual, weights = study.actual[rows], study.weights(rows)

@@ -8,7 +8,7 @@ from heldout.schema.learning import JointImportance
 def measure_joint_importance(study: Study) -> tuple[JointImportance, ...]:
     joint = [
         JointImportance(columns=columns, **importance.model_dump())
-        for columns, importance in study.once(shuffle_columns).importance.items()
+        for columns, importance in shuffle_columns(study).importance.items()
         if len(columns) > 1
     ]
     return tuple(sorted(joint, key=lambda found: -found.mean))

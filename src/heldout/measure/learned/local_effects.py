@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.models.batches import moved_predictions
 
@@ -40,12 +41,13 @@ class LocalEffect:
         return np.where(self.values[nearest] == codes, self.effects[nearest], 0.0)
 
 
+@once
 def local_effects(study: Study) -> dict[str, LocalEffect]:
     model, split = study.fitted, study.split
     # With folds, the model answers only for rows that some fold held out.
     pool = split.train if len(split.train) and len(split.folds) == 1 else split.test
     most = int(np.clip(_CELLS // max(1, len(model.columns)) ** 2, _FEWEST_ROWS, _MOST_ROWS))
-    rows = study.sample(pool, most, "tracing effects")
+    rows = study.sampler.draw(pool, most, "tracing effects")
     slopes = model.slopes() or {}
     values = {name: study.table.numbers(name)[rows] for name in model.columns}
     is_ordered = {name: study.table.types[name] in ("number", "time") for name in model.columns}

@@ -7,42 +7,46 @@ import polars as pl
 
 from heldout._arrays import Floats
 from heldout.measure.good.baselines import baseline_predictions
-from heldout.measure.study import Study, estimate
+from heldout.measure.once import once
+from heldout.measure.study import Study, ends, estimate
+from heldout.measure.summed import Summary, Summed
 from heldout.schema import words
 from heldout.schema.cost import Cost
 from heldout.schema.exceptions import CannotMeasureError, HeldoutError
-from heldout.stats import weighted
-from heldout.stats.metric import UndefinedError
 from heldout.tables.formula import evaluate
 
 
-def measure_cost(study: Study) -> Cost:
-    costs = study.once(row_costs)
+def _summarise(study: Study) -> Summary:
+    costs, by = row_costs(study), study.tallying
     if costs is None:
         raise CannotMeasureError("No `cost` formula was given.")
-    resampler, volume = study.scored.resampler, study.settings.volume
-    net, gross = resampler.mean(costs).scaled(volume), resampler.mean_loss(np.abs(costs)).scaled(volume)
-    cost = Cost(
-        net=net.value,
-        net_low=net.low,
-        net_high=net.high,
-        gross=gross.value,
-        gross_low=gross.low,
-        gross_high=gross.high,
-    )
-    # A formula that the baseline's predictions break still prices the model's.
-    with suppress(HeldoutError, UndefinedError):
-        if (rival := baseline_predictions(study, study.settings.metric)) is not None:
+    summary = {"net": by.tally(costs), "gross": by.tally(np.abs(costs))}
+    if (rival := baseline_predictions(study, study.settings.metric)) is not None:
+        theirs = np.full(len(costs), np.nan)
+        with suppress(
+            HeldoutError
+        ):  # A formula that the baseline's predictions break still prices the model's.
             theirs = costs_of(study, rival)
-            against = {
-                "baseline_net": volume * weighted.mean(theirs, resampler.weights),
-                "baseline_gross": volume * weighted.mean(np.abs(theirs), resampler.weights),
-                "saving": estimate(resampler.mean(np.abs(theirs) - np.abs(costs)).scaled(volume)),
-            }
-            return cost.model_copy(update=against)
-    return cost
+        summary["their net"], summary["their gross"] = by.tally(theirs), by.tally(np.abs(theirs))
+        summary["saving"] = by.tally(np.abs(theirs) - np.abs(costs))
+    return summary
 
 
+def _finish(study: Study, sums: Summary) -> Cost:
+    volume, resampler = study.settings.volume, sums["net"].resampler
+    figures = ends("net", resampler.mean(sums["net"].shares).scaled(volume))
+    figures |= ends("gross", resampler.mean_loss(sums["gross"].shares).scaled(volume))
+    if "saving" in sums and not sums["saving"].left_out:
+        figures["baseline_net"] = volume * sums["their net"].mean
+        figures["baseline_gross"] = volume * sums["their gross"].mean
+        figures["saving"] = estimate(resampler.mean(sums["saving"].shares).scaled(volume))
+    return Cost(**figures)
+
+
+measure_cost = Summed(_summarise, _finish)
+
+
+@once
 def row_costs(study: Study) -> Floats | None:
     """The signed cost of each test row, for one case; None if the user gave no formula."""
     return costs_of(study, study.scored.predicted) if study.settings.cost else None

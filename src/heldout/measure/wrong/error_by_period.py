@@ -12,7 +12,7 @@ from heldout.schema.data import Period
 from heldout.schema.errors import PeriodError
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.stats import weighted
-from heldout.tasks.regression.measure.calibration import equal_bands
+from heldout.stats.bands import equal_bands
 
 _MOST_PERIODS = 16
 _ROWS_A_PERIOD = 10

@@ -3,6 +3,7 @@
 import numpy as np
 
 from heldout._arrays import Floats
+from heldout.measure.once import once
 from heldout.measure.study import Study, estimate
 from heldout.measure.wrong.slice_space import search_sample
 from heldout.schema.exceptions import CannotMeasureError
@@ -17,12 +18,13 @@ _ROUNDING = 1e-9
 
 def measure_error_growth(study: Study) -> ErrorGrowth | None:
     """None where the predictions do not vary or the errors are only rounding."""
-    return study.once(_growth)
+    return _growth(study)
 
 
+@once
 def prediction_sizes(study: Study) -> Floats:
     """The predictions, or their distances from zero if the errors follow those more closely."""
-    scored, sample = study.scored, study.once(search_sample)
+    scored, sample = study.scored, search_sample(study)
     if scored.predicted.min() >= 0:
         return scored.predicted
     misses = _miss_ranks(scored.errors[sample])
@@ -43,10 +45,11 @@ def _miss_ranks(errors: Floats) -> Floats:
     return ranks(np.abs(errors - np.median(errors)))
 
 
+@once
 def _growth(study: Study) -> ErrorGrowth | None:
     if not has_errors(study):
         return None
-    scored, sample, sizes = study.scored, study.once(search_sample), study.once(prediction_sizes)
+    scored, sample, sizes = study.scored, search_sample(study), prediction_sizes(study)
     size_ranks, miss_ranks = ranks(sizes[sample]), _miss_ranks(scored.errors[sample])
     if not (scale := size_ranks.std() * miss_ranks.std()):
         return None

@@ -1,17 +1,17 @@
 """The slices that the user asked for, whether or not they are weak."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-import polars as pl
 
-from heldout._arrays import Bools
+from heldout.measure.once import settled
 from heldout.measure.study import Study
-from heldout.measure.wrong.conditions import commonest, meets, round_cuts
-from heldout.measure.wrong.slice_figures import slice_of, slice_where
-from heldout.schema.exceptions import HeldoutError
+from heldout.measure.summed import Summary, Summed
+from heldout.measure.wrong.conditions import commonest, round_cuts
+from heldout.measure.wrong.slice_figures import Selection, finish_slice, meeting, summarise_slice
 from heldout.schema.slices import Condition, Slice
-from heldout.tables.formula import evaluate, parse_formula
+from heldout.tables.formula import parse_formula
 from heldout.tables.table import fold_name
 
 _MOST_LEVELS = 24
@@ -20,8 +20,24 @@ _MOST_NUMBERS = 12
 _RANGES = 4
 
 
-def measure_named_slices(study: Study) -> tuple[Slice, ...]:
-    slices = []
+def _summarise(study: Study) -> Summary:
+    return {at: summarise_slice(study, selection) for at, selection in enumerate(named_selections(study))}
+
+
+def _finish(study: Study, summary: Summary) -> tuple[Slice, ...]:
+    return tuple(
+        finish_slice(study, selection, summary[at])
+        for at, selection in enumerate(named_selections(study))
+        if summary[at]["rows"] or not selection.besides
+    )
+
+
+measure_named_slices = Summed(_summarise, _finish)
+
+
+@settled
+def named_selections(study: Study) -> list[Selection]:
+    selections = []
     limited = [limit.where for limit in study.settings.limits if limit.where]
     for text in dict.fromkeys([*study.settings.slice, *limited]):
         name = text if text in study.table.types else text.strip().removeprefix('"').removesuffix('"')
@@ -30,31 +46,18 @@ def measure_named_slices(study: Study) -> tuple[Slice, ...]:
             found = _by_column(study, study.table.find(name, "slice"), most)
         else:
             found = [_by_condition(study, text)]
-        slices += [slice_.model_copy(update={"named": text}) for slice_ in found]
-    return tuple(slices)
+        selections += [replace(selection, named=text) for selection in found]
+    return selections
 
 
-def rows_where(study: Study, text: str) -> Bools:
-    """Which test rows meet the user's condition."""
-    scored = study.scored
-    extra = {"actual": scored.actual, "predicted": scored.predicted}
-    holds = evaluate(text, "slice", study.table, scored.rows, extra)
-    if holds.dtype != pl.Boolean:
-        raise HeldoutError(
-            f"`slice` '{text}' gives values such as '{holds[0]}', not true or false. "
-            "Give a condition, such as age > 60, or the name of a column."
-        )
-    return holds.fill_null(False).to_numpy()
-
-
-def _by_condition(study: Study, text: str) -> Slice:
+def _by_condition(study: Study, text: str) -> Selection:
     extra = {"actual", "predicted"}
     names = [name for name in parse_formula(text, "slice").meta.root_names() if fold_name(name) not in extra]
-    columns = list(dict.fromkeys(study.table.find(name, "slice") for name in names))
-    return slice_of(study, rows_where(study, text), text, columns)
+    columns = tuple(dict.fromkeys(study.table.find(name, "slice") for name in names))
+    return Selection(text, columns, formula=text)
 
 
-def _by_column(study: Study, name: str, most_levels: int) -> list[Slice]:
+def _by_column(study: Study, name: str, most_levels: int) -> list[Selection]:
     """Slices that hold every test row once."""
     table, rows = study.table, study.scored.rows
     column, kind = table.frame[name].gather(rows), table.types[name]
@@ -72,8 +75,5 @@ def _by_column(study: Study, name: str, most_levels: int) -> list[Slice]:
         ]
     if column.has_nulls():
         conditions.append(Condition(column=name, kind="missing"))
-    slices = [slice_where(study, [condition]) for condition in conditions]
-    if sum(slice_.rows for slice_ in slices) < len(rows):
-        listed = np.logical_or.reduce([meets([condition], table, rows) for condition in conditions])
-        slices.append(slice_of(study, ~listed, f"{name} is any other value", [name]))
-    return slices
+    rest = Selection(f"{name} is any other value", (name,), besides=tuple(conditions))
+    return [*(meeting(study, [condition]) for condition in conditions), rest]

@@ -1,58 +1,109 @@
-"""The figures of a slice, from every test row."""
+"""Which rows a slice holds, and its figures from every test row."""
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import polars as pl
 
 from heldout._arrays import Bools
-from heldout.measure.study import Study
+from heldout.measure.study import Study, ends
+from heldout.measure.summed import Summary
 from heldout.measure.wrong.conditions import label_of, meets
 from heldout.measure.wrong.cost import row_costs
-from heldout.schema.metrics import METRICS, MetricName
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.slices import Condition, Slice
-from heldout.stats import weighted
-from heldout.stats.metric import UndefinedError
-from heldout.stats.regression import REGRESSION_METRICS, RMSE
+from heldout.stats.scores import UndefinedError
+from heldout.tables.formula import evaluate
 
 
-def slice_where(study: Study, conditions: Sequence[Condition]) -> Slice:
-    inside = meets(conditions, study.table, study.scored.rows)
-    columns = [condition.column for condition in conditions]
-    return slice_of(study, inside, label_of(conditions, study.table), columns, conditions)
+@dataclass(frozen=True)
+class Selection:
+    """The test rows that meet the user's `formula`, or else all of `conditions` and none of `besides`."""
+
+    label: str
+    columns: tuple[str, ...]
+    conditions: tuple[Condition, ...] = ()
+    besides: tuple[Condition, ...] = ()
+    formula: str | None = None
+    named: str | None = None  # the entry of the setting `slice` that asked for it
+
+    def inside(self, study: Study) -> Bools:
+        if self.formula is not None:
+            return _rows_where(study, self.formula)
+        inside = meets(self.conditions, study.table, study.split.test)
+        for condition in self.besides:
+            inside &= ~meets([condition], study.table, study.split.test)
+        return inside
 
 
-def slice_of(
-    study: Study, inside: Bools, label: str, columns: Sequence[str], conditions: Sequence[Condition] = ()
-) -> Slice:
-    scored, rows = study.scored, np.flatnonzero(inside)
-    metrics: dict[MetricName, float | None] = dict.fromkeys(METRICS)
-    figures: dict[str, float | None] = {}
+def meeting(study: Study, conditions: Sequence[Condition]) -> Selection:
+    columns = tuple(condition.column for condition in conditions)
+    return Selection(label_of(conditions, study.table), columns, tuple(conditions))
+
+
+def summarise_slice(study: Study, selection: Selection) -> Summary:
+    scored, inside = study.scored, selection.inside(study)
+    rows, others = np.flatnonzero(inside), ~inside * (1.0 if scored.weights is None else scored.weights)
+    sums: Summary = {
+        "rows": len(rows),
+        "other weight": others.sum(),
+        "other errors": (scored.errors * others).sum(),
+        "other squares": (others * scored.errors) @ scored.errors,
+    }
     if len(rows):
-        actual, predicted, resampler = (
-            scored.actual[rows],
-            scored.predicted[rows],
-            scored.resampler.within(rows),
-        )
-        weights, others = resampler.weights, ~inside * (1.0 if scored.weights is None else scored.weights)
-        for name in METRICS:
-            with suppress(UndefinedError):
-                metrics[name] = REGRESSION_METRICS[name].value(actual, predicted, weights)
-        rmse, bias = RMSE.interval(actual, predicted, resampler), resampler.mean(actual - predicted)
-        weight, other_weight = len(rows) if weights is None else weights.sum(), others.sum()
-        squares, other_squares = weight * rmse.value**2, (others * scored.errors) @ scored.errors
-        figures |= zip(
-            ("rmse", "rmse_low", "rmse_high", "bias", "bias_low", "bias_high"), (*rmse, *bias), strict=True
-        )
-        figures["row_share"] = weight / (weight + other_weight)
-        figures["error_share"] = float(squares / (squares + other_squares)) if squares else 0.0
-        if other_weight:
-            figures["other_rmse"] = float(other_squares / other_weight) ** 0.5
-            figures["other_bias"] = float(np.average(scored.errors, weights=others))
-        if (costs := study.once(row_costs)) is not None:
-            figures["cost_net"] = study.settings.volume * weighted.mean(costs[rows], weights)
-            figures["cost_gross"] = study.settings.volume * weighted.mean(np.abs(costs[rows]), weights)
-    return Slice.model_validate(
-        {"columns": columns, "label": label, "rows": len(rows), "conditions": conditions, "metrics": metrics}
-        | figures
+        actual, predicted, by = scored.actual[rows], scored.predicted[rows], study.tallying.within(rows)
+        sums["weight"] = len(rows) if by.weights is None else by.weights.sum()
+        sums["errors"] = by.tally(actual - predicted)
+        sums["yardstick"] = study.task.yardstick.summarise(actual, predicted, by)
+        sums["metrics"] = {
+            name: each.summarise(actual, predicted, by) for name, each in study.task.metrics.items()
+        }
+        if (costs := row_costs(study)) is not None:
+            sums |= {"net": by.tally(costs[rows]), "gross": by.tally(np.abs(costs[rows]))}
+    return sums
+
+
+def finish_slice(study: Study, selection: Selection, sums: Summary) -> Slice:
+    metrics: dict[str, float | None] = dict.fromkeys(study.task.metrics)
+    for name, score in sums.get("metrics", {}).items():
+        with suppress(UndefinedError):
+            metrics[name] = score and score.value
+    return Slice(
+        columns=selection.columns,
+        label=selection.label,
+        rows=sums["rows"],
+        conditions=selection.conditions,
+        named=selection.named,
+        metrics=metrics,
+        **(_figures(sums, study.settings.volume) if sums["rows"] else {}),
     )
+
+
+def _figures(sums: Summary, volume: float) -> dict[str, Any]:
+    rmse, errors = sums["yardstick"].interval(), sums["errors"]
+    weight, other_weight = sums["weight"], sums["other weight"]
+    squares, other_squares = weight * rmse.value**2, sums["other squares"]
+    figures = ends("rmse", rmse) | ends("bias", errors.resampler.mean(errors.shares))
+    figures["row_share"] = weight / (weight + other_weight)
+    figures["error_share"] = float(squares / (squares + other_squares)) if squares else 0.0
+    if other_weight:
+        figures["other_rmse"] = float(other_squares / other_weight) ** 0.5
+        figures["other_bias"] = float(sums["other errors"] / other_weight)
+    if "net" in sums:
+        figures |= {"cost_net": volume * sums["net"].mean, "cost_gross": volume * sums["gross"].mean}
+    return figures
+
+
+def _rows_where(study: Study, text: str) -> Bools:
+    scored = study.scored
+    extra = {"actual": scored.actual, "predicted": scored.predicted}
+    holds = evaluate(text, "slice", study.table, scored.rows, extra)
+    if holds.dtype != pl.Boolean:
+        raise HeldoutError(
+            f"`slice` '{text}' gives values such as '{holds[0]}', not true or false. "
+            "Give a condition, such as age > 60, or the name of a column."
+        )
+    return holds.fill_null(False).to_numpy()

@@ -6,6 +6,7 @@ import numpy as np
 
 from heldout._arrays import Bools, Floats, Ints
 from heldout.measure.honest.ids import id_columns
+from heldout.measure.once import once
 from heldout.measure.study import Study, estimate
 from heldout.measure.wrong.conditions import Menu, label_of, meets, menu_of
 from heldout.schema.slices import Condition, WorseSlice
@@ -33,13 +34,15 @@ class SliceSpace:
         return tuple(self.menus[column].condition(option) for column, option in found.choice)
 
 
+@once
 def search_sample(study: Study) -> Ints:
     """Positions among the test rows."""
-    return study.sample(np.arange(len(study.split.test)), _MOST_ROWS, "slice search")
+    return study.sampler.draw(np.arange(len(study.split.test)), _MOST_ROWS, "slice search")
 
 
+@once
 def slice_space(study: Study) -> SliceSpace:
-    table, positions, ids = study.table, study.once(search_sample), id_columns(study)
+    table, positions, ids = study.table, search_sample(study), id_columns(study)
     names = [name for name in study.descriptive if name not in ids and table.types[name] != "text"]
     rows = study.split.test[positions]
     names = [name for name in names if not _stands_in_for_target(study, name, rows)]
@@ -70,7 +73,7 @@ def cautious_error(resampler: Resampler, deviations: Floats) -> float:
 
 def worse_slices(study: Study, differences: Floats, resampler: Resampler) -> tuple[WorseSlice, ...]:
     """Slices where `differences`, one for each test row, stand out and are surely above zero. Worst first."""
-    space = study.once(slice_space)
+    space = slice_space(study)
     values, sampled = differences[space.positions], resampler.within(space.positions)
 
     def is_positive(found: Found, left: Bools) -> bool:

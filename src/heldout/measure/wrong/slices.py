@@ -1,13 +1,16 @@
 """Slices of the test rows in which a regression's errors lean one way, or scatter more widely."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from heldout._arrays import Bools, Floats, Ints
+from heldout.measure.once import settled
 from heldout.measure.study import Study
+from heldout.measure.summed import Summary, Summed
 from heldout.measure.wrong.error_growth import has_errors, measure_error_growth, prediction_sizes
-from heldout.measure.wrong.slice_figures import slice_where
+from heldout.measure.wrong.slice_figures import Selection, finish_slice, meeting, summarise_slice
 from heldout.measure.wrong.slice_space import MEAN_BAR, cautious_error, slice_space
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.slices import Slice
@@ -23,10 +26,42 @@ _STRATUM_ROWS = 40
 _CLEAR_STEP, _NO_TREND = 7.5, 2.5
 
 
-def measure_slices(study: Study) -> tuple[Slice, ...]:
+class _Candidate(NamedTuple):
+    selection: Selection
+    searched: Bools  # its rows among those that were searched
+    spread_ratio: float | None  # None where it is the bias that stands out
+
+
+def _summarise(study: Study) -> Summary:
+    summary: Summary = {
+        at: summarise_slice(study, each.selection) for at, each in enumerate(_candidates(study))
+    }
+    return summary | {"squared": study.tallying.tally(study.scored.errors**2)}
+
+
+def _finish(study: Study, summary: Summary) -> tuple[Slice, ...]:
+    slices = []
+    for at, (selection, searched, ratio) in enumerate(_candidates(study)):
+        piece = finish_slice(study, selection, summary[at])
+        slices.append(
+            (searched, _by_bias(piece, summary["squared"].mean) if ratio is None else _by_error(piece, ratio))
+        )
+    kept: list[tuple[Bools, Slice]] = []
+    for searched, piece in sorted(slices, key=lambda pair: -(pair[1].excess_share or 0)):
+        is_new = not any(overlaps(searched, other) for other, _ in kept)
+        if is_new and (piece.excess_share or 0) >= _SMALLEST_EXCESS:
+            kept.append((searched, piece))
+    return tuple(piece for _, piece in kept)
+
+
+measure_slices = Summed(_summarise, _finish)
+
+
+@settled
+def _candidates(study: Study) -> list[_Candidate]:
     if not has_errors(study):
-        return ()
-    space, scored = study.once(slice_space), study.scored
+        return []
+    space, scored = slice_space(study), study.scored
     if not space.menus:
         raise CannotMeasureError("No column of numbers, categories or times tells the test rows apart.")
     search = _Search(space.columns, scored.resampler.within(space.positions))
@@ -36,24 +71,15 @@ def measure_slices(study: Study) -> tuple[Slice, ...]:
     noisy, strata = search.noisy(misses), None
     growth = measure_error_growth(study)
     if noisy and growth and (growth.grows or (growth.correlation.low or 0) > 0):
-        sizes = study.once(prediction_sizes)[space.positions]
+        sizes = prediction_sizes(study)[space.positions]
         if not _is_step(noisy[0], misses, sizes):
             strata = ((ranks(sizes) + 0.5) * max(2, len(sizes) // _STRATUM_ROWS)).astype(np.int64)
             noisy = search.noisy(misses, strata)
-
-    squared_error = weighted.mean(scored.errors**2, scored.weights)
-    slices = [
-        (found, _by_bias(slice_where(study, space.conditions(found)), squared_error)) for found in biased
+    ratios = [search.spread_ratio(misses, found.inside, ~found.inside, strata) for found in noisy]
+    return [
+        _Candidate(meeting(study, space.conditions(found)), found.inside, ratio)
+        for found, ratio in zip([*biased, *noisy], [*[None] * len(biased), *ratios], strict=True)
     ]
-    for found in noisy:
-        ratio = search.spread_ratio(misses, found.inside, ~found.inside, strata)
-        slices.append((found, _by_error(slice_where(study, space.conditions(found)), ratio)))
-    kept: list[tuple[Found, Slice]] = []
-    for found, slice_ in sorted(slices, key=lambda pair: -(pair[1].excess_share or 0)):
-        is_new = not any(overlaps(found.inside, other.inside) for other, _ in kept)
-        if is_new and (slice_.excess_share or 0) >= _SMALLEST_EXCESS:
-            kept.append((found, slice_))
-    return tuple(slice_ for _, slice_ in kept)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,13 @@ from heldout.schema import words
 from heldout.schema.audit import Measurements
 
 
-@rule("good", needs=["conflicts"], quantity="share of the squared error that conflicts force", threshold=0.2)
+@rule(
+    "good",
+    needs=["conflicts"],
+    reads=["metrics"],
+    quantity="share of the squared error that conflicts force",
+    threshold=0.2,
+)
 def conflicting_twins(m: Measurements, threshold: float) -> Outcome:
     """The same record appears with different targets.
 

@@ -8,7 +8,13 @@ from heldout.schema.score import Baseline
 _WORTH_WAITING_FOR = 0.05
 
 
-@rule("good", needs=["baselines"], quantity="share of the baseline's error removed", threshold=0.01)
+@rule(
+    "good",
+    needs=["baselines"],
+    reads=["metrics", "calibration"],
+    quantity="share of the baseline's error removed",
+    threshold=0.01,
+)
 def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
     """The model does no better than a guess that needs no model.
 

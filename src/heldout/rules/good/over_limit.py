@@ -3,14 +3,18 @@ from collections.abc import Iterator
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
-from heldout.schema.gate import Limit
-from heldout.schema.metrics import METRICS, MetricName
+from heldout.schema.gate import COSTS, Limit
 from heldout.schema.slices import Slice
 
-_METRICS: dict[str, MetricName] = {name: name for name in METRICS}
 
-
-@rule("good", needs=[], quantity="how far the figure is past its limit", threshold=0)
+@rule(
+    "good",
+    needs=[],
+    reads=["metrics", "named_slices", "cost"],
+    quantity="how far the figure is past its limit",
+    threshold=0,
+    only_with="limit",
+)
 def over_limit(m: Measurements, threshold: float) -> Outcomes:
     """A metric or the cost is worse than the limit that you set.
 
@@ -33,17 +37,13 @@ def _check(m: Measurements, limit: Limit, threshold: float) -> Iterator[Outcome]
     if limit.where and (obstacle := _obstacle(named)):
         summary = f"The limit on '{limit.where}' cannot be checked: {obstacle}."
         yield Outcome("fail", summary, gist="a limit could not be checked")
-    metric = _METRICS.get(limit.quantity)
+    metric = m.metrics.get(_metric_named(m, limit.quantity))
 
     def figure(value: float) -> str:
-        return (
-            words.score(metric, value, m.settings.unit)
-            if metric
-            else words.amount(value, m.settings.cost_unit)
-        )
+        return metric.shown(value, m.settings.unit) if metric else words.amount(value, m.settings.cost_unit)
 
     for piece in slices if limit.where else [None]:
-        name = METRICS[metric].label if metric else f"The {limit.quantity.replace('_', ' ')}"
+        name = metric.label if metric else f"The {limit.quantity.replace('_', ' ')}"
         name += f" where {piece.label}" if piece else ""
         value, columns = _value(m, limit.quantity, piece), piece.columns if piece else ()
         if value is None:
@@ -54,7 +54,7 @@ def _check(m: Measurements, limit: Limit, threshold: float) -> Iterator[Outcome]
                 gist="a limit could not be checked",
             )
             continue
-        excess = limit.value - value if metric and METRICS[metric].higher_is_better else value - limit.value
+        excess = limit.value - value if metric and metric.higher_is_better else value - limit.value
         summary = f"{name} is {figure(value)}, against a limit of {figure(limit.value)}."
         if excess > 0 and figure(value) == figure(limit.value):
             summary = f"{name} misses its limit of {figure(limit.value)} by {figure(excess)}."
@@ -78,8 +78,9 @@ def _obstacle(slices: list[Slice]) -> str | None:
 
 
 def _value(m: Measurements, quantity: str, piece: Slice | None) -> float | None:
-    if metric := _METRICS.get(quantity):
-        return piece.metrics.get(metric) if piece else m.metrics[metric].value
+    if quantity not in COSTS:
+        scores = piece.metrics if piece else {name: score.value for name, score in m.metrics.items()}
+        return scores.get(_metric_named(m, quantity))
     net, gross = (
         (piece.cost_net, piece.cost_gross)
         if piece
@@ -88,3 +89,7 @@ def _value(m: Measurements, quantity: str, piece: Slice | None) -> float | None:
         else (None, None)
     )
     return gross if quantity == "cost" else None if net is None else abs(net)
+
+
+def _metric_named(m: Measurements, quantity: str) -> str:
+    return next((name for name in m.metrics if name.lower() == quantity), quantity)

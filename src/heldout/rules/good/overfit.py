@@ -10,6 +10,7 @@ _COSTLY = 0.2  # a challenger's gain; half of it must be beyond doubt
 @rule(
     "good",
     needs=["generalisation"],
+    reads=["challenge", "metrics"],
     quantity="share of the error on unseen rows that is absent in training",
     threshold=0.75,
 )
@@ -18,7 +19,7 @@ def overfit(m: Measurements, threshold: float) -> Outcome:
 
     What: The error on the training rows is under a quarter of that on unseen rows. This is a `warn` when
     a plain challenger also has a fifth less error on the test rows, and otherwise a `note`. Unless the split
-    is random, the unseen rows come from a refit within the training rows, so that drift is not blamed on
+    is random or by group, the unseen rows come from a refit within the training rows, so that drift is not blamed on
     the model.
 
     Why: Noise does not repeat, so a model that reproduces it adds it to every new prediction. A gap alone

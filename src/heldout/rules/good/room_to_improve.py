@@ -7,7 +7,13 @@ from heldout.schema.challenge import Challenger
 _NAMES = {"linear": "a plain linear model", "boosting": "a plain boosted model"}
 
 
-@rule("good", needs=["challenge"], quantity="share of the error that a challenger removes", threshold=0.2)
+@rule(
+    "good",
+    needs=["challenge"],
+    reads=["metrics"],
+    quantity="share of the error that a challenger removes",
+    threshold=0.2,
+)
 def room_to_improve(m: Measurements, threshold: float) -> Outcome:
     """A plain model does clearly better on the same columns.
 

@@ -1,7 +1,6 @@
 from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
-from heldout.schema.metrics import METRICS, as_error
 
 _USEFUL = 0.1
 _USELESS = 1
@@ -10,7 +9,11 @@ _FEWEST_ROWS = 30
 
 
 @rule(
-    "good", needs=["metrics", "errors"], quantity="the interval's half-width, over the score", threshold=0.15
+    "good",
+    needs=["metrics", "errors"],
+    reads=["baselines"],
+    quantity="the interval's half-width, over the score",
+    threshold=0.15,
 )
 def small_test_set(m: Measurements, threshold: float) -> Outcome:
     """There are too few test rows for a precise score.
@@ -26,23 +29,23 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
 
     Remedy: Test on more rows. `folds` tests on all that you have.
     """
-    # The largest error has no interval; RMSE's shows how well the errors are known.
-    name = as_error("rmse" if m.settings.metric == "max_error" else m.settings.metric)
-    score, rows = m.metrics[name], m.split.test_rows
+    # Where the metric has no interval, or is no size of an error, RMSE's shows how well the errors are known.
+    is_size = (
+        m.settings.metric != "max_error" and not m.metric.higher_is_better and (m.metric.value or 0) >= 0
+    )
+    score, rows = m.metric if is_size else m.metrics["rmse"], m.split.test_rows
     if rows >= _FEWEST_ROWS and m.is_exact:
         return Outcome("pass", "The predictions are exact, but for rounding.")
     remedy = "Test on more rows" + (", or on all of them with --folds 5." if _could_fold(m) else ".")
     if score.estimate is None or score.low is None or score.high is None or not score.value:
         if rows >= _FEWEST_ROWS:
-            return Outcome(
-                "skipped", f"{METRICS[name].label} is 0, undefined, or from a single group of rows."
-            )
+            return Outcome("skipped", f"{score.label} is 0, undefined, or from a single group of rows.")
         reach, summary = None, f"{words.count(rows, 'test row')} cannot give a score to rely on."
         needed = float(_FEWEST_ROWS)
     else:
         reach = (score.high - score.low) / 2 / score.value
-        span = words.span(score.estimate, share=METRICS[name].scale == "share")
-        summary = f"On {words.count(rows, 'test row')}, {METRICS[name].label} could be anywhere from {span}."
+        span = score.span(score.estimate)
+        summary = f"On {words.count(rows, 'test row')}, {score.label} could be anywhere from {span}."
         needed = max(rows * (reach / _USEFUL) ** 2, _FEWEST_ROWS)
     advice = f"{summary} About {words.rough(needed)} rows like these would give it to within 10%."
     if rows < _FEWEST_ROWS:

@@ -4,7 +4,13 @@ from heldout.schema import words
 from heldout.schema.audit import Measurements
 
 
-@rule("honest", needs=["chronology"], quantity="share of test rows before the last training row", threshold=0)
+@rule(
+    "honest",
+    needs=["chronology"],
+    reads=["inflation", "metrics"],
+    quantity="share of test rows before the last training row",
+    threshold=0,
+)
 def future_in_train(m: Measurements, threshold: float) -> Outcome:
     """The model was trained on rows from after the ones that it is tested on.
 

@@ -4,7 +4,13 @@ from heldout.schema.audit import Measurements
 from heldout.schema.columns import IdColumn
 
 
-@rule("honest", needs=["ids"], quantity="drop in R² when the id is shuffled", threshold=0.05)
+@rule(
+    "honest",
+    needs=["ids"],
+    reads=["importance"],
+    quantity="drop in R² when the id is shuffled",
+    threshold=0.05,
+)
 def id_as_feature(m: Measurements, threshold: float) -> Outcomes:
     """A row counter or an identifier is among the model's inputs.
 

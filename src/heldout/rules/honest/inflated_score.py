@@ -9,13 +9,16 @@ from heldout.rules.honest.damage import (
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema.audit import Measurements
 from heldout.schema.honesty import Inflation
-from heldout.schema.metrics import METRICS
 
 _CAUSES = {"columns": "target-leak", "time": "future-in-train"}
 
 
 @rule(
-    "honest", needs=["inflation"], quantity="share of the honest error that a leak hides", threshold=MATTERS
+    "honest",
+    needs=["inflation"],
+    reads=["metrics"],
+    quantity="share of the honest error that a leak hides",
+    threshold=MATTERS,
 )
 def inflated_score(m: Measurements, threshold: float) -> Outcomes:
     """A leak makes the score better than it will be in use.
@@ -42,7 +45,7 @@ def _judge(m: Measurements, inflation: Inflation, threshold: float) -> Outcome:
     columns = () if inflation.kind in {"copies", "near"} else inflation.columns
     if not inflates(inflation, threshold):
         return Outcome("pass", describe_harmless(m, inflation), columns, hidden.value)
-    sign = -1 if METRICS[m.settings.metric].higher_is_better else 1
+    sign = -1 if m.metric.higher_is_better else 1
     beats = sign * inflation.honest < sign * inflation.baseline
     reported = f"{m.score_range(inflation.reported_estimate)} {present_scheme(inflation)}"
     honest = f"{m.score_range(inflation.honest_estimate)} {honest_scheme(inflation)}"

@@ -10,7 +10,13 @@ _FEW_ROWS = 100
 _FEWEST_COPIED = 30
 
 
-@rule("honest", needs=["leaks"], quantity="share of the target left unexplained", threshold=UNEXPLAINED)
+@rule(
+    "honest",
+    needs=["leaks"],
+    reads=["inflation", "metrics"],
+    quantity="share of the target left unexplained",
+    threshold=UNEXPLAINED,
+)
 def target_leak(m: Measurements, threshold: float) -> Outcomes:
     """An input gives the answer away.
 

@@ -7,7 +7,13 @@ from heldout.schema.twins import Twins
 _SWALLOWED = 0.2
 
 
-@rule("honest", needs=["twins"], quantity="test rows with a twin in training", threshold=0)
+@rule(
+    "honest",
+    needs=["twins"],
+    reads=["other_twins", "chronology", "inflation", "metrics"],
+    quantity="test rows with a twin in training",
+    threshold=0,
+)
 def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
     """The same thing is in both the training and the test rows.
 

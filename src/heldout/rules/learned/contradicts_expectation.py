@@ -17,6 +17,7 @@ _CLEAR_CORRELATION = 0.1
 @rule(
     "learned",
     needs=["effects"],
+    reads=["importance"],
     quantity="the column's effect, in standard deviations of the target",
     threshold=0.05,
 )

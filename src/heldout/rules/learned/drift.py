@@ -8,7 +8,13 @@ _WORSE_FIT = 1.12
 _IMPORTANT = 0.01
 
 
-@rule("learned", needs=["drift"], quantity="largest gap in the share of rows below a value", threshold=0.15)
+@rule(
+    "learned",
+    needs=["drift"],
+    reads=["importance"],
+    quantity="largest gap in the share of rows below a value",
+    threshold=0.15,
+)
 def drift(m: Measurements, threshold: float) -> Outcomes:
     """The test rows are not like the training rows.
 

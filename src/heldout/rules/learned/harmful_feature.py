@@ -13,7 +13,13 @@ _NARROW = 0.4  # the test spread over the training spread
 _HIDDEN = 0.25  # the test importance over the training importance
 
 
-@rule("learned", needs=["importance"], quantity="R² gained by shuffling the column", threshold=0.01)
+@rule(
+    "learned",
+    needs=["importance"],
+    reads=["effects"],
+    quantity="R² gained by shuffling the column",
+    threshold=0.01,
+)
 def harmful_feature(m: Measurements, threshold: float) -> Outcomes:
     """The model does better on the test rows when a column is scrambled.
 

@@ -13,6 +13,7 @@ _LARGE_BIAS = 0.5  # in RMSEs of the other rows
 @rule(
     "wrong",
     needs=["slices"],
+    reads=["error_growth", "baselines"],
     quantity="share of the squared error that mending the slice would remove",
     threshold=0.05,
 )

@@ -5,7 +5,13 @@ from heldout.schema.compare import Comparison
 _MOST_LOST = 0.1
 
 
-@rule("wrong", needs=["worse_slices"], quantity="share of the test rows in the slice", threshold=0.02)
+@rule(
+    "wrong",
+    needs=["worse_slices"],
+    reads=["rows_lost"],
+    quantity="share of the test rows in the slice",
+    threshold=0.02,
+)
 def worse_slice(m: Comparison, threshold: float) -> Outcomes:
     """The challenger does worse than the champion on some kind of row.
 

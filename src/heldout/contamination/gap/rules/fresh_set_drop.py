@@ -3,7 +3,9 @@ from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 
 
-@rule("honest", needs=[], quantity="drop in the share of right answers", threshold=0.02)
+@rule(
+    "honest", needs=[], reads=["smallest_drop"], quantity="drop in the share of right answers", threshold=0.02
+)
 def fresh_set_drop(m: Gaps, threshold: float) -> Outcomes:
     """A language model does worse on fresh questions than on the public ones.
 

@@ -1,16 +1,16 @@
-"""From the drops of language models to a finished record."""
+"""From the drops of language models to a verdict."""
 
-from heldout.contamination.gap.record import GapRecord, Gaps
-from heldout.contamination.gap.rules.fresh_set_drop import fresh_set_drop
+from collections.abc import Sequence
+from typing import Any
+
+from heldout.contamination.gap.record import Gaps
 from heldout.rules.gate import conclude
 from heldout.schema import words
 from heldout.schema.findings import Finding
 
 
-def judge_gaps(m: Gaps) -> GapRecord:
-    judged = conclude([fresh_set_drop], m, m.settings)
-    fields = {name: getattr(m, name) for name in Gaps.model_fields}
-    return GapRecord(**fields, **judged, summary=_summary(m, judged["findings"][0]))
+def judge_gaps(m: Gaps, findings: Sequence[Finding]) -> dict[str, Any]:
+    return conclude(findings, m.settings) | {"summary": _summary(m, findings[0])}
 
 
 def _summary(m: Gaps, finding: Finding) -> str:

@@ -1,18 +1,19 @@
-"""From the items found in a corpus to a finished record."""
+"""From the items found in a corpus to a verdict."""
 
-from heldout.contamination.overlap.record import LEVELS, OverlapRecord, Overlaps
+from collections.abc import Sequence
+from typing import Any
+
+from heldout.contamination.overlap.record import LEVELS, Overlaps
 from heldout.contamination.overlap.rules.found_items import how_many
-from heldout.rules.catalog import OVERLAP_RULES
 from heldout.rules.gate import conclude
 from heldout.schema import words
+from heldout.schema.findings import Finding
 
 _HOW = {"exact": "word for word", "run": "in part", "rephrased": "in other words"}
 
 
-def judge_overlaps(m: Overlaps) -> OverlapRecord:
-    judged = conclude(OVERLAP_RULES, m, m.settings)
-    fields = {name: getattr(m, name) for name in Overlaps.model_fields}
-    return OverlapRecord(**fields, **judged, summary=_summary(m))
+def judge_overlaps(m: Overlaps, findings: Sequence[Finding]) -> dict[str, Any]:
+    return conclude(findings, m.settings) | {"summary": _summary(m)}
 
 
 def _summary(m: Overlaps) -> str:

@@ -7,6 +7,7 @@ from heldout.measure.study import Scored, Study, estimate
 from heldout.models.scales import SCALES
 from heldout.schema.errors import Band, Calibration, Cloud
 from heldout.stats import weighted
+from heldout.stats.bands import equal_bands
 
 _BANDS = 10
 _ROWS_A_BAND = 15
@@ -31,12 +32,6 @@ def measure_calibration(study: Study) -> Calibration:
         cloud=_cloud(scored),
         likely_scale=None if study.settings.prediction_scale else _likely_scale(study),
     )
-
-
-def equal_bands(values: Floats, count: int) -> Ints:
-    """Label rows from 0 by rising value, in up to `count` bands of about equal size. Ties stay together."""
-    cuts = np.unique(np.quantile(values, np.arange(1, count) / count, method="higher"))
-    return np.searchsorted(cuts[cuts > values.min()], values, side="right")
 
 
 def _miscalibration(
@@ -80,7 +75,7 @@ def _cloud(scored: Scored) -> Cloud:
 
 def _likely_scale(study: Study) -> str | None:
     scored = study.scored
-    at = study.random("scales").permutation(len(scored.rows))[:_ROWS_TO_TRY_SCALES]
+    at = study.sampler.random("scales").permutation(len(scored.rows))[:_ROWS_TO_TRY_SCALES]
     actual, predicted = scored.actual[at], scored.predicted[at]
     if (actual > predicted).mean() < 0.9:  # A logarithm is always below its number.
         return None

@@ -11,7 +11,13 @@ _LOPSIDED = 0.6
 _GLARING = 0.3
 
 
-@rule("wrong", needs=["errors"], quantity="share of the squared error that is bias", threshold=0.1)
+@rule(
+    "wrong",
+    needs=["errors"],
+    reads=["baselines", "calibration"],
+    quantity="share of the squared error that is bias",
+    threshold=0.1,
+)
 def biased_errors(m: Measurements, threshold: float) -> Outcome:
     """The model aims too high or too low on average.
 

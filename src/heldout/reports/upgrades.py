@@ -1,0 +1,19 @@
+"""What the JSON of earlier releases lacks. An upgrade only adds: every stored value stays."""
+
+from typing import Any
+
+from heldout.tasks import choose_task
+
+
+def upgrade_audit(stored: dict[str, Any]) -> dict[str, Any]:
+    """Of an audit or a comparison."""
+    return stored | {
+        field: _described(stored[field]) for field in ("metrics", "champion_metrics") if field in stored
+    }
+
+
+def _described(scores: dict[str, Any]) -> dict[str, Any]:
+    if all("label" in score for score in scores.values()):
+        return scores
+    known = {name: metric.description for name, metric in choose_task().metrics.items()}
+    return {name: known.get(name, {"label": name}) | score for name, score in scores.items()}

@@ -1,0 +1,41 @@
+"""Baselines that only a number target has: the last known value, and a flat line."""
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.measure.study import Study
+from heldout.measure.task import Guess
+from heldout.stats import weighted
+
+# One reading is a noisy guide to the present level, so the last period is at least this many rows.
+_LAST_PERIOD_ROWS = 20
+
+
+def guesses(study: Study) -> list[Guess]:
+    scored, last = study.scored, _last_known(study)
+    mean = study.whole.test_mean if study.whole else weighted.mean(scored.actual, scored.weights)
+    flat = Guess("flat", "a flat line at the test mean", np.full(len(scored.rows), mean))
+    return [flat] if last is None else [Guess("last", "the last known value", last), flat]
+
+
+def _last_known(study: Study) -> Floats | None:
+    """Each thing's last training value, or else the last training period's mean. Only for a later test."""
+    if not (study.settings.time and len(study.split.train)):
+        return None
+    times = study.table.numbers(study.settings.time)
+    if not all(times[fold.train].max() <= times[fold.test].min() for fold in study.split.folds):
+        return None
+    return np.concatenate([_carried_forward(study, times, *fold) for fold in study.split.folds])
+
+
+def _carried_forward(study: Study, times: Floats, train: Ints, test: Ints) -> Floats:
+    in_order = train[np.argsort(times[train], kind="stable")]
+    period = train[times[train] >= times[in_order[-min(_LAST_PERIOD_ROWS, len(train) // 10 + 1)]]]
+    level = weighted.mean(study.actual[period], study.weights(period))
+    if study.groups is None:
+        return np.full(len(test), level)
+    latest_first = in_order[::-1]
+    known, position = np.unique(study.groups[latest_first], return_index=True)
+    last = np.full(study.groups.max() + 1, level)
+    last[known] = study.actual[latest_first[position]]
+    return last[study.groups[test]]

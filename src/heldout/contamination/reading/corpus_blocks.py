@@ -104,7 +104,8 @@ def _json_lines(stream: IO[bytes], name: str, reading: CorpusReading, used: set[
 def _parsed(data: bytes, name: str, first_line: int, lines: int, fields: Sequence[str]) -> Documents:
     # Polars is several times faster, but tells no line, passes over blank ones, and gives nested values as JSON.
     with suppress(pl.exceptions.PolarsError):
-        frame = pl.read_ndjson(data, schema=dict.fromkeys(fields, pl.String))
+        # Not read_ndjson, which in Polars 1.31 can panic where a line ends in anything but a brace.
+        frame = pl.scan_ndjson(data, schema=dict.fromkeys(fields, pl.String)).collect()
         if len(frame) == lines and all(map(_is_plain, frame)):
             return _joined(frame, first_line)
     texts, numbers = [], []

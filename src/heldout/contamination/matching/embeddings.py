@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,12 +26,7 @@ class Embedder:
         onnxruntime.disable_telemetry_events()
         try:
             vocabulary, network = (_fetch(model, names) for names in _FILES)
-            tokenizer = tokenizers.Tokenizer.from_file(vocabulary)
-            tokenizer.padding, tokenizer.truncation = (
-                tokenizers.Padding(),
-                tokenizers.Truncation(max_length=_TOKENS),
-            )
-            self._tokenizer = tokenizer.compile()
+            self._tokenizer = _tokenizer(tokenizers, vocabulary)
             options = onnxruntime.SessionOptions()
             options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # slow on a busy machine
             self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
@@ -61,6 +57,17 @@ class Embedder:
         if vectors.ndim == 3:
             vectors = (vectors * mask[:, :, None]).sum(axis=1)
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
+
+
+def _tokenizer(tokenizers: Any, vocabulary: str) -> Any:
+    """One that pads and truncates. Version 1.0 of the library replaced the calls for both."""
+    tokenizer = tokenizers.Tokenizer.from_file(vocabulary)
+    if hasattr(tokenizer, "enable_padding"):
+        tokenizer.enable_padding()
+        tokenizer.enable_truncation(_TOKENS)
+        return tokenizer
+    tokenizer.padding, tokenizer.truncation = tokenizers.Padding(), tokenizers.Truncation(max_length=_TOKENS)
+    return tokenizer.compile()
 
 
 def _fetch(model: str, names: Sequence[str]) -> str:

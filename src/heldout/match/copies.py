@@ -1,6 +1,7 @@
 """Copied rows, told apart from the repeats that chance gives in a table of few distinct values."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
@@ -91,7 +92,13 @@ def _equal_pairs(hashes: Hashes) -> int:
 
 
 def _glance(column: pl.Series) -> pl.Series:
-    return column.sample(_GLANCE, seed=0) if len(column) > _GLANCE else column
+    return column.gather(_glanced_rows(len(column))) if len(column) > _GLANCE else column
+
+
+@lru_cache(maxsize=2)
+def _glanced_rows(count: int) -> Ints:
+    """Polars' own `sample` draws other rows from one version to the next."""
+    return np.sort(np.random.default_rng(0).choice(count, _GLANCE, replace=False))
 
 
 def _is_blank(columns: Sequence[pl.Series]) -> NDArray[np.bool_]:

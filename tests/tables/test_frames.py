@@ -114,3 +114,9 @@ def test_digits_stored_as_strings_are_codes_unless_they_are_the_target():
 def test_bad_sources_are_refused(source, message):
     with pytest.raises(HeldoutError, match=message):
         read(source)
+
+
+def test_float_levels_have_one_spelling():
+    values = [1e-7, 0.5, 2.0, 1e22]
+    table = read_table(pd.DataFrame({"a": pd.Categorical(values), "b": values}), Reading(categorical=["b"]))
+    assert table.frame["a"].to_list() == table.frame["b"].to_list() == ["1e-7", "0.5", "2", "1e+22"]

@@ -13,7 +13,7 @@ from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables import limits
-from heldout.tables.cells import Cells, column_names, counted, from_objects, matching
+from heldout.tables.cells import Cells, as_text, column_names, counted, from_objects, matching
 from heldout.tables.records import from_records
 from heldout.tables.table import Native
 
@@ -124,12 +124,7 @@ def _from_pandas(name: str, series: Any) -> pl.Series:
     """By way of NumPy, since Polars' own conversion needs pyarrow."""
     pandas = sys.modules["pandas"]
     if isinstance(series.dtype, pandas.CategoricalDtype):
-        levels = _from_pandas(name, series.cat.categories.to_series())
-        text = (
-            levels.cast(pl.String).str.strip_suffix(".0")
-            if levels.dtype.is_float()
-            else levels.cast(pl.String)
-        )
+        text = as_text(_from_pandas(name, series.cat.categories.to_series()))
         return text.gather(pl.Series(series.cat.codes.to_numpy()).replace(-1, None)).cast(pl.Categorical)
     if isinstance(series.dtype, pandas.DatetimeTZDtype):
         return _column(name, series.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")

@@ -45,7 +45,7 @@ def _layout(study: Study, time: str | None) -> list[tuple[float, float]]:
     side = np.zeros((2, len(study.table)))
     for index, rows in enumerate(study.split.folds[-1]):
         side[index, rows] = 1
-    order = np.argsort(study.table.numbers(time)) if time else np.arange(len(study.table))
+    order = np.argsort(study.table.numbers(time), kind="stable") if time else np.arange(len(study.table))
     runs = (
         side[:, rows].mean(axis=1).round(3) for rows in np.array_split(order, min(len(order), _LAYOUT_RUNS))
     )

@@ -122,7 +122,7 @@ def _nearest(
         for row, cosines in zip(
             batch, vectors[start : start + len(batch)] @ vectors[len(rows) :].T, strict=True
         ):
-            for at in np.argsort(-cosines)[:LEADS].tolist():
+            for at in np.argsort(-cosines, kind="stable")[:LEADS].tolist():
                 yield row, distinct[at]._replace(rank=-float(cosines[at]))
 
 

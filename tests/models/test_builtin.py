@@ -1,11 +1,14 @@
 import numpy as np
 import polars as pl
 import pytest
+import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
 
 from heldout.models import BUILTIN_MODELS, builtin_model, least_squares, out_of_fold
+from heldout.models.trees import fit_trees
 from heldout.schema.exceptions import HeldoutError
 from heldout.tables.table import Places, Table
 
@@ -193,3 +196,16 @@ def test_out_of_fold_routes_rows_and_their_donors():
     assert joined.slopes()["a"] == pytest.approx(-3, abs=0.1)
     with pytest.raises(ValueError, match="row 250"):
         joined.predict(np.array([250]))
+
+
+@pytest.mark.skipif(
+    tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9), reason="the reference is scikit-learn 1.9"
+)
+@pytest.mark.parametrize("count", [300, 6000])
+def test_a_weighted_forest_equals_scikit_learn(count):
+    (table, target), rows = mixed(count=count), np.arange(count)
+    weights = np.random.default_rng(0).uniform(0.1, 5, count)
+    fit = fit_trees("forest", table, list(table.types), rows, target, weights, seed=3, quick=True)
+    matrix = fit.matrix(rows, {})
+    reference = clone(fit.estimator).fit(matrix, fit.target(target), weights)
+    assert fit.estimator.predict(matrix) == pytest.approx(reference.predict(matrix))

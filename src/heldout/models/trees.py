@@ -91,7 +91,10 @@ def fit_trees(
         estimator = _forest(len(rows), len(encoders), seed, quick)
     fit = TreeFit(table, encoders, estimator, standard)
     with _threads_for(matrix := fit.matrix(rows, {})):
-        estimator.fit(matrix, scores, sample_weight=weights)
+        if kind == "boosting" or weights is None:
+            estimator.fit(matrix, scores, sample_weight=weights)
+        else:
+            _grow_by_weight(estimator, matrix, scores, weights)
     return fit
 
 
@@ -139,6 +142,28 @@ def _forest(rows: int, columns: int, seed: int, quick: bool) -> Any:
         n_jobs=-1,
         random_state=seed,
     )
+
+
+def _grow_by_weight(forest: Any, matrix: Floats, scores: Floats, weights: Floats) -> None:
+    """Each tree draws rows in proportion to their weights, exactly as in scikit-learn 1.9.
+
+    Version 1.6 draws them evenly, so a light row often has a leaf to itself and its weight is lost.
+    """
+    import joblib
+    from sklearn.tree import DecisionTreeRegressor
+
+    single, shares, rows = matrix.astype(np.float32), weights / weights.sum(), len(scores)
+    settings = {name: getattr(forest, name) for name in ("max_features", "min_samples_leaf")}
+
+    def grow(seed: int) -> Any:
+        drawn = np.random.RandomState(seed).choice(rows, forest.max_samples or rows, p=shares)
+        tree = DecisionTreeRegressor(random_state=seed, **settings)
+        return tree.fit(single, scores, sample_weight=np.bincount(drawn, minlength=rows))
+
+    seeds = np.random.RandomState(forest.random_state).randint(2**31 - 1, size=forest.n_estimators)
+    with ThreadPoolExecutor(joblib.cpu_count()) as pool:
+        forest.estimators_ = list(pool.map(grow, seeds.tolist()))
+    forest.n_features_in_, forest.n_outputs_ = matrix.shape[1], 1
 
 
 def _mean_of_trees(trees: list[Any], matrix: Floats) -> Floats:

@@ -26,6 +26,16 @@ def trained(name, data=TYPED):
     return booster(name).fit(data, Y, **arguments)
 
 
+def check_by_value(name, model, expected):
+    """It matches levels by value. XGBoost before 3.1 kept none, and must be refused."""
+    rows = ROWS[: len(expected)]
+    if name == "xgboost" and not hasattr(pytest.importorskip(name).Booster, "get_categories"):
+        with pytest.raises(HeldoutError, match="'shop' only by number"):
+            model.predict(rows)
+    else:
+        assert model.predict(rows) == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("name", ["lightgbm", "xgboost", "catboost"])
 class TestBoosters:
     def test_gets_its_order_and_is_refitted_alike(self, name):
@@ -44,9 +54,20 @@ class TestBoosters:
             data.to_csv(data := tmp_path / "test.csv", index=False)
         elif kind == "polars":
             data = pl.DataFrame(data.to_dict("list"))
-        assert model_of(fitted, data).predict(ROWS[: keep.sum()]) == pytest.approx(
-            fitted.predict(TYPED)[keep]
-        )
+        check_by_value(name, model_of(fitted, data), fitted.predict(TYPED)[keep])
+
+    def test_fewer_levels_in_the_type_of_its_training(self, name):
+        fitted, data = trained(name), TYPED[X["shop"] != "x"]
+        assert model_of(fitted, data).predict(ROWS[: len(data)]) == pytest.approx(fitted.predict(data))
+
+    def test_is_refitted_on_strings(self, name):
+        fitted = trained(name)
+        assert model_of(fitted, X).fit(ROWS, Y, None).predict(ROWS) == pytest.approx(fitted.predict(TYPED))
+
+    def test_unfitted_it_takes_a_polars_frame(self, name):
+        model = model_of(booster(name), pl.DataFrame(X[NUMBERS].to_dict("list")))
+        expected = booster(name).fit(X[NUMBERS], Y).predict(X[NUMBERS])
+        assert model.fit(ROWS, Y, None).predict(ROWS) == pytest.approx(expected)
 
     def test_its_own_file_loads_without_trust(self, name, tmp_path):
         typed = TYPED.astype({"model year": "category"}) if name != "catboost" else TYPED
@@ -56,7 +77,7 @@ class TestBoosters:
         X[X.columns[::-1]].to_csv(tmp_path / "data.csv", index=False)
         model = model_of(str(path), tmp_path / "data.csv")
         assert not model.can_refit
-        assert model.predict(ROWS) == pytest.approx(fitted.predict(typed))
+        check_by_value(name, model, fitted.predict(typed))
 
     @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
     def test_fitted_on_an_array(self, name):
@@ -139,7 +160,10 @@ class TestStatsmodels:
         import statsmodels.formula
 
         pytest.importorskip(engine)
-        monkeypatch.setattr(statsmodels.formula.options, "formula_engine", engine)
+        if hasattr(statsmodels.formula, "options"):
+            monkeypatch.setattr(statsmodels.formula.options, "formula_engine", engine)
+        elif engine != "patsy":
+            pytest.skip("statsmodels has only patsy before 0.15")
         formula, data = 'y ~ np.log(b) + Q("model year") + C(shop)', X.assign(y=Y)
         results = sm.OLS.from_formula(formula, data).fit()
         gappy = X.assign(b=X["b"].where(ROWS != 100))

@@ -17,9 +17,11 @@ class Needs:
     ignored: frozenset[str] = frozenset()  # among `names`, those that it throws away
     reads_text: bool = True  # and times
     pandas: bool = False  # no other kind of frame will do
+    reads_arrow: bool = True  # a PyArrow table
     underscores: bool = False  # `names` have underscores where the user's have spaces
     categories: bool = False  # strings must come as a categorical type,
     categorical: frozenset[int] = frozenset()  # and so must the columns at these positions
+    by_code: bool = False  # it knows their levels only by number, so they must be numbered as in training
 
 
 class Adapter:

@@ -1,6 +1,9 @@
 """What LightGBM, XGBoost and CatBoost remember about their training, and how to repeat it."""
 
 import json
+import re
+import sys
+from dataclasses import replace
 from typing import Any
 
 from heldout.models.adapter import Adapter, Needs, classifier_error, library
@@ -8,13 +11,14 @@ from heldout.models.adapter import Adapter, Needs, classifier_error, library
 _CLASSIFYING = ("binary", "multi")  # how the names of such objectives begin
 _CATBOOST_LOGGING = {"verbose", "silent", "logging_level", "verbose_eval"}
 _CATBOOST_ROUNDS = {"iterations", "n_estimators", "num_boost_round", "num_trees"}
+_FIRST_TO_READ_POLARS = {"lightgbm": (4, 7), "xgboost": (3, 1), "catboost": (1, 2, 9)}
 
 
 def bare_booster(booster: Any) -> Adapter:
     """A booster without its estimator, and so without all that it would take to train it again."""
     predict = booster.predict
     if library(booster) == "lightgbm":
-        classifies = str(booster.params.get("objective")).startswith(_CLASSIFYING)
+        classifies = str(_lightgbm_settings(booster).get("objective")).startswith(_CLASSIFYING)
     elif library(booster) == "xgboost":
         objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
         classifies = objective.startswith(_CLASSIFYING)
@@ -30,8 +34,21 @@ def bare_booster(booster: Any) -> Adapter:
     return Adapter(booster, predict, booster_needs(booster))
 
 
+def needs_pandas(model: Any) -> bool:
+    """Whether it is a booster from before its library read Polars frames."""
+    if (name := library(model)) not in _FIRST_TO_READ_POLARS:
+        return False
+    version = tuple(map(int, re.findall(r"\d+", sys.modules[name].__version__)))
+    return version < _FIRST_TO_READ_POLARS[name]
+
+
 def booster_needs(model: Any) -> Needs:
     """Of a fitted booster, or of the estimator around one."""
+    needs = _recorded_needs(model)
+    return replace(needs, pandas=True) if needs.names and needs_pandas(model) else needs
+
+
+def _recorded_needs(model: Any) -> Needs:
     if library(model) == "lightgbm":
         booster = getattr(model, "booster_", model)
         names = tuple(booster.feature_name())
@@ -50,7 +67,13 @@ def booster_needs(model: Any) -> Needs:
         if not booster.feature_names:
             return Needs(count=booster.num_features())
         categorical = frozenset(at for at, kind in enumerate(booster.feature_types or ()) if kind == "c")
-        return Needs(tuple(booster.feature_names), categories=bool(categorical), categorical=categorical)
+        by_code = bool(categorical) and not _xgboost_kept_levels(booster)
+        return Needs(
+            tuple(booster.feature_names),
+            categories=bool(categorical),
+            categorical=categorical,
+            by_code=by_code,
+        )
     names = tuple(model.feature_names_)
     return Needs(count=len(names)) if names == tuple(map(str, range(len(names)))) else Needs(names)
 
@@ -95,6 +118,17 @@ def hush(clone: Any) -> None:
             clone.set_params(verbose=False)
 
 
+def _xgboost_kept_levels(booster: Any) -> bool:
+    """A model that was trained before version 3.1 has none, whichever version loads it."""
+    return hasattr(booster, "get_categories") and not booster.get_categories().empty()
+
+
+def _lightgbm_settings(booster: Any) -> Any:
+    """LightGBM 4.6 leaves `params` empty in a booster that it read from a string."""
+    return booster.params or booster._get_loaded_param()
+
+
 def _lightgbm_categorical(booster: Any) -> list[int]:
-    given = booster.params.get("categorical_column") or booster.params.get("categorical_feature") or ()
+    settings = _lightgbm_settings(booster)
+    given = settings.get("categorical_column") or settings.get("categorical_feature") or ()
     return [at for at in given if isinstance(at, int)]

@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ class Estimator(Adapter):
     def __init__(self, model: Any, *, is_fitted: bool | None = None) -> None:
         self.is_fitted = _is_fitted(model) if is_fitted is None else is_fitted
         needs = _fitted_needs(model) if self.is_fitted else _unfitted_needs(model)
+        needs = replace(needs, reads_arrow=_reads_arrow(model))
         super().__init__(model, lambda data: model.predict(data), needs)  # some gain `predict` in fitting
         last = _innermost(model, -1)
         if _classifies(last):
@@ -76,7 +78,15 @@ def _fitted_needs(model: Any) -> Needs:
 def _unfitted_needs(model: Any) -> Needs:
     first = _innermost(model, 0)
     categories = library(first) in ("lightgbm", "xgboost") or _is_a(first, "HistGradientBoostingRegressor")
-    return Needs(reads_text=any(map(_may_read_text, _parts(model))), categories=categories)
+    reads_text = any(map(_may_read_text, _parts(model)))
+    return Needs(reads_text=reads_text, pandas=boosters.needs_pandas(first), categories=categories)
+
+
+def _reads_arrow(model: Any) -> bool:
+    """scikit-learn 1.6 cannot pick columns from a PyArrow table."""
+    import sklearn
+
+    return not (sklearn.__version__.startswith("1.6.") and _is_a(_innermost(model, 0), "ColumnTransformer"))
 
 
 def _may_read_text(part: Any) -> bool:

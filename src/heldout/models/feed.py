@@ -8,7 +8,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import polars as pl
-from narwhals.dependencies import is_pandas_dataframe
+from narwhals.dependencies import is_pandas_dataframe, is_pyarrow_table
 
 from heldout._arrays import Ints
 from heldout.models.adapter import Needs
@@ -20,6 +20,7 @@ from heldout.tables.table import Table
 class Feed:
     data: Any  # every row of the table
     columns: tuple[str, ...]  # the table's name for each of its columns
+    guessed: tuple[str, ...] = ()  # those whose levels may not be numbered as the model learned them
 
     def take(self, rows: Ints, donors: Donors) -> Any:
         """A copy, which the model is free to change."""
@@ -32,7 +33,9 @@ class Feed:
         if is_pandas_dataframe(self.data):
             return _take_pandas(self.data, rows, swaps)
         frame = nw.from_native(self.data, eager_only=True)
-        return frame[rows].with_columns(frame[:, at][given] for at, given in swaps.items()).to_native()
+        # Older Narwhals takes rows by an array from a PyArrow frame, but not from one of its columns.
+        swapped = (frame[:, [at]][given][:, 0] for at, given in swaps.items())
+        return frame[rows].with_columns(swapped).to_native()
 
 
 def build_feed(table: Table, labels: Mapping[str, str], needs: Needs) -> Feed:
@@ -51,7 +54,7 @@ def build_feed(table: Table, labels: Mapping[str, str], needs: Needs) -> Feed:
     if needs.count is not None and all(isinstance(label, str) for label in own):
         return Feed(_to_array(_plain(table, columns)), columns)
 
-    if native and (is_pandas_dataframe(native.data) or not needs.pandas):
+    if native and _is_readable(native.data, needs):
         frame = nw.from_native(native.data, eager_only=True)
         frame = frame[:, [frame.columns.index(label) for label in own]]
     else:
@@ -60,7 +63,20 @@ def build_feed(table: Table, labels: Mapping[str, str], needs: Needs) -> Feed:
     if needs.names is not None:
         pairs = zip(own, labels.values(), strict=True)
         frame = frame.rename({old: new for old, new in pairs if not _is_same(old, new, needs)})
-    return Feed(_with_categories(frame, needs), columns)
+    return Feed(_with_categories(frame, needs), columns, _guessed(frame, columns, needs))
+
+
+def _is_readable(frame: Any, needs: Needs) -> bool:
+    if needs.pandas:
+        return is_pandas_dataframe(frame)
+    return needs.reads_arrow or not is_pyarrow_table(frame)
+
+
+def _guessed(frame: "nw.DataFrame[Any]", columns: Sequence[str], needs: Needs) -> tuple[str, ...]:
+    """Only a categorical type that the user chose tells how the levels were numbered."""
+    kinds = frame.schema.dtypes()
+    coded = sorted(needs.categorical) if needs.by_code else ()
+    return tuple(columns[at] for at in coded if kinds[at] not in (nw.Categorical, nw.Enum))
 
 
 def _is_same(label: Any, trained: str, needs: Needs) -> bool:
@@ -79,6 +95,8 @@ def _with_categories(frame: "nw.DataFrame[Any]", needs: Needs) -> Any:
     if is_pandas_dataframe(data):
         return data.astype(dict.fromkeys(recast, "category"))
     strings = [label for label in recast if frame.schema[label] == nw.String]
+    if isinstance(data, pl.DataFrame):  # the newest XGBoost refuses a Categorical
+        return data.cast({label: pl.Enum(data[label].drop_nulls().unique().sort()) for label in strings})
     return frame.with_columns(frame[label].cast(nw.Categorical) for label in strings).to_native()
 
 

@@ -56,9 +56,9 @@ def statistical(results: Any, known: Collection[str]) -> Adapter:
         )
     if formula := getattr(model, "formula", None):
         names = _variables(str(formula), known if model.data.frame is None else model.data.frame)
-        return Statistical(
-            results, partial(_from_formula, model.data.model_spec), Needs(names, pandas=True), results
-        )
+        # statsmodels 0.15 renamed it.
+        spec = model.data.model_spec if hasattr(model.data, "model_spec") else model.data.design_info
+        return Statistical(results, partial(_from_formula, spec), Needs(names, pandas=True), results)
     columns = list(map(str, model.exog_names))
     constant = next(
         (at for at, column in enumerate(columns) if column.lower() in ("const", "intercept")), None

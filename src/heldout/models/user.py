@@ -13,6 +13,7 @@ from heldout.models.feed import Feed
 from heldout.models.model import Donors, Model
 from heldout.models.slopes import measure_slopes
 from heldout.schema.exceptions import HeldoutError, ModelError
+from heldout.tables.cells import listed
 from heldout.tables.table import Table
 
 _MESSAGE_LENGTH = 500
@@ -57,7 +58,8 @@ class UserModel:
             adapter = self.adapter.fit(data, target, weights, self.seed)
         # Only once it is fitted does a pipeline tell which columns it throws away.
         columns = tuple(name for name in self.columns if name not in adapter.needs.ignored)
-        return replace(self, adapter=adapter, columns=columns, held=held)
+        feed = replace(self.feed, guessed=())  # the copy learned this feed's numbering
+        return replace(self, adapter=adapter, feed=feed, columns=columns, held=held)
 
     def data(self, rows: Ints, donors: Donors) -> Any:
         """What the user's object is given."""
@@ -68,6 +70,12 @@ class UserModel:
     def predict(self, rows: Ints, donors: Donors | None = None) -> Floats:
         if not len(rows):
             return np.empty(0)
+        if self.feed.guessed:
+            raise HeldoutError(
+                f"The model {self.name} knows the levels of {listed(self.feed.guessed)} only by number, as "
+                "XGBoost did before 3.1, so it could take one for another. Give a pandas frame with the "
+                "categorical types of its training, or give its predictions as `prediction`."
+            )
         data = self.data(rows, donors or {})
         with self._blamed("while it predicted"):
             output = np.asarray(self.adapter.predict(data))

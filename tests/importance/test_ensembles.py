@@ -9,6 +9,7 @@ from sklearn import ensemble, linear_model, tree
 
 from heldout.importance.ensembles import ensemble as ensemble_module
 from heldout.importance.ensembles import kernel, read_ensemble
+from heldout.models.boosters import needs_pandas
 
 SETS, SINGLES = [[], [0], [1], [2], [3], [4], [0, 1], [1, 3, 4]], 6
 
@@ -177,6 +178,7 @@ def test_boosters_read_categories_by_value(library, tolerance):
     check(model, data, tolerance, repeats=1)
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 @pytest.mark.parametrize("library", ["sklearn", "lightgbm", "xgboost"])
 def test_polars(library):
     x, y = sample(0)
@@ -189,7 +191,12 @@ def test_polars(library):
         model = ensemble.HistGradientBoostingRegressor(max_iter=8)
     else:
         model = booster(library, n_estimators=8)
-    check(model.fit(data, y), data, 1e-5 if library == "xgboost" else 1e-9, repeats=1)
+    # Older boosters cannot be fitted on a Polars frame.
+    model.fit(data.to_pandas() if needs_pandas(model) else data, y)
+    if library == "xgboost" and needs_pandas(model):  # it kept no levels to match the frame's with
+        assert read_ensemble(model, data) is None
+    else:
+        check(model, data, 1e-5 if library == "xgboost" else 1e-9, repeats=1)
 
 
 @pytest.mark.filterwarnings("ignore:.*eval_set")
@@ -225,7 +232,7 @@ def test_other_models_are_not_read():
         tree.DecisionTreeClassifier().fit(x, y > 9),
         ensemble.GradientBoostingRegressor(n_estimators=2, init=linear_model.Ridge()).fit(x, y),
         booster("lightgbm", n_estimators=2, linear_tree=True).fit(x, y),
-        booster("xgboost", n_estimators=2, booster="dart").fit(x, y),
+        booster("xgboost", n_estimators=2, booster="dart", rate_drop=0.5, one_drop=True).fit(x, y),
         booster("xgboost", n_estimators=2).fit(x, np.c_[y, y]),
     ):
         assert read_ensemble(model, x) is None
@@ -239,8 +246,8 @@ def test_orders_outside_the_matrix_are_refused():
 
 
 def test_compiling_needs_no_cache(monkeypatch):
-    # This locator serves only notebooks, so Numba finds nowhere to keep a cache, as in a read-only install.
-    monkeypatch.setattr(numba.config, "CACHE_LOCATOR_CLASSES", "IPythonCacheLocator")
+    # Numba finds nowhere to keep a cache, as in a read-only install.
+    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
 
     def double(number):
         return 2 * number

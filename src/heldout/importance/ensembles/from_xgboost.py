@@ -23,10 +23,12 @@ def read_xgboost(model: Any, data: Any) -> tuple[Ensemble, Floats]:
     if (
         learner["gradient_booster"]["name"] != "gbtree"
         or objective not in _PLAIN | _LOGARITHMIC
-        or base.size > 1
+        or int(learner["learner_model_param"]["num_target"]) > 1
     ):
         raise UnsupportedError
     forest = learner["gradient_booster"]["model"]
+    if "weight_drop" in forest:  # newer versions save a booster with dropout under the plain name
+        raise UnsupportedError
     best = booster.attr("best_iteration")
     count = forest["iteration_indptr"][-1 if best is None else int(best) + 1]
     trees = join([_tree(tree) for tree in forest["trees"][:count]])
@@ -90,7 +92,8 @@ def _codes(column: Any, encoding: dict[str, Any] | None) -> Floats:
     elif encoding:
         names = column.cast(nw.String)
         levels = names.drop_nulls().unique().to_list()
-        codes = names.replace_strict(levels, range(len(levels)), default=-1, return_dtype=nw.Int64).to_numpy()
+        numbered = names.replace_strict(levels, list(range(len(levels))), return_dtype=nw.Int64)
+        codes = numbered.fill_null(-1).to_numpy()
     else:
         raise UnsupportedError
     known = encoding["values"] if encoding else levels

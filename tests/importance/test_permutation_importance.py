@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from lightgbm import LGBMRegressor
 from sklearn import ensemble, inspection, linear_model, preprocessing
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
@@ -20,7 +19,6 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
-from xgboost import XGBRegressor
 
 from heldout import HeldoutError, permutation_importance
 from heldout.importance import drops, paths, shuffles
@@ -72,6 +70,14 @@ class Function(RegressorMixin, BaseEstimator):
         return self.function(data)
 
 
+def lightgbm(**settings):
+    return pytest.importorskip("lightgbm").LGBMRegressor(**settings)
+
+
+def xgboost(**settings):
+    return pytest.importorskip("xgboost").XGBRegressor(**settings)
+
+
 FAMILIES = {
     "least squares": (LinearRegression(), X, "linear"),
     "encoded": (encoded(Ridge()), FRAME, "linear"),
@@ -85,8 +91,8 @@ FAMILIES = {
     "boosting": (ensemble.GradientBoostingRegressor(n_estimators=10), X, "trees"),
     "histograms": (ensemble.HistGradientBoostingRegressor(max_iter=10), FRAME, "trees"),
     "encoded forest": (encoded(ensemble.RandomForestRegressor(5), sparse_threshold=1), FRAME, "trees"),
-    "LightGBM": (LGBMRegressor(n_estimators=10, min_data_per_group=5, verbose=-1), FRAME, "trees"),
-    "XGBoost": (XGBRegressor(n_estimators=10, enable_categorical=True), FRAME, "trees"),
+    "LightGBM": (lambda: lightgbm(n_estimators=10, min_data_per_group=5, verbose=-1), FRAME, "trees"),
+    "XGBoost": (lambda: xgboost(n_estimators=10, enable_categorical=True), FRAME, "trees"),
     "link": (linear_model.PoissonRegressor(), X, "general"),
     "products": (make_pipeline(preprocessing.PolynomialFeatures(), Ridge()), X, "general"),
     "rotated": (make_pipeline(PCA(2), Ridge()), X, "general"),
@@ -99,8 +105,9 @@ FAMILIES = {
 @pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weighted"])
 def test_each_family_equals_scikit_learn(family, weights):
     model, data, path = FAMILIES[family]
+    model = model() if callable(model) else clone(model)  # optional libraries are imported late, to skip
     tolerance = 1e-5 if family == "XGBoost" else 1e-9
-    compare(clone(model).fit(data[:200], Y[:200]), data, path, tolerance=tolerance, sample_weight=weights)
+    compare(model.fit(data[:200], Y[:200]), data, path, tolerance=tolerance, sample_weight=weights)
 
 
 @pytest.mark.parametrize("family", ["least squares", "tree", "link"])
@@ -231,9 +238,7 @@ def test_columns_that_moved_since_fitting_keep_their_own_importance():
 
 
 def test_xgboost_is_asked_where_absent_cells_are_missing():
-    compare(
-        encoded(XGBRegressor(n_estimators=3), sparse_threshold=1).fit(FRAME, Y), FRAME, "general", Y, 1e-5
-    )
+    compare(encoded(xgboost(n_estimators=3), sparse_threshold=1).fit(FRAME, Y), FRAME, "general", Y, 1e-5)
 
 
 @pytest.mark.parametrize("size", [100, 1 / 3])

@@ -35,7 +35,7 @@ def test_no_error_request_or_sideways_overflow(browser, request, tmp_path, name,
     page = browser.new_page(viewport={"width": width, "height": 800})
     messages, requests = [], []
     page.on("console", lambda message: messages.append(message.text))
-    page.on("pageerror", messages.append)
+    page.on("pageerror", lambda error: messages.append(error))
     page.on("request", lambda sent: requests.append(sent.url))
     page.goto(path.as_uri())
     assert (messages, requests) == ([], [path.as_uri()])

@@ -63,8 +63,9 @@ def test_splitters_work_in_scikit_learn(routing):
     cars = heldout.datasets.cars()
     x, y, names = cars.drop("mpg", "car name"), cars["mpg"].to_numpy(), cars["car name"].to_numpy()
     with sklearn.config_context(enable_metadata_routing=routing):
+        # With routing, scikit-learn 1.6 fails on any splitter unless `params` is given.
         by_time = cross_validate(
-            Ridge(), x, y, cv=heldout.TimeSplit("model year", folds=3), return_indices=True
+            Ridge(), x, y, cv=heldout.TimeSplit("model year", folds=3), params={}, return_indices=True
         )
         search = GridSearchCV(Ridge(), {"alpha": [1, 1e9]}, cv=heldout.GroupSplit(folds=4)).fit(
             x, y, groups=names

@@ -7,10 +7,17 @@ from sklearn import metrics
 from heldout.stats.intervals import Resampler
 from heldout.stats.regression import REGRESSION_METRICS
 
+
+def median_of_repeated_rows(actual, predicted, sample_weight):
+    """With weights, scikit-learn 1.6 takes the lower of two middle errors, unlike its own plain median."""
+    times = 1 if sample_weight is None else sample_weight.astype(int)
+    return metrics.median_absolute_error(np.repeat(actual, times), np.repeat(predicted, times))
+
+
 REFERENCE = {
     "rmse": metrics.root_mean_squared_error,
     "mae": metrics.mean_absolute_error,
-    "medae": metrics.median_absolute_error,
+    "medae": median_of_repeated_rows,
     "mse": metrics.mean_squared_error,
     "max_error": lambda actual, predicted, sample_weight: metrics.max_error(actual, predicted),
     "r2": metrics.r2_score,

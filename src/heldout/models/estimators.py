@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+from collections import UserList
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -106,7 +107,8 @@ def _ignored(transformer: Any, names: tuple[str, ...]) -> frozenset[str]:
             continue
         if isinstance(selection, slice) or callable(selection):
             return frozenset()
-        chosen = np.atleast_1d(selection)
+        # scikit-learn 1.6 wraps the remainder in a list that warns when it is read.
+        chosen = np.atleast_1d(selection.data if isinstance(selection, UserList) else selection)
         if len(chosen):
             read.update(chosen if chosen.dtype.kind in "OU" else np.array(names)[chosen])
     return frozenset(names) - read

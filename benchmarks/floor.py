@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import polars as pl
 
+from heldout.jobs.given import NOTHING
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study, with_model
 from heldout.measure.good.floor import measure_floor
@@ -38,7 +39,7 @@ def make_table(kind, rows, seed):
 
 
 def floor_of(table):
-    study = split_study(*load(table, None, Settings(target="y")), has_predictions=False)
+    study = split_study(*load(table, NOTHING, Settings(target="y")), has_predictions=False)
     return measure_floor(with_model(study, "linear", may_import=False)[0])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.signal import lfilter
 
+from heldout.jobs.given import NOTHING
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study, with_column
 from heldout.measure.wrong.conditions import meets
@@ -70,7 +71,7 @@ def make_study(case, rows, seed, width=8):
         {**columns, **extra, "level": np.array(list("abcdefghij"))[level], "p": mean, "y": mean + errors}
     )
     study = split_study(
-        *load(frame, None, Settings(target="y", prediction="p", **settings)), has_predictions=True
+        *load(frame, NOTHING, Settings(target="y", prediction="p", **settings)), has_predictions=True
     )
     return with_column(study, "p")[0], planted
 

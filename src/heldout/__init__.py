@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     from heldout.api.overlap import overlap
     from heldout.api.report import Report, load
     from heldout.api.splitters import GroupSplit, TimeSplit
+    from heldout.schema.own import Metric
 
 __all__ = [
     "GroupSplit",
     "HeldoutError",
+    "Metric",
     "Report",
     "TimeSplit",
     "audit",
@@ -34,15 +36,16 @@ __all__ = [
 
 # Imported on first use, so that `heldout --help` does not wait for Polars and scikit-learn.
 _HOMES = {
-    "GroupSplit": "splitters",
-    "Report": "report",
-    "TimeSplit": "splitters",
-    "audit": "audit",
-    "compare": "compare",
-    "gap": "gap",
-    "load": "report",
-    "overlap": "overlap",
-    "permutation_importance": "importance",
+    "GroupSplit": "api.splitters",
+    "Metric": "schema.own",
+    "Report": "api.report",
+    "TimeSplit": "api.splitters",
+    "audit": "api.audit",
+    "compare": "api.compare",
+    "gap": "api.gap",
+    "load": "api.report",
+    "overlap": "api.overlap",
+    "permutation_importance": "api.importance",
 }
 
 
@@ -52,7 +55,7 @@ def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("heldout")
     if name in _HOMES:
-        return getattr(import_module(f"heldout.api.{_HOMES[name]}"), name)
+        return getattr(import_module(f"heldout.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'heldout' has no attribute '{name}'")
 
 

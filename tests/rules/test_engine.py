@@ -48,3 +48,18 @@ def test_findings_are_told_under_their_first_cause_unless_graver():
         "cause",
         None,
     ]
+
+
+def test_a_rule_sees_only_what_it_declares():
+    class Two(Measured):
+        first: int = 1
+        second: int = 2
+
+    def judge(measured, threshold):
+        return Outcome("pass", f"{measured.first + measured.second}")
+
+    rules = [
+        Rule("a", "good", ("first",), "", 0, judge),
+        Rule("b", "good", ("first",), "", 0, judge, ("second",)),
+    ]
+    assert [finding.broken for finding in run_rules(rules, Two(), NO_OVERRIDES)] == [True, False]

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from heldout.api.config import combine, named
+from heldout.api.config import combine
 from heldout.api.files import PathLike
-from heldout.api.kinds import check_rule_names
+from heldout.api.keywords import AuditKeywords
+from heldout.api.own_parts import parts_of
 from heldout.api.records import judged
 from heldout.api.report import Report
 from heldout.jobs.audit import run_audit
@@ -16,12 +17,13 @@ from heldout.schema.settings import Settings
 from heldout.tables import input_files
 
 
-def audit(data: Any, *, config: PathLike | None = None, **settings: Any) -> Report:
+def audit(data: Any, *, config: PathLike | None = None, **settings: Unpack[AuditKeywords]) -> Report:
     """Tell whether a model's score can be believed, and what it is worth.
 
     `data` is a path, a pandas, Polars or PyArrow frame, or `(X, y)`. The settings are those of
-    `heldout audit`, and override the ones in the TOML file `config`. `model` may also be an estimator or a
-    function, and `test` a frame or `(X, y)`. Bad input raises `HeldoutError`.
+    `heldout audit`, and override the ones in the TOML file `config`. Some also take Python objects: `model` an
+    estimator or a function, `prediction` an array, `test` a frame or `(X, y)`, `split` a scikit-learn splitter,
+    `metric` a function or a `Metric`, and `rules` functions of the report. Bad input raises `HeldoutError`.
 
     >>> import heldout
     >>> report = heldout.audit(heldout.datasets.cars(), target="mpg", time="model year", test_from=80)
@@ -29,16 +31,13 @@ def audit(data: Any, *, config: PathLike | None = None, **settings: Any) -> Repo
     (5.57, 12.44)
     """
     chosen = combine(Settings, config, settings)
-    parsed = Settings.parse(named(chosen, "model", "test"))
-    # A module named in a file is imported only with `trust_model`: the file may be someone else's.
-    may_import = parsed.trust_model or settings.get("model") is not None
+    parsed, given, rules = parts_of(Settings, chosen, settings, ["model"])
     if parsed.scheduler and not (parsed.trust_model or settings.get("scheduler")):
         raise HeldoutError(
             "A scheduler can run code here, so one named in a settings file needs `trust_model`."
         )
-    check_rule_names(parsed)
-    measured = run_audit(data, chosen.get("test"), chosen.get("model"), parsed, may_import=may_import)
-    return Report(judged("audit", measured), files_read(data, config, chosen))
+    measured, live = run_audit(data, given, parsed)
+    return Report(judged("audit", measured), files_read(data, config, chosen), live)._under(rules)
 
 
 def files_read(data: Any, config: PathLike | None, settings: Mapping[str, Any]) -> list[Path]:

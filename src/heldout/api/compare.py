@@ -1,29 +1,29 @@
 """heldout.compare"""
 
-from typing import Any
+from typing import Any, Unpack
 
 from heldout.api.audit import files_read
-from heldout.api.config import combine, named
+from heldout.api.config import combine
 from heldout.api.files import PathLike
-from heldout.api.kinds import check_rule_names
+from heldout.api.keywords import CompareKeywords
+from heldout.api.own_parts import parts_of
 from heldout.api.records import judged
 from heldout.api.report import Report
 from heldout.jobs.compare import SIDES, run_comparison
 from heldout.schema.settings import CompareSettings
 
 
-def compare(data: Any, *, config: PathLike | None = None, **settings: Any) -> Report:
+def compare(data: Any, *, config: PathLike | None = None, **settings: Unpack[CompareKeywords]) -> Report:
     """Decide whether `challenger` should replace `champion`, from their scores on the same rows.
 
-    Each is a column of predictions, or anything that `model` takes in `audit`, whose other settings apply too.
+    Each is a column or an array of predictions, or anything that `model` takes in `audit`, whose other
+    settings apply too.
 
     >>> import heldout
     >>> heldout.compare(heldout.datasets.cars(), target="mpg", champion="linear", challenger="boosting").decision
     'promote'
     """
     chosen = combine(CompareSettings, config, settings)
-    parsed = CompareSettings.parse(named(chosen, *SIDES, "test"))
-    may_import = [side for side in SIDES if parsed.trust_model or settings.get(side) is not None]
-    check_rule_names(parsed)
-    measured = run_comparison(data, chosen.get("test"), chosen, parsed, may_import=may_import)
-    return Report(judged("compare", measured), files_read(data, config, chosen))
+    parsed, given, rules = parts_of(CompareSettings, chosen, settings, SIDES)
+    measured, live = run_comparison(data, given, parsed)
+    return Report(judged("compare", measured), files_read(data, config, chosen), live)._under(rules)

@@ -11,7 +11,7 @@ from heldout.api.files import PathLike
 from heldout.api.kinds import every_kind
 from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.gate import reasons
-from heldout.schema.options import Options, pairs
+from heldout.schema.options import Options, name_of_object, pairs
 from heldout.schema.settings import SplitSettings
 
 CONFIG_NAME = "heldout.toml"
@@ -43,14 +43,12 @@ def combine(kind: type[Options], config: PathLike | None, given: Mapping[str, An
 
 
 def named(settings: Mapping[str, Any], *objects: str) -> dict[str, Any]:
-    """The settings with a name in place of each Python object, since a report stores only text."""
+    """The settings with a name in place of each Python object."""
+    return {key: text_of(value) if key in objects else value for key, value in settings.items()}
 
-    def name(value: Any) -> str:
-        if isinstance(value, str | os.PathLike):
-            return str(value)
-        return f"<{getattr(value, '__name__', type(value).__name__)}>"
 
-    return {key: name(value) if key in objects else value for key, value in settings.items()}
+def text_of(value: Any) -> str:
+    return str(value) if isinstance(value, str | os.PathLike) else name_of_object(value)
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from heldout.api.audit import files_read
-from heldout.api.config import combine, named
+from heldout.api.config import combine, named, text_of
 from heldout.api.files import PathLike
+from heldout.api.keywords import GapKeywords
 from heldout.api.kinds import check_rule_names
 from heldout.api.records import judged
 from heldout.api.report import Report
@@ -15,7 +16,7 @@ from heldout.contamination.gap.record import GapSettings
 from heldout.contamination.reading.harness_logs import log_files
 
 
-def gap(results: Any, *, config: PathLike | None = None, **settings: Any) -> Report:
+def gap(results: Any, *, config: PathLike | None = None, **settings: Unpack[GapKeywords]) -> Report:
     """Tell which language models do worse on fresh questions than on the public ones.
 
     `results` is a table or frame with the columns `model`, `set` and `correct` (and `total`, for counts) or
@@ -31,7 +32,7 @@ def gap(results: Any, *, config: PathLike | None = None, **settings: Any) -> Rep
     known = chosen.get("loglikelihood")
     if isinstance(known, Mapping) and "model" not in known:
         known = {"model": list(known), "loglikelihood": list(known.values())}
-    source = Path(named({"results": results}, "results")["results"]).name
+    source = Path(text_of(results)).name
     parsed = GapSettings.parse(named(chosen, "loglikelihood"))
     check_rule_names(parsed)
     record = judged("gap", run_gap(results, known, parsed, source))

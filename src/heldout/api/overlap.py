@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import polars as pl
 
-from heldout.api.config import combine, named
+from heldout.api.config import combine, named, text_of
 from heldout.api.files import PathLike, check_outputs, replacing
+from heldout.api.keywords import OverlapKeywords
 from heldout.api.kinds import check_rule_names
 from heldout.api.records import judged
 from heldout.api.report import Report
@@ -34,7 +35,9 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
 }
 
 
-def overlap(benchmark: Any, corpus: Any, *, config: PathLike | None = None, **settings: Any) -> Report:
+def overlap(
+    benchmark: Any, corpus: Any, *, config: PathLike | None = None, **settings: Unpack[OverlapKeywords]
+) -> Report:
     """Find a benchmark's items in training text: copied, in part, or rephrased.
 
     `benchmark` is a path, a frame or a list of strings. `corpus` is a file, folder, glob or frame, or a list of
@@ -66,7 +69,7 @@ def overlap(benchmark: Any, corpus: Any, *, config: PathLike | None = None, **se
 
     items = read_benchmark(benchmark, parsed.field)
     files, notes = corpus_files(sources, aside=overlap_inputs(benchmark, [], config, chosen))
-    labels = [named({"corpus": source}, "corpus")["corpus"] for source in sources]
+    labels = list(map(text_of, sources))
     record = judged("overlap", run_overlap(items, files, chosen.get("results"), parsed, labels, notes))
     if parsed.clean:
         _write_rows(

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from heldout.api.kinds import KINDS, check_rule_names, kind_named
 from heldout.rules.judge import run_rules
 from heldout.rules.overrides import Overrides
+from heldout.rules.own import replayed
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.gate import Gate
 
@@ -41,7 +42,8 @@ def judged(name: str, measured: Any) -> Any:
     """The record of this kind, from its measurements or from an earlier record."""
     kind, overrides = kind_named(name), Overrides(measured.settings)
     rules = [rule for rule in kind.rules if not rule.only_with or getattr(measured.settings, rule.only_with)]
-    findings = run_rules([kind.adapt(rule, measured) for rule in rules], measured, overrides)
+    rules = [*(kind.adapt(rule, measured) for rule in rules), *map(replayed, measured.own_rules)]
+    findings = run_rules(rules, measured, overrides)
     unused = overrides.unused({rule.name for rule in rules})
     fields = {"findings": findings, "unused_acceptances": unused, **kind.judge(measured, findings)}
     return kind.record(**dict(measured) | fields)
@@ -54,7 +56,7 @@ def regated(record: Any, gate: Mapping[str, Any]) -> Any:
         return record.model_copy(
             update={"stops": kind_named(record.kind).judge(record, record.findings)["stops"]}
         )
-    check_rule_names(settings)
+    check_rule_names(settings, [said.rule for said in record.own_rules])
     if metrics := getattr(record, "metrics", None):
         settings.check_limits(metrics)
     return judged(record.kind, record.model_copy(update={"settings": settings}))

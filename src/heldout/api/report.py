@@ -2,25 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from heldout.api import records
 from heldout.api.config import combine
+from heldout.api.fields import Fields
 from heldout.api.files import PathLike, check_outputs, write_texts
+from heldout.api.keywords import GateKeywords
 from heldout.api.kinds import kind_named
+from heldout.api.own_rules import OwnRule, outcome_of
 from heldout.render.blocks import Block
 from heldout.render.junit import junit_text
 from heldout.render.markdown import markdown_text
 from heldout.render.phrases import printable
 from heldout.render.terminal import WIDTH, terminal_text
 from heldout.schema.exceptions import HeldoutError
-from heldout.schema.findings import Finding, Judgement, Verdict
+from heldout.schema.findings import Judgement
 from heldout.schema.gate import Gate
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
+    from heldout.jobs.live import Live
     from heldout.render.page import Page
 
 _FORMS = {
@@ -33,29 +37,24 @@ _FORMS = {
 }
 
 
-class Report:
-    """A verdict with its evidence. Each JSON field is an attribute: `report.metrics["rmse"].value`."""
+class Report(Fields):
+    """A verdict with its evidence. Each JSON field is an attribute: `report.metrics["rmse"].value`.
 
-    def __init__(self, record: Judgement, inputs: Sequence[Path] = ()) -> None:
-        self._record, self._inputs = record, tuple(inputs)
+    `report.passed` tells whether the gate is open. The command exits with 0 if so, and with 1 if not.
+    """
 
-    @property
-    def verdict(self) -> Verdict:
-        return self._record.verdict
+    def __init__(self, record: Judgement, inputs: Sequence[Path] = (), live: "Live | None" = None) -> None:
+        self._record, self._inputs, self._live = record, tuple(inputs), live
 
-    @property
-    def passed(self) -> bool:
-        """Whether the gate is open. The command exits with 0 if so, and with 1 if not."""
-        return self._record.passed
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_live": None}  # A model may not pickle, and rows may be private.
 
-    @property
-    def findings(self) -> tuple[Finding, ...]:
-        return self._record.findings
+    if not TYPE_CHECKING:  # or else a type checker would accept any name
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in type(self._record).model_fields:
-            raise AttributeError(f"A report has no '{name}'.")
-        return getattr(self._record, name)
+        def __getattr__(self, name):
+            if name.startswith("_") or name not in type(self._record).model_fields:
+                raise AttributeError(f"A report has no '{name}'.")
+            return getattr(self._record, name)
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *type(self._record).model_fields})
@@ -63,7 +62,7 @@ class Report:
     def __repr__(self) -> str:
         return self._text()
 
-    def check(self, **gate: Any) -> None:
+    def check(self, **gate: Unpack[GateKeywords]) -> None:
         """Raise an AssertionError that says why, unless the gate is open. Gate settings may be given anew."""
         __tracebackhide__ = True
         record = records.regated(self._record, gate)
@@ -71,6 +70,41 @@ class Report:
             raise AssertionError(
                 "\n".join(map(printable, [record.summary, *(f"- {why}" for why in record.reasons)]))
             )
+
+    def rows(self) -> "pl.DataFrame":
+        """The scored test rows, as a Polars frame with `row`, `fold`, `actual` and `predicted`.
+
+        `row` is the position, from 0, in the table that you gave; with `test`, in that one. A comparison has
+        the challenger's predictions as `predicted`, and adds `champion`.
+        """
+        rows: pl.DataFrame = self._live_part("rows")
+        return rows.sort("row")
+
+    @property
+    def fitted(self) -> Any:
+        """The model that was scored, with its `predict`. With folds, a list of one for each fold.
+
+        Your own estimator is never changed: where heldout fitted it, this is the clone.
+        """
+        return self._live_part("fitted")
+
+    def _live_part(self, name: str) -> Any:
+        if self._live is None:
+            raise HeldoutError(
+                "Rows and a fitted model are kept only by the report that `audit` or `compare` returns, and "
+                "are never saved. Run it again to get them."
+            )
+        if isinstance(part := getattr(self._live, name), HeldoutError):
+            raise HeldoutError(str(part))
+        return part
+
+    def _under(self, rules: Mapping[str, OwnRule]) -> "Report":
+        """Judged by the user's own rules too."""
+        if not rules:
+            return self
+        said = tuple(outcome_of(name, rule, self) for name, rule in rules.items())
+        record = records.judged(self._record.kind, self._record.model_copy(update={"own_rules": said}))
+        return Report(record, self._inputs, self._live)
 
     def to_dict(self) -> dict[str, Any]:
         return self._record.model_dump(mode="json")
@@ -135,7 +169,7 @@ class Report:
         write_texts({path: forms[form]() for form, path in paths.items()})
 
 
-def load(path: PathLike, *, config: PathLike | None = None, **gate: Any) -> Report:
+def load(path: PathLike, *, config: PathLike | None = None, **gate: Unpack[GateKeywords]) -> Report:
     """Open a saved JSON report. It needs neither the data nor the model, and runs no code.
 
     Gate settings, such as `fail_on`, judge its measurements again in place of the ones that it was made with.

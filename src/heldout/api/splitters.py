@@ -1,5 +1,6 @@
 """Honest splits as scikit-learn splitters."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -23,6 +24,10 @@ class _Splitter(BaseCrossValidator):  # type: ignore[misc]
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.folds
+
+    @abstractmethod
+    def _in_audit(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """The audit's settings, with what this splitter tells of the rows."""
 
     def _folds(self, data: Any, **given: Any) -> Iterator[tuple[Ints, Ints]]:
         settings = Settings.parse({"folds": self.folds, **given})
@@ -54,6 +59,12 @@ class TimeSplit(_Splitter):
     def __init__(self, time: str | None = None, *, folds: int = 5, gap: str | float | None = None) -> None:
         self.time, self.folds, self.gap = time, folds, gap
 
+    def _in_audit(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        time = self.time or settings.get("time")
+        if time is None:
+            raise HeldoutError("A TimeSplit needs `time`, the column that orders the rows.")
+        return {"time": time, **settings, "split": TimeSplit(time, folds=self.folds, gap=self.gap)}
+
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         if self.time is None:
             return self._folds(_as_table(groups, "the `time` column"), time=_GROUPS, gap=self.gap)
@@ -80,6 +91,11 @@ class GroupSplit(_Splitter):
         seed: int = 42,
     ) -> None:
         self.same, self.close, self.folds, self.seed = same, close, folds, seed
+
+    def _in_audit(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in {"same": self.same, "close": self.close}.items() if value} | {
+            **settings
+        }
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         if not self.same and not self.close:

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from heldout.jobs.given import Given
+from heldout.jobs.live import Live, live_parts
 from heldout.jobs.loading import check_settings, load
 from heldout.jobs.partitions.audit import PartitionedAudit
 from heldout.jobs.partitions.plan import make_plan, partitions_of
@@ -12,17 +14,17 @@ from heldout.jobs.stages import run_stages
 from heldout.jobs.versions import versions
 from heldout.jobs.workers import is_dask_frame, workers_at
 from heldout.measure.description import describe_data, describe_sample, describe_split
+from heldout.measure.good.own_metric import check_own_metric
 from heldout.schema.audit import Measurements
 from heldout.schema.settings import Settings
 from heldout.tasks import choose_task
 
 
-def run_audit(data: Any, test: Any, model: Any, settings: Settings, *, may_import: bool) -> Measurements:
-    """`test` and `model` are the things themselves; `settings` holds only their names."""
-    task = choose_task()
+def run_audit(data: Any, given: Given, settings: Settings) -> tuple[Measurements, Live]:
+    task = choose_task(given.metric)
     check_settings(settings, task)
-    partitions, whole = partitions_of(data, test, settings), None
-    on_dask = is_dask_frame(data) or is_dask_frame(test)
+    partitions, whole = partitions_of(data, given, settings), None
+    on_dask = is_dask_frame(data) or is_dask_frame(given.test)
     with (
         progress(len(task.stages) + (5 if partitions else 2)) as step,
         workers_at(settings.scheduler, on_dask=on_dask) as workers,
@@ -33,7 +35,7 @@ def run_audit(data: Any, test: Any, model: Any, settings: Settings, *, may_impor
             study = whole.sample()
         else:
             study = split_study(
-                *load(data, test, settings), has_predictions=settings.prediction is not None, task=task
+                *load(data, given, settings), has_predictions=settings.prediction is not None, given=given
             )
         if settings.scheduler:
             study = replace(study, spread=workers.map)
@@ -41,10 +43,13 @@ def run_audit(data: Any, test: Any, model: Any, settings: Settings, *, may_impor
         if study.settings.prediction:
             study, info = with_column(study, study.settings.prediction)
         else:
-            study, info = with_model(study, "linear" if model is None else model, may_import=may_import)
+            study, info = with_model(
+                study, given.models.get("model", "linear"), may_import="model" in given.may_import
+            )
+        study = check_own_metric(study, given.metric)
         if whole:
             study = whole.complete(study, task.stages)
-        return Measurements(
+        measured = Measurements(
             settings=study.settings,
             data=describe_data(study),
             model=info,
@@ -53,3 +58,4 @@ def run_audit(data: Any, test: Any, model: Any, settings: Settings, *, may_impor
             versions=versions(),
             **run_stages(task.stages, study, step),
         )
+        return measured, live_parts(study)

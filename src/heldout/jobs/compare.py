@@ -1,19 +1,22 @@
 """The comparison: both models on the same rows, the honesty checks, and the paired difference."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from heldout.jobs.given import Given
+from heldout.jobs.live import Live, live_parts
 from heldout.jobs.loading import check_settings, load
 from heldout.jobs.prepare import scorable, split_study, with_column, with_model
 from heldout.jobs.progress import progress
 from heldout.jobs.stages import run_stages
 from heldout.jobs.versions import versions
+from heldout.measure.comparison import Duel
 from heldout.measure.description import describe_data, describe_split
-from heldout.measure.good.comparison import Duel
 from heldout.measure.good.metrics import measure_metrics
+from heldout.measure.good.own_metric import check_own_metric
 from heldout.measure.stage import Stage
 from heldout.measure.study import Study
 from heldout.measure.wrong.cost import measure_cost
@@ -34,18 +37,17 @@ _STAGES = (
 )
 
 
-def run_comparison(
-    data: Any, test: Any, models: Mapping[str, Any], settings: CompareSettings, *, may_import: Collection[str]
-) -> Comparison:
-    """`models` holds each side as the user gave it, and `may_import` the sides that may name a module."""
-    task = choose_task()
+def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[Comparison, Live]:
+    task, models = choose_task(given.metric), given.models
     check_settings(settings, task)
     with progress(len(task.honesty_stages) + len(_STAGES) + 4) as step:
         step("Reading")
-        table, settings, from_data = load(data, test, settings)
+        table, settings, from_data = load(data, given, settings)
         columns = {side: name for side in SIDES if (name := _column(table, side, models[side]))}
         settings = settings.model_copy(update=columns)
-        study = split_study(table, settings, from_data, has_predictions=len(columns) == len(SIDES), task=task)
+        study = split_study(
+            table, settings, from_data, has_predictions=len(columns) == len(SIDES), given=given
+        )
         if settings.folds and columns:
             raise HeldoutError("`folds` refits both models, which a column of predictions does not allow.")
 
@@ -53,11 +55,12 @@ def run_comparison(
         (champion, champion_info), (challenger, info) = (
             with_column(study, columns[side])
             if side in columns
-            else _fitted(study, side, models[side], may_import)
+            else _fitted(study, side, models[side], given.may_import)
             for side in SIDES
         )
         rows_lost = len(np.setdiff1d(champion.split.test, challenger.split.test))
         champion, challenger = _on_the_same_rows(study, champion, challenger)
+        champion, challenger = (check_own_metric(side, given.metric) for side in (champion, challenger))
         duel = Duel(challenger, settings, champion.scored.predicted)
         stages = (
             *task.honesty_stages,
@@ -66,7 +69,7 @@ def run_comparison(
             Stage("by_period", "Comparing over time", lambda _: duel.by_period()),
         )
         results = run_stages(stages, challenger, step)
-    return Comparison(
+    compared = Comparison(
         settings=settings,
         data=describe_data(challenger),
         model=info,
@@ -79,6 +82,7 @@ def run_comparison(
         versions=versions(),
         **results,
     )
+    return compared, live_parts(challenger, champion=champion.scored.predicted)
 
 
 def _column(table: Table, side: str, given: Any) -> str | None:

@@ -7,10 +7,13 @@ import numpy as np
 import polars as pl
 
 from heldout._arrays import Bools
+from heldout.jobs.arrays import with_array
+from heldout.jobs.given import Given
 from heldout.measure.task import Measuring
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.settings import Settings, Splitting
+from heldout.split.plan import split_kind
 from heldout.tables import Table, read_table, stack
 from heldout.tables.formula import parse_formula
 
@@ -22,15 +25,18 @@ _MANY_COLUMNS = ("same", "drop")
 _COLUMN_KEYS = ("close", "expect")
 
 
-def load(data: Any, test: Any, settings: A) -> tuple[Table, A, int]:
+def load(data: Any, given: Given, settings: A) -> tuple[Table, A, int]:
     """One table of all rows, the settings for it, and how many of its rows came from `data`."""
     table = read_table(data, settings, target=settings.target, time=settings.time)
     if settings.target is None and isinstance(data, tuple):
         settings = settings.model_copy(update={"target": table.frame.columns[-1]})
     need_target(table, settings)
     from_data = len(table)
-    if test is not None:
-        table = stack(table, test)
+    if given.test is not None:
+        table = stack(table, given.test)
+    for name, values in given.arrays.items():
+        source, first = (data, 0) if given.test is None else (given.test, from_data)
+        table = with_array(table, name, values, source, first)
     return table, with_columns_of(table, settings), from_data
 
 
@@ -62,7 +68,7 @@ def with_columns_of(table: Table, settings: S) -> S:
         elif setting in _COLUMN_KEYS:
             found[setting] = {table.find(name, setting): item for name, item in value.items()}
     if settings.split_column:
-        found["split"] = f"column:{table.find(settings.split_column, 'split')}"
+        found["split"] = f"{split_kind(settings)}:{table.find(settings.split_column, 'split')}"
     if "time" in found and table.types[found["time"]] not in {"number", "time"}:
         raise HeldoutError(
             f"The time column '{found['time']}' holds neither numbers nor dates: it starts with "

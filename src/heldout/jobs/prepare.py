@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from heldout._arrays import Bools, Floats
+from heldout.jobs.given import NOTHING, Given
 from heldout.jobs.loading import RowFilter, check_columns, check_is_not_target
 from heldout.match import twin_groups
 from heldout.measure.sampler import Sampler
@@ -18,19 +19,20 @@ from heldout.schema.data import ModelInfo
 from heldout.schema.exceptions import HeldoutError, ModelError
 from heldout.schema.settings import GROUP_COLUMN, Settings
 from heldout.split.folds import Fold
-from heldout.split.plan import Split, plan_split
+from heldout.split.own import split_by_column, split_by_splitter
+from heldout.split.plan import Split, plan_split, split_kind
 from heldout.tables import Table
-from heldout.tasks import Task, choose_task
+from heldout.tasks import choose_task
 
 _FEWEST_TO_SCORE = 3
 _FEWEST_TO_SPLIT = 5
 
 
 def split_study(
-    table: Table, settings: Settings, from_data: int, *, has_predictions: bool, task: Task | None = None
+    table: Table, settings: Settings, from_data: int, *, has_predictions: bool, given: Given = NOTHING
 ) -> Study:
     """A study with its rows and its split, and as yet no predictions. It takes what `load` gives."""
-    task = task or choose_task()
+    task = choose_task(given.metric)
     check_columns(table, settings, task)
     all_test = has_predictions and is_all_test(settings)
     inputs = candidate_inputs(table, settings)
@@ -44,14 +46,23 @@ def split_study(
         )
 
     groups = twin_groups(table, settings.same, settings.close) if settings.twin_columns else None
-    rows = np.arange(len(table))
+    rows, positions = np.arange(len(table)), np.flatnonzero(usable.kept)
     if all_test:
         split = Split("none", (Fold(rows[:0], rows),))
     elif settings.test:
         train_rows = int(usable.kept[:from_data].sum())
         split = Split("given", (Fold(rows[:train_rows], rows[train_rows:]),))
+        positions[train_rows:] -= from_data
+    elif given.splitter is not None:
+        split = split_by_splitter(
+            given.splitter, table, task.target(table, settings.target or ""), groups, usable.kept
+        )
+    elif split_kind(settings) == "folds":
+        split = split_by_column(table, settings.split_column or "")
     else:
         split = plan_split(table, settings, groups, settings.folds)
+    if split.retests:
+        table = table.noting("A row that several folds test counts once, with the first one's prediction.")
     if not len(split.test):
         raise HeldoutError(f"The test table has no row with a value of '{settings.target}'.")
     study = Study(
@@ -60,6 +71,7 @@ def split_study(
         split=split,
         inputs=inputs,
         groups=groups,
+        positions=positions,
         sampler=Sampler(settings.seed),
         task=task,
     )
@@ -131,7 +143,7 @@ def scorable(study: Study, values: Floats, what: str) -> Study:
     return replace(
         study,
         table=study.table.noting(f"Dropped {words.count(int((~known).sum()), 'test row')} with no {what}."),
-        split=Split(study.split.kind, tuple(folds)),
+        split=replace(study.split, folds=tuple(folds)),
         predicted=None if study.predicted is None else study.predicted[known],
     )
 

@@ -54,7 +54,7 @@ def _held_split(study: Study) -> SplitInfo:
         kind=split.kind,
         train_rows=len(split.train),
         test_rows=len(split.test),
-        folds=len(split.folds),
+        folds=len({*split.numbered, *split.retests}),
         layout=_layout(study, order),
         ordered_by=order,
         train_period=describe_period(study, time, split.train) if time and len(split.train) else None,

@@ -24,6 +24,7 @@ class SplitTable:
     inputs: tuple[str, ...]  # what the model reads; with only predictions, every column that it might have
     sampler: Sampler
     groups: Ints | None = None  # for each row, its group of declared twins
+    positions: Ints | None = None  # of each row in the table that the user gave it in
     whole: Whole | None = None  # where `table` is only a sample or a partition
     spread: ClusterMap | None = None
 

@@ -4,6 +4,7 @@ from heldout.measure.good.baselines import measure_baselines
 from heldout.measure.good.challenge import measure_challenge
 from heldout.measure.good.conflicts import measure_conflicts
 from heldout.measure.good.floor import measure_floor
+from heldout.measure.good.fold_scores import measure_fold_scores
 from heldout.measure.good.generalisation import measure_generalisation
 from heldout.measure.good.metrics import measure_metrics
 from heldout.measure.honest.ids import measure_ids
@@ -41,6 +42,7 @@ GOOD = (
     Stage("conflicts", "Comparing identical rows", measure_conflicts),
     Stage("metrics", "Scoring", measure_metrics),
     Stage("baselines", "Scoring the baselines", measure_baselines),
+    Stage("folds", "Scoring each fold", measure_fold_scores, runs_model=True),
     Stage("challenge", "Fitting plain challengers", measure_challenge),
     Stage("generalisation", "Scoring the training rows", measure_generalisation),
     Stage("floor", "Estimating the noise floor", measure_floor),

@@ -13,7 +13,7 @@ from heldout.models.columns import match_columns
 from heldout.models.estimators import Estimator, declared_needs
 from heldout.models.feed import build_feed
 from heldout.models.model import Model
-from heldout.models.saved import import_model, load_model
+from heldout.models.saved import import_named, load_model
 from heldout.models.statistical import statistical
 from heldout.models.user import UserModel
 from heldout.schema.exceptions import HeldoutError, suggestion
@@ -47,7 +47,7 @@ def _find(spec: str, trust: bool, may_import: bool) -> Any:
     if os.path.isfile(path := os.path.expanduser(spec)):  # noqa: PTH111, PTH113 - these never raise
         return load_model(Path(path), trust=trust)
     if re.fullmatch(r"[\w.-]+:[\w.]+", spec):
-        return import_model(spec, allowed=trust or may_import)
+        return import_named(spec, "model", allowed=trust or may_import)
     if re.search(r"[./\\]", spec):
         raise HeldoutError(f"There is no `model` file '{spec}'. Check the path.")
     raise HeldoutError(

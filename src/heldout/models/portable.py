@@ -21,9 +21,13 @@ class Portable:
     levels: dict[str, list[str]]
     scale: str | None
 
+    @property
+    def is_builtin(self) -> bool:
+        return isinstance(self.fitted, BuiltinModel)
+
     def predict(self, table: Table, rows: Ints) -> Floats:
         model: Model
-        if isinstance(self.fitted, BuiltinModel):
+        if self.is_builtin:
             model = _on(self.fitted, replace(table, known_levels=self.levels))
         else:
             model = build_model(self.fitted, table, self.columns, seed=0)

@@ -45,16 +45,18 @@ def load_model(path: Path, *, trust: bool) -> Any:
     )
 
 
-def import_model(spec: str, *, allowed: bool) -> Any:
+def import_named(spec: str, setting: str, *, allowed: bool) -> Any:
     if not allowed:
-        raise HeldoutError(f"The `model` '{spec}' imports code. If you trust that code, set `trust_model`.")
+        raise HeldoutError(
+            f"The `{setting}` '{spec}' imports code. If you trust that code, set `trust_model`."
+        )
     module_name, _, name = spec.partition(":")
     try:
         with _working_folder_importable():
             module = importlib.import_module(module_name.removesuffix(".py"))
     except (Exception, SystemExit) as error:
         raise HeldoutError(
-            f"The `model` '{spec}' could not be imported. Its module must be installed or in the working "
+            f"The `{setting}` '{spec}' could not be imported. Its module must be installed or in the working "
             f"folder, and must import cleanly. {describe_error(error)}"
         ) from error
     try:
@@ -62,7 +64,7 @@ def import_model(spec: str, *, allowed: bool) -> Any:
     except AttributeError:
         public = [known for known in vars(module) if not known.startswith("_")]
         raise HeldoutError(
-            f"`model` names '{name}', which the module '{module_name}' does not have. "
+            f"`{setting}` names '{name}', which the module '{module_name}' does not have. "
             + suggestion(name, public)
         ) from None
 

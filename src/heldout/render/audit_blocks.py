@@ -45,7 +45,10 @@ def _score(record: AuditRecord) -> list[Block]:
         return []
     against = f"Baseline ({record.baseline.label})" if record.baseline else "Baseline"
     remarks = paragraphs(
-        record.r2_explanation, phrases.floor_sentence(record), *phrases.metric_caveats(record)
+        phrases.folds_sentence(record),
+        record.r2_explanation,
+        phrases.floor_sentence(record),
+        *phrases.metric_caveats(record),
     )
     return [
         Grid(["", "Model", "95% interval", against], phrases.metric_rows(record)),

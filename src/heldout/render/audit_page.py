@@ -117,7 +117,10 @@ def _score(record: AuditRecord) -> list[Part]:
         [b.label, record.score(b.score), words.percent(b.gain.value), words.span(b.gain, share=True)]
         for b in record.baselines
     ]
-    parts: list[Part] = [Grid(header, rows, ends_in_text=True), *paragraphs(record.r2_explanation)]
+    parts: list[Part] = [
+        Grid(header, rows, ends_in_text=True),
+        *paragraphs(phrases.folds_sentence(record), record.r2_explanation),
+    ]
     if rivals:
         parts.append(
             Grid(["Instead of the model", record.metric_label, "The model removes", "95% interval"], rivals)

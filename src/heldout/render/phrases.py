@@ -13,12 +13,15 @@ from heldout.schema.twins import TwinPair
 
 # Control characters and direction overrides, which could repaint a terminal or reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+_FOLDS_LISTED = 10
 _SPLITS = {
     "random": "split at random",
     "time": "split by time",
     "group": "split by group",
     "column": "by your split column",
     "given": "from your test table",
+    "folds": "by your fold column",
+    "splitter": "by your splitter",
 }
 
 
@@ -65,6 +68,18 @@ def metric_rows(m: Measurements) -> list[tuple[str, str, str, str]]:
         )
         for score in m.metrics.values()
     ]
+
+
+def folds_sentence(m: Measurements) -> str | None:
+    scores = [fold.score for fold in m.folds if fold.score is not None]
+    if not scores:
+        return None
+    if len(m.folds) > _FOLDS_LISTED:
+        return (
+            f"In single folds, {m.metric_label} runs from {m.score(min(scores))} to {m.score(max(scores))}."
+        )
+    each = ("undefined" if fold.score is None else m.score(fold.score) for fold in m.folds)
+    return f"{m.metric_label} in each fold: {'; '.join(each)}."
 
 
 def metric_caveats(m: Measurements) -> list[str]:

@@ -75,9 +75,9 @@ class Rule(Generic[M]):
             summary=" ".join(told),
             gist=gravest[0].gist,
             remedy=gravest[0].remedy,
-            quantity=self.quantity,
+            quantity=self.quantity or None,
             observed=gravest[0].observed,
-            threshold=threshold,
+            threshold=threshold if self.quantity else None,
         )
 
     def broken(self, reason: str) -> Finding:

@@ -19,7 +19,7 @@ from heldout.schema.honesty import Chronology, Inflation
 from heldout.schema.leaks import Leak
 from heldout.schema.learning import Effect, Importance, JointImportance, Shuffling
 from heldout.schema.piles import Cap, Spike
-from heldout.schema.score import Baseline, MetricScore
+from heldout.schema.score import Baseline, FoldScore, MetricScore
 from heldout.schema.settings import Settings
 from heldout.schema.slices import ErrorGrowth, Slice, ThinSlice
 from heldout.schema.twins import Twins
@@ -44,6 +44,7 @@ class Measurements(Measured):
     conflicts: Conflicts | None = None
     metrics: dict[str, MetricScore] = Field(default_factory=dict)
     baselines: tuple[Baseline, ...] = ()
+    folds: tuple[FoldScore, ...] = ()
 
     challenge: Challenge | None = None
     generalisation: Generalisation | None = None

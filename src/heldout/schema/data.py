@@ -5,7 +5,7 @@ from typing import Literal
 from heldout.schema.base import ColumnType, Record
 
 Role = Literal["target", "input", "prediction", "baseline", "weight", "split", "time", "dropped", "unused"]
-SplitKind = Literal["random", "time", "group", "column", "given", "none"]
+SplitKind = Literal["random", "time", "group", "column", "given", "none", "folds", "splitter"]
 
 
 class Column(Record):

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from heldout.schema.base import Record
+from heldout.schema.own import OwnOutcome
 
 Status = Literal["fail", "warn", "note", "pass", "skipped", "accepted"]
 Verdict = Literal["pass", "warn", "fail"]
@@ -26,6 +27,7 @@ class Measured(Record):
     skipped: dict[str, str] = Field(default_factory=dict)
     broken: dict[str, str] = Field(default_factory=dict)
     versions: dict[str, str] = Field(default_factory=dict)
+    own_rules: tuple[OwnOutcome, ...] = ()
 
     def only(self, names: Collection[str]) -> Self:
         """A view in which reading any other of the optional measurements is an error."""

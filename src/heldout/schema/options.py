@@ -15,6 +15,15 @@ def _text(value: Any) -> Any:
     return value if value is None or isinstance(value, Mapping | list | tuple | set) else str(value)
 
 
+def name_of_object(value: Any) -> str:
+    """What settings hold in place of a Python object, since a report stores only text."""
+    return f"<{getattr(value, '__name__', type(value).__name__).strip('<>')}>"
+
+
+def is_object(setting: str | None) -> bool:
+    return setting is not None and setting.startswith("<") and setting.endswith(">")
+
+
 def listed(value: Any) -> list[Any]:
     if value is None:
         return []

@@ -43,3 +43,12 @@ class Baseline(Record):
     rmse: float
     gain: Estimate  # the share of this baseline's error that the model removes; paired
     constant: float | None = None
+
+
+class FoldScore(Record):
+    """The verdict's metric on one fold's test rows."""
+
+    fold: int
+    train_rows: int
+    test_rows: int
+    score: float | None

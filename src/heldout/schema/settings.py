@@ -7,11 +7,11 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from heldout.schema.exceptions import suggestion
 from heldout.schema.gate import COSTS, Gate
-from heldout.schema.options import Pairs, Text, Texts, Word, pairs
+from heldout.schema.options import Pairs, Text, Texts, Word, is_object, pairs
 from heldout.schema.reading import Reading
 
 GROUP_COLUMN = "heldout_group"  # written by `heldout split`, and never a model's input
-_SPLITS = ("random", "time", "group", "column:NAME")
+_SPLITS = ("random", "time", "group", "column:NAME", "folds:NAME")
 
 
 class Splitting(Reading):
@@ -19,7 +19,8 @@ class Splitting(Reading):
 
     split: str | None = Field(
         None,
-        description="random, time, group, or column:NAME for a column that holds train and test. "
+        description="random, time, group, column:NAME for a column that holds train and test, or folds:NAME "
+        "for one of fold numbers. "
         "Default: time if `time` is set, else group if `same` or `close` is, else random.",
     )
     test_size: float = Field(0.2, gt=0, description="The test side's share of the rows, or its row count.")
@@ -40,8 +41,10 @@ class Splitting(Reading):
         if split is None:
             return None
         kind, _, column = split.strip().partition(":")
-        if kind.lower() == "column" and column:
-            return f"column:{column}"
+        if kind.lower() in {"column", "folds"} and column:
+            return f"{kind.lower()}:{column}"
+        if is_object(split):
+            return split
         if split.strip().lower() not in _SPLITS[:3]:
             raise ValueError(f"there is no split '{split}'. {suggestion(split, _SPLITS)}")
         return kind.lower()
@@ -69,7 +72,7 @@ class Splitting(Reading):
 
     @property
     def split_column(self) -> str | None:
-        return self.split.removeprefix("column:") if self.split and ":" in self.split else None
+        return None if is_object(self.split) else (self.split or "").partition(":")[2] or None
 
 
 class SplitSettings(Splitting):
@@ -99,10 +102,11 @@ class Settings(Gate, Splitting):
     )
     repeats: int = Field(30, ge=1, le=1000, description="Shuffles per column, for importance.")
     drop: Texts = Field((), description="A column that is no input of the model.")
-    metric: Annotated[str, Word] = Field(
+    metric: str = Field(
         "rmse",
-        description="The metric that verdicts use: rmse, mae, medae, mse, max_error, r2, msle or mape.",
+        description="The metric that verdicts use: a name such as rmse, mae, r2 or mape, or module:name for your own.",
     )
+    rules: Texts = Field((), description="A rule of your own, as module:name: a function of the report.")
     baseline: Text | None = Field(None, description="A column that holds today's practice, to compare with.")
     prediction_scale: Annotated[Literal["log", "log1p", "log2", "log10"], Word] | None = Field(
         None,
@@ -141,7 +145,7 @@ class Settings(Gate, Splitting):
             raise ValueError("Give `model` or `prediction`, not both.")
         if self.test and self.split:
             raise ValueError("Give `test` or `split`, not both: a test table is already a split.")
-        if self.folds and (self.prediction or self.test or self.split_column):
+        if self.folds and (self.prediction or self.test or self.split_column or is_object(self.split)):
             raise ValueError(
                 "`folds` makes its own splits and refits a model; drop it, or give a model alone."
             )

@@ -1,6 +1,7 @@
 """From the settings to a split."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from heldout._arrays import Ints
 from heldout.schema.data import SplitKind
 from heldout.schema.exceptions import HeldoutError
+from heldout.schema.options import is_object
 from heldout.schema.settings import Splitting
 from heldout.split import folds
 from heldout.split.folds import Fold
@@ -18,7 +20,14 @@ from heldout.tables.table import Table
 @dataclass(frozen=True)
 class Split:
     kind: SplitKind
-    folds: tuple[Fold, ...]
+    folds: tuple[Fold, ...]  # no row is tested twice in these
+    numbers: tuple[int, ...] = ()  # of `folds`, where they are the user's
+    # By number, the user's folds as they were given, where they test rows that an earlier one has.
+    retests: Mapping[int, Fold] = field(default_factory=dict)
+
+    @property
+    def numbered(self) -> dict[int, Fold]:
+        return dict(zip(self.numbers or range(len(self.folds)), self.folds, strict=True))
 
     @cached_property
     def test(self) -> Ints:
@@ -33,7 +42,9 @@ class Split:
 
 def split_kind(settings: Splitting) -> SplitKind:
     if settings.split_column:
-        return "column"
+        return "folds" if str(settings.split).startswith("folds:") else "column"
+    if is_object(settings.split):
+        return "splitter"
     if settings.split == "time" or (settings.split is None and settings.time):
         return "time"
     if settings.split == "group" or (settings.split is None and settings.twin_columns):
@@ -45,6 +56,10 @@ def plan_split(
     table: Table, settings: Splitting, groups: Ints | None, fold_count: int | None = None
 ) -> Split:
     kind, size, seed = split_kind(settings), settings.test_size, settings.seed
+    if kind in {"folds", "splitter"}:
+        raise HeldoutError(
+            f"`split` cannot be {settings.split} here. Choose random, time, group or column:NAME."
+        )
     if size >= len(table):
         raise HeldoutError(f"`test_size` is {size:g} rows, and the table has {len(table):,}. Lower it.")
     if settings.split_column:

@@ -41,7 +41,7 @@ class Resampler:
     """Intervals over one set of rows. Rows that share a label in `units` are drawn together."""
 
     def __init__(self, units: Ints, weights: Floats | None = None, seed: int = 0) -> None:
-        self.units, self.weights, self._seed = units, weights, seed
+        self.units, self.weights, self.seed = units, weights, seed
         present = np.bincount(units, weights) > 0
         self.unit_count = int(present.sum())
         pool = np.random.default_rng(seed).permutation(self.unit_count) % POOLS
@@ -51,7 +51,7 @@ class Resampler:
 
     def within(self, rows: Ints) -> "Resampler":
         """The same for some of the rows, given by position."""
-        return Resampler(self.units[rows], None if self.weights is None else self.weights[rows], self._seed)
+        return Resampler(self.units[rows], None if self.weights is None else self.weights[rows], self.seed)
 
     def totals(self, values: Floats) -> Floats:
         """The weighted sum of `values` in each pool."""
@@ -99,7 +99,7 @@ class Resampler:
         if size < _FEWEST_TO_RESAMPLE:
             return -student, student
         terms = np.column_stack([residuals, weights, residuals**2, residuals * weights, weights**2])
-        total, weight, squares, cross, weight_squares = (self.draws @ terms).T
+        total, weight, squares, cross, weight_squares = (self._draws @ terms).T
         shift = total / weight
         spread = (squares - 2 * shift * cross + shift**2 * weight_squares) * size / (size - 1)
         lower, upper = np.quantile(total / np.sqrt(spread.clip(min=1e-18)), [0.025, 0.975])
@@ -108,10 +108,10 @@ class Resampler:
         return float(np.clip(lower, -limit, -1)), float(np.clip(upper, 1, limit))
 
     @cached_property
-    def draws(self) -> Floats:
+    def _draws(self) -> Floats:
         """How often each pool is drawn in each resample."""
         size = len(self._pool_weights)
-        drawn = np.random.default_rng(self._seed).integers(size, size=(_DRAWS, size))
+        drawn = np.random.default_rng(self.seed).integers(size, size=(_DRAWS, size))
         drawn += size * np.arange(_DRAWS)[:, None]
         return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float64)
 

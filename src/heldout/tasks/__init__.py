@@ -1,14 +1,8 @@
 """What differs between kinds of target."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from heldout.schema.own import Metric
 from heldout.tasks.regression.task import Regression
 from heldout.tasks.task import Task
-
-if TYPE_CHECKING:
-    from heldout.stats.metric import Metric
 
 __all__ = ["Task", "choose_task"]
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from heldout.render.page import Chart
     from heldout.rules.rule import Rule
     from heldout.schema.audit import Measurements
-    from heldout.stats.metric import Metric
+    from heldout.schema.own import Metric
 
 
 class Task(Measuring):

@@ -8,6 +8,7 @@ from pytest import approx  # noqa: PT013
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LinearRegression
 
+from heldout.jobs.given import NOTHING
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study, with_model
 from heldout.measure.learned.importance import measure_importance
@@ -38,7 +39,7 @@ def test_importance_intervals_cover_the_truth_and_are_no_wider_than_needed():
     found = []
     for seed in range(100):
         settings = Settings(target="y", test_size=0.9, seed=seed)
-        study = split_study(*load(linear_table(300, seed=seed), None, settings), has_predictions=False)
+        study = split_study(*load(linear_table(300, seed=seed), NOTHING, settings), has_predictions=False)
         study, _ = with_model(study, "linear", may_import=False)
         importance = measure_importance(study)["b"]
         truth = 2 * study.fitted.slopes()["b"] * -2 / 14

@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from scipy.stats import rankdata
 
+from heldout.jobs.given import NOTHING
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study, with_column
 from heldout.measure.wrong.conditions import label_of, meets, menu_of, round_cuts
@@ -15,7 +16,7 @@ from heldout.stats.slice_search import ranks
 def study_of(columns, errors, **settings):
     frame = pl.DataFrame({**columns, "p": np.zeros(len(errors)), "y": errors})
     study = split_study(
-        *load(frame, None, Settings(target="y", prediction="p", **settings)), has_predictions=True
+        *load(frame, NOTHING, Settings(target="y", prediction="p", **settings)), has_predictions=True
     )
     return with_column(study, "p")[0]
 

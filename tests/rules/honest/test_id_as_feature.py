@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 from helpers import audit, finding, linear_table, status
 
+from heldout.jobs.given import NOTHING
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study
 from heldout.measure.honest.ids import id_columns
@@ -20,7 +21,7 @@ def test_ids_are_told_from_measurements_that_never_repeat():
         income=random.choice(10**9, 500, replace=False),
         weight=random.integers(0, 4000, 500),
     )
-    study = split_study(*load(table, None, Settings(target="y", drop=["code"])), has_predictions=False)
+    study = split_study(*load(table, NOTHING, Settings(target="y", drop=["code"])), has_predictions=False)
     assert id_columns(study) == ["n", "shuffled", "code", "customer_id"]
 
 

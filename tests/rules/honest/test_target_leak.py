@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from helpers import audit, finding, linear_table, status
 
+from heldout.jobs.given import NOTHING
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study
 from heldout.measure.honest.leaks import leaked_columns, measure_leaks
@@ -19,7 +20,7 @@ walk = np.cumsum(e)
 def study(columns, others=6):
     noise = np.random.default_rng(1).normal(size=(others, len(columns["y"])))
     frame = pl.DataFrame({**{f"x{i}": values for i, values in enumerate(noise)}, **columns})
-    return split_study(*load(frame, None, Settings(target="y")), has_predictions=False)
+    return split_study(*load(frame, NOTHING, Settings(target="y")), has_predictions=False)
 
 
 @pytest.mark.parametrize(

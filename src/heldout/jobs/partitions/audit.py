@@ -121,8 +121,10 @@ class PartitionedAudit:
                 else f"MedAE and other medians, quantiles and histograms are within {bound:.2g} percentiles of "
                 "the whole's, 95 times in 100."
             )
+            sampled = [metric.label for metric in study.task.metrics.values() if not metric.kind.adds_up]
             notes.append(
-                "Metrics (except MedAE), bias, cost, slice totals, the worst rows and declared twins use every row. "
+                f"Metrics (except {words.listing(sampled)}), bias, cost, slice totals, the worst rows and "
+                "declared twins use every row. "
                 f"All else, any fitting included, uses a random sample of {len(study.table):,} rows. {medians}"
             )
         return notes

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from heldout.jobs.given import Given
 from heldout.jobs.loading import need_target, with_columns_of
 from heldout.jobs.partitions.day_order import settled_format
 from heldout.jobs.partitions.passes import Passes, Piece, Survey
@@ -44,9 +45,9 @@ class Plan:
     notes: tuple[str, ...]
 
 
-def partitions_of(data: Any, test: Any, settings: Settings) -> list[tuple[Any, bool]] | None:
+def partitions_of(data: Any, given: Given, settings: Settings) -> list[tuple[Any, bool]] | None:
     """Each partition and whether it is of the test table; None for data that is better audited in memory."""
-    found, cells, sources = [], 0.0, [source for source in (data, test) if source is not None]
+    found, cells, sources = [], 0.0, [source for source in (data, given.test) if source is not None]
     for is_test, source in enumerate(sources):
         if is_dask_frame(source):
             make = later(partial(Partition, declared=tuple(map(str, source.columns))))
@@ -64,10 +65,11 @@ def partitions_of(data: Any, test: Any, settings: Settings) -> list[tuple[Any, b
         else:
             return None
     is_large = cells > IN_MEMORY_CELLS
-    if settings.close or settings.folds:
+    if settings.close or settings.folds or given.arrays or split_kind(settings) in {"folds", "splitter"}:
         if cells > 10 * IN_MEMORY_CELLS:
             raise HeldoutError(
-                "`close` and `folds` need the whole table in memory. Use `same`, or a smaller table."
+                "`close`, folds and arrays of predictions need the whole table in memory. Use `same`, one split "
+                "and a column of predictions, or a smaller table."
             )
         return None
     return found if found and (is_large or settings.scheduler) else None

@@ -28,9 +28,13 @@ class Regression(Task):
 
     @cached_property
     def metrics(self) -> Mapping[str, Metric]:
-        from heldout.tasks.regression.metrics import METRICS
+        from heldout.tasks.regression.metrics import METRICS, RMSE
 
-        return METRICS | ({self.own_metric.label: self.own_metric} if self.own_metric else {})
+        if self.own_metric is None:
+            return METRICS
+        from heldout.measure.good.own_metric import with_own
+
+        return with_own(METRICS, self.own_metric, RMSE)
 
     @property
     def yardstick(self) -> Metric:

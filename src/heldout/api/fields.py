@@ -1,0 +1,110 @@
+"""The fields of every kind of report, for editors and type checkers. A test keeps them in step with the records."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from heldout.contamination.gap.record import Correlation, Family, ModelGap
+    from heldout.contamination.overlap.record import Corpus, Item, Pair, Rephrasing, Scores
+    from heldout.schema.base import Estimate
+    from heldout.schema.challenge import Challenge, Generalisation
+    from heldout.schema.columns import CodeColumn, CollinearGroup, IdColumn
+    from heldout.schema.compare import PeriodStanding, Standing
+    from heldout.schema.conflicts import Conflicts
+    from heldout.schema.cost import Cost
+    from heldout.schema.data import Data, ModelInfo, Sample, Sampled, SplitInfo
+    from heldout.schema.drift import Drift, Extrapolation
+    from heldout.schema.errors import Calibration, Errors, PeriodError
+    from heldout.schema.findings import Finding, Stop, Verdict
+    from heldout.schema.floor import Floor
+    from heldout.schema.honesty import Chronology, Inflation
+    from heldout.schema.leaks import Leak
+    from heldout.schema.learning import Effect, Importance, JointImportance, Shuffling
+    from heldout.schema.own import OwnOutcome
+    from heldout.schema.piles import Cap, Spike
+    from heldout.schema.score import Baseline, FoldScore, MetricScore
+    from heldout.schema.slices import ErrorGrowth, Slice, ThinSlice, WorseSlice
+    from heldout.schema.twins import Twins
+
+
+class Fields:
+    format: Literal[1]
+    kind: str
+    verdict: Verdict
+    summary: str
+    passed: bool
+    reasons: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    unused_acceptances: tuple[str, ...]
+    stops: tuple[Stop, ...]
+    skipped: dict[str, str]
+    broken: dict[str, str]
+    versions: dict[str, str]
+    own_rules: tuple[OwnOutcome, ...]
+    settings: Any
+    data: Data
+    model: ModelInfo
+    split: SplitInfo
+    twins: Twins | None
+    other_twins: tuple[Twins, ...]
+    chronology: Chronology | None
+    leaks: tuple[Leak, ...]
+    inflation: tuple[Inflation, ...]
+    ids: tuple[IdColumn, ...]
+    thin_slices: tuple[ThinSlice, ...]
+    spikes: tuple[Spike, ...]
+    caps: tuple[Cap, ...]
+    conflicts: Conflicts | None
+    metrics: dict[str, MetricScore]
+    baselines: tuple[Baseline, ...]
+    folds: tuple[FoldScore, ...]
+    challenge: Challenge | None
+    generalisation: Generalisation | None
+    floor: Floor | None
+    errors: Errors | None
+    calibration: Calibration | None
+    periods: tuple[PeriodError, ...]
+    cost: Cost | None
+    error_growth: ErrorGrowth | None
+    slices: tuple[Slice, ...]
+    named_slices: tuple[Slice, ...]
+    importance: dict[str, Importance]
+    effects: dict[str, Effect]
+    joint_importance: tuple[JointImportance, ...]
+    shuffling: Shuffling | None
+    collinearity: tuple[CollinearGroup, ...]
+    codes: tuple[CodeColumn, ...]
+    drift: Drift | None
+    extrapolation: Extrapolation | None
+    sampled: Sampled | None
+    samples: tuple[Sample, ...]
+    r2_explanation: str | None
+
+    # Of a comparison:
+    champion: ModelInfo
+    champion_metrics: dict[str, MetricScore]
+    standing: Standing
+    difference: Estimate
+    rows_lost: int
+    worse_slices: tuple[WorseSlice, ...]
+    by_period: tuple[PeriodStanding, ...]
+    decision: Literal["promote", "keep"]
+    rows_needed: int | None
+
+    # Of an overlap search:
+    source: str
+    corpus_sources: tuple[str, ...]
+    corpus: Corpus
+    notes: tuple[str, ...]
+    items: tuple[Item, ...]
+    pairs: tuple[Pair, ...]
+    rephrasing: Rephrasing | None
+    scores: tuple[Scores, ...]
+
+    # Of a gap:
+    models: tuple[ModelGap, ...]
+    families: tuple[Family, ...]
+    common_drop: float | None
+    smallest_drop: float | None
+    correlation: Correlation | None

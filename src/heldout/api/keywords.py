@@ -1,0 +1,95 @@
+"""The settings as keywords, for editors and type checkers. A test keeps them in step with the settings."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
+from typing import Any, Literal, TypedDict
+
+from heldout.api.files import PathLike
+from heldout.schema.own import Metric
+
+Column = str | int
+Columns = Column | Iterable[Column]
+Texts = str | Iterable[str]
+
+
+class GateKeywords(TypedDict, total=False):
+    fail_on: Literal["fail", "warn", "note", "never"] | None
+    require: Texts | None
+    accept: Mapping[str, str] | Texts | None
+    threshold: Mapping[str, float] | Texts | None
+    limit: Mapping[str, float | str] | Texts | None
+
+
+class _SharedKeywords(GateKeywords, total=False):
+    names: Texts | None
+    missing: str | float | Iterable[str | float] | None
+    categorical: Columns | None
+    encoding: str | None
+    date_format: str | None
+    sheet: str | int | None
+    separator: str | None
+    decimal: Literal["point", "comma"] | None
+    header_line: int | None
+
+    split: Any  # a name, a scikit-learn splitter, or pairs of positions
+    test_size: float | None
+    test_from: str | float | date | None
+    gap: str | float | None
+    seed: int | None
+    time: Column | None
+    same: Columns | None
+    close: Mapping[str, str | float] | Texts | None
+    drop_missing: bool | None
+
+    target: Column | None
+    unit: str | None
+    weight: Column | None
+    trust_model: bool | None
+    test: Any
+    folds: int | None
+    drop: Columns | None
+    metric: str | Metric | Callable[..., Any] | None
+    rules: Sequence[str | Callable[..., Any]] | None
+    baseline: Column | None
+    prediction_scale: Literal["log", "log1p", "log2", "log10"] | None
+    cost: str | None
+    cost_unit: str | None
+    volume: float | None
+    slice: Columns | None
+    examples: bool | None
+
+
+class AuditKeywords(_SharedKeywords, total=False):
+    model: Any
+    prediction: Any
+    repeats: int | None
+    expect: Mapping[str, str] | Texts | None
+    scheduler: str | None
+
+
+class CompareKeywords(_SharedKeywords, total=False):
+    champion: Any
+    challenger: Any
+    margin: str | float | None
+    decide_by: Literal["metric", "cost"] | None
+
+
+class GapKeywords(GateKeywords, total=False):
+    public: str | None
+    fresh: str | None
+    loglikelihood: Any
+    score: str | None
+
+
+class OverlapKeywords(GateKeywords, total=False):
+    field: Columns | None
+    corpus_field: Columns | None
+    corpus_encoding: str | None
+    rephrased: bool | None
+    semantic: bool | None
+    embedding_model: PathLike | None
+    results: Any
+    score: str | None
+    clean: PathLike | None
+    scheduler: str | None
+    examples: bool | None

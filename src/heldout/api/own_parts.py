@@ -1,0 +1,82 @@
+"""The settings of an audit or a comparison, and the Python objects that they stand for."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from heldout.api.config import named, text_of
+from heldout.api.kinds import check_rule_names
+from heldout.api.own_rules import OwnRule, by_name
+from heldout.jobs.given import Given
+from heldout.models.saved import import_named
+from heldout.schema.exceptions import HeldoutError
+from heldout.schema.options import listed
+from heldout.schema.own import Metric
+from heldout.schema.settings import Settings
+
+S = TypeVar("S", bound=Settings)
+
+
+class Parts(NamedTuple, Generic[S]):
+    settings: S
+    given: Given
+    rules: dict[str, OwnRule]
+
+
+def parts_of(
+    kind: type[S], chosen: Mapping[str, Any], typed: Mapping[str, Any], models: Sequence[str]
+) -> Parts[S]:
+    """`chosen` holds all settings, and `typed` those that come from no file. `models` name those that hold a model."""
+    chosen = dict(chosen)
+    if hasattr(chosen.get("split"), "_in_audit"):
+        chosen = chosen["split"]._in_audit(chosen)
+    arrays = {}
+    for name in (*models, "prediction"):
+        if name != "model" and _is_array(chosen.get(name)):
+            arrays[column := "<array>" if name == "prediction" else f"<{name}>"] = chosen[name]
+            chosen[name] = column
+
+    # A module named in a file is imported only with `trust_model`: the file may be someone else's.
+    is_trusted = Settings.parse({"trust_model": chosen.get("trust_model")}).trust_model
+    may_import = [name for name in (*models, "metric", "rules") if is_trusted or typed.get(name) is not None]
+
+    def imported(value: Any, setting: str) -> Any:
+        is_named = isinstance(value, str) and ":" in value
+        return import_named(value, setting, allowed=setting in may_import) if is_named else value
+
+    metric = _metric(imported(chosen.get("metric", "rmse"), "metric"))
+    rules = by_name([imported(rule, "rules") for rule in listed(chosen.get("rules"))])
+    texts = named(chosen, *models, "test", "split")
+    texts["metric"] = metric.name if isinstance(metric, Metric) else metric
+    texts["rules"] = [text_of(rule) for rule in listed(chosen.get("rules"))]
+    settings = kind.parse(texts)
+    check_rule_names(settings, rules)
+    given = Given(
+        test=chosen.get("test"),
+        models={name: chosen[name] for name in models if name in chosen},
+        may_import=may_import,
+        arrays=arrays,
+        splitter=None if isinstance(chosen.get("split"), str) else chosen.get("split"),
+        metric=metric if isinstance(metric, Metric) else None,
+    )
+    return Parts(settings, given, rules)
+
+
+def _is_array(value: Any) -> bool:
+    """As against a column's name or a model."""
+    is_other = isinstance(value, str | os.PathLike) or hasattr(value, "predict") or hasattr(value, "fit")
+    return not is_other and hasattr(value, "__len__")
+
+
+def _metric(given: Any) -> Metric | str:
+    if isinstance(given, str):
+        return given.strip().lower()
+    if isinstance(given, Metric):
+        return given
+    if not callable(given):
+        raise HeldoutError(
+            f"`metric` is of type {type(given).__name__}. Give a name such as mae, "
+            "or a function of (actual, predicted)."
+        )
+    function = getattr(given, "func", given)  # within a partial
+    return Metric(getattr(function, "__name__", type(function).__name__), given)

@@ -77,11 +77,10 @@ def _report_schema() -> str:
 
 
 def _rule_page(rule: Rule[Any]) -> list[str]:
-    sections = {**rule.sections, "Threshold": f"{rule.threshold:g}: {rule.quantity}."}
     return [
         f"# {rule.name}",
         _prose(rule.title),
-        *(f"## {name}\n\n{_link_rules(_prose(text), rule)}" for name, text in sections.items()),
+        *(f"## {name}\n\n{_link_rules(_prose(text), rule)}" for name, text in rule.page.items()),
         "[All rules](README.md) · [Settings](../settings.md)",
     ]
 

@@ -10,21 +10,23 @@ if TYPE_CHECKING:
     from heldout.schema.base import Estimate
     from heldout.schema.challenge import Challenge, Generalisation
     from heldout.schema.columns import CodeColumn, CollinearGroup, IdColumn
-    from heldout.schema.compare import PeriodStanding, Standing
+    from heldout.schema.compare import PeriodStanding, Retrial, Standing
     from heldout.schema.conflicts import Conflicts
     from heldout.schema.cost import Cost
     from heldout.schema.data import Data, ModelInfo, Sample, Sampled, SplitInfo
     from heldout.schema.drift import Drift, Extrapolation
     from heldout.schema.errors import Calibration, Errors, PeriodError
+    from heldout.schema.exposure import Exposure
     from heldout.schema.findings import Finding, Stop, Verdict
     from heldout.schema.floor import Floor
     from heldout.schema.honesty import Chronology, Inflation
     from heldout.schema.leaks import Leak
     from heldout.schema.learning import Effect, Importance, JointImportance, Shuffling
+    from heldout.schema.ledger import Ledger
     from heldout.schema.own import OwnOutcome
     from heldout.schema.piles import Cap, Spike
     from heldout.schema.score import Baseline, FoldScore, MetricScore
-    from heldout.schema.slices import ErrorGrowth, Slice, ThinSlice, WorseSlice
+    from heldout.schema.slices import ErrorGrowth, Slice, SliceScores, ThinSlice, WorseSlice
     from heldout.schema.twins import Twins
 
 
@@ -38,6 +40,8 @@ class Fields:
     findings: tuple[Finding, ...]
     unused_acceptances: tuple[str, ...]
     stops: tuple[Stop, ...]
+    not_checked: tuple[str, ...]
+    stages: tuple[str, ...]
     skipped: dict[str, str]
     broken: dict[str, str]
     versions: dict[str, str]
@@ -46,6 +50,8 @@ class Fields:
     data: Data
     model: ModelInfo
     split: SplitInfo
+    ledger: Ledger | None
+    exposure: Exposure | None
     twins: Twins | None
     other_twins: tuple[Twins, ...]
     chronology: Chronology | None
@@ -86,7 +92,11 @@ class Fields:
     champion_metrics: dict[str, MetricScore]
     standing: Standing
     difference: Estimate
+    paired_rows: int | None
     rows_lost: int
+    champion_exposure: Exposure | None
+    retrials: tuple[Retrial, ...]
+    slice_scores: tuple[SliceScores, ...]
     worse_slices: tuple[WorseSlice, ...]
     by_period: tuple[PeriodStanding, ...]
     decision: Literal["promote", "keep"]

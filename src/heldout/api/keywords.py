@@ -47,6 +47,8 @@ class _SharedKeywords(GateKeywords, total=False):
     trust_model: bool | None
     test: Any
     folds: int | None
+    refit: bool | None
+    inputs: Columns | None
     drop: Columns | None
     metric: str | Metric | Callable[..., Any] | None
     rules: Sequence[str | Callable[..., Any]] | None

@@ -5,9 +5,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from heldout.rules.overrides import accepted_rule
-from heldout.rules.rule import Rule, rule_name
+from heldout.rules.rule import Rule
 from heldout.schema.exceptions import HeldoutError, suggestion
-from heldout.schema.gate import Gate
+from heldout.schema.gate import Gate, rule_name
 
 if TYPE_CHECKING:
     from heldout.reports.kind import Kind

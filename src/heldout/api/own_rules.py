@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from heldout.api.config import text_of
 from heldout.api.kinds import kind_named
-from heldout.rules.rule import rule_name
 from heldout.schema.exceptions import HeldoutError, describe
+from heldout.schema.gate import rule_name
 from heldout.schema.own import OwnOutcome
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from heldout.api.kinds import KINDS, check_rule_names, kind_named
-from heldout.rules.judge import run_rules
+from heldout.reports.kind import Kind
+from heldout.rules.judge import run_rules, unfounded
 from heldout.rules.overrides import Overrides
 from heldout.rules.own import replayed
 from heldout.schema.exceptions import HeldoutError
@@ -29,13 +30,21 @@ def read(path: Path) -> Any:
         raise HeldoutError(f"{path} is of a format or kind that this heldout does not know. Upgrade it.")
     kind = kind_named(name)
     try:
-        kind.record.model_validate(stored)  # An upgrade may count on the shape.
-        return kind.record.model_validate(kind.upgrade(stored))
+        record = kind.record.model_validate(stored)  # An upgrade may count on the shape.
+        return kind.record.model_validate(kind.upgrade(stored) | {"stages": _made(record, kind)})
     except ValidationError as error:
         first = error.errors()[0]
         raise HeldoutError(
             f"{path} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}."
         ) from None
+
+
+def _made(record: Any, kind: Kind) -> list[str]:
+    """The stages whose measurements are in the file. The first release listed none, so its rules tell."""
+    needed = {name: None for rule in kind.rules for name in rule.needs}
+    stages = record.stages if "stages" in record.model_fields_set else needed
+    failed = {*record.skipped, *record.broken}
+    return [name for name in stages if name in record.model_fields_set and name not in failed]
 
 
 def judged(name: str, measured: Any) -> Any:
@@ -50,13 +59,23 @@ def judged(name: str, measured: Any) -> Any:
 
 
 def regated(record: Any, gate: Mapping[str, Any]) -> Any:
-    """The record under other gate settings. With none that differ, its stored findings stand."""
+    """The record under other gate settings. With none that differ its findings stand, but never its gate."""
     settings = record.settings.changed(Gate.parse(gate))
     if dict(settings) == dict(record.settings):
-        return record.model_copy(
-            update={"stops": kind_named(record.kind).judge(record, record.findings)["stops"]}
-        )
+        return _gated_by_findings(record)
     check_rule_names(settings, [said.rule for said in record.own_rules])
     if metrics := getattr(record, "metrics", None):
         settings.check_limits(metrics)
     return judged(record.kind, record.model_copy(update={"settings": settings}))
+
+
+def _gated_by_findings(record: Any) -> Any:
+    kind = kind_named(record.kind)
+    lacking = {rule.name: finding for rule in kind.rules if (finding := unfounded(rule, record))}
+    findings = (*(lacking.pop(finding.rule, finding) for finding in record.findings), *lacking.values())
+    fields = kind.judge(record, findings)
+    if findings == record.findings and all(
+        fields[name] == getattr(record, name) for name in ("verdict", "passed")
+    ):
+        del fields["summary"]  # It holds, and an earlier release may have worded it otherwise.
+    return record.model_copy(update=fields | {"findings": findings})

@@ -17,8 +17,7 @@ def rule_list() -> list[Block]:
 
 
 def rule_page(rule: Rule[Any]) -> list[Block]:
-    sections = {**rule.sections, "Threshold": f"{rule.threshold:g}: {rule.quantity}."}
     parts: list[Block] = [
-        part for name, text in sections.items() for part in (Heading(name), Paragraph(text))
+        part for name, text in rule.page.items() for part in (Heading(name), Paragraph(text))
     ]
     return [Heading(rule.name), Paragraph(rule.title), *parts]

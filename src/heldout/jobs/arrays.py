@@ -14,7 +14,8 @@ from heldout.tables import Table, read_table
 def with_array(table: Table, name: str, given: Any, source: Any, first: int) -> Table:
     """There is a prediction for each row of the user's `source`, which is the table from row `first` on."""
     try:
-        values = np.asarray(given.astype(float) if is_pandas_series(given) else given, dtype=np.float64)
+        numbers = given.astype(float) if is_pandas_series(given) else given
+        values = np.ma.filled(np.asanyarray(numbers, dtype=np.float64), np.nan)
     except (TypeError, ValueError) as error:
         raise HeldoutError(f"Predictions must be a column's name, or numbers. {describe(error)}") from None
     rows = len(table) - first
@@ -29,7 +30,10 @@ def with_array(table: Table, name: str, given: Any, source: Any, first: int) -> 
         Reading(),
     )
     return replace(
-        table, frame=table.frame.with_columns(column.frame[name]), types={**table.types, name: "number"}
+        table,
+        frame=table.frame.with_columns(column.frame[name]),
+        types={**table.types, name: "number"},
+        infinite={**table.infinite, **column.infinite},
     )
 
 

@@ -9,14 +9,16 @@ import numpy as np
 from heldout.jobs.given import Given
 from heldout.jobs.live import Live, live_parts
 from heldout.jobs.loading import check_settings, load
-from heldout.jobs.prepare import scorable, split_study, with_column, with_model
+from heldout.jobs.prepare import split_study, with_column, with_model
 from heldout.jobs.progress import progress
 from heldout.jobs.stages import run_stages
 from heldout.jobs.versions import versions
-from heldout.measure.comparison import Duel
+from heldout.measure.comparison import Duel, known_units
 from heldout.measure.description import describe_data, describe_split
 from heldout.measure.good.metrics import measure_metrics
 from heldout.measure.good.own_metric import check_own_metric
+from heldout.measure.honest.exposure import measure_exposure
+from heldout.measure.retrials import measure_retrials
 from heldout.measure.stage import Stage
 from heldout.measure.study import Study
 from heldout.measure.wrong.cost import measure_cost
@@ -40,7 +42,7 @@ _STAGES = (
 def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[Comparison, Live]:
     task, models = choose_task(given.metric), given.models
     check_settings(settings, task)
-    with progress(len(task.honesty_stages) + len(_STAGES) + 4) as step:
+    with progress(len(task.honesty_stages) + len(_STAGES) + 7) as step:
         step("Reading")
         table, settings, from_data = load(data, given, settings)
         columns = {side: name for side in SIDES if (name := _column(table, side, models[side]))}
@@ -58,14 +60,36 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
             else _fitted(study, side, models[side], given.may_import)
             for side in SIDES
         )
-        rows_lost = len(np.setdiff1d(champion.split.test, challenger.split.test))
-        champion, challenger = _on_the_same_rows(study, champion, challenger)
-        champion, challenger = (check_own_metric(side, given.metric) for side in (champion, challenger))
-        duel = Duel(challenger, settings, champion.scored.predicted)
+        # A leak in the inputs of either counts.
+        inputs = tuple(name for name in study.inputs if name in {*champion.inputs, *challenger.inputs})
+        challenger = check_own_metric(replace(challenger, inputs=inputs), given.metric)
+        theirs = champion.predictions_at(challenger.split.test)
+        shared = np.flatnonzero(~np.isnan(theirs))
+        if not len(shared):
+            raise HeldoutError(
+                "No test row has a prediction from both models. Check the columns and the split."
+            )
+        paired = challenger
+        if len(shared) < len(theirs):
+            paired = challenger.tested_on(challenger.split.test[shared], challenger.scored.predicted[shared])
+        duel = Duel(paired, settings, theirs[shared], known_units(challenger))
         stages = (
             *task.honesty_stages,
             *_STAGES,
+            Stage(
+                "champion_exposure",
+                "Checking the champion",
+                lambda _: measure_exposure(champion),
+                runs_model=True,
+            ),
+            Stage(
+                "retrials",
+                "Comparing again",
+                lambda _: measure_retrials(challenger, champion, settings),
+                runs_model=True,
+            ),
             Stage("worse_slices", "Searching for slices", lambda _: duel.worse_slices()),
+            Stage("slice_scores", "Comparing in your slices", lambda _: duel.slice_scores()),
             Stage("by_period", "Comparing over time", lambda _: duel.by_period()),
         )
         results = run_stages(stages, challenger, step)
@@ -78,11 +102,12 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
         champion_metrics=measure_metrics(champion),
         standing=duel.standing(),
         difference=duel.difference(),
-        rows_lost=rows_lost,
+        paired_rows=len(shared),
+        rows_lost=len(champion.split.test) - len(shared),
         versions=versions(),
         **results,
     )
-    return compared, live_parts(challenger, champion=champion.scored.predicted)
+    return compared, live_parts(challenger, champion=theirs)
 
 
 def _column(table: Table, side: str, given: Any) -> str | None:
@@ -99,18 +124,3 @@ def _fitted(study: Study, side: str, model: Any, may_import: Collection[str]) ->
     if fitted.failure:
         raise HeldoutError(f"The {side} gave no predictions. {fitted.failure}")
     return fitted, info
-
-
-def _on_the_same_rows(study: Study, champion: Study, challenger: Study) -> list[Study]:
-    """Both, without the test rows that either has no prediction for. A leak in either's inputs counts."""
-    predictions = np.full((2, len(study.table)), np.nan)
-    for predicted, side in zip(predictions, (champion, challenger), strict=True):
-        predicted[side.split.test] = side.scored.predicted
-    shared = scorable(
-        study, predictions.sum(axis=0)[study.split.test], "prediction from one model or the other"
-    )
-    inputs = tuple(name for name in study.inputs if name in champion.inputs or name in challenger.inputs)
-    return [
-        replace(shared, inputs=inputs, model=side.model, predicted=predicted[shared.split.test])
-        for predicted, side in zip(predictions, (champion, challenger), strict=True)
-    ]

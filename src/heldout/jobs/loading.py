@@ -21,7 +21,7 @@ S = TypeVar("S", bound=Splitting)
 A = TypeVar("A", bound=Settings)
 
 _ONE_COLUMN = ("target", "weight", "prediction", "baseline", "time")
-_MANY_COLUMNS = ("same", "drop")
+_MANY_COLUMNS = ("same", "drop", "inputs")
 _COLUMN_KEYS = ("close", "expect")
 
 

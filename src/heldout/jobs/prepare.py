@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from heldout._arrays import Bools, Floats
+from heldout._arrays import Floats
 from heldout.jobs.given import NOTHING, Given
 from heldout.jobs.loading import RowFilter, check_columns, check_is_not_target
 from heldout.match import twin_groups
@@ -65,7 +65,9 @@ def split_study(
         table = table.noting("A row that several folds test counts once, with the first one's prediction.")
     if not len(split.test):
         raise HeldoutError(f"The test table has no row with a value of '{settings.target}'.")
-    study = Study(
+    if settings.baseline and np.isnan(table.numbers(settings.baseline)[split.test]).all():
+        raise HeldoutError(f"No test row has a {settings.baseline}. Check the column and the split.")
+    return Study(
         settings=settings,
         table=table,
         split=split,
@@ -74,11 +76,7 @@ def split_study(
         positions=positions,
         sampler=Sampler(settings.seed),
         task=task,
-    )
-    return (
-        scorable(study, table.numbers(settings.baseline)[split.test], settings.baseline)
-        if settings.baseline
-        else study
+        dropped=usable.dropped,
     )
 
 
@@ -98,59 +96,55 @@ def with_column(study: Study, column: str) -> tuple[Study, ModelInfo]:
     study.task.check(study.table, "prediction", column)
     check_is_not_target(study.settings, "prediction", column)
     predicted = study.task.predictions(study.table, column, study.split.test, study.settings)
-    return scorable(replace(study, predicted=predicted), predicted, column), ModelInfo(
+    return _scored(replace(study, column=column), predicted, column), ModelInfo(
         name=f"predictions in {column}", is_column=True
     )
 
 
 def with_model(study: Study, spec: Any, *, may_import: bool) -> tuple[Study, ModelInfo]:
-    """The study of a model, which is fitted here unless the user both fitted it and made the split."""
+    """The study of a model, which is fitted here unless it is to be used as it stands."""
     settings = study.settings
     model = build_model(
         spec, study.table, study.inputs, seed=settings.seed, trust=settings.trust_model, may_import=may_import
     )
     name = f"{model.name} model" if spec in ("linear", "boosting", "forest") else model.name
-    notes: list[str] = []
+    is_own_split = study.split.kind in {"given", "column"}
+    stands = not model.can_refit or (model.is_fitted and (is_own_split or not settings.refit))
+    info = ModelInfo(name=name, was_refitted=model.is_fitted and not stands)
+    notes = [] if stands and is_own_split else _how_fitted(study, model, stands)
     if settings.prediction_scale:
         model = Rescaled(model, settings.prediction_scale)
     try:
-        model = _fitted(study, model, notes)
+        model = model if stands else _fitted(study, model)
         notes += _left_out(study, model)
         _check_test_has(study, model.columns)
         predicted = model.predict(study.split.test)
         if not np.isfinite(predicted).any():
             raise ModelError(f"{name} gave no finite prediction for any test row.")
     except ModelError as error:
-        return replace(study, failure=str(error)), ModelInfo(name=name, notes=tuple(notes))
-    study = scorable(
-        replace(study, inputs=model.columns, model=model, predicted=predicted), predicted, "prediction"
-    )
-    return study, ModelInfo(name=name, notes=tuple(notes))
+        study = replace(study, failure=str(error))
+    else:
+        study = replace(study, inputs=model.columns, model=model, is_fitted_here=not stands)
+        study = _scored(study, predicted, "prediction")
+    return study, info.model_copy(update={"notes": tuple(notes)})
 
 
-def scorable(study: Study, values: Floats, what: str) -> Study:
-    """The study without the test rows at which `values` is missing."""
-    known: Bools = np.isfinite(values)
-    if known.all():
-        return study
-    ends = np.cumsum([len(fold.test) for fold in study.split.folds])
-    folds = [
-        Fold(train, test[keep])
-        for (train, test), keep in zip(study.split.folds, np.split(known, ends), strict=False)
-    ]
-    if not all(len(fold.test) for fold in folds):
-        raise HeldoutError(f"No test row has a {what}. Check the column and the split.")
-    return replace(
-        study,
-        table=study.table.noting(f"Dropped {words.count(int((~known).sum()), 'test row')} with no {what}."),
-        split=replace(study.split, folds=tuple(folds)),
-        predicted=None if study.predicted is None else study.predicted[known],
-    )
+def _scored(study: Study, predicted: Floats, what: str) -> Study:
+    study = study.with_predictions(predicted)
+    for number, fold in study.split.numbered.items():
+        if not len(fold.test):
+            where = f" of fold {number}" if len(study.split.folds) > 1 else ""
+            raise HeldoutError(f"No test row{where} has a {what}. Check the column and the split.")
+    return study
 
 
 def candidate_inputs(table: Table, s: Settings) -> tuple[str, ...]:
+    barred = {s.target: "the `target`"} | dict.fromkeys(s.drop, "in `drop`")
+    for name in s.inputs:
+        if reason := barred.get(name, "a column of predictions" * (name in s.prediction_columns)):
+            raise HeldoutError(f"'{name}' is in `inputs`, but is also {reason}. Take it out of one.")
     taken = {*s.reserved, GROUP_COLUMN, *s.drop}
-    return tuple(name for name in table.types if name not in taken)
+    return s.inputs or tuple(name for name in table.types if name not in taken)
 
 
 def usable_rows(table: Table, settings: Settings, inputs: tuple[str, ...]) -> RowFilter:
@@ -186,22 +180,35 @@ def _left_out(study: Study, model: Model) -> list[str]:
     ]
 
 
-def _fitted(study: Study, model: Model, notes: list[str]) -> Model:
-    if model.is_fitted and study.split.kind in {"given", "column"}:
-        return model
+def _how_fitted(study: Study, model: Model, stands: bool) -> list[str]:
+    settings = study.settings
     if not model.can_refit:
-        notes.append(
+        return [
             "The model cannot be refitted, so it is used as it stands. "
             "If it has seen the test rows, its score is too good."
+        ]
+    if stands:
+        return ["The model is used as it stands, and the training rows serve only the checks."]
+    notes = []
+    if model.is_fitted:
+        notes.append(
+            "The model may have seen the test rows, so a clone was refitted on the training rows. "
+            "refit=False (--no-refit) uses it as it stands."
         )
-        return model
+    if settings.weight and not model.takes_weights:
+        notes.append("The model takes no row weights, so they count in the scores but not in fitting.")
+    if settings.baseline and not (settings.inputs or model.is_fitted or settings.baseline in settings.drop):
+        notes.append(
+            f"The model was trained without {settings.baseline}, which is the baseline. "
+            "If it should read that too, name its columns in `inputs`."
+        )
+    return notes
+
+
+def _fitted(study: Study, model: Model) -> Model:
     if len(study.split.train) < 2:
         raise HeldoutError(
             f"Too few rows: the model needs at least 2 training rows, and has {len(study.split.train)}."
         )
-    if model.is_fitted:
-        notes.append("The model may have seen the test rows, so a clone was refitted on the training rows.")
-    if study.settings.weight and not model.takes_weights:
-        notes.append("The model takes no row weights, so they count in the scores but not in fitting.")
     fits = [study.fit(model, fold.train) for fold in study.split.folds]
-    return fits[0] if len(fits) == 1 else out_of_fold(fits, [fold.test for fold in study.split.folds])
+    return out_of_fold(fits, [fold.test for fold in study.split.folds])

@@ -34,4 +34,10 @@ def run_stages(stages: Sequence[Stage], study: Study, step: Step) -> dict[str, A
             if isinstance(error, HeldoutError) and not isinstance(error, ModelError):
                 raise
             broken[field] = describe(error)
-    return {**results, "skipped": skipped, "broken": broken, "samples": study.sampler.samples}
+    return {
+        **results,
+        "stages": tuple(results),
+        "skipped": skipped,
+        "broken": broken,
+        "samples": study.sampler.samples,
+    }

@@ -1,54 +1,63 @@
 """Two models' predictions for the same test rows, set against each other."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.measure.honest.discovery import groupings
 from heldout.measure.study import Study, estimate
+from heldout.measure.wrong.conditions import meets
 from heldout.measure.wrong.cost import costs_of
 from heldout.measure.wrong.error_by_period import periods_of_test
+from heldout.measure.wrong.named_slices import named_selections
 from heldout.measure.wrong.slice_space import worse_slices
 from heldout.schema.base import Estimate
 from heldout.schema.compare import PeriodStanding, Standing
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import CompareSettings
-from heldout.schema.slices import WorseSlice
+from heldout.schema.slices import SliceScores, WorseSlice
 from heldout.stats.intervals import Resampler
 from heldout.stats.metric import MEAN_DISTANCE
 from heldout.stats.scores import UndefinedError
 
 
 class Duel:
-    """`study` holds the challenger's predictions."""
+    """`study` holds the challenger's predictions. `units` label rows of the table that hang together."""
 
-    def __init__(self, study: Study, settings: CompareSettings, champion: Floats) -> None:
+    def __init__(
+        self, study: Study, settings: CompareSettings, champion: Floats, units: Sequence[Ints]
+    ) -> None:
         scored = study.scored
-        self._study, self._margin = study, settings.margin
+        self._study, self._margin, self._units = study, settings.margin, units
         if settings.decide_by == "cost":
             # The gross cost is a mean absolute value, so it is scored as an MAE against zero.
-            self._metric = MEAN_DISTANCE
-            self._actual = np.zeros(len(champion))
+            self._metric, self._actual = MEAN_DISTANCE, np.zeros(len(champion))
             self._sides = [settings.volume * costs_of(study, side) for side in (scored.predicted, champion)]
         else:
-            self._metric = study.metric
-            self._actual, self._sides = scored.actual, [scored.predicted, champion]
+            self._metric, self._actual, self._sides = (
+                study.metric,
+                scored.actual,
+                [scored.predicted, champion],
+            )
         try:
             self._losses = np.nan_to_num(
                 np.subtract(*(self._metric.loss(self._actual, side) for side in self._sides))
             )
-            self._metric.value(self._actual, self._sides[0], scored.weights)
+            self._values(np.arange(len(champion)))
         except UndefinedError as undefined:
             label = study.metric.label
             raise HeldoutError(f"{label} cannot decide here. {undefined} Choose another `metric`.") from None
-        # Rows may hang together in the difference of the losses even where the errors themselves do not.
-        # A promotion is unattended, so things that were only discovered count as well.
-        found = (
-            Resampler(one.groups[scored.rows], scored.weights, settings.seed) for one in groupings(study)
-        )
+
+    @cached_property
+    def _resampler(self) -> Resampler:
+        """Rows may hang together in the difference of the losses even where the errors themselves do not."""
+        study, scored = self._study, self._study.scored
+        found = (Resampler(units[scored.rows], scored.weights, study.settings.seed) for units in self._units)
         choices = [study.resampler(scored.rows, self._losses), *found]
-        self._resampler = max(choices, key=lambda choice: choice.standard_error(self._losses))
+        return max(choices, key=lambda choice: choice.standard_error(self._losses))
 
     def standing(self) -> Standing:
         resampler = self._study.scored.resampler
@@ -64,7 +73,18 @@ class Duel:
         return estimate(self._metric.difference(self._actual, challenger, champion, self._resampler))
 
     def worse_slices(self) -> tuple[WorseSlice, ...]:
-        return worse_slices(self._study, self._losses, self._resampler)
+        study, found = self._study, []
+        for piece in worse_slices(study, self._losses, self._resampler):
+            at = np.flatnonzero(meets(piece.conditions, study.table, study.split.test))
+            found.append(piece.model_copy(update={"scores": self._scores(piece.label, at)}))
+        return tuple(found)
+
+    def slice_scores(self) -> tuple[SliceScores, ...]:
+        """In the user's slices."""
+        slices = (
+            (each.label, np.flatnonzero(each.inside(self._study))) for each in named_selections(self._study)
+        )
+        return tuple(filter(None, (self._scores(label, at) for label, at in slices if len(at))))
 
     def by_period(self) -> tuple[PeriodStanding, ...]:
         found = []
@@ -76,6 +96,24 @@ class Duel:
                 )
         return tuple(found)
 
+    def _scores(self, label: str, at: Ints) -> SliceScores | None:
+        try:
+            challenger, champion = self._values(at)
+        except UndefinedError:
+            return None
+        ours, theirs = (side[at] for side in self._sides)
+        difference = estimate(
+            self._metric.difference(self._actual[at], ours, theirs, self._resampler.within(at))
+        )
+        return SliceScores(
+            label=label, rows=len(at), champion=champion, challenger=challenger, difference=difference
+        )
+
     def _values(self, at: Ints) -> list[float]:
         weights = self._study.weights(self._study.scored.rows[at])
         return [self._metric.value(self._actual[at], side[at], weights) for side in self._sides]
+
+
+def known_units(study: Study) -> list[Ints]:
+    """A promotion is unattended, so things that were only discovered count as well as declared ones."""
+    return [grouping.groups for grouping in groupings(study)]

@@ -34,7 +34,7 @@ def describe_data(study: Study) -> Data:
 
 def describe_split(study: Study) -> SplitInfo:
     held = _held_split(study)
-    names = ("train_rows", "test_rows", "train_period", "test_period") if study.whole else ()
+    names = ("train_rows", "test_rows", "lost_rows", "train_period", "test_period") if study.whole else ()
     return held.model_copy(update={name: getattr(study.whole, name) for name in names})
 
 
@@ -43,7 +43,7 @@ def describe_sample(study: Study, stages: Sequence[Stage]) -> Sampled | None:
     if whole is None or whole.rows == len(study.table):
         return None
     summed = [stage.field for stage in stages if whole.summaries.get(stage.measure)]
-    exact = (*summed, *(["twins"] if "declared" in whole.twins else []))
+    exact = (*summed, *(["twins", "other_twins"] if whole.twins else []))
     return Sampled(rows=len(study.table), split=_held_split(study), exact=exact)
 
 
@@ -54,6 +54,7 @@ def _held_split(study: Study) -> SplitInfo:
         kind=split.kind,
         train_rows=len(split.train),
         test_rows=len(split.test),
+        lost_rows=len(study.lost),
         folds=len({*split.numbered, *split.retests}),
         layout=_layout(study, order),
         ordered_by=order,

@@ -1,8 +1,11 @@
 """What a measurement may look at if it needs no target."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.measure.sampler import Sampler
@@ -25,8 +28,20 @@ class SplitTable:
     sampler: Sampler
     groups: Ints | None = None  # for each row, its group of declared twins
     positions: Ints | None = None  # of each row in the table that the user gave it in
+    dropped: Mapping[str, int] = field(default_factory=dict)  # the rows that are not in the table, by reason
+    with_lost: Split | None = None  # the split before test rows with no prediction were taken out of it
     whole: Whole | None = None  # where `table` is only a sample or a partition
     spread: ClusterMap | None = None
+
+    @property
+    def planned(self) -> Split:
+        """Checks of the split itself use this, so that withholding predictions hides nothing from them."""
+        return self.with_lost or self.split
+
+    @cached_property
+    def lost(self) -> Ints:
+        """The test rows with no prediction."""
+        return np.setdiff1d(self.with_lost.test, self.split.test) if self.with_lost else np.arange(0)
 
     def weights(self, rows: Ints) -> Floats | None:
         return self.table.numbers(self.settings.weight)[rows] if self.settings.weight else None

@@ -7,9 +7,11 @@ from heldout.measure.good.floor import measure_floor
 from heldout.measure.good.fold_scores import measure_fold_scores
 from heldout.measure.good.generalisation import measure_generalisation
 from heldout.measure.good.metrics import measure_metrics
+from heldout.measure.honest.exposure import measure_exposure
 from heldout.measure.honest.ids import measure_ids
 from heldout.measure.honest.inflation import measure_inflation
 from heldout.measure.honest.leaks import measure_leaks
+from heldout.measure.honest.lost_rows import measure_ledger
 from heldout.measure.honest.spikes import measure_spikes
 from heldout.measure.honest.thin_slices import measure_thin_slices
 from heldout.measure.honest.time_order import measure_chronology
@@ -34,6 +36,8 @@ HONEST = (
     Stage("chronology", "Checking the order in time", measure_chronology),
     Stage("leaks", "Looking for leaks", measure_leaks),
     Stage("inflation", "Refitting on honest splits", measure_inflation, runs_model=True),
+    Stage("exposure", "Checking whether the model has seen the test", measure_exposure, runs_model=True),
+    Stage("ledger", "Counting rows", measure_ledger),
     Stage("ids", "Looking for ids", measure_ids),
     Stage("thin_slices", "Counting rows by level", measure_thin_slices),
     Stage("spikes", "Looking for placeholders", measure_spikes),

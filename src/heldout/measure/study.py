@@ -13,6 +13,7 @@ from heldout.measure.task import Measuring
 from heldout.models.model import Model
 from heldout.schema.base import Estimate
 from heldout.schema.exceptions import CannotMeasureError
+from heldout.split.folds import Fold
 from heldout.split.plan import Split
 from heldout.stats.intervals import Interval, Resampler, time_blocks
 from heldout.stats.metric import Metric
@@ -38,9 +39,12 @@ class Scored:
 class Study(SplitTable):
     task: Measuring
     model: Model | None = None  # fitted; with folds, it sends each row to the model that did not see it
+    column: str | None = None  # of predictions, in place of a model
     predicted: Floats | None = None  # for split.test
     failure: str | None = None  # why there are no predictions
-    pools: Ints | None = None  # in a partition, the pool of each test row
+    infinite: int = 0  # how many of the lost rows have an infinite prediction
+    is_fitted_here: bool = False  # so that it cannot have seen the test rows
+    pools: Ints | None = None  # in a partition, the pool of each row
 
     @property
     def target(self) -> str:
@@ -69,7 +73,9 @@ class Study(SplitTable):
         rows = self.split.test
         actual = self.actual[rows]
         resampler = (
-            self.resampler(rows, actual - self.predicted) if self.pools is None else Resampler(self.pools)
+            self.resampler(rows, actual - self.predicted)
+            if self.pools is None
+            else Resampler(self.pools[rows])
         )
         return Scored(rows, actual, self.predicted, self.weights(rows), resampler)
 
@@ -77,7 +83,11 @@ class Study(SplitTable):
     def tallying(self) -> Tallying:
         """How values of the test rows are summed up."""
         weights = self.scored.weights
-        return ByRow(weights, self.scored.resampler) if self.pools is None else ByPool(self.pools, weights)
+        return (
+            ByRow(weights, self.scored.resampler)
+            if self.pools is None
+            else ByPool(self.pools[self.split.test], weights)
+        )
 
     @cached_property
     def last_fold(self) -> "Study":
@@ -85,7 +95,38 @@ class Study(SplitTable):
         if len(self.split.folds) == 1:
             return self
         predicted = None if self.predicted is None else self.predicted[-len(self.holdout.test) :]
-        return replace(self, split=Split(self.split.kind, (self.holdout,)), predicted=predicted)
+        return replace(
+            self, split=Split(self.split.kind, (self.holdout,)), with_lost=None, predicted=predicted
+        )
+
+    def with_predictions(self, predicted: Floats) -> "Study":
+        """Given one for each test row. A row whose prediction is not finite is lost, and is not scored."""
+        known = np.isfinite(predicted)
+        if known.all():
+            return replace(self, predicted=predicted)
+        ends = np.cumsum([len(fold.test) for fold in self.split.folds])
+        folds = (
+            Fold(train, test[kept])
+            for (train, test), kept in zip(self.split.folds, np.split(known, ends[:-1]), strict=True)
+        )
+        return replace(
+            self,
+            split=replace(self.split, folds=tuple(folds)),
+            with_lost=self.planned,
+            predicted=predicted[known],
+            infinite=int(np.isinf(predicted).sum()),
+        )
+
+    def predictions_at(self, rows: Ints) -> Floats:
+        """NaN for a row that was not scored."""
+        everywhere = np.full(len(self.table), np.nan)
+        everywhere[self.split.test] = self.predicted
+        return everywhere[rows]
+
+    def tested_on(self, rows: Ints, predicted: Floats) -> "Study":
+        """The study of other predictions, for any rows."""
+        split = Split(self.split.kind, (Fold(self.split.train, rows),))
+        return replace(self, split=split, with_lost=None, predicted=predicted)
 
     def fit(self, model: Model, rows: Ints, without: Sequence[str] = ()) -> Model:
         return model.fit(rows, self.actual[rows], self.weights(rows), without)

@@ -16,6 +16,7 @@ Summary = dict[Any, Any]
 class Summed(Generic[R]):
     summarise: Callable[[Study], Summary]  # of the rows in memory, or of one partition
     finish: Callable[[Study, Summary], R]
+    counts_lost_rows: bool = False  # so that a partition with no prediction at all has a summary too
 
     def __call__(self, study: Study) -> R:
         whole = study.whole.summaries.get(self, {}) if study.whole else {}

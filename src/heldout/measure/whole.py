@@ -21,6 +21,8 @@ class Whole:
     rows: int
     train_rows: int
     test_rows: int
+    lost_rows: int
+    dropped: Mapping[str, int]
     train_period: Period | None
     test_period: Period | None
     last_training_time: float

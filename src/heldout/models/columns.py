@@ -48,8 +48,8 @@ def _by_name(
         if found[0] not in inputs and name not in ignored:
             raise HeldoutError(
                 f"The model {model} was fitted on the column '{found[0]}', which is not an input here: it is "
-                "the `target`, `weight` or `prediction`, marks the split, or is in `drop`. "
-                "Change that setting, or fit the model without the column."
+                "the `target`, `weight`, `baseline` or `prediction`, marks the split, or is in `drop`. "
+                "Change that setting, name the model's columns in `inputs`, or fit it without this one."
             )
         labels[found[0]] = name
     return labels

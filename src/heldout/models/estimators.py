@@ -130,6 +130,11 @@ def _innermost(model: Any, step: int) -> Any:
     return model if inner is None else _innermost(inner, step)
 
 
+def final_estimator(model: Any) -> Any:
+    """The one that predicts, within any pipeline or search."""
+    return _innermost(model, -1)
+
+
 def _parts(model: Any) -> Iterator[Any]:
     """Itself, and every setting of it and of the estimators within it."""
     yield model

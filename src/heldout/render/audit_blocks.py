@@ -11,6 +11,7 @@ from heldout.render.blocks import (
     checks,
     paragraphs,
     section,
+    unchecked,
 )
 from heldout.schema import words
 from heldout.schema.audit import AuditRecord
@@ -26,7 +27,7 @@ def audit_blocks(record: AuditRecord) -> list[Block]:
         *filter(None, [phrases.scale(record)]),
         Findings(record.told()),
         *paragraphs(phrases.cost_sentence(record)),
-        *section(QUESTIONS["honest"], _honesty(record)),
+        *section(QUESTIONS["honest"], [*_honesty(record), *unchecked(record)]),
         *section(QUESTIONS["good"], _score(record)),
         *section(QUESTIONS["wrong"], _mistakes(record)),
         *section(QUESTIONS["learned"], _learning(record)),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from heldout.render import error_charts, learning_charts, phrases
-from heldout.render.blocks import Bullets, Findings, Grid, Heading, Paragraph, paragraphs
+from heldout.render.blocks import Bullets, Findings, Grid, Heading, Paragraph, paragraphs, unchecked
 from heldout.render.first_screen import plain_scale, plain_sentences
 from heldout.render.page import (
     Chart,
@@ -76,7 +76,10 @@ def question_section(record: Judgement, question: Question, evidence: Sequence[P
     else:
         status, answer = "skipped", f"Cannot tell. {findings[0].summary if findings else ''}"
     shown = [(f, ()) for f in findings if f.is_shown or f.broken]
-    return Section(QUESTIONS[question], [*([Findings(shown)] if shown else []), *evidence], status, answer)
+    blind_spots = unchecked(record) if question == "honest" else []
+    return Section(
+        QUESTIONS[question], [*([Findings(shown)] if shown else []), *blind_spots, *evidence], status, answer
+    )
 
 
 def _qualified(record: AuditRecord, section: Section, question: Question) -> Section:

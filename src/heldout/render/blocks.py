@@ -74,6 +74,14 @@ def section(title: str, blocks: Sequence[Block]) -> list[Block]:
     return [Heading(title), *blocks] if blocks else []
 
 
+def unchecked(record: Judgement) -> list[Block]:
+    return (
+        [Paragraph("Not checked, since a table cannot show it:"), Bullets(record.not_checked)]
+        if record.not_checked
+        else []
+    )
+
+
 def checks(record: Judgement) -> list[Block]:
     """What passed, what did not run and why, and why the gate is shut if the findings do not show it."""
     by_reason: dict[str, list[str]] = {}

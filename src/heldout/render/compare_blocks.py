@@ -1,20 +1,32 @@
 """The short form of a comparison, for the terminal and Markdown."""
 
 from heldout.render import phrases
-from heldout.render.blocks import Banner, Block, Bullets, Findings, Grid, checks, paragraphs, section
+from heldout.render.blocks import (
+    Banner,
+    Block,
+    Bullets,
+    Findings,
+    Grid,
+    Paragraph,
+    checks,
+    paragraphs,
+    section,
+    unchecked,
+)
 from heldout.schema.compare import CompareRecord
+from heldout.schema.findings import QUESTIONS
 from heldout.schema.score import MetricScore
 
 
 def compare_blocks(record: CompareRecord) -> list[Block]:
     notes = list(dict.fromkeys([*phrases.provenance(record), *record.champion.notes]))
-    slices = [phrases.slice_grid(record, record.named_slices)] if record.named_slices else []
     return [
         Banner(record.decision, record.summary, subject(record)),
         *paragraphs(difference_sentence(record), wins_sentence(record)),
         Findings(record.told()),
-        *section("Both models on the same rows", [metric_grid(record)]),
-        *section("The challenger in your slices", slices),
+        *section(QUESTIONS["honest"], unchecked(record)),
+        *section(metrics_title(record), [metric_grid(record)]),
+        *section("In slices", slice_grids(record)),
         *checks(record),
         *section("How it was done", [Bullets(notes)] if notes else []),
     ]
@@ -49,3 +61,27 @@ def metric_grid(record: CompareRecord) -> Grid:
         for name, score in record.metrics.items()
     ]
     return Grid(["Metric", "Champion", "Challenger"], rows)
+
+
+def metrics_title(record: CompareRecord) -> str:
+    is_paired = record.paired_rows in (None, record.split.planned_rows)
+    return "Both models on the same rows" if is_paired else "Each model on the rows that it predicts"
+
+
+def slice_grids(record: CompareRecord) -> list[Block]:
+    """Both models where the challenger is worse and in the user's slices, and then the challenger alone in those."""
+    rows = [
+        [
+            each.label,
+            f"{each.rows:,}",
+            *map(record.figure, (each.champion, each.challenger, each.difference.value)),
+            record.span(each.difference),
+        ]
+        for each in (*(piece.scores for piece in record.worse_slices), *record.slice_scores)
+        if each
+    ]
+    header = [f"{record.quantity} where", "Rows", "Champion", "Challenger", "Difference", "95% interval"]
+    grids: list[Block] = [Grid(header, rows)] if rows else []
+    if record.named_slices:
+        grids += [Paragraph("The challenger alone:"), phrases.slice_grid(record, record.named_slices)]
+    return grids

@@ -4,9 +4,16 @@ from matplotlib.axes import Axes
 
 from heldout.render import charts, phrases
 from heldout.render.audit_page import honesty_parts, method_section, question_section
-from heldout.render.blocks import Mark, Scale, paragraphs
+from heldout.render.blocks import Heading, Mark, Scale, paragraphs
 from heldout.render.charts import BLUE, GREY
-from heldout.render.compare_blocks import difference_sentence, metric_grid, subject, wins_sentence
+from heldout.render.compare_blocks import (
+    difference_sentence,
+    metric_grid,
+    metrics_title,
+    slice_grids,
+    subject,
+    wins_sentence,
+)
 from heldout.render.page import Chart, Page, Section, gallery, next_steps, rules_section
 from heldout.schema import words
 from heldout.schema.compare import CompareRecord
@@ -16,9 +23,10 @@ def compare_page(record: CompareRecord) -> Page:
     advice = (
         "Replace the champion with the challenger." if record.decision == "promote" else "Keep the champion."
     )
-    shared = f"Both were scored on the same {words.count(record.split.test_rows, 'row')}."
+    shared = (
+        f"Both were scored on the same {words.count(record.paired_rows or record.split.test_rows, 'row')}."
+    )
     figures = gallery(_standing_chart(record), _period_chart(record))
-    slices = [phrases.slice_grid(record, record.named_slices)] if record.named_slices else []
     return Page(
         status=record.decision,
         summary=record.summary,
@@ -30,9 +38,14 @@ def compare_page(record: CompareRecord) -> Page:
             question_section(record, "honest", honesty_parts(record)),
             Section(
                 "Is the challenger better?",
-                [*paragraphs(difference_sentence(record)), *figures, metric_grid(record)],
+                [
+                    *paragraphs(difference_sentence(record)),
+                    *figures,
+                    Heading(metrics_title(record)),
+                    metric_grid(record),
+                ],
             ),
-            question_section(record, "wrong", slices),
+            question_section(record, "wrong", slice_grids(record)),
             rules_section(record),
             method_section(record, "compare"),
         ],
@@ -40,7 +53,7 @@ def compare_page(record: CompareRecord) -> Page:
 
 
 def _scale(record: CompareRecord) -> Scale | None:
-    scores = (record.champion_metrics["rmse"].value, record.metrics["rmse"].value)
+    scores = (each["rmse"].value if each else None for each in (record.champion_metrics, record.metrics))
     marks = [
         Mark(name, value, record.amount(value), label)
         for name, label, value in zip(("baseline", "model"), ("Champion", "Challenger"), scores, strict=True)

@@ -19,7 +19,9 @@ def junit_text(record: Judgement, job: str) -> str:
     gate = SubElement(suite, "testcase", classname="heldout", name=job)
     if unclaimed := [stop.why for stop in record.stops if stop.rule is None]:
         SubElement(gate, "failure", message=printable(" ".join(unclaimed)))
-    SubElement(gate, "system-out").text = printable(record.summary)
+    SubElement(gate, "system-out").text = "\n".join(
+        map(printable, [record.summary, *(f"Not checked: {each}" for each in record.not_checked)])
+    )
     for total, path in {
         "tests": "testcase",
         "failures": "*/failure",

@@ -193,4 +193,26 @@ def provenance(m: Measurements) -> list[str]:
     """Every guess, dropped row and sample."""
     samples = [f"{sample.purpose} ({sample.rows:,} rows)" for sample in m.samples]
     drawn = [f"Random samples were used for: {'; '.join(samples)}."] if samples else []
-    return [*m.data.notes, *m.model.notes, *drawn]
+    gaps = [
+        f"{each.label} is empty in {words.count(each.gaps.rows, 'test row')}, so the baseline's figures, and the "
+        "gain on it, are from the others."
+        for each in m.baselines
+        if each.gaps
+    ]
+    return [*m.data.notes, *_where_rows_went(m), *gaps, *m.model.notes, *drawn]
+
+
+def _where_rows_went(m: Measurements) -> list[str]:
+    """Only where the split's two sides do not tell it."""
+    ledger = m.ledger
+    if ledger is None or not (ledger.lost or ledger.unused):
+        return []
+    parts = {
+        "dropped": sum(ledger.dropped.values()),
+        "on neither side of the split": ledger.unused,
+        "for training": ledger.training,
+        "scored": ledger.scored,
+        "left without a prediction": ledger.lost,
+    }
+    counts = words.listing([f"{rows:,} {fate}" for fate, rows in parts.items() if rows])
+    return [f"Of the {ledger.read:,} rows that were read: {counts}."]

@@ -7,6 +7,7 @@ from heldout.reports.kind import Kind
 from heldout.reports.upgrades import upgrade_audit
 from heldout.rules.compare_verdict import judge_comparison
 from heldout.rules.good.over_limit import over_limit
+from heldout.rules.honest.unproven_gain import unproven_gain
 from heldout.rules.wrong.worse_slice import worse_slice
 from heldout.schema.compare import CompareRecord
 from heldout.schema.settings import CompareSettings
@@ -25,7 +26,12 @@ def _page(record: CompareRecord) -> "Page":
 KIND = Kind(
     record=CompareRecord,
     settings=CompareSettings,
-    rules=(*(rule for rule in choose_task().rules if rule.question == "honest"), worse_slice, over_limit),
+    rules=(
+        *(rule for rule in choose_task().rules if rule.question == "honest"),
+        unproven_gain,
+        worse_slice,
+        over_limit,
+    ),
     judge=judge_comparison,
     blocks=compare_blocks,
     page=_page,

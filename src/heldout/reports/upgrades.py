@@ -4,12 +4,18 @@ from typing import Any
 
 from heldout.tasks import choose_task
 
+_NOT_MADE = "The release that made this report did not measure it. Run it again."
+
 
 def upgrade_audit(stored: dict[str, Any]) -> dict[str, Any]:
     """Of an audit or a comparison."""
-    return stored | {
+    added: dict[str, Any] = {
         field: _described(stored[field]) for field in ("metrics", "champion_metrics") if field in stored
     }
+    if "stages" not in stored and "stops" not in stored:
+        later = ("ledger", "exposure", *(["retrials"] if stored.get("kind") == "compare" else []))
+        added["skipped"] = stored.get("skipped", {}) | dict.fromkeys(later, _NOT_MADE)
+    return stored | added
 
 
 def _described(scores: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from heldout.rules.gate import conclude, shut_by
+from heldout.rules.not_checked import not_checked
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.findings import SEVERITY, Finding, Stop
@@ -18,7 +19,7 @@ def judge_audit(m: Measurements, findings: Sequence[Finding]) -> dict[str, Any]:
     summary = f"There is no score. {failure}" if failure else _summary(m, findings)
     if judged["verdict"] == "pass" and judged["stops"]:
         summary += f" But the gate is shut: {_briefly(judged['stops'][0], findings)}."
-    return judged | {"summary": summary}
+    return judged | {"summary": summary, "not_checked": not_checked(m, m.model)}
 
 
 def _briefly(stop: Stop, findings: Sequence[Finding]) -> str:

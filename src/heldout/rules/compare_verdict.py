@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from heldout.rules.gate import conclude, shut_by
+from heldout.rules.not_checked import not_checked
 from heldout.schema import words
 from heldout.schema.compare import Comparison
 from heldout.schema.findings import Finding, Stop
@@ -28,28 +29,43 @@ def judge_comparison(m: Comparison, findings: Sequence[Finding]) -> dict[str, An
     if dishonest and not stops:
         stops.append(Stop(why=summary, is_told=True))
     decision = "keep" if stops else "promote"
-    return judged | shut_by(*stops) | {"summary": summary, "decision": decision, "rows_needed": rows_needed}
+    fields = {
+        "decision": decision,
+        "rows_needed": rows_needed,
+        "not_checked": not_checked(m, m.model, m.champion),
+    }
+    return judged | shut_by(*stops) | fields | {"summary": summary + _refitted(m)}
+
+
+def _refitted(m: Comparison) -> str:
+    """Two fits of one kind of model become the same model, so this must be among the first things read."""
+    sides = [side for side, info in (("champion", m.champion), ("challenger", m.model)) if info.was_refitted]
+    if not sides:
+        return ""
+    subject = "Both were" if len(sides) == 2 else f"The {sides[0]} was"
+    return f" {subject} refitted on the training rows; refit=False (--no-refit) compares them as they stand."
 
 
 def _gain(m: Comparison) -> tuple[str, bool, int | None]:
     """The difference in words, whether it is a real gain, and the rows needed if it is too close to call."""
     difference, margin = m.difference, m.standing.margin
     champion, challenger = m.standing.champion.value, m.standing.challenger.value
-    scores = f"{m.quantity} {m.figure(challenger)} against {m.figure(champion)}"
-    if difference.low is None or difference.high is None:
+    scores, rounding = m.against(challenger, champion), m.standing.rounding
+    if (lead := m.lead(difference)) is None:
         return f"The test rows are all one group, which cannot tell the models apart: {scores}.", False, None
-    least, most = sorted((m.direction * difference.low, m.direction * difference.high))
-    rounding = 1e-9 * abs(champion)
-    if least > margin + rounding:
+    least, most = lead
+    if m.is_better(m.standing, difference):
         return f"The challenger is better, beyond chance: {scores}.", True, None
     if most < -rounding:
         return f"The challenger is worse: {scores}.", False, None
     if most <= margin + rounding:
         how = f"not better by the margin of {m.figure(margin)}" if margin else "no better"
         return f"The challenger is {how}: {scores}.", False, None
-    lead = max(m.direction * difference.value - margin, _SMALLEST_GAIN_OF_INTEREST * abs(champion), 1e-300)
-    needed = math.ceil(m.split.test_rows * max(1.0, min(_FOR_POWER * (most - least) / 2 / lead, 1e6)) ** 2)
+    gain = max(m.direction * difference.value - margin, _SMALLEST_GAIN_OF_INTEREST * abs(champion), 1e-300)
+    needed = math.ceil(
+        (m.paired_rows or m.split.test_rows) * max(1.0, min(_FOR_POWER * (most - least) / 2 / gain, 1e6)) ** 2
+    )
     summary = (
         f"Too close to call: {scores}. It would take about {words.rough(needed)} test rows to show a gain"
     )
-    return f"{summary} of {m.figure(margin + lead)}.", False, needed
+    return f"{summary} of {m.figure(margin + gain)}.", False, needed

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from heldout.rules.judge import verdict_of
-from heldout.rules.rule import rule_name
 from heldout.schema.findings import SEVERITY, Finding, Stop
-from heldout.schema.gate import Gate
+from heldout.schema.gate import Gate, rule_name
 
 
 def conclude(findings: Sequence[Finding], gate: Gate) -> dict[str, Any]:

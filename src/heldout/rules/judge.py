@@ -24,11 +24,19 @@ def verdict_of(findings: Sequence[Finding]) -> Verdict:
     return "warn" if any(finding.status == "warn" or finding.broken for finding in findings) else "pass"
 
 
+def unfounded(rule: Rule[M], measured: M) -> Finding | None:
+    """The rule's finding, if the record lacks what it needs and does not say why."""
+    lacking = [name for name in rule.needs if measured.lacks(name)]
+    return rule.broken(f"the report lacks its measurement `{lacking[0]}`.") if lacking else None
+
+
 def _run(rule: Rule[M], measured: M, overrides: Overrides) -> tuple[Finding, list[Outcome]]:
     """The rule's finding, and the outcomes that it tells of."""
     for name in rule.needs:
         if name in measured.broken:
             return rule.broken(measured.broken[name]), []
+    if finding := unfounded(rule, measured):
+        return finding, []
     try:
         threshold = overrides.threshold(rule.name, rule.threshold)
         outcomes = [overrides.accepted(rule.name, outcome) for outcome in rule.outcomes(measured, threshold)]

@@ -2,23 +2,20 @@
 
 from dataclasses import replace
 
-from heldout.rules.rule import Outcome, rule_name
-from heldout.schema.gate import Gate
+from heldout.rules.rule import Outcome
+from heldout.schema.gate import Gate, rule_name
 
 
 class Overrides:
     def __init__(self, gate: Gate) -> None:
-        self._thresholds = {rule_name(name): value for name, value in gate.threshold.items()}
+        self.threshold = gate.threshold_of
         self._accept, self._used = gate.accept, set[str]()
-
-    def threshold(self, rule: str, default: float) -> float:
-        return self._thresholds.get(rule, default)
 
     def accepted(self, rule: str, outcome: Outcome) -> Outcome:
         """The outcome, accepted if the entries for its rule cover it. Narrowed ones must name all its columns."""
         if outcome.status not in {"fail", "warn", "note"}:
             return outcome
-        rules = {rule, outcome.measures}
+        rules = {rule, *outcome.measures}
         entries = {entry: entry.partition(":")[2] for entry in self._accept if accepted_rule(entry) in rules}
         wanted = {name.casefold() for name in outcome.columns}
         named = {entry: wanted & _columns(columns) for entry, columns in entries.items()}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from heldout.schema.findings import SEVERITY, Finding, Measured, Question, Status
+from heldout.schema.gate import rule_name
 
 M = TypeVar("M", bound=Measured)
 
@@ -23,7 +24,7 @@ class Outcome:
     gist: str | None = None  # a clause for the verdict's sentence: "it aims too low"
     remedy: str | None = None  # one thing to do next, in plain words
     because: Sequence[str] = ()  # rules that explain this outcome, if they raise an alarm
-    measures: str | None = None  # the rule whose damage this is; accepting that accepts this
+    measures: Sequence[str] = ()  # the rules whose damage this is; accepting one of them accepts this
     reason: str | None = None  # for which the user accepted it
 
 
@@ -50,6 +51,13 @@ class Rule(Generic[M]):
         """The docstring's paragraphs, by their leading word."""
         parts = re.split(rf"\n\n({'|'.join(SECTIONS)}): ", inspect.getdoc(self.judge) or "")[1:]
         return {name: " ".join(text.split()) for name, text in zip(parts[::2], parts[1::2], strict=True)}
+
+    @property
+    def page(self) -> dict[str, str]:
+        """Its sections, and its threshold if it has one."""
+        return self.sections | (
+            {"Threshold": f"{self.threshold:g}: {self.quantity}."} if self.quantity else {}
+        )
 
     def outcomes(self, measured: M, threshold: float) -> list[Outcome]:
         for name in self.needs:
@@ -83,10 +91,6 @@ class Rule(Generic[M]):
     def broken(self, reason: str) -> Finding:
         summary = f"This check broke, so it is no pass: {reason}"
         return Finding(rule=self.name, question=self.question, status="skipped", summary=summary, broken=True)
-
-
-def rule_name(typed: str) -> str:
-    return typed.strip().lower().replace("_", "-")
 
 
 def rule(

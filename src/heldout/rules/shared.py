@@ -8,9 +8,11 @@ from heldout.rules.good.small_test_set import small_test_set
 from heldout.rules.honest.future_in_train import future_in_train
 from heldout.rules.honest.id_as_feature import id_as_feature
 from heldout.rules.honest.inflated_score import inflated_score
+from heldout.rules.honest.lost_rows import lost_rows
 from heldout.rules.honest.placeholder_values import placeholder_values
 from heldout.rules.honest.target_leak import target_leak
 from heldout.rules.honest.thin_slices import thin_slices
+from heldout.rules.honest.trained_on_test import trained_on_test
 from heldout.rules.honest.twins_across_split import twins_across_split
 from heldout.rules.learned.code_as_number import code_as_number
 from heldout.rules.learned.collinear_features import collinear_features
@@ -26,6 +28,8 @@ HONEST = (
     future_in_train,
     target_leak,
     inflated_score,
+    trained_on_test,
+    lost_rows,
     id_as_feature,
     thin_slices,
     placeholder_values,

@@ -13,11 +13,13 @@ from heldout.schema.cost import Cost
 from heldout.schema.data import Data, ModelInfo, Sample, Sampled, SplitInfo
 from heldout.schema.drift import Drift, Extrapolation
 from heldout.schema.errors import Calibration, Errors, PeriodError
+from heldout.schema.exposure import Exposure
 from heldout.schema.findings import Judgement, Measured
 from heldout.schema.floor import Floor
 from heldout.schema.honesty import Chronology, Inflation
 from heldout.schema.leaks import Leak
 from heldout.schema.learning import Effect, Importance, JointImportance, Shuffling
+from heldout.schema.ledger import Ledger
 from heldout.schema.piles import Cap, Spike
 from heldout.schema.score import Baseline, FoldScore, MetricScore
 from heldout.schema.settings import Settings
@@ -31,6 +33,8 @@ class Measurements(Measured):
     model: ModelInfo
     split: SplitInfo
 
+    ledger: Ledger | None = None
+    exposure: Exposure | None = None
     twins: Twins | None = None
     other_twins: tuple[Twins, ...] = ()
 

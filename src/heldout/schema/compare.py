@@ -6,10 +6,12 @@ from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.base import Estimate, Record
 from heldout.schema.data import ModelInfo, Period
+from heldout.schema.exposure import Exposure
 from heldout.schema.findings import Judgement
+from heldout.schema.honesty import Inflation
 from heldout.schema.score import MetricScore
 from heldout.schema.settings import CompareSettings
-from heldout.schema.slices import WorseSlice
+from heldout.schema.slices import SliceScores, WorseSlice
 
 
 class Standing(Record):
@@ -19,11 +21,26 @@ class Standing(Record):
     challenger: Estimate
     margin: float  # by how much the challenger must be better
 
+    @property
+    def rounding(self) -> float:
+        return 1e-9 * abs(self.champion.value)
+
 
 class PeriodStanding(Period):
     rows: int
     champion: float
     challenger: float
+
+
+class Retrial(Record):
+    """Both models again: refitted without a leak, or with every missing prediction counted against the challenger."""
+
+    leak: tuple[
+        Inflation, ...
+    ] = ()  # its damage to each model that it reaches; empty for missing predictions
+    rows: int
+    standing: Standing | None = None  # None where a model cannot be refitted
+    difference: Estimate | None = None
 
 
 class Comparison(Measurements):
@@ -34,7 +51,11 @@ class Comparison(Measurements):
     champion_metrics: dict[str, MetricScore]
     standing: Standing
     difference: Estimate  # challenger minus champion; paired
+    paired_rows: int | None = None  # that both have a prediction for; `standing` and `difference` use these
     rows_lost: int = 0  # that only the champion has a prediction for; they are not among the test rows
+    champion_exposure: Exposure | None = None
+    retrials: tuple[Retrial, ...] = ()
+    slice_scores: tuple[SliceScores, ...] = ()  # in the user's slices
     worse_slices: tuple[WorseSlice, ...] = ()
     by_period: tuple[PeriodStanding, ...] = ()
 
@@ -50,6 +71,21 @@ class Comparison(Measurements):
     @property
     def wins(self) -> int:
         return sum(self.direction * (part.challenger - part.champion) > 0 for part in self.by_period)
+
+    def lead(self, difference: Estimate) -> tuple[float, float] | None:
+        """The least and the most by which the challenger is better."""
+        if difference.low is None or difference.high is None:
+            return None
+        ends = self.direction * difference.low, self.direction * difference.high
+        return min(ends), max(ends)
+
+    def is_better(self, standing: Standing, difference: Estimate) -> bool:
+        """Whether the challenger is, by the margin and beyond chance."""
+        lead = self.lead(difference)
+        return lead is not None and lead[0] > standing.margin + standing.rounding
+
+    def against(self, challenger: float, champion: float) -> str:
+        return f"{self.quantity} {self.figure(challenger)} against {self.figure(champion)}"
 
     def figure(self, value: float) -> str:
         """A value of the quantity that decides."""

@@ -24,6 +24,7 @@ class ModelInfo(Record):
     name: str
     notes: tuple[str, ...] = ()
     is_column: bool = False  # of predictions, where heldout ran no model
+    was_refitted: bool = False  # it came fitted, and a clone took its place
 
 
 class Period(Record):
@@ -41,6 +42,11 @@ class SplitInfo(Record):
     # The share of training rows and of test rows in equal runs of rows, in the order of `ordered_by` or of the file.
     layout: tuple[tuple[float, float], ...] = ()
     ordered_by: str | None = None
+    lost_rows: int = 0  # test rows with no prediction, which are not among `test_rows`
+
+    @property
+    def planned_rows(self) -> int:
+        return self.test_rows + self.lost_rows
 
     @property
     def is_drawn_at_random(self) -> bool:

@@ -22,12 +22,18 @@ SEVERITY: dict[Status, int] = {"fail": 5, "warn": 4, "note": 3, "accepted": 2, "
 
 
 class Measured(Record):
-    """Measurements of any job. One that is absent has its reason here, under the name of its field."""
+    """Measurements of any job. Each is among `stages` if it was made, or else has its reason under its name."""
 
+    stages: tuple[str, ...] = ()
     skipped: dict[str, str] = Field(default_factory=dict)
     broken: dict[str, str] = Field(default_factory=dict)
     versions: dict[str, str] = Field(default_factory=dict)
     own_rules: tuple[OwnOutcome, ...] = ()
+
+    def lacks(self, name: str) -> bool:
+        """Whether a measurement is absent with no reason given, as in a report that was edited."""
+        is_there = name in self.stages and getattr(self, name) is not None
+        return not (is_there or name in self.skipped or name in self.broken)
 
     def only(self, names: Collection[str]) -> Self:
         """A view in which reading any other of the optional measurements is an error."""
@@ -81,6 +87,7 @@ class Judgement(Record):
     findings: tuple[Finding, ...]
     unused_acceptances: tuple[str, ...] = ()  # entries of `accept` that match no finding
     stops: tuple[Stop, ...] = ()  # the same as `reasons`, with where each comes from
+    not_checked: tuple[str, ...] = ()  # what no check of this report can see
 
     def told(self) -> list[tuple[Finding, list[Finding]]]:
         """The findings worth telling, gravest first, each with those that follow from it."""

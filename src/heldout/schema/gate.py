@@ -18,6 +18,10 @@ class Limit(NamedTuple):
     value: float
 
 
+def rule_name(typed: str) -> str:
+    return typed.strip().lower().replace("_", "-")
+
+
 def reasons(value: Any) -> Any:
     """Here it is the value, not the name, that may hold an equals sign."""
     if isinstance(value, Mapping):
@@ -72,6 +76,10 @@ class Gate(Options):
     @property
     def limits(self) -> list[Limit]:
         return [_limit(name, value) for name, value in self.limit.items()]
+
+    def threshold_of(self, rule: str, default: float) -> float:
+        """For the rule itself, and for all that depends on it."""
+        return {rule_name(name): value for name, value in self.threshold.items()}.get(rule, default)
 
     def check_limits(self, metrics: Iterable[str]) -> None:
         known = [*(name.lower() for name in metrics), *COSTS]

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from heldout.schema.base import Record
+from heldout.schema.gate import Gate
 
 # How the columns and the target are related.
 Relation = Literal["formula", "monotone", "curve", "lookup", "derived", "bands", "missing"]
@@ -29,9 +30,13 @@ class Leak(Record):
     missing_side: Literal["low", "high"] | None = None  # the targets at which the column is missing
     innocent: Literal["persistence", "special case"] | None = None  # a harmless reason for so close a fit
 
-    def gives_answer(self, threshold: float = UNEXPLAINED) -> bool:
+    def gives_answer(self, threshold: float) -> bool:
         if self.innocent:
             return False
         if self.kind in {"bands", "missing"}:
             return self.unexplained <= _BANDS_UNEXPLAINED
         return self.unexplained <= threshold / (1 if len(self.columns) == 1 else _STRICTER_TOGETHER)
+
+
+def leak_threshold(gate: Gate) -> float:
+    return gate.threshold_of("target-leak", UNEXPLAINED)

@@ -70,8 +70,12 @@ class Options(BaseModel):
         return cls._valid({name: value for name, value in given.items() if value is not None}, TYPED)
 
     def changed(self, other: "Options") -> Self:
-        """With the settings that were given in `other`."""
-        return self._valid(self.model_copy(update=other.model_dump(exclude_unset=True)), None)
+        """With the settings that were given in `other`. Pairs merge name by name, and empty ones clear."""
+        given = {
+            name: getattr(self, name) | value if isinstance(value, dict) and value else value
+            for name, value in other.model_dump(exclude_unset=True).items()
+        }
+        return self._valid(self.model_copy(update=given), None)
 
     @classmethod
     def _valid(cls, settings: Any, context: str | None) -> Self:

@@ -34,6 +34,15 @@ class MetricScore(Record):
         return words.span(estimate, share=self.scale == "share") if estimate else ""
 
 
+class BaselineGaps(Record):
+    """Test rows in which a baseline column is empty. Its figures are from the others."""
+
+    rows: int
+    model_score: float  # on the others
+    gain_if_exact: Estimate  # on all test rows, had the baseline been right in these
+    model_is_worse_there: bool
+
+
 class Baseline(Record):
     """A way to predict without the model, scored on the test rows in the verdict's metric."""
 
@@ -43,6 +52,8 @@ class Baseline(Record):
     rmse: float
     gain: Estimate  # the share of this baseline's error that the model removes; paired
     constant: float | None = None
+    capped_gain: Estimate | None = None  # in RMSE with the largest misses capped, which no outlier can sway
+    gaps: BaselineGaps | None = None
 
 
 class FoldScore(Record):

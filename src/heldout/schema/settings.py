@@ -100,7 +100,14 @@ class Settings(Gate, Splitting):
     folds: int | None = Field(
         None, ge=2, le=100, description="Audit out-of-fold predictions from this many folds."
     )
+    refit: bool = Field(
+        True,
+        description="Refit a fitted model, unless the split is your own. Turn it off to use it as it stands.",
+    )
     repeats: int = Field(30, ge=1, le=1000, description="Shuffles per column, for importance.")
+    inputs: Texts = Field(
+        (), description="A column that the model reads. Default: all that have no other job."
+    )
     drop: Texts = Field((), description="A column that is no input of the model.")
     metric: str = Field(
         "rmse",

@@ -43,6 +43,10 @@ class Slice(Record):
     metrics: dict[str, float | None] = Field(default_factory=dict)
     cost_net: float | None = None  # the mean cost of its rows, times `volume`
     cost_gross: float | None = None
+    lost_rows: int = 0  # of a named slice: its test rows with no prediction, which are not among `rows`
+    at_worst: dict[str, float | None] = Field(
+        default_factory=dict
+    )  # its figures with those counted against it
 
     @property
     def rmse_estimate(self) -> Estimate | None:
@@ -66,6 +70,16 @@ class ErrorGrowth(Record):
     large_spread: float
 
 
+class SliceScores(Record):
+    """Two models on the same rows of a slice, in the quantity that decides."""
+
+    label: str
+    rows: int
+    champion: float
+    challenger: float
+    difference: Estimate  # challenger minus champion; paired
+
+
 class WorseSlice(Record):
     """Rows on which a loss difference, such as challenger minus champion, is surely above zero."""
 
@@ -74,6 +88,7 @@ class WorseSlice(Record):
     rows: int
     conditions: tuple[Condition, ...]
     difference: Estimate  # its mean
+    scores: SliceScores | None = None
 
 
 class ThinSlice(Record):

@@ -26,3 +26,4 @@ class Twins(Record):
     largest_group: int = 1
     constant: tuple[str, ...] = ()  # columns that stay the same within a discovered thing
     pairs: tuple[TwinPair, ...] = ()  # closest first
+    sample_rows: int | None = None  # the test rows that were searched, where others' counts are of all rows

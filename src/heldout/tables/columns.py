@@ -4,6 +4,7 @@ from functools import cached_property
 
 import polars as pl
 
+from heldout._arrays import Bools
 from heldout.schema.base import ColumnType
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
@@ -26,6 +27,7 @@ class Typist:
         self.target, self.time = (matching(name, cells.frame.columns) for name in (target, time))
         self.codes = {matching(name, cells.frame.columns) for name in reading.categorical}
         self.decisions: list[tuple[str, str]] = []
+        self.infinite: dict[str, Bools] = {}
 
     def typed(self, column: pl.Series) -> tuple[pl.Series, ColumnType]:
         name = column.name
@@ -269,6 +271,7 @@ class Typist:
             if (infinite := column.is_infinite()).any():
                 example = f"{infinite.sum():,}, the first {self._example(column, infinite)}"
                 self._decide(column, f"Infinite values ({example}) were read as missing")
+                self.infinite[column.name] = infinite.fill_null(False).to_numpy()
             column = blanked(column, ~finite)
         if column.name == self.time:
             if dated := dates_from_numbers(column, self.reading.date_format):

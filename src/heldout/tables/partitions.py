@@ -73,7 +73,8 @@ def typed(frame: pl.DataFrame, places: Places, source: str, reading: Reading, ti
     for stored in cells.frame:
         column, types[stored.name] = typist.typed(stored)
         columns.append(column.rechunk())
-    return Table(pl.DataFrame(columns), types, places, source, (*cells.notes, *sentences(typist.decisions)))
+    notes = (*cells.notes, *sentences(typist.decisions))
+    return Table(pl.DataFrame(columns), types, places, source, notes, infinite=typist.infinite)
 
 
 def parquet_files(source: Any) -> list[Path]:

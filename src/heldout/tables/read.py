@@ -46,7 +46,9 @@ def _typed(cells: Cells, reading: Reading, target: str | None, time: str | None)
     origin = Origin(pl.DataFrame(written), reading, target, time, tuple(typist.decisions))
     notes = (*cells.notes, *sentences(typist.decisions))
     frame = pl.DataFrame(columns).rechunk()  # so that NumPy can read it without a copy
-    return Table(frame, types, cells.places, cells.source, notes, cells.native, origin)
+    return Table(
+        frame, types, cells.places, cells.source, notes, cells.native, origin, infinite=typist.infinite
+    )
 
 
 def read_cells(source: Any, reading: Reading, *, target: str | None = None, time: str | None = None) -> Cells:

@@ -53,7 +53,11 @@ def stack(train: Table, test: Any) -> Table:
             notes.append(f"Absent from {source}, and so missing in its rows: {listed(absent)}.")
     native = _stacked_native(train, test, notes)
     notes += sentences([*decisions, *typist.decisions])
-    return Table(pl.DataFrame(columns), types, places, cells.source, tuple(notes), native)
+    infinite = {
+        name: np.concatenate([side.were_infinite(name) for side in sides])
+        for name in {*train.infinite, *test.infinite}
+    }
+    return Table(pl.DataFrame(columns), types, places, cells.source, tuple(notes), native, infinite=infinite)
 
 
 def _renamed(table: Table, names: dict[str, str]) -> Table:
@@ -70,6 +74,7 @@ def _renamed(table: Table, names: dict[str, str]) -> Table:
         types={names[name]: kind for name, kind in table.types.items()},
         notes=notes,
         native=native,
+        infinite={names[name]: cells for name, cells in table.infinite.items()},
         origin=replace(origin, written=origin.written.rename(names, strict=False), decisions=decisions),
     )
 

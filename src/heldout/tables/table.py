@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from heldout._arrays import Floats, Ints
+from heldout._arrays import Bools, Floats, Ints
 from heldout.schema.base import ColumnType
 from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.reading import Reading
@@ -74,6 +74,7 @@ class Table:
     native: Native | None = None
     origin: Origin | None = field(default=None, repr=False, compare=False)
     known_levels: Mapping[str, list[str]] = field(default_factory=dict, repr=False)  # these keep their codes
+    infinite: Mapping[str, Bools] = field(default_factory=dict, repr=False)  # null cells that were infinite
     _numbers: dict[str, Floats] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __len__(self) -> int:
@@ -90,6 +91,9 @@ class Table:
             f"`{setting}` names the column '{name}', which {self.source} does not have. "
             + suggestion(name, self.types)
         )
+
+    def were_infinite(self, name: str) -> Bools:
+        return self.infinite.get(name, np.zeros(len(self), dtype=np.bool_))
 
     def need_numbers(self, name: str, setting: str, why: str = "") -> None:
         if self.frame[name].null_count() == len(self):
@@ -110,7 +114,10 @@ class Table:
         if origin and origin.written.width:
             origin = replace(origin, written=origin.written[rows])
         places = self.places.take(rows)
-        return replace(self, frame=self.frame[rows], places=places, native=native, origin=origin)
+        infinite = {name: cells[rows] for name, cells in self.infinite.items()}
+        return replace(
+            self, frame=self.frame[rows], places=places, native=native, origin=origin, infinite=infinite
+        )
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))

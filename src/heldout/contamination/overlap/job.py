@@ -110,6 +110,7 @@ def run_overlap(
         ),
         pairs=levels.pairs(benchmark.texts, runs, matches) if settings.examples else (),
         versions=versions(),
+        stages=tuple(name for name in fields if name != "skipped"),
         **fields,
     )
 

@@ -13,12 +13,14 @@ import numpy as np
 
 from heldout._arrays import Floats
 from heldout.jobs.loading import dropped_notes
+from heldout.jobs.partitions.likeness import Likeness
 from heldout.jobs.partitions.plan import Plan
 from heldout.jobs.partitions.sample import draw_sample
 from heldout.jobs.partitions.twin_counts import count_twins, merge_twins
 from heldout.jobs.progress import Step
 from heldout.jobs.stages import run_stages
 from heldout.jobs.workers import Workers
+from heldout.measure.honest.discovery import groupings
 from heldout.measure.stage import Stage
 from heldout.measure.study import Study
 from heldout.measure.summed import Summed, merged
@@ -38,7 +40,8 @@ class PartitionedAudit:
     def __init__(self, plan: Plan, workers: Workers, step: Step) -> None:
         self._plan, self._workers, self._step = plan, workers, step
         self._settings = plan.passes.settings
-        self._twins = self._count_twins()
+        step("Looking for twins")
+        self._twins = self._count(Likeness(self._settings.same, is_key=True)) if self._settings.same else None
         step("Drawing a sample")
         is_small = self._twins is not None and self._twins.largest_group <= _SMALL_THING
         size = SAMPLE_CELLS / max(plan.columns, 10)
@@ -58,31 +61,27 @@ class PartitionedAudit:
         summed = {stage.field: stage.measure for stage in stages if isinstance(stage.measure, Summed)}
         # A trial on the sample settles what each partition is asked, and shows which stages do not apply.
         trial = [Stage(field, "", measure.summarise) for field, measure in summed.items()]
-        measures = [summed[field] for field in run_stages(trial, study, lambda _: None) if field in summed]
+        measures = [summed[field] for field in run_stages(trial, study, lambda _: None)["stages"]]
         self._step("Scoring every row")
         model = portable(study.model, study.table, passes.inputs) if study.model else None
         work = partial(passes.score, model, measures, whole, _time_blocks(study))
         scored = self._workers.fold(work, self._plan.pieces, merged)
         notes = (
-            *self._notes(study, scored["rows"]),
+            *self._notes(study, scored["scored"]),
             *dropped_notes(self._plan.dropped),
-            *(
-                f"Dropped {words.count(rows, 'test row')} with no {what}."
-                for what, rows in (+scored["lacking"]).items()
-            ),
-            *(note for note in study.table.notes if not note.startswith("Dropped")),
+            *study.table.notes,
         )
         summaries = {measure: scored["summaries"][at] for at, measure in enumerate(measures)}
         return replace(
-            study, whole=replace(whole, test_rows=scored["rows"], notes=notes, summaries=summaries)
+            study,
+            whole=replace(
+                whole, test_rows=scored["scored"], lost_rows=scored["lost"], notes=notes, summaries=summaries
+            ),
         )
 
-    def _count_twins(self) -> TwinCounts | None:
-        self._step("Looking for twins")
-        if not self._settings.same:
-            return None
+    def _count(self, likeness: Likeness) -> TwinCounts:
         buckets = max(2, math.ceil(self._plan.rows / _KEYS_A_BUCKET))
-        scatter = partial(self._plan.passes.keys, buckets)
+        scatter = partial(self._plan.passes.keys, likeness, buckets)
         return merge_twins(self._workers.shuffle(scatter, self._plan.pieces, count_twins, buckets))
 
     def _whole(self, study: Study) -> Whole:
@@ -93,17 +92,23 @@ class PartitionedAudit:
             name: np.concatenate([part.stand_ins[name] for part in drawn if part.stand_ins], axis=1)
             for name in {name for part in drawn for name in part.stand_ins}
         }
+        twins = {"declared": self._twins} if self._twins else {}
+        for found in () if self._is_whole or not len(study.split.train) else groupings(study):
+            if found.source == "copies":
+                twins["copies"] = self._count(Likeness((*found.columns, study.target), is_key=False))
         times = [time for part in drawn for side, time, _ in part.ends if side == 0]
         return Whole(
             rows=self._plan.rows,
             train_rows=sum(part.train_rows for part in drawn),
             test_rows=len(study.split.test),
+            lost_rows=len(study.lost),
+            dropped=self._plan.dropped,
             train_period=self._period(0),
             test_period=self._period(1),
             last_training_time=max(times, default=np.nan),
             test_mean=total / weight,
             stand_ins={name: (values, weights) for name, (values, weights) in stand_ins.items()},
-            twins={"declared": self._twins} if self._twins else {},
+            twins=twins,
         )
 
     def _period(self, side: int) -> Period | None:

@@ -1,7 +1,7 @@
 """What is done with each partition, wherever it runs. Only summaries and the sample come back."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import polars as pl
 
 from heldout._arrays import Floats, Ints
 from heldout.jobs.loading import check_weights
+from heldout.jobs.partitions.likeness import Likeness
 from heldout.jobs.partitions.split_rule import Bits, SplitRule, chances
 from heldout.jobs.partitions.twin_counts import key_buckets
 from heldout.jobs.prepare import usable_rows
@@ -90,18 +91,10 @@ class Passes:
             times[(low <= times) & (times <= high)], return_counts=True
         )
 
-    def keys(self, buckets: int, piece: Piece) -> list[pl.DataFrame]:
-        scored = (
-            (self.settings.prediction, self.settings.baseline)
-            if piece.is_test or not self.settings.test
-            else ()
-        )
-        _, table, _ = self.load(piece, whole=False, also=scored)
+    def keys(self, likeness: Likeness, buckets: int, piece: Piece) -> list[pl.DataFrame]:
+        _, table, _ = self.load(piece, whole=not likeness.is_key)
         assert table is not None
-        train, test = self.fold(table, piece)
-        return key_buckets(
-            table, Fold(train, self._with_predictions(table, test)), self.settings.same, buckets
-        )
+        return key_buckets(table, self.fold(table, piece), likeness, buckets)
 
     def side_rows(self, piece: Piece) -> tuple[int, int]:
         _, table, _ = self.load(piece, whole=False)
@@ -122,7 +115,8 @@ class Passes:
         stand_ins = {
             each: each.stand_ins(target, weights) for each in set(constants.values()) if each.adds_up
         }
-        test = self._with_predictions(table, test)
+        if self.settings.prediction and len(test):
+            test = test[np.isfinite(table.numbers(self.settings.prediction)[test])]
         counts = np.ones(len(test)) if (given := study.weights(test)) is None else given
         return Drawn(
             rows_of(frame, table, piece, kept, side[kept]),
@@ -133,12 +127,6 @@ class Passes:
             np.array([counts.sum(), counts @ study.actual[test]]),
             list(_ends(table, self.settings.time, fold)) if self.settings.time else [],
         )
-
-    def _with_predictions(self, table: Table, test: Ints) -> Ints:
-        """The test rows, but for those that a column shows to have no prediction."""
-        for name in filter(None, (self.settings.prediction, self.settings.baseline)) if len(test) else ():
-            test = test[np.isfinite(table.numbers(name)[test])]
-        return test
 
     def score(
         self,
@@ -152,32 +140,27 @@ class Passes:
         settings, (_, table, _) = self.settings, self.load(piece, whole=True)
         assert table is not None
         test = self.fold(table, piece).test
-        lacking = Counter[str]()
-        if settings.baseline and len(test):
-            known = np.isfinite(table.numbers(settings.baseline)[test])
-            test, lacking[settings.baseline] = test[known], int((~known).sum())
         if not len(test):
-            return {"lacking": lacking}
+            return {}
         column = settings.prediction or ""
         predicted = (
             model.predict(table, test) if model else self.task.predictions(table, column, test, settings)
         )
-        known = np.isfinite(predicted)
-        lacking[settings.prediction or "prediction"] += int((~known).sum())
-        test = test[known]
-        if not len(test):
-            return {"lacking": lacking}
         if blocks is None:
-            chance = chances(table, settings.same, settings.seed + 2, piece.index)[test]
+            chance = chances(table, settings.same, settings.seed + 2, piece.index)
             pools = (chance * POOLS).astype(np.int64) % POOLS
         else:
-            pools = np.searchsorted(blocks, table.numbers(settings.time or "")[test], side="right")
-        study = replace(
-            self.study(table, Fold(test[:0], test)), predicted=predicted[known], whole=whole, pools=pools
+            pools = np.searchsorted(blocks, table.numbers(settings.time or ""), side="right")
+        study = replace(self.study(table, Fold(test[:0], test)), whole=whole, pools=pools).with_predictions(
+            predicted
         )
         with np.errstate(all="ignore"):
-            summaries = {at: measure.summarise(study) for at, measure in enumerate(measures)}
-        return {"lacking": lacking, "rows": len(test), "summaries": summaries}
+            summaries = {
+                at: measure.summarise(study)
+                for at, measure in enumerate(measures)
+                if len(study.split.test) or measure.counts_lost_rows
+            }
+        return {"scored": len(study.split.test), "lost": len(study.lost), "summaries": summaries}
 
     def study(self, table: Table, fold: Fold) -> Study:
         split, sampler = Split(self.rule.kind, (fold,)), Sampler(self.settings.seed)
@@ -193,19 +176,10 @@ class Passes:
     def fold(self, table: Table, piece: Piece) -> Fold:
         return self.rule.fold(table, piece.index, is_test=piece.is_test, drawn=piece.drawn)
 
-    def load(
-        self, piece: Piece, *, whole: bool, also: Iterable[str | None] = ()
-    ) -> tuple[pl.DataFrame, Table | None, Counter[str]]:
+    def load(self, piece: Piece, *, whole: bool) -> tuple[pl.DataFrame, Table | None, Counter[str]]:
         """The usable rows, as stored and as typed, and the counts of the others."""
         settings, partition = self.settings, piece.partition
-        named = (
-            settings.target,
-            settings.time,
-            settings.weight,
-            settings.split_column,
-            *settings.same,
-            *also,
-        )
+        named = (settings.target, settings.time, settings.weight, settings.split_column, *settings.same)
         frame = partition.read(
             None if whole or settings.drop_missing else list(dict.fromkeys(filter(None, named)))
         )

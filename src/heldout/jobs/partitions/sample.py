@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 
 from heldout.jobs.loading import check_columns
+from heldout.jobs.partitions.likeness import Likeness
 from heldout.jobs.partitions.passes import Drawn, Rows
 from heldout.jobs.partitions.plan import Plan
-from heldout.jobs.partitions.twin_search import Likeness, Wanted, find_twins, first_of_each
-from heldout.jobs.prepare import scorable
+from heldout.jobs.partitions.twin_search import Wanted, find_twins, first_of_each
 from heldout.jobs.workers import Workers
 from heldout.match import copy_groups, twin_groups
 from heldout.measure.honest.ids import id_columns
@@ -41,8 +41,6 @@ def draw_sample(
         if wanted := [_lacking(study, likeness) for likeness in (*_copies(study), *declared)]:
             twins = workers.fold(partial(find_twins, plan.passes, wanted), plan.pieces, first_of_each)
             study = _study(plan, [*parts, twins], labels) if len(twins.marks) else study
-    if baseline := study.settings.baseline:
-        study = scorable(study, study.table.numbers(baseline)[study.split.test], baseline)
     return study, drawn
 
 

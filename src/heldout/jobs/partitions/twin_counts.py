@@ -1,11 +1,11 @@
-"""Declared twins across partitions. Only hashes of the keys travel, with counts of their rows."""
+"""Twins across partitions. Only hashes travel, with counts of their rows."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from heldout.match.keys import key_hashes
+from heldout.jobs.partitions.likeness import Likeness
 from heldout.measure.whole import TwinCounts
 from heldout.split.folds import Fold
 from heldout.tables.table import Table
@@ -15,10 +15,10 @@ _KEY = ("first", "second")
 _SCHEMA = {"first": pl.UInt64, "second": pl.UInt64, "rows": pl.Int64, "train": pl.Int64, "test": pl.Int64}
 
 
-def key_buckets(table: Table, fold: Fold, keys: Sequence[str], buckets: int) -> list[pl.DataFrame]:
+def key_buckets(table: Table, fold: Fold, likeness: Likeness, buckets: int) -> list[pl.DataFrame]:
     """Each key's rows on each side. A key goes to the same bucket from every partition."""
     sides = {side: np.bincount(rows, minlength=len(table)) for side, rows in fold._asdict().items()}
-    hashes = {name: key_hashes(table, keys, seed) for seed, name in enumerate(_KEY)}
+    hashes = {name: likeness.hashes(table, seed) for seed, name in enumerate(_KEY)}
     counts = (
         pl.DataFrame({**hashes, "rows": np.ones(len(table), np.int64), **sides})
         .drop_nulls()

@@ -9,28 +9,73 @@ from heldout.measure.once import settled
 from heldout.measure.study import Study, estimate
 from heldout.measure.summed import Summary, Summed
 from heldout.measure.task import Guess
-from heldout.schema.score import Baseline
+from heldout.schema.score import Baseline, BaselineGaps
 from heldout.stats.scores import UndefinedError
+from heldout.stats.tally import Tallying
+
+_CAPPED_FROM = 0.99
+_CLEARLY_WORSE = 1.25
 
 
 def _summarise(study: Study) -> Summary:
-    scored, by, metric = study.scored, study.tallying, study.metric
-    ours = metric.for_gains.summarise(scored.actual, scored.predicted, by)
-    return {
-        (kind, label): {
-            "guess": by.tally(guess),
-            "score": metric.summarise(scored.actual, guess, by),
-            "yardstick": study.task.yardstick.summarise(scored.actual, guess, by),
-            "their error": metric.for_gains.summarise(scored.actual, guess, by),
-            "our error": ours,
-        }
-        for kind, label, guess in _guesses(study)
+    return {(kind, label): _against(study, guess) for kind, label, guess in _guesses(study)}
+
+
+def _against(study: Study, guess: Floats) -> Summary:
+    scored, metric, yardstick = study.scored, study.metric, study.task.yardstick
+    known, gaps = np.flatnonzero(~np.isnan(guess)), np.flatnonzero(np.isnan(guess))
+    sums: Summary = {"gaps": len(gaps)}
+    if _has_gaps(study):
+        filled = np.where(np.isnan(guess), scored.actual, guess)
+        sums["our whole error"] = metric.for_gains.summarise(scored.actual, scored.predicted, study.tallying)
+        sums["their least error"] = metric.for_gains.summarise(scored.actual, filled, study.tallying)
+        for name, at in (("in gaps", gaps), ("elsewhere", known)):
+            if len(at):
+                sums[name] = yardstick.summarise(
+                    scored.actual[at], scored.predicted[at], study.tallying.within(at)
+                )
+    if not len(known):
+        return sums
+    actual, predicted, guess, by = where_known(study, guess)
+    ours, theirs = (np.abs(actual - each).clip(max=_cap(study)) for each in (predicted, guess))
+    return sums | {
+        "guess": by.tally(guess),
+        "score": metric.summarise(actual, guess, by),
+        "our score": metric.summarise(actual, predicted, by),
+        "yardstick": yardstick.summarise(actual, guess, by),
+        "our error": metric.for_gains.summarise(actual, predicted, by),
+        "their error": metric.for_gains.summarise(actual, guess, by),
+        "our capped": yardstick.summarise(0 * ours, ours, by),
+        "their capped": yardstick.summarise(0 * ours, theirs, by),
     }
+
+
+def where_known(study: Study, guess: Floats) -> tuple[Floats, Floats, Floats, Tallying]:
+    """The target, the predictions and the guess, in the test rows for which there is a guess."""
+    scored, known = study.scored, np.flatnonzero(~np.isnan(guess))
+    if len(known) == len(guess):
+        return scored.actual, scored.predicted, guess, study.tallying
+    return scored.actual[known], scored.predicted[known], guess[known], study.tallying.within(known)
+
+
+@settled
+def _has_gaps(study: Study) -> bool:
+    column = study.settings.baseline
+    return column is not None and bool(np.isnan(_practice(study, column)).any())
+
+
+@settled
+def _cap(study: Study) -> float:
+    """About the largest miss of a flat guess."""
+    actual = study.scored.actual
+    return float(np.quantile(np.abs(actual - actual.mean()), _CAPPED_FROM))
 
 
 def _finish(study: Study, summary: Summary) -> tuple[Baseline, ...]:
     found = []
     for (kind, label), sums in summary.items():
+        if "guess" not in sums:
+            continue
         lowest, highest = sums["guess"].extremes
         with suppress(UndefinedError):
             found.append(
@@ -41,9 +86,23 @@ def _finish(study: Study, summary: Summary) -> tuple[Baseline, ...]:
                     rmse=sums["yardstick"].value,
                     gain=estimate(sums["our error"].gain(sums["their error"])),
                     constant=lowest if lowest == highest else None,
+                    capped_gain=estimate(sums["our capped"].gain(sums["their capped"]))
+                    if _cap(study)
+                    else None,
+                    gaps=_gaps(sums) if "in gaps" in sums else None,
                 )
             )
     return tuple(found)
+
+
+def _gaps(sums: Summary) -> BaselineGaps:
+    there, elsewhere = sums["in gaps"].interval(), sums["elsewhere"].value
+    return BaselineGaps(
+        rows=sums["gaps"],
+        model_score=sums["our score"].value,
+        gain_if_exact=estimate(sums["our whole error"].gain(sums["their least error"])),
+        model_is_worse_there=(there.low or 0) > elsewhere or there.value > _CLEARLY_WORSE * elsewhere,
+    )
 
 
 measure_baselines = Summed(_summarise, _finish)

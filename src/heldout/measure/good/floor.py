@@ -12,6 +12,7 @@ from heldout.measure.good.baselines import baseline_predictions, training_consta
 from heldout.measure.good.best_prediction import BestPrediction, best_prediction
 from heldout.measure.good.conflicts import measure_conflicts
 from heldout.measure.good.rivals import contests, leaks, new_things, same_records, seen_share
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.schema.data import ExampleRow
 from heldout.schema.exceptions import CannotMeasureError
@@ -35,8 +36,15 @@ class _LookAlikes(NamedTuple):
     examples: tuple[tuple[ExampleRow, ...], ...]
 
 
-def measure_floor(study: Study) -> Floor:
-    scored = study.scored
+class Noise(NamedTuple):
+    floor: Interval
+    is_bound: bool
+    examples: tuple[tuple[ExampleRow, ...], ...]
+
+
+@once
+def estimate_noise(study: Study) -> Noise:
+    """The floor as the plain models show it, whatever the user's model scores."""
     best = best_prediction(study, contests(study))
     alike = _look_alikes(study, best)
     left = study.task.yardstick.interval(best.errors, np.zeros(len(best.rows)), best.resampler)
@@ -49,8 +57,12 @@ def measure_floor(study: Study) -> Floor:
         or len(best.rows) < _FEWEST_FOR_AN_ESTIMATE
     )
     low = None if left.low is None else left.low * ((1 - alike.shared) * training_ratio) ** 0.5
-    floor = Interval(rmse, low, left.high)
+    return Noise(Interval(rmse, low, left.high), is_bound, alike.examples)
 
+
+def measure_floor(study: Study) -> Floor:
+    scored, (floor, is_bound, examples) = study.scored, estimate_noise(study)
+    rmse = floor.value
     model = study.task.yardstick.interval(scored.actual, scored.predicted, scored.resampler)
     for reached in _reached(study, model):
         if reached.value < floor.value:
@@ -64,7 +76,7 @@ def measure_floor(study: Study) -> Floor:
         is_bound=is_bound,
         covered=_covered(study, model.value, floor.value),
         without=leaks(study),
-        examples=alike.examples,
+        examples=examples,
     )
 
 
@@ -90,7 +102,7 @@ def _hard_floor(study: Study) -> float | None:
 
 def _covered(study: Study, model: float, floor: float) -> float | None:
     guesses = baseline_predictions(study, study.settings.metric)
-    if model < floor or leaks(study) or guesses is None:
+    if model < floor or leaks(study) or guesses is None or np.isnan(guesses).any():
         return None
     baseline = study.task.yardstick.value(study.scored.actual, guesses, study.scored.weights)
     # So short a way is within the floor's own error.

@@ -7,6 +7,7 @@ import numpy as np
 from heldout._arrays import Floats, Ints
 from heldout.measure.good.challenge import errs_only_by_rounding
 from heldout.measure.good.rivals import FEWEST_TO_FIT, folds_within
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.models.folds import OutOfFold
 from heldout.models.model import Model
@@ -29,8 +30,7 @@ class _Result(NamedTuple):
 
 def measure_generalisation(study: Study) -> Generalisation:
     scored = study.scored
-    rows = study.sampler.draw(study.holdout.train, _MOST_SCORED, "scoring the training rows")
-    train = _result(study, rows, _fitted_values(study, rows))
+    train = _result(study, *_on_training_rows(study))
     test = _result(study, scored.rows, scored.predicted)
     gap = 0 if errs_only_by_rounding(study) else _gap(train, test)
     may_differ = study.split.kind not in _DRAWN_ALIKE
@@ -44,17 +44,27 @@ def measure_generalisation(study: Study) -> Generalisation:
     )
 
 
+def training_error(study: Study) -> float:
+    """In the task's yardstick."""
+    rows, predicted = _on_training_rows(study)
+    if not (known := np.isfinite(predicted)).any():
+        raise CannotMeasureError("The training rows have no predictions.")
+    return study.task.yardstick.value(study.actual[rows[known]], predicted[known], study.weights(rows[known]))
+
+
 def _gap(train: _Result, unseen: _Result) -> float:
     return 1 - train.error / unseen.error if unseen.error > train.error else 0
 
 
-def _fitted_values(study: Study, rows: Ints) -> Floats:
-    if study.settings.prediction:
+@once
+def _on_training_rows(study: Study) -> tuple[Ints, Floats]:
+    rows = study.sampler.draw(study.holdout.train, _MOST_SCORED, "scoring the training rows")
+    if study.column:
         if len(study.split.folds) > 1:
             raise CannotMeasureError("With folds, a column of predictions has no training score.")
-        return study.table.numbers(study.settings.prediction)[rows]
+        return rows, study.task.predictions(study.table, study.column, rows, study.settings)
     model = study.fitted
-    return (model.models[-1] if isinstance(model, OutOfFold) else model).predict(rows)
+    return rows, (model.models[-1] if isinstance(model, OutOfFold) else model).predict(rows)
 
 
 def _refit(study: Study) -> _Result | None:

@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 
-from heldout.measure.good.baselines import baseline_predictions
+import numpy as np
+
+from heldout.measure.good.baselines import baseline_predictions, where_known
 from heldout.measure.study import Study
 from heldout.measure.summed import Summary, Summed
 from heldout.schema import words
@@ -16,8 +18,9 @@ def _summarise(study: Study) -> Summary:
     scored, scores = study.scored, {}
     for name, metric in study.task.metrics.items():
         scores[name, "model"] = metric.summarise(scored.actual, scored.predicted, study.tallying)
-        if (rival := baseline_predictions(study, name)) is not None:
-            scores[name, "baseline"] = metric.summarise(scored.actual, rival, study.tallying)
+        if (rival := baseline_predictions(study, name)) is not None and not np.isnan(rival).all():
+            actual, _, rival, by = where_known(study, rival)
+            scores[name, "baseline"] = metric.summarise(actual, rival, by)
     return scores
 
 
@@ -26,13 +29,13 @@ def _finish(study: Study, scores: Summary) -> dict[str, MetricScore]:
         name: (
             MetricScore(value=None, reason=study.failure)
             if study.failure
-            else _figures(scores[name, "model"], scores.get((name, "baseline")))
+            else _figures(study, scores[name, "model"], scores.get((name, "baseline")))
         ).model_copy(update=metric.description)
         for name, metric in study.task.metrics.items()
     }
 
 
-def _figures(score: Score, rival: Score | None) -> MetricScore:
+def _figures(study: Study, score: Score, rival: Score | None) -> MetricScore:
     try:
         value, low, high = score.interval()
     except UndefinedError as undefined:
@@ -41,6 +44,8 @@ def _figures(score: Score, rival: Score | None) -> MetricScore:
     with suppress(UndefinedError):
         baseline = rival.value if rival else None
     reason = f"Leaves out {words.count(left_out, 'row')} whose actual value is 0." if left_out else None
+    if study.whole and score.losses.rows < study.whole.test_rows:
+        reason = f"It is from a sample of {score.losses.rows:,} test rows."
     return MetricScore(
         value=value, low=low, high=high, baseline=baseline, reason=reason, rows_left_out=left_out
     )

@@ -1,6 +1,6 @@
 """How much each suspected leak flatters the score."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from heldout.measure.honest.leaks import leaked_columns
 from heldout.measure.honest.refit_pairs import RefitPair, column_pairs, group_pairs, time_pairs
 from heldout.measure.honest.time_order import measure_chronology
 from heldout.measure.honest.twins import has_twin
+from heldout.measure.once import once
 from heldout.measure.study import Study, estimate
 from heldout.models import Model, builtin_model
 from heldout.schema.exceptions import CannotMeasureError
@@ -27,58 +28,79 @@ _MOST_COLUMN_LEAKS = 3
 class Suspect(NamedTuple):
     kind: LeakRoute
     columns: tuple[str, ...]
-    pairs: Iterable[RefitPair]
+    pairs: list[RefitPair]
     groups: Ints | None = None
 
 
+class Refit(NamedTuple):
+    inflation: Inflation
+    is_reached: bool  # the model reads the leak
+    rows: Ints
+    honest: Floats  # its predictions without the leak
+    resampler: Resampler
+
+
 def measure_inflation(study: Study) -> tuple[Inflation, ...]:
-    suspects = list(_suspects(study))
-    if not suspects:
+    if not suspects(study):
         if not len(study.split.train):
             raise CannotMeasureError("No training rows were given.")
         return ()
-    model, stand_in = study.model, None
+    found = [refit.inflation for refit in own_refits(study) if refit and refit.is_reached]
+    if not found:
+        raise CannotMeasureError(
+            "No honest refit is possible: too few rows are left, or the leak is in dates."
+        )
+    return tuple(sorted(found, key=lambda inflation: -inflation.hidden.value))
+
+
+@once
+def own_refits(study: Study) -> list[Refit | None]:
+    return refits_of(study, study.model)
+
+
+def refits_of(study: Study, model: Model | None) -> list[Refit | None]:
+    """One for each suspect, or None where too few rows are left."""
+    stand_in = None
     if model is None or not model.can_refit:
         model = builtin_model("forest", study.table, study.inputs, seed=study.settings.seed, quick=True)
         stand_in = "a random forest"
     try:
-        found = [_refit(study, model, suspect, stand_in) for suspect in suspects]
+        return [
+            _refit(study, model, suspect, stand_in) if suspect.pairs else None for suspect in suspects(study)
+        ]
     except UndefinedError as undefined:
         raise CannotMeasureError(str(undefined)) from None
-    if not any(found):
-        raise CannotMeasureError(
-            "No honest refit is possible: too few rows are left, or the leak is in dates."
-        )
-    return tuple(sorted(filter(None, found), key=lambda inflation: -inflation.hidden.value))
+
+
+@once
+def suspects(study: Study) -> list[Suspect]:
+    return list(_suspects(study))
 
 
 def _suspects(study: Study) -> Iterator[Suspect]:
     for columns in leaked_columns(study)[:_MOST_COLUMN_LEAKS]:
-        yield Suspect("columns", columns, column_pairs(study))
+        yield Suspect("columns", columns, list(column_pairs(study)))
     if not len(study.split.train):
         return
     order = measure_chronology(study) if time_column(study) else None
     is_forecast = order is not None and order.is_forecast
     # Along an ordinary input, a test on its highest values would only show that trees cannot extrapolate.
     if order and order.earlier and order.evidence != "name":
-        yield Suspect("time", (order.column,), time_pairs(study, study.table.numbers(order.column)))
+        yield Suspect("time", (order.column,), list(time_pairs(study, study.table.numbers(order.column))))
     for grouping in groupings(study):
         # A forecast may meet a known thing again, but never a copied row.
         if _crosses(study, grouping.groups) and (grouping.source == "copies" or not is_forecast):
             yield Suspect(
-                grouping.source, grouping.columns, group_pairs(study, grouping.groups), grouping.groups
+                grouping.source, grouping.columns, list(group_pairs(study, grouping.groups)), grouping.groups
             )
 
 
 def _crosses(study: Study, groups: Ints) -> bool:
-    return any(has_twin(groups, test, train).any() for train, test in study.split.folds)
+    return any(has_twin(groups, test, train).any() for train, test in study.planned.folds)
 
 
-def _refit(study: Study, model: Model, suspect: Suspect, stand_in: str | None) -> Inflation | None:
-    pairs = list(suspect.pairs)
-    is_unread = suspect.kind == "columns" and not set(suspect.columns) <= set(model.columns)
-    if not pairs or is_unread:
-        return None
+def _refit(study: Study, model: Model, suspect: Suspect, stand_in: str | None) -> Refit:
+    pairs = suspect.pairs
     # A column that gives the answer away would mask every other leak, and stand in for its like.
     leaked = tuple(dict.fromkeys(name for columns in leaked_columns(study) for name in columns))
     unseen = () if suspect.kind == "columns" else leaked
@@ -98,7 +120,7 @@ def _refit(study: Study, model: Model, suspect: Suspect, stand_in: str | None) -
     with_leak, without = (
         study.metric.interval(actual, predicted, resampler) for predicted in (leaky, honest)
     )
-    return Inflation(
+    inflation = Inflation(
         kind=suspect.kind,
         columns=suspect.columns,
         reported=with_leak.value,
@@ -115,6 +137,8 @@ def _refit(study: Study, model: Model, suspect: Suspect, stand_in: str | None) -
         test_rows=len(rows),
         stand_in=stand_in,
     )
+    is_reached = suspect.kind != "columns" or set(suspect.columns) <= set(model.columns)
+    return Refit(inflation, is_reached, rows, honest, resampler)
 
 
 def _predictions(

@@ -10,7 +10,7 @@ from heldout.measure.honest.ids import id_columns
 from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.schema.exceptions import CannotMeasureError
-from heldout.schema.leaks import UNEXPLAINED, Leak, Relation
+from heldout.schema.leaks import UNEXPLAINED, Leak, Relation, leak_threshold
 from heldout.stats import dependence
 from heldout.stats.formula_search import find_formula
 from heldout.stats.formulas import Formula, fit_formula, simplified, written
@@ -53,32 +53,36 @@ def measure_leaks(study: Study) -> tuple[Leak, ...]:
 
 def leaked_columns(study: Study) -> list[tuple[str, ...]]:
     """The sets of inputs that give the answer."""
-    return [leak.columns for leak in _find_leaks(study) if leak.gives_answer()]
+    return [leak.columns for leak in _find_leaks(study) if _gives_answer(study, leak)]
 
 
-@np.errstate(all="ignore")
+def _gives_answer(study: Study, leak: Leak) -> bool:
+    return leak.gives_answer(leak_threshold(study.settings))
+
+
 @once
+@np.errstate(all="ignore")
 def _find_leaks(study: Study) -> tuple[Leak, ...]:
     sample = _draw(study)
     if len(sample.rows) < _FEWEST_ROWS or not np.ptp(sample.y):
         return ()
     found = [leak for name in study.inputs if (leak := _alone(study, name, sample))]
     for _ in range(_MOST_FORMULAS):
-        taken = {name for leak in found if leak.gives_answer() for name in leak.columns}
+        taken = {name for leak in found if _gives_answer(study, leak) for name in leak.columns}
         names = [name for name in study.inputs_of("number", "time") if name not in taken]
         if len(names) < 2:
             break
         x = study.table.matrix(names, sample.rows).T
-        formula = find_formula(x, sample.y, sample.half, UNEXPLAINED)
+        formula = find_formula(x, sample.y, sample.half, max(UNEXPLAINED, leak_threshold(study.settings)))
         if formula is None:
             break
         leak = _excused(study, _formula_leak(study, formula, names))
-        if len(leak.columns) > 1 or leak.gives_answer():
+        if len(leak.columns) > 1 or _gives_answer(study, leak):
             found.append(leak)
-        if not leak.gives_answer():
+        if not _gives_answer(study, leak):
             break
-    found.sort(key=lambda leak: (not leak.gives_answer(), leak.unexplained))
-    return tuple(found[: sum(leak.gives_answer() for leak in found) + _MOST_STRONG])
+    found.sort(key=lambda leak: (not _gives_answer(study, leak), leak.unexplained))
+    return tuple(found[: sum(_gives_answer(study, leak) for leak in found) + _MOST_STRONG])
 
 
 def _draw(study: Study) -> _Sample:
@@ -115,7 +119,7 @@ def _alone(study: Study, name: str, sample: _Sample) -> Leak | None:
         x = study.table.numbers(name)[sample.rows]
     found = [_by_value(study, name, x, sample), _by_bands(name, x, sample), _by_absence(name, x, sample)]
     return min(
-        filter(None, found), key=lambda leak: (not leak.gives_answer(), leak.unexplained), default=None
+        filter(None, found), key=lambda leak: (not _gives_answer(study, leak), leak.unexplained), default=None
     )
 
 
@@ -245,7 +249,7 @@ def _excused(study: Study, leak: Leak) -> Leak:
 
     So a column must know the target far better than the row before does.
     """
-    if not leak.gives_answer() or leak.unexplained < _ROUNDING_SHARE:
+    if not _gives_answer(study, leak) or leak.unexplained < _ROUNDING_SHARE:
         return leak
     y = study.actual
     if study.settings.time:

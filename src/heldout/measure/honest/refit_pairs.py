@@ -81,7 +81,7 @@ def time_pairs(study: Study, times: Floats) -> Iterator[RefitPair]:
 
 def _draws(study: Study, rows: Ints) -> list[Fold]:
     """The present split, among `rows`. A random one is drawn again until there are enough test rows."""
-    split, seed = study.split, study.settings.seed
+    split, seed = study.planned, study.settings.seed
     if split.kind == "none":
         folds = [random_fold(len(study.table), 0.2, seed)]
     elif split.kind == "random" and len(split.folds) == 1 and len(split.test) < _ENOUGH_TEST_ROWS:

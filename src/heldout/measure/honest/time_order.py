@@ -18,7 +18,7 @@ def _summarise(study: Study) -> Summary:
     lead = np.concatenate(
         [
             times[test] - (np.nanmax(times[train]) if latest is None else latest)
-            for train, test in study.split.folds
+            for train, test in study.planned.folds
         ]
     )
     return {"earlier": int((lead < 0).sum()), "tied": int((lead == 0).sum()), "later": int((lead > 0).sum())}
@@ -37,4 +37,4 @@ def _time(study: Study) -> TimeColumn:
     return found
 
 
-measure_chronology = Summed(_summarise, _finish)
+measure_chronology = Summed(_summarise, _finish, counts_lost_rows=True)

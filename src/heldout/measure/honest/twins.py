@@ -40,9 +40,10 @@ def _all_twins(study: Study) -> list[Twins]:
 
 
 def _describe(study: Study, grouping: Grouping) -> Twins:
-    groups, folds = grouping.groups, study.split.folds
+    groups, folds = grouping.groups, study.planned.folds
     shared = np.concatenate([test[has_twin(groups, test, train)] for train, test in folds])
     sizes, counted = np.bincount(groups), study.whole.twins.get(grouping.source) if study.whole else None
+    is_mixed = study.whole is not None and bool(study.whole.twins) and study.whole.rows > len(study.table)
     return Twins.model_validate(
         {
             "source": grouping.source,
@@ -53,6 +54,7 @@ def _describe(study: Study, grouping: Grouping) -> Twins:
             "repeated_rows": len(groups) - (sizes > 0).sum(),
             "largest_group": sizes.max(),
             "constant": grouping.constant,
+            "sample_rows": len(study.planned.test) if is_mixed and not counted else None,
             "pairs": _closest_pairs(study, grouping, study.holdout, sizes) if study.settings.examples else (),
         }
         | (counted._asdict() if counted else {})

@@ -23,10 +23,9 @@ def _summarise(study: Study) -> Summary:
     summary = {"net": by.tally(costs), "gross": by.tally(np.abs(costs))}
     if (rival := baseline_predictions(study, study.settings.metric)) is not None:
         theirs = np.full(len(costs), np.nan)
-        with suppress(
-            HeldoutError
-        ):  # A formula that the baseline's predictions break still prices the model's.
-            theirs = costs_of(study, rival)
+        # A baseline that has gaps, or that breaks the formula, has no cost to set beside the model's.
+        with suppress(HeldoutError):
+            theirs = theirs if np.isnan(rival).any() else costs_of(study, rival)
         summary["their net"], summary["their gross"] = by.tally(theirs), by.tally(np.abs(theirs))
         summary["saving"] = by.tally(np.abs(theirs) - np.abs(costs))
     return summary

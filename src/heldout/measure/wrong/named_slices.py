@@ -8,6 +8,7 @@ import numpy as np
 from heldout.measure.once import settled
 from heldout.measure.study import Study
 from heldout.measure.summed import Summary, Summed
+from heldout.measure.wrong.at_worst import Penalty, finish_at_worst, penalty_in, summarise_at_worst
 from heldout.measure.wrong.conditions import commonest, round_cuts
 from heldout.measure.wrong.slice_figures import Selection, finish_slice, meeting, summarise_slice
 from heldout.schema.slices import Condition, Slice
@@ -21,18 +22,31 @@ _RANGES = 4
 
 
 def _summarise(study: Study) -> Summary:
-    return {at: summarise_slice(study, selection) for at, selection in enumerate(named_selections(study))}
+    return {
+        at: (summarise_slice(study, selection) if len(study.split.test) else {})
+        | summarise_at_worst(study, selection, penalty)
+        for at, (selection, penalty) in enumerate(
+            zip(named_selections(study), _penalties(study), strict=True)
+        )
+    }
 
 
 def _finish(study: Study, summary: Summary) -> tuple[Slice, ...]:
     return tuple(
-        finish_slice(study, selection, summary[at])
-        for at, selection in enumerate(named_selections(study))
-        if summary[at]["rows"] or not selection.besides
+        finish_slice(study, selection, sums).model_copy(
+            update={"lost_rows": sums["lost"], "at_worst": finish_at_worst(study, sums)}
+        )
+        for selection, sums in zip(named_selections(study), summary.values(), strict=True)
+        if sums["rows"] or sums["lost"] or not selection.besides
     )
 
 
-measure_named_slices = Summed(_summarise, _finish)
+measure_named_slices = Summed(_summarise, _finish, counts_lost_rows=True)
+
+
+@settled
+def _penalties(study: Study) -> list[Penalty | None]:
+    return [penalty_in(study, selection) for selection in named_selections(study)]
 
 
 @settled
@@ -59,7 +73,7 @@ def _by_condition(study: Study, text: str) -> Selection:
 
 def _by_column(study: Study, name: str, most_levels: int) -> list[Selection]:
     """Slices that hold every test row once."""
-    table, rows = study.table, study.scored.rows
+    table, rows = study.table, study.planned.test
     column, kind = table.frame[name].gather(rows), table.types[name]
     if kind in {"category", "text"} or (kind == "number" and column.drop_nulls().n_unique() <= _MOST_NUMBERS):
         levels = sorted(level for level, _ in commonest(column, most_levels))

@@ -1,11 +1,13 @@
-from heldout.rules.evidence import surely_below
+from heldout.rules.evidence import surely_above, surely_below
 from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
-from heldout.schema.score import Baseline
+from heldout.schema.score import Baseline, BaselineGaps
 
 # A gain that the test rows cannot rule out is worth waiting for only above this.
 _WORTH_WAITING_FOR = 0.05
+_TWICE_THE_ERROR = -1
+_NOISY = 1.1
 
 
 @rule(
@@ -21,7 +23,9 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
     What: The model and the baseline are scored on the same test rows, with a paired interval on the gain.
     The baseline is your `baseline` column, or else the best constant from the training rows. No gain is a
     `fail` when the interval also rules out a gain of 5%, and a `warn` when it does not. Losing to the last
-    known value under a time split is a `warn`.
+    known value under a time split is a `warn`. With no baseline, being clearly worse than a flat line is a
+    `fail`, and so is a metric that has no value. Where the `baseline` column has gaps, the gain must hold had
+    it been right in them, or else be beyond doubt with the model no worse there.
 
     Why: A score means nothing alone. An error of 5.6 is good if guessing gives 12.4, and worthless if
     guessing gives 5.7.
@@ -30,6 +34,12 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
 
     Remedy: Look for columns that bear on the target, or keep the simpler practice.
     """
+    if m.metric.value is None:
+        return Outcome(
+            "fail",
+            f"{m.metric_label} has no value, so the model cannot be judged by it. {m.metric.reason}",
+            remedy="Choose another `metric`, or mend the values that it cannot take.",
+        )
     if m.baseline is None:
         return _without_baseline(m)
     outcome = _against(m, m.baseline, threshold)
@@ -42,12 +52,49 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
 def _against(m: Measurements, baseline: Baseline, threshold: float) -> Outcome:
     gain = baseline.gain
     if gain.value < threshold:
-        return _no_gain(m, baseline, is_settled=gain.high is not None and gain.high < _WORTH_WAITING_FOR)
+        return _no_gain(m, baseline, is_settled=_is_settled(m, baseline, _WORTH_WAITING_FOR))
     beats = f"{words.percent(gain.value)} less error than {baseline.label}: {_scores(m, baseline)}"
+    if (gaps := baseline.gaps) and gaps.gain_if_exact.value < threshold:
+        if gaps.model_is_worse_there or not surely_above(gain, threshold):
+            return _hidden_by_gaps(baseline, gaps, beats)
+        return Outcome(
+            "note", f"{beats}. Nothing shows whether it is better in the others.", observed=gain.value
+        )
+    if _is_mere_luck(m, baseline):
+        return _no_gain(m, baseline, is_settled=False)
     if gain.low is not None and gain.low <= 0:
         doubt = f"but that could be luck: the gain may be anywhere from {words.span(gain, share=True)}"
         return Outcome("note", f"{beats}, {doubt}.", observed=gain.value)
     return Outcome("pass", f"{beats}.", observed=gain.value)
+
+
+def _is_mere_luck(m: Measurements, baseline: Baseline) -> bool:
+    """In a metric such as a correlation, noise gains a little half of the time. Its RMSE gives it away."""
+    low, rmse = baseline.gain.low, m.metrics["rmse"].value or 0
+    return low is not None and low <= 0 and rmse > _NOISY * baseline.rmse
+
+
+def _is_settled(m: Measurements, baseline: Baseline, level: float) -> bool:
+    """Whether the gain is below `level`. Wild or missing predictions widen an interval, and must earn no doubt."""
+    gain = baseline.gain
+    is_below = any(
+        each and each.high is not None and each.high < level for each in (gain, baseline.capped_gain)
+    )
+    has_gaps = bool(m.split.lost_rows or baseline.gaps)
+    return gain.value < level and (is_below or has_gaps or gain.value <= _TWICE_THE_ERROR)
+
+
+def _hidden_by_gaps(baseline: Baseline, gaps: BaselineGaps, beats: str) -> Outcome:
+    where = (
+        "the model does worse there" if gaps.model_is_worse_there else "the gain is too slight to cover them"
+    )
+    return Outcome(
+        "fail",
+        f"{beats}. But {baseline.label} is empty in {words.count(gaps.rows, 'test row')}, and {where}.",
+        observed=gaps.gain_if_exact.value,
+        gist=f"gaps in {baseline.label} may hide that it is no better",
+        remedy=f"Fill in {baseline.label} with what is done today in those rows.",
+    )
 
 
 def _no_gain(m: Measurements, baseline: Baseline, *, is_settled: bool) -> Outcome:
@@ -69,18 +116,24 @@ def _no_gain(m: Measurements, baseline: Baseline, *, is_settled: bool) -> Outcom
 
 def _without_baseline(m: Measurements) -> Outcome:
     """The flat line is the best constant in hindsight. Failing to beat it is telling all the same."""
-    flat = m.flat_line
-    if flat and flat.gain.value <= 0 and m.metrics["r2"].value is not None and not m.split.train_rows:
-        return _no_gain(m, flat, is_settled=False)
-    if m.split.train_rows:
+    flat, r2 = m.flat_line, m.metrics["r2"].value
+    if flat and (flat.gain.value <= 0 or _is_mere_luck(m, flat)) and r2 is not None:
+        return _no_gain(m, flat, is_settled=_is_settled(m, flat, -_WORTH_WAITING_FOR))
+    if flat is None and r2 is not None and r2 <= 0:
         return Outcome(
-            "skipped", f"{m.metric_label} is undefined for the model or its baseline on these rows."
+            "fail" if r2 <= _TWICE_THE_ERROR else "warn",
+            f"{m.metric_label} has no value for a constant. In RMSE the model is no better than a flat line.",
+            gist="it is no better than a flat line",
         )
+    if m.split.train_rows:
+        return Outcome("skipped", f"{m.metric_label} is undefined for the baseline on these rows.")
     return Outcome(
         "skipped", "No training rows were given to learn a baseline from, and no `baseline` column."
     )
 
 
 def _scores(m: Measurements, baseline: Baseline) -> str:
-    value = m.metrics[m.settings.metric].value
-    return "" if value is None else f"{m.metric_label} {m.score(value)} against {m.score(baseline.score)}"
+    gaps = baseline.gaps
+    value = gaps.model_score if gaps else m.metric.value or 0
+    where = f" in the {m.split.test_rows - gaps.rows:,} test rows that have it" if gaps else ""
+    return f"{m.metric_label} {m.score(value)} against {m.score(baseline.score)}{where}"

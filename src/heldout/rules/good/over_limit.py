@@ -3,14 +3,17 @@ from collections.abc import Iterator
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
+from heldout.schema.findings import Status
 from heldout.schema.gate import COSTS, Limit
 from heldout.schema.slices import Slice
+
+_UNCHECKED = "a limit could not be checked"
 
 
 @rule(
     "good",
     needs=[],
-    reads=["metrics", "named_slices", "cost"],
+    reads=["metrics", "named_slices", "cost", "ledger"],
     quantity="how far the figure is past its limit",
     threshold=0,
     only_with="limit",
@@ -19,8 +22,9 @@ def over_limit(m: Measurements, threshold: float) -> Outcomes:
     """A metric or the cost is worse than the limit that you set.
 
     What: Each entry of `limit` is set against the measured value, overall or in each of the slices it names. R² must
-    reach its limit, and all else must stay within it. A limit that could not be checked is a `fail` too. The
-    rule is in a report only when there are limits.
+    reach its limit, and all else must stay within it. A limit that could not be checked is a `fail` too.
+    Where rows have no prediction, the limit must also hold if each of them missed by as much as the worst one
+    that has, or as a flat guess would. The rule is in a report only when there are limits.
 
     Why: heldout can tell whether a score is real, but only you know whether it is good enough.
 
@@ -32,45 +36,53 @@ def over_limit(m: Measurements, threshold: float) -> Outcomes:
 
 
 def _check(m: Measurements, limit: Limit, threshold: float) -> Iterator[Outcome]:
+    if limit.where is None:
+        yield _against(m, limit, None, threshold)
+        return
     named = [piece for piece in m.named_slices if piece.named == limit.where]
-    slices = [piece for piece in named if piece.rows]
-    if limit.where and (obstacle := _obstacle(named)):
-        summary = f"The limit on '{limit.where}' cannot be checked: {obstacle}."
-        yield Outcome("fail", summary, gist="a limit could not be checked")
-    metric = m.metrics.get(_metric_named(m, limit.quantity))
+    if obstacle := _obstacle(named):
+        yield Outcome("fail", f"The limit on '{limit.where}' cannot be checked: {obstacle}.", gist=_UNCHECKED)
+    yield from (_against(m, limit, piece, threshold) for piece in named if piece.rows or piece.lost_rows)
+
+
+def _against(m: Measurements, limit: Limit, piece: Slice | None, threshold: float) -> Outcome:
+    quantity = _metric_named(m, limit.quantity)
+    metric, columns = m.metrics.get(quantity), piece.columns if piece else ()
+    name = metric.label if metric else f"The {quantity.replace('_', ' ')}"
+    name += f" where {piece.label}" if piece else ""
 
     def figure(value: float) -> str:
         return metric.shown(value, m.settings.unit) if metric else words.amount(value, m.settings.cost_unit)
 
-    for piece in slices if limit.where else [None]:
-        name = metric.label if metric else f"The {limit.quantity.replace('_', ' ')}"
-        name += f" where {piece.label}" if piece else ""
-        value, columns = _value(m, limit.quantity, piece), piece.columns if piece else ()
-        if value is None:
-            yield Outcome(
-                "fail",
-                f"{name} has no value to set against its limit.",
-                columns,
-                gist="a limit could not be checked",
-            )
-            continue
-        excess = limit.value - value if metric and metric.higher_is_better else value - limit.value
-        summary = f"{name} is {figure(value)}, against a limit of {figure(limit.value)}."
-        if excess > 0 and figure(value) == figure(limit.value):
-            summary = f"{name} misses its limit of {figure(limit.value)} by {figure(excess)}."
-        yield Outcome(
-            "fail" if excess > threshold else "pass",
-            summary,
-            columns,
-            excess,
-            "it misses a limit that you set",
+    def excess(value: float) -> float:
+        return limit.value - value if metric and metric.higher_is_better else value - limit.value
+
+    value = _value(m, quantity, piece)
+    at_worst = (piece.at_worst if piece else m.ledger.at_worst if m.ledger else {}).get(quantity, value)
+    if piece and not piece.rows:
+        return Outcome(
+            "fail", f"{name} cannot be checked: no such row has a prediction.", columns, gist=_UNCHECKED
         )
+    if value is None or at_worst is None:
+        return Outcome("fail", f"{name} has no value to set against its limit.", columns, gist=_UNCHECKED)
+    summary = f"{name} is {figure(value)}, against a limit of {figure(limit.value)}."
+    summary += f" {metric.reason}" if m.sampled and metric and metric.reason else ""
+    if excess(value) <= threshold < excess(at_worst):
+        lost = words.count(piece.lost_rows if piece else m.split.lost_rows, "row")
+        summary += (
+            f" But that leaves out {lost} with no prediction, and with bad ones it is {figure(at_worst)}."
+        )
+        return Outcome("fail", summary, columns, excess(at_worst), "it may miss a limit that you set")
+    if excess(value) > 0 and figure(value) == figure(limit.value):
+        summary = f"{name} misses its limit of {figure(limit.value)} by {figure(excess(value))}."
+    status: Status = "fail" if excess(value) > threshold else "pass"
+    return Outcome(status, summary, columns, excess(value), "it misses a limit that you set")
 
 
 def _obstacle(slices: list[Slice]) -> str | None:
     if not slices:
         return "the report was made without that slice, so run it again with this limit"
-    if not any(piece.rows for piece in slices):
+    if not any(piece.rows or piece.lost_rows for piece in slices):
         return "the report has no test row in that slice"
     if len(slices) > 1 and not slices[-1].conditions:
         return f"the values beyond the {len(slices) - 1} commonest were scored as one"
@@ -80,7 +92,7 @@ def _obstacle(slices: list[Slice]) -> str | None:
 def _value(m: Measurements, quantity: str, piece: Slice | None) -> float | None:
     if quantity not in COSTS:
         scores = piece.metrics if piece else {name: score.value for name, score in m.metrics.items()}
-        return scores.get(_metric_named(m, quantity))
+        return scores.get(quantity)
     net, gross = (
         (piece.cost_net, piece.cost_gross)
         if piece

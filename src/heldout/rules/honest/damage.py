@@ -16,12 +16,17 @@ def find_inflation(m: Measurements, kind: str, columns: Sequence[str]) -> Inflat
     return next((i for i in m.inflation if i.kind == kind and set(i.columns) == set(columns)), None)
 
 
-def inflates(inflation: Inflation | None, threshold: float = MATTERS) -> bool:
+def inflates(m: Measurements, inflation: Inflation | None) -> bool:
+    threshold = _what_matters(m)
     if inflation is None or inflation.hidden.value < threshold:
         return False
     typical = inflation.typical
     is_glaring = typical.value >= _GLARING and typical.low is not None and typical.low > 0
     return is_glaring or (surely_above(typical, 0) and typical.value >= threshold / 2)
+
+
+def _what_matters(m: Measurements) -> float:
+    return m.settings.threshold_of("inflated-score", MATTERS)
 
 
 def present_scheme(inflation: Inflation) -> str:
@@ -43,10 +48,19 @@ def honest_scheme(inflation: Inflation) -> str:
     }.get(inflation.kind, f"on a new {columns}")
 
 
+def honest_test(inflation: Inflation) -> str:
+    """The same, where it stands alone."""
+    return {
+        "time": f"on later {words.listing(inflation.columns)}",
+        "copies": "without the copied rows",
+        "near": "without the near copies",
+    }.get(inflation.kind, honest_scheme(inflation))
+
+
 def damage_sentence(m: Measurements, kind: str, columns: Sequence[str]) -> str:
     """That a leak does no harm. If it does, inflated-score tells how much."""
     inflation = find_inflation(m, kind, columns)
-    return "" if inflation is None or inflates(inflation) else describe_harmless(m, inflation)
+    return "" if inflation is None or inflates(m, inflation) else describe_harmless(m, inflation)
 
 
 def refitted(inflation: Inflation) -> str:
@@ -56,7 +70,7 @@ def refitted(inflation: Inflation) -> str:
 
 def describe_harmless(m: Measurements, inflation: Inflation) -> str:
     hidden, typical = inflation.hidden, inflation.typical
-    if hidden.value >= MATTERS:
+    if hidden.value >= _what_matters(m):
         verdict = "a gap that could be chance"
     elif hidden.value >= MATTERS / 5 and surely_above(typical, 0):
         verdict = "too little inflation to matter"
@@ -66,3 +80,13 @@ def describe_harmless(m: Measurements, inflation: Inflation) -> str:
         f"{refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} {present_scheme(inflation)} and "
         f"{m.score(inflation.honest)} {honest_scheme(inflation)}: {verdict}."
     )
+
+
+def cause_of(inflation: Inflation) -> str:
+    """The rule that tells of this leak."""
+    return {"columns": "target-leak", "time": "future-in-train"}.get(inflation.kind, "twins-across-split")
+
+
+def leak_columns(inflation: Inflation) -> tuple[str, ...]:
+    """Those by which a finding of it can be accepted."""
+    return () if inflation.kind in {"copies", "near"} else inflation.columns

@@ -28,7 +28,7 @@ def future_in_train(m: Measurements, threshold: float) -> Outcome:
     """
     order = m.chronology
     assert order is not None
-    columns, share = (order.column,), order.earlier / m.split.test_rows
+    columns, share = (order.column,), order.earlier / m.split.planned_rows
     if share <= threshold and not order.tied:
         return Outcome(
             "pass", f"The test rows come after the training rows in {order.column}.", columns, share
@@ -45,11 +45,13 @@ def future_in_train(m: Measurements, threshold: float) -> Outcome:
         else f"{order.column} {'may be' if order.evidence == 'name' else 'looks like'} the time. "
     )
     ties = f", and {order.tied:,} tie with it" if order.tied else ""
-    counts = f"{order.earlier:,} of {m.split.test_rows:,} test rows come before the last training row{ties}."
+    counts = (
+        f"{order.earlier:,} of {m.split.planned_rows:,} test rows come before the last training row{ties}."
+    )
     summary = f"{opening}{counts} {damage_sentence(m, 'time', columns)}".strip()
     setting = "--split time" if order.declared else words.flag("time", order.column)
     is_leak = order.declared and m.split.kind != "group"
-    if not is_leak and not inflates(find_inflation(m, "time", columns)):
+    if not is_leak and not inflates(m, find_inflation(m, "time", columns)):
         return Outcome("note", f"{summary} To test on the future: {setting}.", columns, share)
     return Outcome(
         "fail" if is_leak else "warn",

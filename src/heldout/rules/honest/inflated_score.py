@@ -1,22 +1,23 @@
 from heldout.rules.honest.damage import (
     MATTERS,
+    cause_of,
     describe_harmless,
     honest_scheme,
     inflates,
+    leak_columns,
     present_scheme,
     refitted,
 )
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema.audit import Measurements
 from heldout.schema.honesty import Inflation
-
-_CAUSES = {"columns": "target-leak", "time": "future-in-train"}
+from heldout.schema.leaks import leak_threshold
 
 
 @rule(
     "honest",
     needs=["inflation"],
-    reads=["metrics"],
+    reads=["metrics", "leaks"],
     quantity="share of the honest error that a leak hides",
     threshold=MATTERS,
 )
@@ -35,15 +36,19 @@ def inflated_score(m: Measurements, threshold: float) -> Outcomes:
 
     Remedy: Report the honest score, and choose between models on the honest split.
     """
+    if not m.inflation and any(leak.gives_answer(leak_threshold(m.settings)) for leak in m.leaks):
+        return Outcome(
+            "skipped", "The report was made with another threshold for `target-leak`. Run it again."
+        )
     if not m.inflation:
         return Outcome("pass", "No leak is suspected, so there was nothing to refit.")
-    return [_judge(m, inflation, threshold) for inflation in m.inflation]
+    return [_judge(m, inflation) for inflation in m.inflation]
 
 
-def _judge(m: Measurements, inflation: Inflation, threshold: float) -> Outcome:
+def _judge(m: Measurements, inflation: Inflation) -> Outcome:
     hidden = inflation.hidden
-    columns = () if inflation.kind in {"copies", "near"} else inflation.columns
-    if not inflates(inflation, threshold):
+    columns = leak_columns(inflation)
+    if not inflates(m, inflation):
         return Outcome("pass", describe_harmless(m, inflation), columns, hidden.value)
     sign = -1 if m.metric.higher_is_better else 1
     beats = sign * inflation.honest < sign * inflation.baseline
@@ -52,7 +57,7 @@ def _judge(m: Measurements, inflation: Inflation, threshold: float) -> Outcome:
     baseline = f"{'against' if beats else 'no better than'} the baseline's {m.score(inflation.baseline)}"
     # Near-copies that were not found still flatter the honest score.
     or_worse = " or worse" if inflation.kind == "near" else ""
-    cause = _CAUSES.get(inflation.kind, "twins-across-split")
+    cause = cause_of(inflation)
     return Outcome(
         "warn",
         f"{refitted(inflation)}, {m.metric_label} is {reported}, but {honest}, {baseline}.",
@@ -60,5 +65,5 @@ def _judge(m: Measurements, inflation: Inflation, threshold: float) -> Outcome:
         hidden.value,
         remedy=f"Plan with the honest score, {m.score(inflation.honest)}{or_worse}.",
         because=[cause],
-        measures=cause,
+        measures=[cause],
     )

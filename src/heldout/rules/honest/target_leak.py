@@ -8,12 +8,13 @@ from heldout.schema.leaks import UNEXPLAINED, Leak
 
 _FEW_ROWS = 100
 _FEWEST_COPIED = 30
+_MOST = 0.5
 
 
 @rule(
     "honest",
     needs=["leaks"],
-    reads=["inflation", "metrics"],
+    reads=["inflation", "metrics", "exposure"],
     quantity="share of the target left unexplained",
     threshold=UNEXPLAINED,
 )
@@ -40,9 +41,10 @@ def target_leak(m: Measurements, threshold: float) -> Outcomes:
         remedy = f"Leave out what is not known at the time of prediction: {words.flag('drop', *columns)}."
         return [replace(outcome, remedy=remedy) for outcome in leaks]
     if _copies_target(m):
+        where = "most test rows" if _MOST < _exact_share(m) < 1 else "every test row"
         return Outcome(
             "fail",
-            f"The predictions equal {m.target} in every test row.",
+            f"The predictions equal {m.target} in {where}.",
             gist="the predictions are a copy of the target",
             remedy="Check that the right column was named as the predictions, and how it was joined.",
         )
@@ -56,7 +58,12 @@ def target_leak(m: Measurements, threshold: float) -> Outcomes:
 def _copies_target(m: Measurements) -> bool:
     """A model that we ran may be exact on an easy table. Of a column we know only that it is the answer."""
     r2 = m.metrics["r2"].value if m.metrics else None
-    return m.model.is_column and m.split.test_rows >= _FEWEST_COPIED and (r2 or 0) > 1 - 1e-12
+    is_exact = m.split.test_rows >= _FEWEST_COPIED and (r2 or 0) > 1 - 1e-12
+    return m.model.is_column and (is_exact or _exact_share(m) > _MOST)
+
+
+def _exact_share(m: Measurements) -> float:
+    return (m.exposure.exact_share or 0) if m.exposure else 0
 
 
 def _leak(m: Measurements, leak: Leak) -> Outcome:

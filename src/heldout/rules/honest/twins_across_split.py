@@ -9,8 +9,8 @@ _SWALLOWED = 0.2
 
 @rule(
     "honest",
-    needs=["twins"],
-    reads=["other_twins", "chronology", "inflation", "metrics"],
+    needs=["twins", "other_twins"],
+    reads=["chronology", "inflation", "metrics"],
     quantity="test rows with a twin in training",
     threshold=0,
 )
@@ -39,7 +39,7 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
     others = [
         twins
         for twins in m.other_twins
-        if inflates(find_inflation(m, twins.source, twins.columns))
+        if inflates(m, find_inflation(m, twins.source, twins.columns))
         or twins.source == "copies"
         or (twins.source == "key" and not is_declared)
     ]
@@ -49,10 +49,12 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
 def _judge(m: Measurements, twins: Twins, threshold: float) -> Outcome:
     columns = twins.columns if twins.source in {"declared", "key"} else ()
     found = _what_was_found(m, twins)
+    found = f"In a sample of the rows: {found}" if twins.sample_rows else found
     if twins.test_rows <= threshold:
         summary = f"{found} None is on both sides of the split."
         return Outcome("note" if _chaining(m, twins) else "pass", summary, columns, twins.test_rows)
-    summary = f"{found} Training holds a twin of {twins.test_rows:,} of the {m.split.test_rows:,} test rows."
+    tested = twins.sample_rows or m.split.planned_rows
+    summary = f"{found} Training holds a twin of {twins.test_rows:,} of the {tested:,} test rows."
     if m.is_forecast and twins.source != "copies":
         return Outcome(
             "note", f"{summary} Across a split in time, that is no leak.", columns, twins.test_rows
@@ -62,7 +64,7 @@ def _judge(m: Measurements, twins: Twins, threshold: float) -> Outcome:
     if twins.source == "declared":
         gist = "the test holds things that the model was trained on"
         return Outcome("fail", summary, columns, twins.test_rows, gist, remedy)
-    if inflates(find_inflation(m, twins.source, twins.columns)):
+    if inflates(m, find_inflation(m, twins.source, twins.columns)):
         gist = "the score is flattered by test rows that have a twin in training"
         return Outcome("warn", summary, columns, twins.test_rows, gist, remedy)
     return Outcome("note", f"{summary} {remedy}" if columns else summary, columns, twins.test_rows)

@@ -1,6 +1,7 @@
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.compare import Comparison
+from heldout.schema.slices import WorseSlice
 
 _MOST_LOST = 0.1
 
@@ -8,7 +9,7 @@ _MOST_LOST = 0.1
 @rule(
     "wrong",
     needs=["worse_slices"],
-    reads=["rows_lost"],
+    reads=["rows_lost", "metrics"],
     quantity="share of the test rows in the slice",
     threshold=0.02,
 )
@@ -29,7 +30,7 @@ def worse_slice(m: Comparison, threshold: float) -> Outcomes:
     outcomes = [
         Outcome(
             "warn" if piece.rows >= threshold * m.split.test_rows else "note",
-            f"The challenger is worse where {piece.label} ({words.count(piece.rows, 'row')}).",
+            f"The challenger is worse where {piece.label} ({words.count(piece.rows, 'row')}){_by_how_much(m, piece)}.",
             piece.columns,
             piece.rows / m.split.test_rows,
             gist=f"it is worse where {piece.label}",
@@ -44,13 +45,22 @@ def worse_slice(m: Comparison, threshold: float) -> Outcomes:
     )
 
 
+def _by_how_much(m: Comparison, piece: WorseSlice) -> str:
+    if (scores := piece.scores) is None:
+        return ""
+    if m.direction * scores.difference.value >= 0:
+        return f", though not in {m.against(scores.challenger, scores.champion)}"
+    return f", by {m.figure(abs(scores.difference.value))}: {m.against(scores.challenger, scores.champion)}"
+
+
 def _lost(m: Comparison, threshold: float) -> Outcome:
     share = m.rows_lost / (m.rows_lost + m.split.test_rows)
     return Outcome(
         "fail" if share >= max(_MOST_LOST, threshold) else "warn" if share >= threshold else "note",
         f"The challenger has no prediction for {words.count(m.rows_lost, 'row')} ({words.percent(share)}) that "
-        "the champion has one for. Neither was scored on them.",
+        "the champion has one for. They are left out of the comparison.",
         observed=share,
         gist="it leaves rows without a prediction",
         remedy="Find out why the challenger gives no prediction for some rows.",
+        because=["lost-rows"],
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -62,7 +63,9 @@ class Regression(Task):
         from heldout.models.scales import SCALES
 
         given, scale = table.numbers(name)[rows], settings.prediction_scale
-        return SCALES[scale].back(given) if scale else given
+        predicted = SCALES[scale].back(given) if scale else given
+        predicted[table.were_infinite(name)[rows]] = math.inf
+        return predicted
 
     def guesses(self, study: Study) -> list[Guess]:
         from heldout.tasks.regression.measure.guesses import guesses

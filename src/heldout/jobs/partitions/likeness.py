@@ -1,0 +1,27 @@
+"""What makes rows of different partitions the same thing."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from heldout.match.copies import row_hashes
+from heldout.match.keys import key_hashes
+from heldout.tables.table import Table
+
+
+class Likeness(NamedTuple):
+    columns: tuple[str, ...]
+    is_key: bool  # they match as `same` does; otherwise exactly, and missing matches missing
+
+    def hashes(self, table: Table, seed: int = 0) -> pl.Series:
+        """For each row, a hash that is the same in any partition."""
+        if self.is_key:
+            return key_hashes(table, self.columns, seed)
+        # Whole numbers, midnights and empty columns are typed differently from partition to partition.
+        columns = [
+            table.frame[name]
+            if table.types[name] in {"category", "text"}
+            else pl.Series(table.numbers(name), nan_to_null=True)
+            for name in self.columns
+        ]
+        return pl.Series(row_hashes([column.hash(seed) * column.is_not_null() for column in columns]))

@@ -1,0 +1,109 @@
+"""A fitted model against two kinds of clone: honest ones, fitted on the training rows, and an exposed one."""
+
+from typing import Any
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.measure.study import Study, estimate
+from heldout.models.model import Model
+from heldout.models.training import reseeded, stated_rows
+from heldout.schema.exceptions import CannotMeasureError
+from heldout.schema.exposure import Refits
+from heldout.stats.metric import MEAN_DISTANCE
+
+_MOST_CELLS, _FEWEST_ROWS = 4_000_000, 20_000  # to refit on
+_MOST_SCORED = 20_000
+_MORE_SEEDS = 2
+_CAPPED_FROM = 0.98
+_SAME = 1e-3  # of the distance between the two kinds of clone
+_ROUNDING = 1e-6  # of the typical miss
+
+
+class _Bench:
+    """The rows that the clones learn from and are scored on. The exposed one learns all of both."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study = study.last_fold
+        draw, (train, test) = study.sampler.draw, study.holdout
+        most = max(_FEWEST_ROWS, _MOST_CELLS // max(1, len(study.inputs)))
+        self.train, self.unseen = (draw(rows, most, "refitting a clone") for rows in (train, test))
+        self.test, self.seen = (
+            draw(rows, _MOST_SCORED, "scoring a clone") for rows in (self.unseen, self.train)
+        )
+        self.all_rows = (
+            study.whole.train_rows + study.whole.test_rows if study.whole else len(train) + len(test)
+        )
+        self.is_sampled = len(self.train) + len(self.unseen) < self.all_rows
+
+    def misses(self, model: Model, rows: Ints) -> Floats:
+        """A row that it cannot predict counts as far off."""
+        return np.nan_to_num(
+            self.study.actual[rows] - model.predict(rows), nan=np.inf, posinf=np.inf, neginf=np.inf
+        )
+
+
+def against_clones(study: Study) -> dict[str, Any]:
+    """The fields of an `Exposure`. Clones are fitted only until the model is cleared."""
+    bench, model = _Bench(study), study.fitted
+    study, test = bench.study, bench.test
+    clone = study.fit(model, bench.train)
+    first = bench.misses(clone, test)
+    test, first = test[np.isfinite(first)], first[np.isfinite(first)]
+    if not len(test):
+        raise CannotMeasureError("A clone fitted on the training rows predicts no test row.")
+    ours, cap = study.actual[test] - study.predictions_at(test), np.quantile(np.abs(first), _CAPPED_FROM)
+
+    def error(misses: Floats) -> float:
+        return float(np.abs(misses).clip(max=cap).mean())
+
+    honest, stated = [first], _stated(bench, model, clone)
+    if _distance(ours, first) <= _ROUNDING * max(error(first), _ROUNDING * np.abs(study.actual[test]).max()):
+        return {"refits": _refits(study, test, ours, honest, cap, equals="honest")} | stated
+    exposed = study.fit(model, np.sort(np.concatenate([bench.train, bench.unseen])))
+    theirs = bench.misses(exposed, test)
+    if _distance(ours, theirs) <= _SAME * _distance(first, theirs):
+        return {"refits": _refits(study, test, ours, honest, cap, equals="exposed")} | stated
+    for seed in range(1, _MORE_SEEDS + 1) if error(ours) < error(first) else ():
+        rows = study.sampler.random(f"clone {seed}").permutation(bench.train)
+        honest.append(bench.misses(study.fit(reseeded(model, study.settings.seed + seed), rows), test))
+    best, tests = min(map(error, honest)), [error(misses) for misses in (ours, first, theirs)]
+    gaps = [
+        tested - error(bench.misses(each, bench.seen))
+        for tested, each in zip(tests, (model, clone, exposed), strict=True)
+    ]
+    positions = {"position": _position(error(ours), best, error(theirs)), "gap_position": _position(*gaps)}
+    return {
+        "refits": _refits(study, test, ours, honest, cap, is_sampled=bench.is_sampled, **positions)
+    } | stated
+
+
+def _refits(study: Study, test: Ints, ours: Floats, honest: list[Floats], cap: float, **more: Any) -> Refits:
+    resampler, zero = study.resampler(test, honest[0]), np.zeros(len(test))
+    best = min(honest, key=lambda misses: np.abs(misses).clip(max=cap).mean())
+    best = np.where(np.isfinite(best), best, honest[0])
+    return Refits(
+        model=study.task.yardstick.value(zero, ours, resampler.weights),
+        honest=study.task.yardstick.value(zero, best, resampler.weights),
+        gain=estimate(MEAN_DISTANCE.gain(zero, ours.clip(-cap, cap), best.clip(-cap, cap), resampler)),
+        fits=len(honest),
+        **more,
+    )
+
+
+def _stated(bench: _Bench, model: Model, clone: Model) -> dict[str, float]:
+    """The clone shows what share of its rows this kind of model states."""
+    ours, theirs, train_rows = stated_rows(model), stated_rows(clone), bench.study.train_rows
+    if ours is None or theirs is None:
+        return {}
+    rows = ours / theirs * len(bench.train)
+    return {"stated_rows": rows, "stated_share": (rows - train_rows) / (bench.all_rows - train_rows)}
+
+
+def _distance(first: Floats, second: Floats) -> float:
+    """So that a few changed predictions do not hide that the rest are the same."""
+    return float(np.quantile(np.abs(first - second), 0.75, method="lower"))
+
+
+def _position(value: float, honest: float, exposed: float) -> float:
+    return (honest - value) / (honest - exposed) if honest > exposed else 0.0

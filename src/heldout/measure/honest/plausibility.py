@@ -1,0 +1,26 @@
+"""How good predictions that cannot be made again could honestly be."""
+
+from contextlib import suppress
+
+from heldout.measure.good.floor import estimate_noise
+from heldout.measure.good.generalisation import training_error
+from heldout.measure.honest.leaks import leaked_columns
+from heldout.measure.study import Study, estimate
+from heldout.schema.exceptions import CannotMeasureError, ModelError
+from heldout.schema.exposure import Plausibility
+from heldout.stats import weighted
+
+
+def measure_plausibility(study: Study) -> Plausibility:
+    if leaked_columns(study):
+        raise CannotMeasureError("An input gives the answer away, so any score is plausible.")
+    scored, noise, training = study.scored, estimate_noise(study), None
+    with suppress(CannotMeasureError, ModelError):
+        training = training_error(study)
+    return Plausibility(
+        model=estimate(study.task.yardstick.interval(scored.actual, scored.predicted, scored.resampler)),
+        floor=noise.floor.value,
+        floor_is_bound=noise.is_bound,
+        flat=weighted.variance(scored.actual, scored.weights) ** 0.5,
+        training=training,
+    )

@@ -1,0 +1,49 @@
+"""What a user's fitted model tells of its training, and how to train it again with other luck."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from heldout.models.adapter import library
+from heldout.models.estimators import final_estimator
+from heldout.models.model import Model
+from heldout.models.scales import Rescaled
+from heldout.models.user import UserModel
+
+
+def reseeded(model: Model, seed: int) -> Model:
+    """Its refits get this seed wherever the user has fixed none."""
+    if isinstance(model, Rescaled):
+        return replace(model, inner=reseeded(model.inner, seed))
+    return replace(model, seed=seed) if isinstance(model, UserModel) else model
+
+
+def stated_rows(model: Model) -> float | None:
+    """The rows, or their weight, that its first tree or its kernel saw. Subsampling makes that a fixed share."""
+    inner = model.inner if isinstance(model, Rescaled) else model
+    if isinstance(inner, UserModel):
+        with suppress(AttributeError, LookupError, TypeError):  # Most kinds of model keep no such thing.
+            return float(_rows_of(final_estimator(inner.adapter.model))) or None
+    return None
+
+
+def _rows_of(model: Any) -> Any:
+    if library(model) == "lightgbm":
+        first = getattr(model, "booster_", model).dump_model(num_iteration=1)["tree_info"][0]
+        return first["tree_structure"]["internal_count"]
+    if library(model) == "xgboost":
+        booster = model.get_booster() if hasattr(model, "get_booster") else model
+        return json.loads(booster.get_dump(with_stats=True, dump_format="json")[0])["cover"]
+    if library(model) == "catboost":
+        return model.get_leaf_weights()[: model.get_tree_leaf_counts()[0]].sum()
+    if hasattr(model, "estimators_"):
+        first = model.estimators_[0]
+        return _rows_of(final_estimator(first[0] if isinstance(first, np.ndarray) else first))
+    if hasattr(model, "tree_"):
+        return model.tree_.weighted_n_node_samples[0]
+    if hasattr(model, "_predictors"):
+        return model._predictors[0][0].nodes["count"][0]
+    return model.shape_fit_[0] if hasattr(model, "shape_fit_") else model.n_samples_fit_

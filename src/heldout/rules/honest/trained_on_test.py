@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+from heldout.rules.evidence import surely_above, surely_below
+from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.schema import words
+from heldout.schema.audit import Measurements
+from heldout.schema.exposure import Exposure, Plausibility, Refits
+
+_MOSTLY = 0.5  # of the test rows
+# How far from an honest clone towards an exposed one the model must stand. More training rows bring a model
+# about half of the way, so it takes more where it may have had those.
+_PART, _HALF, _NEARLY = 0.25, 0.5, 0.75
+_ABOUT = 0.1  # of the test rows: how nearly a stated training size must match
+# Shares of the noise floor that are too good to be true: where it is well known, and where it is only a bound.
+_UNDER_FLOOR, _UNDER_BOUND = 0.6, 0.25
+_INPUTS_TELL = 0.87  # the floor over a flat line's RMSE, where the inputs explain a quarter of the target
+_LEARNED_BY_HEART = 0.7  # training RMSE over test RMSE
+
+
+@rule(
+    "honest",
+    needs=["exposure"],
+    quantity="share of an honest clone's error that the model lacks",
+    threshold=0.02,
+)
+def trained_on_test(m: Measurements, threshold: float) -> Outcomes:
+    """The model has seen the test rows.
+
+    What: A fitted model that is used as it stands is set against clones of it: honest ones, fitted on the training
+    rows with several seeds, and an exposed one, fitted on the test rows too. It is a `fail` when the model gives
+    the exposed clone's predictions, or clearly beats every honest clone and does about as well as the exposed one.
+    What it says of its training size counts too. A test table of your own that is mostly training rows is a
+    `fail`. Predictions that cannot be made again get a `warn`, as a doubt, when they are far below the noise floor.
+
+    Why: A model recalls the rows that it learned from. Its score on them says nothing of new ones.
+
+    Example: A boosted model has an RMSE of 11,000 on the test rows. A clone fitted on the training rows has 34,000.
+
+    Remedy: Fit on the training rows alone, and keep the test rows out of every step of the training.
+    """
+    assert m.exposure is not None
+    return exposure_outcome(m, m.exposure, threshold, is_column=m.model.is_column)
+
+
+def exposure_outcome(m: Measurements, found: Exposure, threshold: float, *, is_column: bool) -> Outcome:
+    if found.copied_rows > _MOSTLY * m.split.planned_rows:
+        return Outcome(
+            "fail",
+            f"{found.copied_rows:,} of the {m.split.planned_rows:,} test rows are training rows too. This is no test.",
+            gist="the test rows are training rows",
+            remedy="Test on rows that are not in the training table.",
+        )
+    if found.refits:
+        return _against_clones(m, found, found.refits, threshold)
+    if found.plausibility:
+        return _against_floor(m, found.plausibility, is_column=is_column)
+    if found.untold:
+        return Outcome("skipped", found.untold)
+    return Outcome("pass", "The model was fitted here, on the training rows alone.")
+
+
+def _against_clones(m: Measurements, found: Exposure, refits: Refits, threshold: float) -> Outcome:
+    if refits.equals == "honest":
+        return Outcome(
+            "pass", "A clone fitted on the training rows alone gives the same predictions.", observed=0
+        )
+    gain, share = refits.gain, found.stated_share
+    scores = (
+        f"Its RMSE on the test rows is {m.amount(refits.model)}, and a clone fitted on the training rows alone "
+        f"has {m.amount(refits.honest)}."
+    )
+    says_all = share is not None and abs(share - 1) <= _ABOUT
+    if says_all:
+        scores += (
+            " By its own count, it learned from as many rows as there are in training and test together."
+        )
+    seen = Outcome(
+        "fail",
+        f"The model has seen the test rows. {scores}",
+        observed=gain.value,
+        gist="the model was trained on the test rows",
+        remedy=f"Fit it on the training rows alone, and until then plan with an RMSE of {m.amount(refits.honest)}.",
+    )
+    if refits.equals == "exposed":
+        return replace(
+            seen, summary=f"The model gives the very predictions of a clone fitted on all rows. {scores}"
+        )
+    # A size that says so is evidence too, so then the 95% interval is enough.
+    is_clear = gain.value >= threshold and ((gain.low or 0) > 0 if says_all else surely_above(gain, 0))
+    has_no_more_rows = share is not None and share <= 1 + _ABOUT
+    if is_clear and (
+        refits.position >= _HALF if has_no_more_rows else min(refits.position, refits.gap_position) >= _NEARLY
+    ):
+        return seen
+    has_no_excuse = share is not None and share <= _ABOUT and refits.position >= _PART
+    if is_clear and (has_no_excuse or (says_all and refits.is_sampled)):
+        summary = f"The model may have seen test rows. {scores}"
+        return replace(seen, status="warn", summary=summary, gist="the model may have seen test rows")
+    return Outcome(
+        "pass", f"Nothing shows that the model has seen the test rows. {scores}", observed=gain.value
+    )
+
+
+def _against_floor(m: Measurements, found: Plausibility, *, is_column: bool) -> Outcome:
+    rmse, floor = m.amount(found.model.value), words.with_unit(words.rough(found.floor), m.settings.unit)
+    level = found.floor * (_UNDER_BOUND if found.floor_is_bound else _UNDER_FLOOR)
+    is_too_good = found.model.value < level and surely_below(
+        found.model, found.floor * (1 + _UNDER_FLOOR) / 2
+    )
+    if found.training is not None and found.training < _LEARNED_BY_HEART * found.model.value:
+        return Outcome(
+            "pass",
+            f"The RMSE is {m.amount(found.training)} in training and {rmse} on the test rows, as if those were new.",
+        )
+    if not is_too_good:
+        return Outcome("pass", f"An RMSE of {rmse} is plausible: these columns allow about {floor}.")
+    other = "used columns that are not in this table" if is_column else "learned from far more rows"
+    return Outcome(
+        # A log of predictions often comes without the model's inputs.
+        "note" if is_column and found.floor > _INPUTS_TELL * found.flat else "warn",
+        f"An RMSE of {rmse} seems too good: plain models of these columns suggest that none gets far below {floor}. "
+        f"The model may have seen the test rows, unless it {other}.",
+        gist="the score seems too good to be true",
+        remedy="Check which rows the model was fitted on, or give one that can be refitted with its training rows.",
+        because=["twins-across-split", "future-in-train"],
+    )

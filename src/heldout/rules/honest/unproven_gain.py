@@ -1,0 +1,99 @@
+from heldout.rules.honest.damage import cause_of, honest_test, inflates, leak_columns
+from heldout.rules.honest.trained_on_test import exposure_outcome, trained_on_test
+from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.schema import words
+from heldout.schema.compare import Comparison, Retrial
+
+
+@rule(
+    "honest",
+    needs=["retrials"],
+    reads=["metrics", "champion_exposure", "paired_rows"],
+    quantity="",
+    threshold=0,
+)
+def unproven_gain(m: Comparison, threshold: float) -> Outcomes:
+    """The challenger's gain does not hold on a fair test.
+
+    What: In a comparison, where a leak inflates either score, both models are refitted without it and compared
+    again. Where either lacks predictions, they are compared again as if the challenger had missed those rows
+    badly and the champion had been right. It is a `fail` when the challenger wins as scored, but not beyond chance
+    in one of these, or when a leak is found and a model cannot be refitted.
+
+    Why: A leak rewards the model that memorises most, and leaving out hard rows flatters any model. Neither gain
+    will be there in use.
+
+    Example: On a random split, boosting beats a line by 0.6 to 9.3. On new patients it loses by 12.8 to 11.6.
+
+    Remedy: Compare on an honest split, with a prediction from both models for every row.
+    """
+    is_won = m.is_better(m.standing, m.difference)
+    outcomes = [
+        _without_leak(m, trial, is_won) if trial.leak else _with_lost_rows(m, trial, is_won)
+        for trial in m.retrials
+        if not trial.leak or any(inflates(m, inflation) for inflation in trial.leak)
+    ]
+    return [*outcomes, *_champion_exposed(m, is_won)] or Outcome(
+        "pass", "No leak inflates either score, and both models predict every test row."
+    )
+
+
+def _without_leak(m: Comparison, trial: Retrial, is_won: bool) -> Outcome:
+    leak, test = trial.leak[0], honest_test(trial.leak[0])
+    if trial.standing is None or trial.difference is None:
+        holds, gist = False, "a leak flatters the scores, and the models cannot be refitted without it"
+        summary = f"The score of a stand-in model is clearly worse {test}. These models cannot both be refitted to see."
+    else:
+        holds, scores = m.is_better(trial.standing, trial.difference), _scores(m, trial)
+        gist = f"{test}, the challenger is not surely better ({scores})"
+        summary = (
+            f"With both refitted and scored {test}, the challenger has {scores}{_verdict(is_won, holds)}."
+        )
+    return Outcome(
+        "pass" if holds else "fail" if is_won else "note",
+        summary,
+        leak_columns(leak),
+        gist=gist,
+        remedy=f"Compare them on an honest split, as {cause_of(leak)} describes.",
+        measures=["inflated-score", cause_of(leak)],
+    )
+
+
+def _with_lost_rows(m: Comparison, trial: Retrial, is_won: bool) -> Outcome:
+    rows = words.count(m.split.planned_rows - (m.paired_rows or 0), "test row")
+    summary = f"In {rows}, a model has no prediction, and they were compared on the other {m.paired_rows:,}."
+    holds = bool(trial.standing and trial.difference and m.is_better(trial.standing, trial.difference))
+    if trial.standing and is_won:
+        summary += f" With those counted against it, the challenger has {_scores(m, trial)}{_verdict(is_won, holds)}."
+    return Outcome(
+        "fail" if is_won and not holds else "note",
+        summary,
+        gist="the gain does not survive the rows with no prediction",
+        remedy="Get a prediction from both models for every test row.",
+        because=["lost-rows"],
+    )
+
+
+def _champion_exposed(m: Comparison, is_won: bool) -> list[Outcome]:
+    """That can only cost the challenger its promotion."""
+    found = m.champion_exposure
+    if is_won or found is None or found.copied_rows:
+        return []
+    threshold = m.settings.threshold_of(trained_on_test.name, trained_on_test.threshold)
+    outcome = exposure_outcome(m, found, threshold, is_column=m.champion.is_column)
+    if outcome.status not in {"fail", "warn"}:
+        return []
+    remedy = "Compare them on rows that neither has seen."
+    gist = "the champion may have seen the test rows"
+    return [
+        Outcome("warn", f"The champion's score may be too good. {outcome.summary}", gist=gist, remedy=remedy)
+    ]
+
+
+def _scores(m: Comparison, trial: Retrial) -> str:
+    assert trial.standing is not None
+    return m.against(trial.standing.challenger.value, trial.standing.champion.value)
+
+
+def _verdict(is_won: bool, holds: bool) -> str:
+    return "" if not is_won else ", so its gain holds" if holds else ", so its gain is not proven"

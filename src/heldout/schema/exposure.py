@@ -1,0 +1,39 @@
+"""Signs that the model has seen the test rows."""
+
+from typing import Literal
+
+from heldout.schema.base import Estimate, Record
+
+
+class Refits(Record):
+    """The model against clones of it. An error here is the mean size of the misses, with the largest capped."""
+
+    model: float  # RMSE on the test rows that were compared
+    honest: float  # the same for a clone fitted on the training rows; of several, the best
+    gain: Estimate  # the share of that clone's error that the model lacks; paired
+    fits: int
+    equals: Literal["honest", "exposed"] | None = None  # the clone whose very predictions the model gives
+    # On a scale from the honest clone (0) to an exposed one, which was fitted on the test rows too (1):
+    position: float = 0  # the model's test error
+    gap_position: float = 0  # its test error over its training error
+    is_sampled: bool = False  # the clones got only some of the training rows
+
+
+class Plausibility(Record):
+    """RMSEs, for predictions that cannot be made again."""
+
+    model: Estimate
+    floor: float  # estimated without the model
+    floor_is_bound: bool
+    flat: float  # of a flat line
+    training: float | None = None  # of the model, where it predicts the training rows
+
+
+class Exposure(Record):
+    copied_rows: int = 0  # of the user's own test rows, those that are training rows too, beyond chance
+    exact_share: float | None = None  # of the test rows with a target of their own, those predicted exactly
+    stated_rows: float | None = None  # how many rows the model says that it learned from
+    stated_share: float | None = None  # the same from the training rows (0) to those and the test rows (1)
+    refits: Refits | None = None
+    plausibility: Plausibility | None = None
+    untold: str | None = None  # why there is neither, though heldout did not fit the model

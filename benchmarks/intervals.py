@@ -1,10 +1,18 @@
-"""How often the 95% intervals hold the true RMSE and MAE. Run: python -m benchmarks.intervals"""
+"""How often the 95% intervals hold the true score. Run: python -m benchmarks.intervals [own]
 
-from tests.simulated.intervals import autocorrelated, coverage, grouped, heavy_tailed, normal
+With `own`, the metrics are given as functions, as a user gives them.
+"""
+
+import sys
+
+from tests.simulated.intervals import autocorrelated, coverage, grouped, heavy_tailed, normal, own_coverage
 
 if __name__ == "__main__":
-    print("| Errors | Test rows | RMSE | MAE |\n|---|--:|--:|--:|")
+    is_own = sys.argv[1:] == ["own"]
+    names = ["RMSE", "MAE", *(["90th percentile of the miss", "Correlation"] if is_own else [])]
+    print(f"| Errors | Test rows | {' | '.join(names)} |\n|---|--:|{'--:|' * len(names)}")
     cells = [(case, 400) for case in (normal, heavy_tailed, grouped, autocorrelated)]
     for case, rows in [*cells, (heavy_tailed, 85), (heavy_tailed, 20_000)]:
-        found = coverage(case, rows, runs=1000)
-        print(f"| {case.__name__.replace('_', '-')} | {rows:,} | {found['rmse']:.1%} | {found['mae']:.1%} |")
+        found = (own_coverage if is_own else coverage)(case, rows, runs=1000)
+        shares = " | ".join(f"{share:.1%}" for share in found.values())
+        print(f"| {case.__name__.replace('_', '-')} | {rows:,} | {shares} |", flush=True)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import audit, finding, linear_table, status
+from scipy import stats
 from sklearn import metrics
 
 import heldout
@@ -111,9 +112,69 @@ def test_a_bad_model_fails_under_a_function():
 def test_the_command_imports_one_but_a_settings_file_needs_trust(cli, tmp_path):
     TABLE.write_csv(tmp_path / "t.csv")
     (tmp_path / "team_metrics.py").write_text(
-        "def Worst(actual, predicted):\n    return max(actual - predicted)"
+        "def Worst(actual, predicted):\n    return max(abs(actual - predicted))"
     )
     command = ["audit", "t.csv", "--target", "y", "--prediction", "p"]
     assert "Worst is" in cli(*command, "--metric", "team_metrics:Worst").out
     (tmp_path / "heldout.toml").write_text('metric = "team_metrics:Worst"')
     assert "trust_model" in cli(*command).err
+
+
+def gini(actual, predicted):
+    def area(ranking):
+        return (np.cumsum(actual[np.argsort(-ranking, kind="stable")] - actual.mean())).sum()
+
+    return area(predicted) / area(actual)
+
+
+RANK = heldout.Metric("rank", lambda actual, predicted: stats.spearmanr(actual, predicted)[0], True)
+
+
+@pytest.mark.parametrize("metric", [RANK, heldout.Metric("rank", gini, True)], ids=["spearman", "gini"])
+@pytest.mark.parametrize("split", ["column:use", "folds:part"])
+def test_a_ranking_is_set_against_chance_however_the_rows_are_sorted(metric, split):
+    row = np.arange(600)
+    table = TABLE.sort("y", descending=True).select("y", "p", part=row // 200, against=-pl.col("p"))
+    table = table.with_columns(use=np.where(row % 3, "train", "test"))
+    good, bad = (audit(table, metric=metric, prediction=name, split=split) for name in ("p", "against"))
+    assert good.metrics["rank"].baseline == 0
+    assert [status(report, "no-better-than-baseline") for report in (good, bad)] == ["pass", "fail"]
+
+
+def test_a_leak_is_measured_in_a_rank_correlation():
+    table = TABLE.select("c", "y", copy=2 * pl.col("y"))
+    assert status(audit(table, metric=RANK, repeats=1), "inflated-score") == "warn"
+
+
+def test_a_constant_champion_can_be_beaten_in_a_rank_correlation():
+    report = heldout.compare(TABLE, target="y", champion=np.zeros(600), challenger="p", metric=RANK)
+    assert report.decision == "promote"
+
+
+@pytest.mark.parametrize(
+    ("function", "said"),
+    [
+        (lambda actual, predicted: np.mean(actual - predicted), "all too high"),
+        (lambda actual, predicted: np.max(predicted - actual), "all too low"),
+        (lambda actual, predicted: np.mean(np.diff(actual) * np.diff(predicted) < 0), "another order"),
+        (lambda actual, predicted: np.mean(np.arange(120) * abs(actual - predicted)), "another order"),
+        (metrics.make_scorer(metrics.mean_absolute_error), "scikit-learn scorer"),
+    ],
+)
+def test_a_function_that_would_mislead_is_refused(function, said):
+    with pytest.raises(heldout.HeldoutError, match=said):
+        audit(TABLE, metric=function, **GIVEN)
+
+
+def test_a_total_is_not_set_against_that_of_more_rows_or_taken_from_a_sample(tmp_path, monkeypatch):
+    def total(actual, predicted):
+        return np.abs(actual - predicted).sum()
+
+    table = linear_table(600)
+    own, known = (audit(table, metric=metric, model="forest", repeats=1) for metric in (total, "mae"))
+    assert own.generalisation.gap == pytest.approx(known.generalisation.gap)
+    assert any("total is a total" in note for note in own.data.notes)
+    table.write_parquet(tmp_path / "t.parquet")
+    monkeypatch.setattr("heldout.jobs.partitions.plan.IN_MEMORY_CELLS", 10)
+    with pytest.raises(heldout.HeldoutError, match="only a sample"):
+        audit(tmp_path / "t.parquet", metric=total)

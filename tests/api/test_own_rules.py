@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
@@ -63,3 +65,17 @@ def test_it_cannot_take_the_place_of_a_built_in_rule():
 
     with pytest.raises(heldout.HeldoutError, match="a rule called target-leak already"):
         under(target_leak)
+
+
+def test_one_function_serves_under_two_names():
+    def below(report, most):
+        return report.metrics["rmse"].value < most
+
+    loose, tight = partial(below, most=100), partial(below, most=0)
+    loose.__name__, tight.__name__ = "loose", "tight"
+    report = under(loose, tight)
+    assert [finding(report, name).status for name in ("loose", "tight")] == ["pass", "fail"]
+
+
+def test_rows_that_a_rule_gives_by_mistake_stay_out_of_the_report():
+    assert "gave a DataFrame." in under(lambda report: report.rows()).own_rules[0].summary

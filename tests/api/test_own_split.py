@@ -146,3 +146,43 @@ def test_a_report_without_rows_or_a_model_says_why(tmp_path):
                 ask()
     with pytest.raises(heldout.HeldoutError, match="Only predictions were given"):
         _ = quick(prediction="a").fitted
+
+
+@pytest.mark.parametrize("state", [None, np.random.RandomState(0)], ids=["none", "state"])
+def test_a_splitter_that_shuffles_gives_the_same_report_every_time(state):
+    splitter = selection.KFold(3, shuffle=True, random_state=state)
+    assert quick(split=splitter).rows().equals(quick(split=splitter).rows())
+    assert splitter.random_state is state
+
+
+def test_own_folds_override_a_files_way_of_splitting_but_no_keyword(tmp_path):
+    (config := tmp_path / "heldout.toml").write_text("folds = 5")
+    table = TABLE.with_columns(part=ROW % 3)
+    for split in (selection.KFold(3), "folds:part"):
+        assert len(quick(table, split=split, config=config).folds) == 3
+        with pytest.raises(heldout.HeldoutError, match="`test_size` would do nothing"):
+            quick(table, split=split, test_size=0.5)
+
+
+def test_a_time_split_keeps_the_audits_gap_and_date_format():
+    days = pl.date_range(pl.date(2020, 1, 1), pl.date(2020, 7, 18), eager=True).dt.strftime("%Y|%d|%m")
+    frame = TABLE.with_columns(day=days).to_pandas()
+    plain, apart = (
+        quick(frame, split=heldout.TimeSplit("day", folds=2), date_format="%Y|%d|%m", gap=gap)
+        for gap in (None, "7d")
+    )
+    assert apart.folds[0].train_rows == plain.folds[0].train_rows - 7
+
+
+def test_fold_numbers_that_are_labels_keep_their_meaning():
+    table = TABLE.with_columns(part=pl.Series(["10", "2", "-1", "7"] * 50, dtype=pl.Categorical))
+    assert [fold.fold for fold in quick(table, split="folds:part").folds] == [2, 7, 10]
+
+
+@pytest.mark.parametrize(
+    ("split", "said"),
+    [(selection.KFold, "Give an instance"), (ROW % 3, "folds:COLUMN"), ((ROW[:99], ROW[99:]), "a list of")],
+)
+def test_what_is_nearly_a_splitter_gets_the_remedy(split, said):
+    with pytest.raises(heldout.HeldoutError, match=said):
+        quick(split=split)

@@ -1,12 +1,14 @@
 """The settings of an audit or a comparison, and the Python objects that they stand for."""
 
+import copy
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from heldout.api.config import named, text_of
 from heldout.api.kinds import check_rule_names
-from heldout.api.own_rules import OwnRule, by_name
+from heldout.api.own_rules import OwnRule, by_name, unwrapped
 from heldout.jobs.given import Given
 from heldout.models.saved import import_named
 from heldout.schema.exceptions import HeldoutError
@@ -28,6 +30,7 @@ def parts_of(
 ) -> Parts[S]:
     """`chosen` holds all settings, and `typed` those that come from no file. `models` name those that hold a model."""
     chosen = dict(chosen)
+    _give_way_to_own_split(chosen, typed)
     if hasattr(chosen.get("split"), "_in_audit"):
         chosen = chosen["split"]._in_audit(chosen)
     arrays = {}
@@ -56,10 +59,34 @@ def parts_of(
         models={name: chosen[name] for name in models if name in chosen},
         may_import=may_import,
         arrays=arrays,
-        splitter=None if isinstance(chosen.get("split"), str) else chosen.get("split"),
+        splitter=None
+        if isinstance(chosen.get("split"), str)
+        else _seeded(chosen.get("split"), settings.seed),
         metric=metric if isinstance(metric, Metric) else None,
     )
     return Parts(settings, given, rules)
+
+
+def _give_way_to_own_split(chosen: dict[str, Any], typed: Mapping[str, Any]) -> None:
+    """The user's own folds override a file's way of splitting, and must not silently override a keyword."""
+    split = typed.get("split")
+    if split is None or (isinstance(split, str) and not split.strip().lower().startswith("folds:")):
+        return
+    takes_gap = hasattr(split, "_in_audit") and hasattr(split, "gap")
+    for name in ("folds", "test_size", "test_from", *(() if takes_gap else ("gap",))):
+        if typed.get(name) is not None:
+            raise HeldoutError(f"`split` gives the folds, so `{name}` would do nothing. Drop one of them.")
+        chosen.pop(name, None)
+
+
+def _seeded(splitter: Any, seed: int) -> Any:
+    """One that gives the same folds every time, and leaves the user's random state as it is."""
+    if not hasattr(splitter, "random_state"):
+        return splitter
+    state, splitter = splitter.random_state, copy.copy(splitter)
+    with suppress(AttributeError):  # It may be frozen.
+        splitter.random_state = seed if state is None else copy.deepcopy(state)
+    return splitter
 
 
 def _is_array(value: Any) -> bool:
@@ -78,5 +105,10 @@ def _metric(given: Any) -> Metric | str:
             f"`metric` is of type {type(given).__name__}. Give a name such as mae, "
             "or a function of (actual, predicted)."
         )
-    function = getattr(given, "func", given)  # within a partial
+    if hasattr(given, "_score_func"):
+        raise HeldoutError(
+            "`metric` is a scikit-learn scorer, which takes a model. Give a function of (actual, predicted), "
+            "such as sklearn.metrics.mean_absolute_error."
+        )
+    function = unwrapped(given)
     return Metric(getattr(function, "__name__", type(function).__name__), given)

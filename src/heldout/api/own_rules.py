@@ -18,6 +18,11 @@ OwnRule = Callable[["Report"], Any]
 _STATUSES = ("fail", "warn", "note", "pass", "skipped")
 
 
+def unwrapped(function: Any) -> Any:
+    """The function within a partial, unless the partial was given a name."""
+    return function if hasattr(function, "__name__") else getattr(function, "func", function)
+
+
 def by_name(functions: Sequence[Any]) -> dict[str, OwnRule]:
     found: dict[str, OwnRule] = {}
     for function in functions:
@@ -25,7 +30,7 @@ def by_name(functions: Sequence[Any]) -> dict[str, OwnRule]:
             raise HeldoutError(
                 f"`rules` holds {function!r:.60}. Give a function of the report, or module:name."
             )
-        name = rule_name(text_of(getattr(function, "func", function)).strip("<>"))
+        name = rule_name(text_of(unwrapped(function)).strip("<>"))
         name = f"own-rule-{len(found) + 1}" if name == "lambda" else name
         if name in found or any(
             rule.name == name for kind in ("audit", "compare") for rule in kind_named(kind).rules
@@ -59,8 +64,10 @@ def outcome_of(name: str, rule: OwnRule, report: "Report") -> OwnOutcome:
             )
         case (str(status), str(summary)) if status in _STATUSES:
             return OwnOutcome.model_validate({"rule": name, "status": status, "summary": summary})
+    is_plain = isinstance(result, str | int | float | tuple | list)  # Others may show an address, or rows.
+    gave = f"{result!r:.60}" if is_plain else f"a {type(result).__name__}"
     summary = (
-        f"Your rule {name} gave {result!r:.60}. It must give None or True to pass, False or a sentence to fail, "
+        f"Your rule {name} gave {gave}. It must give None or True to pass, False or a sentence to fail, "
         "or a status and a sentence."
     )
     return OwnOutcome(rule=name, status="broken", summary=summary)

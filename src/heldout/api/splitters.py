@@ -63,7 +63,8 @@ class TimeSplit(_Splitter):
         time = self.time or settings.get("time")
         if time is None:
             raise HeldoutError("A TimeSplit needs `time`, the column that orders the rows.")
-        return {"time": time, **settings, "split": TimeSplit(time, folds=self.folds, gap=self.gap)}
+        gap = settings.get("gap") if self.gap is None else self.gap
+        return {"time": time, **settings, "gap": gap, "split": TimeSplit(time, folds=self.folds, gap=gap)}
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         if self.time is None:

@@ -1,6 +1,6 @@
 """What a fresh report holds besides its record: the rows that were scored, and the fitted model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -28,8 +28,8 @@ class Live:
 class FittedBuiltin:
     """One of the models that come with heldout."""
 
-    _model: Portable
-    _reading: Reading
+    _model: Portable = field(repr=False)
+    _reading: Reading = field(repr=False)
     columns: tuple[str, ...]
 
     def predict(self, data: Any) -> Floats:

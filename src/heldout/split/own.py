@@ -21,6 +21,10 @@ _ALWAYS_TRAINING = -1  # as in scikit-learn's PredefinedSplit
 
 def split_by_column(table: Table, name: str) -> Split:
     values, what = table.numbers(name), f"The fold column '{name}'"
+    if table.types[name] != "number":
+        spelt = table.frame[name].cast(str).cast(float, strict=False)
+        if spelt.null_count() == table.frame[name].null_count():  # numbers that were read as labels
+            values = spelt.to_numpy()
     if len(missing := np.flatnonzero(np.isnan(values))):
         raise HeldoutError(
             f"{what} is empty at {table.places.describe(int(missing[0]))}. Give each row a fold, or "
@@ -40,7 +44,11 @@ def split_by_column(table: Table, name: str) -> Split:
 
 def split_by_splitter(splitter: Any, table: Table, target: Floats, groups: Ints | None, kept: Bools) -> Split:
     """`table` holds the rows that were `kept` of those that the user gave."""
-    what = f"The splitter {type(splitter).__name__}"
+    if isinstance(splitter, type):
+        raise HeldoutError(
+            f"`split` is the class {splitter.__name__}. Give an instance: {splitter.__name__}()."
+        )
+    what = f"The splitter {type(splitter).__name__}" if hasattr(splitter, "split") else "`split`"
     # These were made before any row was dropped, and so count in the user's own rows.
     is_fixed = not hasattr(splitter, "split") or hasattr(splitter, "test_fold")
     if not (hasattr(splitter, "split") or isinstance(splitter, Iterable)):
@@ -54,6 +62,8 @@ def split_by_splitter(splitter: Any, table: Table, target: Floats, groups: Ints 
         ]
     except (Exception, SystemExit) as error:
         hint = " Name the groups with `same`." if groups is None and "groups" in str(error) else ""
+        if not hasattr(splitter, "split"):
+            hint = " Give a list of (train, test) pairs. For a fold number a row, use folds:COLUMN."
         raise HeldoutError(f"{what} failed. {describe(error)}{hint}") from error
     _check_count(len(pairs), what)
     position, folds = np.cumsum(kept) - 1, {}
@@ -66,7 +76,10 @@ def split_by_splitter(splitter: Any, table: Table, target: Floats, groups: Ints 
 def _pairs(splitter: Any, table: Table, target: Floats, groups: Ints | None) -> Any:
     if not hasattr(splitter, "split"):
         return splitter
-    data = table.native.data if table.native and is_pandas_dataframe(table.native.data) else table.frame
+    data = table.frame
+    # Ours need the columns as they were read, with the audit's `date_format` and `missing`.
+    if table.native and is_pandas_dataframe(table.native.data) and not hasattr(splitter, "_in_audit"):
+        data = table.native.data
     # scikit-learn's own warn when they get groups that they do not use.
     takes_groups = groups is not None and (
         not type(splitter).__module__.startswith("sklearn.") or "Group" in type(splitter).__name__

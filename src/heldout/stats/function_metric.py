@@ -27,6 +27,9 @@ _ROWS_RESAMPLED, _FEWEST_POOLS = 5000, 50
 _MOST_UNDEFINED = 0.1  # of the resamples
 _ROWS_FOR_CONSTANT = 20_000
 _CONSTANTS_TRIED = 21
+_ROUNDING = 1e-12
+_ALIKE = 1e-6  # as a share of a score
+_NUDGE = 1e-7  # as a share of the values' size
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,11 +45,12 @@ def function_metric(
     name: str, function: Function, higher_is_better: bool, loss: Callable[[Floats, Floats], Floats]
 ) -> Metric:
     """`loss` stands in where a figure for each row is needed."""
+    function = partial(_with_fair_ties, function)
     return FunctionMetric(
         name,
         f"Your own metric; {'higher' if higher_is_better else 'lower'} is better.",
         loss,
-        Constant("constant", partial(_best_constant, function, -1 if higher_is_better else 1), adds_up=False),
+        Constant("constant", _BestConstant(function, -1 if higher_is_better else 1), adds_up=False),
         FunctionScore,
         scale="plain",
         higher_is_better=higher_is_better,
@@ -65,10 +69,18 @@ class FunctionScore(Score):
 
     @cached_property
     def value(self) -> float:
-        return self.metric.function(self.actual, self.predicted, self.losses.by.weights)
+        value = self.metric.function(self.actual, self.predicted, self.losses.by.weights)
+        return 0.0 if abs(value) < _ROUNDING and abs(value) < _ROUNDING * abs(self._perfect) else value
 
     @property
     def error(self) -> float:
+        """That of a total is taken for one row, so that sets of rows can be compared."""
+        weights = self.losses.by.weights
+        is_sum = is_total(self.metric.function, self.actual, self.predicted, weights)
+        return self._shortfall / len(self.actual) if is_sum else self._shortfall
+
+    @property
+    def _shortfall(self) -> float:
         return abs(self.value - self._perfect)
 
     def interval(self) -> Interval:
@@ -80,10 +92,10 @@ class FunctionScore(Score):
 
     def gain(self, rival: Score) -> Interval:
         assert isinstance(rival, FunctionScore)
-        if rival.error <= 1e-12 * self.error or rival.error == 0:
-            return gain_on_flawless(self.error)
+        if rival._shortfall <= _ROUNDING * self._shortfall:
+            return gain_on_flawless(self._shortfall)
         sign = 1 if self.metric.higher_is_better else -1
-        gain = sign * (self.value - rival.value) / rival.error
+        gain = sign * (self.value - rival.value) / rival._shortfall
         with np.errstate(all="ignore"):
             gains = sign * (self._resampled - rival._resampled) / np.abs(rival._resampled - self._perfect)
         return self._around(gain, gains).clipped(highest=max(1, gain))
@@ -129,19 +141,66 @@ def _or_nan(function: Function, actual: Floats, predicted: Floats, weights: Floa
         return np.nan
 
 
-def _best_constant(function: Function, sign: int, actual: Floats, weights: Floats | None) -> float:
-    step = -(-len(actual) // _ROWS_FOR_CONSTANT)
-    actual, weights = actual[::step], None if weights is None else weights[::step]
+def is_total(function: Function, actual: Floats, predicted: Floats, weights: Floats | None) -> bool:
+    """Whether twice the rows give twice the value."""
+    doubled = np.tile(actual, 2), np.tile(predicted, 2), None if weights is None else np.tile(weights, 2)
+    value = _or_nan(function, actual, predicted, weights)
+    return abs(_or_nan(function, *doubled) - 2 * value) < _ALIKE * abs(value)
 
-    def badness(constant: float) -> float:
-        value = sign * _or_nan(function, actual, np.full(len(actual), constant), weights)
-        return np.inf if np.isnan(value) else value
 
-    quantiles = weighted.quantiles(actual, np.linspace(0, 1, _CONSTANTS_TRIED), weights)
-    tried = np.unique([*quantiles, weighted.mean(actual, weights)])
-    best = int(np.argmin([badness(constant) for constant in tried]))
-    if np.isinf(badness(tried[best])):
-        raise UndefinedError("It has no value for a constant prediction.")
-    near = tried[max(best - 1, 0)], tried[min(best + 1, len(tried) - 1)]
-    refined = minimize_scalar(badness, bounds=near, options={"xatol": 1e-7 * (near[1] - near[0]) + 1e-300})
-    return float(min(tried[best], refined.x, key=badness))
+def nudges(values: Floats) -> Floats:
+    """Steps that break every tie among the values, and are too small to matter otherwise."""
+    return np.linspace(0, _NUDGE * (np.abs(values).max() or 1), len(values))
+
+
+def _with_fair_ties(function: Function, actual: Floats, predicted: Floats, weights: Floats | None) -> float:
+    """A constant prediction ranks nothing, so it scores the mean of a random ranking and of its reverse.
+
+    Otherwise a correlation would have no baseline, and a metric that sorts would rank by the order of the file.
+    """
+    if len(predicted) < 2 or predicted.min() < predicted.max():
+        return function(actual, predicted, weights)
+    order = np.random.default_rng(0).permutation(len(actual))
+
+    def both_ways(given: Floats) -> float:
+        ways = (order, order[::-1])
+        return (
+            sum(function(actual[way], given, None if weights is None else weights[way]) for way in ways) / 2
+        )
+
+    try:
+        return both_ways(predicted)
+    except UndefinedError:
+        return both_ways(predicted + nudges(predicted))
+
+
+@dataclass(eq=False)
+class _BestConstant:
+    function: Function
+    sign: int
+    # Where all constants score alike, every fold gets the same one. Their own means would rank the folds.
+    _any: float | None = None
+
+    def __call__(self, actual: Floats, weights: Floats | None) -> float:
+        step = -(-len(actual) // _ROWS_FOR_CONSTANT)
+        actual, weights = actual[::step], None if weights is None else weights[::step]
+
+        def badness(constant: float) -> float:
+            value = self.sign * _or_nan(self.function, actual, np.full(len(actual), constant), weights)
+            return np.inf if np.isnan(value) else value
+
+        mean = weighted.mean(actual, weights)
+        tried = np.unique([*weighted.quantiles(actual, np.linspace(0, 1, _CONSTANTS_TRIED), weights), mean])
+        scores = np.array([badness(constant) for constant in tried])
+        best = int(np.argmin(scores))
+        if np.isinf(scores[best]):
+            raise UndefinedError("The metric has no value for a constant prediction.")
+        shortfall = scores[best] - self.sign * _or_nan(self.function, actual, actual, weights)
+        if np.ptp(scores) < _ALIKE * shortfall:
+            self._any = mean if self._any is None else self._any
+            return self._any
+        near = tried[max(best - 1, 0)], tried[min(best + 1, len(tried) - 1)]
+        refined = minimize_scalar(
+            badness, bounds=near, options={"xatol": 1e-7 * (near[1] - near[0]) + 1e-300}
+        )
+        return float(min(tried[best], refined.x, key=badness))

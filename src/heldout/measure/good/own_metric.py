@@ -14,7 +14,7 @@ from heldout.measure.study import Study
 from heldout.schema import own
 from heldout.schema.exceptions import HeldoutError, describe
 from heldout.schema.gate import COSTS
-from heldout.stats.function_metric import function_metric
+from heldout.stats.function_metric import function_metric, is_total, nudges
 from heldout.stats.metric import Metric
 from heldout.stats.scores import UndefinedError
 
@@ -57,27 +57,65 @@ def with_own(metrics: dict[str, Metric], metric: own.Metric, yardstick: Metric) 
 
 
 def check_own_metric(study: Study, metric: own.Metric | None) -> Study:
-    """Refuse one that has no value for the model, or that plainly points the other way."""
+    """Refuse one that has no value for the model, or by which a verdict would be wrong."""
     if metric is None or study.failure:
         return study
-    scored, sign = study.scored, -1 if metric.higher_is_better else 1
-
-    def badness(predicted: Floats) -> float:
-        return sign * study.metric.value(scored.actual, predicted, scored.weights)
-
+    scored, function, notes = study.scored, _Guarded(metric), []
     try:
-        badness(scored.predicted)
+        study.metric.value(scored.actual, scored.predicted, scored.weights)
     except UndefinedError as reason:
         raise HeldoutError(str(reason)) from reason.__cause__
-    with suppress(UndefinedError):
-        spoilt = (study.sampler.random("own metric").permutation(scored.actual) for _ in range(3))
-        perfect, others = badness(scored.actual), max(map(badness, spoilt))
-        if perfect > others and not math.isclose(perfect, others, abs_tol=1e-9):
+    for check in (_check_order, _check_sign, _check_direction):
+        with suppress(UndefinedError):
+            check(study, function)
+    if is_total(function, scored.actual, scored.predicted, scored.weights):
+        if study.positions is None:  # as in a sample of partitions
             raise HeldoutError(
-                f"The metric {metric.name} scores perfect predictions worse than shuffled ones. Give its "
-                f'direction: heldout.Metric("{metric.name}", function, higher_is_better={sign == 1}).'
+                f"The metric {metric.name} is a total, and of partitioned data it may get only a sample. "
+                "Make it a mean, or give a `cost` formula."
             )
-    if scored.weights is None or _Guarded(metric).takes_weights:
-        return study
-    note = f"{metric.name} has no argument sample_weight, so it counts every row alike."
-    return replace(study, table=study.table.noting(note))
+        notes.append(f"{metric.name} is a total, so its values on more rows and on fewer cannot be compared.")
+    if scored.weights is not None and not function.takes_weights:
+        notes.append(f"{metric.name} has no argument sample_weight, so it counts every row alike.")
+    return replace(study, table=study.table.noting(*notes)) if notes else study
+
+
+def _check_order(study: Study, function: _Guarded) -> None:
+    """Resamples, folds and slices hand it the rows in other orders."""
+    scored = study.scored
+    actual, predicted = scored.actual + nudges(scored.actual), scored.predicted + nudges(scored.predicted)
+    order = study.sampler.random("own metric").permutation(len(actual))
+    value = function(actual, predicted, None)
+    if not math.isclose(value, function(actual[order], predicted[order], None), rel_tol=1e-4, abs_tol=1e-9):
+        raise HeldoutError(
+            f"The metric {function.metric.name} gives another value for the same rows in another order, so it "
+            "cannot be resampled. To use other columns, give `weight` or a `cost` formula. To use the order, "
+            "write a rule that reads report.rows()."
+        )
+
+
+def _check_direction(study: Study, function: _Guarded) -> None:
+    metric, random = function.metric, study.sampler.random("own metric")
+    if any(_beats_perfect(study, function, random.permutation(study.scored.actual)) for _ in range(3)):
+        raise HeldoutError(
+            f"The metric {metric.name} scores perfect predictions worse than shuffled ones. Give its direction: "
+            f'heldout.Metric("{metric.name}", function, higher_is_better={not metric.higher_is_better}).'
+        )
+
+
+def _check_sign(study: Study, function: _Guarded) -> None:
+    """By a signed error, a model gets better the further it misses to one side."""
+    actual = study.scored.actual
+    high, low = (_beats_perfect(study, function, actual + sign * actual.std()) for sign in (1, -1))
+    if high != low:  # If both do, it only points the other way.
+        raise HeldoutError(
+            f"The metric {function.metric.name} scores predictions that are all too {'high' if high else 'low'} "
+            "better than perfect ones. If it is a signed error, take its absolute value."
+        )
+
+
+def _beats_perfect(study: Study, function: _Guarded, predicted: Floats) -> bool:
+    actual, weights = study.scored.actual, study.scored.weights
+    perfect, value = function(actual, actual, weights), function(actual, predicted, weights)
+    is_better = value > perfect if function.metric.higher_is_better else value < perfect
+    return is_better and not math.isclose(perfect, value, rel_tol=1e-6, abs_tol=1e-9 * max(1, actual.std()))

@@ -1,11 +1,13 @@
-"""Writes the pages that come from the code: one for each rule, their index, the settings and the JSON Schema.
+"""Writes the pages that come from the code: the rules, their index, the settings, the API and the JSON Schema.
 
-Run `python docs/generate.py` after changing a rule's docstring, a setting or a command.
+Run `python docs/generate.py` after changing a public or a rule's docstring, a setting, a record or a command.
 """
 
+import inspect
 import json
 import re
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from operator import or_
 from pathlib import Path
@@ -15,6 +17,7 @@ import typer
 from pydantic import TypeAdapter
 from pydantic.fields import FieldInfo
 
+import heldout
 from heldout.api.kinds import every_kind, every_rule
 from heldout.cli.commands import app
 from heldout.rules.rule import Rule
@@ -58,12 +61,18 @@ A switch has two flags, such as `--examples` and `--no-examples`.
 | 1 | A finding is at or above `fail_on`, a required rule did not run, a check broke, or `compare` says keep |
 | 2 | Could not run. In Python, bad input raises `HeldoutError` |"""
 
+_API = """\
+These names are the public interface of `heldout`; every other module is private. `**settings` and `**gate` stand
+for the [settings](settings.md), as keywords. [The report](report.md#json) lists a report's fields, and
+[your own parts](own.md) shows the settings that take Python objects."""
+
 
 def pages() -> dict[Path, str]:
     """The text of each generated page."""
     parts = {DOCS / "rules" / f"{rule.name}.md": _rule_page(rule) for rule in RULES.values()}
     parts[DOCS / "rules" / "README.md"] = _rule_index()
     parts[DOCS / "settings.md"] = _settings_page()
+    parts[DOCS / "api.md"] = _api_page()
     texts = {path: "\n\n".join([_NOTICE, *page]) + "\n" for path, page in parts.items()}
     return {**texts, DOCS / "report.schema.json": _report_schema()}
 
@@ -126,6 +135,52 @@ def _settings_page() -> list[str]:
         "## Flags that are not settings",
         _table(["Flag", "Meaning", "Commands"], ([*k, ", ".join(v)] for k, v in others.items())),
     ]
+
+
+def _api_page() -> list[str]:
+    public = {}
+    for name in sorted(heldout.__all__, key=str.swapcase):  # functions, then classes
+        if inspect.ismodule(it := getattr(heldout, name)):
+            public |= {f"{name}.{inner}": getattr(it, inner) for inner in it.__all__}
+        else:
+            public[name] = it
+    index = [
+        [f"[`{name}`](#{name.replace('.', '').lower()})", _prose(_docstring(name, it).partition("\n")[0])]
+        for name, it in public.items()
+    ]
+    parts = ["# Python API", _API, _table(["Name", "What it is for"], index)]
+    for name, it in public.items():
+        parts += [f"## {name}", *_entry(f"heldout.{name}", it)]
+        for inner, member in vars(it).items() if it is heldout.Report else ():
+            if not inner.startswith("_"):
+                parts += [f"### Report.{inner}", *_entry(f"report.{inner}", member)]
+    return parts
+
+
+def _docstring(name: str, it: Any) -> str:
+    if not it.__doc__:
+        raise ValueError(f"{name} is public, so it needs a docstring.")
+    return inspect.cleandoc(it.__doc__)
+
+
+def _entry(name: str, it: Any) -> Iterator[str]:
+    """How it is called, and then its docstring."""
+    if callable(it) and it not in (heldout.Report, heldout.HeldoutError):  # Users do not make those.
+        given = (p for p in inspect.signature(it).parameters.values() if p.name != "self")
+        yield f"`{name}{inspect.Signature([p.replace(annotation=p.empty) for p in given])}`"
+    for paragraph in _docstring(name, it).split("\n\n"):
+        heading, _, body = paragraph.partition("\n")
+        body = textwrap.dedent(body)
+        if heading == "Args:":
+            arguments = (entry.split(": ", 1) for entry in re.split(r"\n(?=\S)", body))
+            rows = ([f"`{argument}`", _prose(" ".join(text.split()))] for argument, text in arguments)
+            yield _table(["Argument", "Meaning"], rows)
+        elif heading == "Returns:":
+            yield f"**Returns.** {_prose(body)}"
+        elif heading == "Examples:" or heading.startswith(">>>"):
+            yield f"```pycon\n{body if heading == 'Examples:' else paragraph}\n```"
+        else:
+            yield _prose(paragraph)
 
 
 def _fields(kind: type[Options]) -> dict[str, list[FieldInfo]]:

@@ -18,7 +18,7 @@ def public_data():
     """The folder of public tables, which are not part of the repository."""
     folder = os.environ.get("HELDOUT_TEST_DATA")
     if not folder:
-        pytest.skip("HELDOUT_TEST_DATA is not set; see docs/architecture.md")
+        pytest.skip("HELDOUT_TEST_DATA is not set; see CONTRIBUTING.md")
     return Path(folder).resolve()
 
 

@@ -24,7 +24,7 @@ from docs import generate
 from heldout.cli.commands import app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r'^ *```(\w*)(?: title="(.*?)")?[^\n]*\n(.*?)^ *```$', re.MULTILINE | re.DOTALL)
 
 
@@ -117,6 +117,20 @@ def test_relative_links_resolve():
             if not target.exists() or (anchor and target.suffix == ".md" and anchor not in anchors(target)):
                 broken.append(f"{name_of(page)}: {link}")
     assert not broken
+
+
+def test_source_paths_exist():
+    named = (
+        (page, path)
+        for page in PAGES
+        for path in re.findall(r"`(\w[\w/]*(?:/\w+\.py|/))`", FENCE.sub("", page.read_text(encoding="utf-8")))
+    )
+    gone = [
+        f"{name_of(page)}: {path}"
+        for page, path in named
+        if not any((root / path).exists() for root in (ROOT, ROOT / "src" / "heldout"))
+    ]
+    assert not gone
 
 
 def test_generated_pages_are_current():

@@ -17,7 +17,8 @@ def compare(data: Any, *, config: PathLike | None = None, **settings: Unpack[Com
     """Decide whether `challenger` should replace `champion`, from their scores on the same rows.
 
     Each is a column or an array of predictions, or anything that `model` takes in `audit`, whose other
-    settings apply too.
+    settings apply too. `report.decision` is `promote` or `keep`, and `report.difference` is the challenger's
+    score minus the champion's, with its interval.
 
     >>> import heldout
     >>> heldout.compare(heldout.datasets.cars(), target="mpg", champion="linear", challenger="boosting").decision

@@ -40,6 +40,9 @@ _FORMS = {
 class Report(Fields):
     """A verdict with its evidence. Each JSON field is an attribute: `report.metrics["rmse"].value`.
 
+    `audit`, `compare`, `gap`, `overlap` and `load` return one. Printing it gives the terminal's text, and a
+    notebook shows the page. `report.verdict` is `pass`, `warn` or `fail`, and `report.summary` is its sentence.
+
     `report.passed` tells whether the gate is open. The command exits with 0 if so, and with 1 if not.
     """
 
@@ -84,7 +87,8 @@ class Report(Fields):
     def fitted(self) -> Any:
         """The model that was scored, with its `predict`. With folds, a list of one for each fold.
 
-        Your own estimator is never changed: where heldout fitted it, this is the clone.
+        Your own estimator is never changed: where heldout fitted it, this is the clone. With
+        `prediction_scale` it still predicts on that scale, whereas a built-in model converts back.
         """
         return self._live_part("fitted")
 
@@ -107,6 +111,7 @@ class Report(Fields):
         return Report(record, self._inputs, self._live)
 
     def to_dict(self) -> dict[str, Any]:
+        """The JSON as dictionaries, lists and plain values."""
         return self._record.model_dump(mode="json")
 
     def to_json(self) -> str:
@@ -120,6 +125,7 @@ class Report(Fields):
         return html_page(self._page())
 
     def to_markdown(self) -> str:
+        """The report as Markdown, for a pull request."""
         return markdown_text(self._blocks())
 
     def tables(self) -> "dict[str, pl.DataFrame]":
@@ -135,7 +141,10 @@ class Report(Fields):
         return {chart.name: figure(chart, titled=True) for chart in self._page().charts()}
 
     def save(self, path: PathLike) -> None:
-        """Write the report in the form that the file's extension names."""
+        """Write the report in the form that the file's extension names.
+
+        That is `.json`, `.html`, `.md`, `.xml` for JUnit, or `.txt`. Only JSON can be opened again, with `load`.
+        """
         form = _FORMS.get(Path(path).suffix.lower())
         if form is None:
             raise HeldoutError(

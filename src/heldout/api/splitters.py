@@ -75,7 +75,7 @@ class TimeSplit(_Splitter):
 class GroupSplit(_Splitter):
     """Folds that keep twins together, as `same` and `close` define them on the columns of `X`.
 
-    With neither, the things are the `groups` argument.
+    With neither, the things are the `groups` argument. `seed` fixes which fold each one goes to.
 
     >>> from heldout import GroupSplit
     >>> cars = {"name": ["Ford Pinto", "Fiat 128", "ford  pinto", "VW Golf"]}

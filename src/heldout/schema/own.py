@@ -14,9 +14,9 @@ class Metric:
 
     Args:
         name: What reports and limits call it.
-        function: Takes the actual values and the predictions as NumPy arrays, and gives one number. If it has
-            an argument `sample_weight`, it gets the row weights there.
-        higher_is_better: Its direction.
+        function: Takes the actual values and the predictions as NumPy arrays, and gives one number, whatever
+            the order of the rows. If it has an argument `sample_weight`, it gets the row weights there.
+        higher_is_better: True for a score such as a correlation, and False for an error.
     """
 
     name: str

@@ -63,7 +63,8 @@ class TimeSplit(_Splitter):
         time = self.time or settings.get("time")
         if time is None:
             raise HeldoutError("A TimeSplit needs `time`, the column that orders the rows.")
-        return {"time": time, **settings, "split": TimeSplit(time, folds=self.folds, gap=self.gap)}
+        gap = settings.get("gap") if self.gap is None else self.gap
+        return {"time": time, **settings, "gap": gap, "split": TimeSplit(time, folds=self.folds, gap=gap)}
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         if self.time is None:
@@ -74,7 +75,7 @@ class TimeSplit(_Splitter):
 class GroupSplit(_Splitter):
     """Folds that keep twins together, as `same` and `close` define them on the columns of `X`.
 
-    With neither, the things are the `groups` argument.
+    With neither, the things are the `groups` argument. `seed` fixes which fold each one goes to.
 
     >>> from heldout import GroupSplit
     >>> cars = {"name": ["Ford Pinto", "Fiat 128", "ford  pinto", "VW Golf"]}

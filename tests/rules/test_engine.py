@@ -62,4 +62,7 @@ def test_a_rule_sees_only_what_it_declares():
         Rule("a", "good", ("first",), "", 0, judge),
         Rule("b", "good", ("first",), "", 0, judge, ("second",)),
     ]
-    assert [finding.broken for finding in run_rules(rules, Two(), NO_OVERRIDES)] == [True, False]
+    assert [finding.broken for finding in run_rules(rules, Two(stages=["first"]), NO_OVERRIDES)] == [
+        True,
+        False,
+    ]

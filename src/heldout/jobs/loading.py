@@ -44,7 +44,7 @@ def check_settings(settings: Settings, task: Measuring) -> None:
     """A slip in these should not wait for the reading and fitting."""
     if settings.metric not in task.metrics:
         raise HeldoutError(
-            f"There is no `metric` '{settings.metric}'. {suggestion(settings.metric, task.metrics)}"
+            f"The setting `metric` cannot be '{settings.metric}'. {suggestion(settings.metric, task.metrics)}"
         )
     settings.check_limits(task.metrics)
     if settings.cost:

@@ -9,10 +9,10 @@ import numpy as np
 from heldout._arrays import Floats, Ints
 from heldout.measure.honest.discovery import groupings
 from heldout.measure.study import Study, estimate
-from heldout.measure.wrong.conditions import meets
 from heldout.measure.wrong.cost import costs_of
 from heldout.measure.wrong.error_by_period import periods_of_test
 from heldout.measure.wrong.named_slices import named_selections
+from heldout.measure.wrong.slice_figures import Selection, meeting
 from heldout.measure.wrong.slice_space import worse_slices
 from heldout.schema.base import Estimate
 from heldout.schema.compare import PeriodStanding, Standing
@@ -73,18 +73,14 @@ class Duel:
         return estimate(self._metric.difference(self._actual, challenger, champion, self._resampler))
 
     def worse_slices(self) -> tuple[WorseSlice, ...]:
-        study, found = self._study, []
-        for piece in worse_slices(study, self._losses, self._resampler):
-            at = np.flatnonzero(meets(piece.conditions, study.table, study.split.test))
-            found.append(piece.model_copy(update={"scores": self._scores(piece.label, at)}))
-        return tuple(found)
+        return tuple(
+            piece.model_copy(update={"scores": self._scores(meeting(self._study, piece.conditions))})
+            for piece in worse_slices(self._study, self._losses, self._resampler)
+        )
 
     def slice_scores(self) -> tuple[SliceScores, ...]:
         """In the user's slices."""
-        slices = (
-            (each.label, np.flatnonzero(each.inside(self._study))) for each in named_selections(self._study)
-        )
-        return tuple(filter(None, (self._scores(label, at) for label, at in slices if len(at))))
+        return tuple(filter(None, map(self._scores, named_selections(self._study))))
 
     def by_period(self) -> tuple[PeriodStanding, ...]:
         found = []
@@ -96,17 +92,21 @@ class Duel:
                 )
         return tuple(found)
 
-    def _scores(self, label: str, at: Ints) -> SliceScores | None:
+    def _scores(self, selection: Selection) -> SliceScores | None:
+        if not len(at := np.flatnonzero(selection.inside(self._study))):
+            return None
         try:
             challenger, champion = self._values(at)
         except UndefinedError:
             return None
         ours, theirs = (side[at] for side in self._sides)
-        difference = estimate(
-            self._metric.difference(self._actual[at], ours, theirs, self._resampler.within(at))
-        )
+        difference = self._metric.difference(self._actual[at], ours, theirs, self._resampler.within(at))
         return SliceScores(
-            label=label, rows=len(at), champion=champion, challenger=challenger, difference=difference
+            **selection.fields,
+            rows=len(at),
+            champion=champion,
+            challenger=challenger,
+            difference=estimate(difference),
         )
 
     def _values(self, at: Ints) -> list[float]:

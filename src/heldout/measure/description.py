@@ -9,6 +9,7 @@ from heldout.measure.examples import shown_cell
 from heldout.measure.honest.discovery import time_column
 from heldout.measure.stage import Stage
 from heldout.measure.study import Study
+from heldout.schema import words
 from heldout.schema.data import Column, Data, Period, Role, Sampled, SplitInfo
 
 _LAYOUT_RUNS = 60
@@ -29,6 +30,8 @@ def describe_data(study: Study) -> Data:
     }
     columns = {name: Column(type=kind, role=roles.get(name, "unused")) for name, kind in table.types.items()}
     rows, notes = (study.whole.rows, study.whole.notes) if study.whole else (len(table), table.notes)
+    if lost := study.whole.lost_rows if study.whole else len(study.lost):
+        notes += (f"Dropped {words.count(lost, 'test row')} with no {study.column or 'prediction'}.",)
     return Data(source=table.source, rows=rows, columns=columns, notes=notes)
 
 
@@ -67,7 +70,7 @@ def _layout(study: Study, time: str | None) -> list[tuple[float, float]]:
     side = np.zeros((2, len(study.table)))
     for index, rows in enumerate(study.split.folds[-1]):
         side[index, rows] = 1
-    order = np.argsort(study.table.numbers(time), kind="stable") if time else np.arange(len(study.table))
+    order = np.argsort(study.table.numbers(time)) if time else np.arange(len(study.table))
     runs = (
         side[:, rows].mean(axis=1).round(3) for rows in np.array_split(order, min(len(order), _LAYOUT_RUNS))
     )

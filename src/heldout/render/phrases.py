@@ -203,7 +203,7 @@ def provenance(m: Measurements) -> list[str]:
 
 
 def _where_rows_went(m: Measurements) -> list[str]:
-    """Only where the split's two sides do not tell it."""
+    """Only where the split's two sides do not tell all."""
     ledger = m.ledger
     if ledger is None or not (ledger.lost or ledger.unused):
         return []

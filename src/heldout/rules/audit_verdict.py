@@ -34,7 +34,7 @@ def _summary(m: Measurements, findings: Sequence[Finding]) -> str:
     alarms = sorted((f for f in findings if f.is_alarm), key=lambda f: -SEVERITY[f.status])
     if dishonest := [f.gist for f in alarms if f.status == "fail" and f.question == "honest" and f.gist]:
         return f"Do not rely on this score: {', and '.join(dishonest[:_GISTS_TOLD])}."
-    if any(f.rule == "inflated-score" for f in alarms):
+    if any(f.rule in {"inflated-score", "no-better-than-baseline", "trained-on-test"} for f in alarms):
         standing = standing.replace("Beats", "Seems to beat")
     # Tell one story: the first cause, then what follows from it, and only then other causes.
     causes = [f for f in alarms if f.cause is None]

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from heldout.schema.base import Record
+from heldout.schema.slices import Condition
 
 
 class LostSlice(Record):
@@ -12,6 +13,8 @@ class LostSlice(Record):
     label: str
     rows: int
     lost: int
+    conditions: tuple[Condition, ...] = ()
+    named: str | None = None  # the entry of the setting `slice` that asked for it
 
 
 class Ledger(Record):

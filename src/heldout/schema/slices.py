@@ -73,7 +73,10 @@ class ErrorGrowth(Record):
 class SliceScores(Record):
     """Two models on the same rows of a slice, in the quantity that decides."""
 
+    columns: tuple[str, ...]
     label: str
+    conditions: tuple[Condition, ...]
+    named: str | None
     rows: int
     champion: float
     challenger: float

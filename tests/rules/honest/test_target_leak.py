@@ -7,6 +7,7 @@ from heldout.jobs.given import NOTHING
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study
 from heldout.measure.honest.leaks import leaked_columns, measure_leaks
+from heldout.schema.leaks import UNEXPLAINED
 from heldout.schema.settings import Settings
 
 ROWS = 600
@@ -39,7 +40,7 @@ def study(columns, others=6):
 )
 def test_one_column(leak, y, kind):
     found = measure_leaks(study({"leak": leak, "y": y}))[0]
-    assert (found.columns, found.kind, found.gives_answer()) == (("leak",), kind, True)
+    assert (found.columns, found.kind, found.gives_answer(UNEXPLAINED)) == (("leak",), kind, True)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,7 @@ def test_formulas_among_many_columns_with_gaps_and_corrupt_rows(columns, formula
     spoiled = columns["a"].copy()
     spoiled[::20], spoiled[1::100] = np.nan, 1e5
     found = measure_leaks(study({**columns, "a": spoiled}, others=100))[0]
-    assert (found.formula, found.gives_answer()) == (formula, True)
+    assert (found.formula, found.gives_answer(UNEXPLAINED)) == (formula, True)
     assert found.coverage == pytest.approx(0.95)
     assert found.exact_share == pytest.approx(564 / 570)
 

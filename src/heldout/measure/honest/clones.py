@@ -31,10 +31,8 @@ class _Bench:
         self.test, self.seen = (
             draw(rows, _MOST_SCORED, "scoring a clone") for rows in (self.unseen, self.train)
         )
-        self.all_rows = (
-            study.whole.train_rows + study.whole.test_rows if study.whole else len(train) + len(test)
-        )
-        self.is_sampled = len(self.train) + len(self.unseen) < self.all_rows
+        all_rows = study.whole.train_rows + study.whole.test_rows if study.whole else len(train) + len(test)
+        self.is_sampled = len(self.train) + len(self.unseen) < all_rows
 
     def misses(self, model: Model, rows: Ints) -> Floats:
         """A row that it cannot predict counts as far off."""
@@ -43,9 +41,9 @@ class _Bench:
         )
 
 
-def against_clones(study: Study) -> dict[str, Any]:
+def against_clones(given: Study) -> dict[str, Any]:
     """The fields of an `Exposure`. Clones are fitted only until the model is cleared."""
-    bench, model = _Bench(study), study.fitted
+    bench, model = _Bench(given), given.fitted
     study, test = bench.study, bench.test
     clone = study.fit(model, bench.train)
     first = bench.misses(clone, test)
@@ -57,13 +55,14 @@ def against_clones(study: Study) -> dict[str, Any]:
     def error(misses: Floats) -> float:
         return float(np.abs(misses).clip(max=cap).mean())
 
-    honest, stated = [first], _stated(bench, model, clone)
+    # The clone shows what share of its rows this kind of model states.
+    honest, stated = [first], stated_size(given, len(bench.train) / (stated_rows(clone) or len(bench.train)))
     if _distance(ours, first) <= _ROUNDING * max(error(first), _ROUNDING * np.abs(study.actual[test]).max()):
         return {"refits": _refits(study, test, ours, honest, cap, equals="honest")} | stated
     exposed = study.fit(model, np.sort(np.concatenate([bench.train, bench.unseen])))
     theirs = bench.misses(exposed, test)
     if _distance(ours, theirs) <= _SAME * _distance(first, theirs):
-        return {"refits": _refits(study, test, ours, honest, cap, equals="exposed")} | stated
+        return {"refits": _refits(study, test, theirs, honest, cap, equals="exposed")} | stated
     for seed in range(1, _MORE_SEEDS + 1) if error(ours) < error(first) else ():
         rows = study.sampler.random(f"clone {seed}").permutation(bench.train)
         honest.append(bench.misses(study.fit(reseeded(model, study.settings.seed + seed), rows), test))
@@ -91,13 +90,14 @@ def _refits(study: Study, test: Ints, ours: Floats, honest: list[Floats], cap: f
     )
 
 
-def _stated(bench: _Bench, model: Model, clone: Model) -> dict[str, float]:
-    """The clone shows what share of its rows this kind of model states."""
-    ours, theirs, train_rows = stated_rows(model), stated_rows(clone), bench.study.train_rows
-    if ours is None or theirs is None:
+def stated_size(study: Study, factor: float = 1) -> dict[str, float]:
+    """The fields for what the model says of its training size, if anything."""
+    if study.model is None or (rows := stated_rows(study.model)) is None:
         return {}
-    rows = ours / theirs * len(bench.train)
-    return {"stated_rows": rows, "stated_share": (rows - train_rows) / (bench.all_rows - train_rows)}
+    test_rows = (
+        study.whole.test_rows + study.whole.lost_rows if study.whole else len(study.planned.folds[-1].test)
+    )
+    return {"stated_rows": factor * rows, "stated_share": (factor * rows - study.train_rows) / test_rows}
 
 
 def _distance(first: Floats, second: Floats) -> float:

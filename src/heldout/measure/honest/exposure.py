@@ -7,7 +7,7 @@ import polars as pl
 from scipy.special import bdtrc
 
 from heldout.match.copies import row_hashes
-from heldout.measure.honest.clones import against_clones
+from heldout.measure.honest.clones import against_clones, stated_size
 from heldout.measure.honest.discovery import groupings
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.honest.plausibility import measure_plausibility
@@ -36,7 +36,7 @@ def _signs(study: Study) -> dict[str, Any]:
             return against_clones(study)
         except ModelError:  # It may need arguments of `fit` that only the user has.
             pass
-    return {"plausibility": measure_plausibility(study)}
+    return {"plausibility": measure_plausibility(study), **stated_size(study)}
 
 
 def _copied_rows(study: Study) -> int:

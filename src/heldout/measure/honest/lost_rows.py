@@ -17,7 +17,7 @@ from heldout.measure.wrong.at_worst import (
     scored_and_lost,
     summarise_at_worst,
 )
-from heldout.measure.wrong.conditions import commonest, meets
+from heldout.measure.wrong.conditions import commonest, meets, roundest
 from heldout.measure.wrong.named_slices import named_selections
 from heldout.measure.wrong.slice_figures import Selection, meeting
 from heldout.schema.exceptions import CannotMeasureError
@@ -48,7 +48,7 @@ def _finish(study: Study, sums: Summary) -> Ledger:
     rows, dropped = (whole.rows, whole.dropped) if whole else (len(study.table), study.dropped)
     training = whole.train_rows if whole else _only_trained_on(study)
     slices = (
-        LostSlice(columns=each.columns, label=each.label, rows=own["scored"] + own["lost"], lost=own["lost"])
+        LostSlice(**each.fields, rows=own["scored"] + own["lost"], lost=own["lost"])
         for each, own in zip(_suspects(study), sums["slices"].values(), strict=True)
     )
     return Ledger(
@@ -124,11 +124,15 @@ def _conditions(study: Study, name: str) -> Iterator[Condition]:
         )
     elif kind != "text":
         scored, values = table.numbers(name)[study.split.test], table.numbers(name)[study.lost]
-        lowest, highest = np.fmin.reduce(scored), np.fmax.reduce(scored)
+        lowest, highest = float(np.fmin.reduce(scored)), float(np.fmax.reduce(scored))
         if (values > highest).any():
-            yield Condition(column=name, kind="range", low=values[values > highest].min())
+            yield Condition(
+                column=name, kind="range", low=roundest(highest, float(values[values > highest].min()))
+            )
         if (values < lowest).any():
-            yield Condition(column=name, kind="range", high=lowest)
+            yield Condition(
+                column=name, kind="range", high=roundest(float(values[values < lowest].max()), lowest)
+            )
 
 
 def _split_column(study: Study) -> str | None:

@@ -27,7 +27,8 @@ class Penalty(NamedTuple):
     flat_guess: float
 
     def predictions(self, actual: Floats, side: int) -> Floats:
-        return actual + side * np.abs(actual - self.flat_guess).clip(min=self.worst_miss)
+        misses: Floats = np.abs(actual - self.flat_guess).clip(min=self.worst_miss)
+        return actual + side * misses
 
 
 @once

@@ -100,10 +100,10 @@ def round_cuts(ordered: Floats, ranges: int) -> list[float]:
     if not len(ordered):
         return []
     ends = ordered[((np.arange(ranges) + 0.5) / ranges * len(ordered)).astype(int)].tolist()
-    return [_roundest(low, high) for low, high in pairwise(ends) if low < high]
+    return [roundest(low, high) for low, high in pairwise(ends) if low < high]
 
 
-def _roundest(low: float, high: float) -> float:
+def roundest(low: float, high: float) -> float:
     """The number with the fewest digits that is above `low` and not above `high`."""
     if low < 0 <= high:
         return 0.0

@@ -30,6 +30,11 @@ class Selection:
     formula: str | None = None
     named: str | None = None  # the entry of the setting `slice` that asked for it
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        """What every record of a slice has. By these, private values are found and hidden."""
+        return {name: getattr(self, name) for name in ("columns", "label", "conditions", "named")}
+
     def inside(self, study: Study) -> Bools:
         if self.formula is not None:
             return _rows_where(study, self.formula)
@@ -72,11 +77,8 @@ def finish_slice(study: Study, selection: Selection, sums: Summary) -> Slice:
         with suppress(UndefinedError):
             metrics[name] = score and score.value
     return Slice(
-        columns=selection.columns,
-        label=selection.label,
+        **selection.fields,
         rows=sums["rows"],
-        conditions=selection.conditions,
-        named=selection.named,
         metrics=metrics,
         **(_figures(sums, study.settings.volume) if sums["rows"] else {}),
     )

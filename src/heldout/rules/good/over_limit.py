@@ -13,7 +13,7 @@ _UNCHECKED = "a limit could not be checked"
 @rule(
     "good",
     needs=[],
-    reads=["metrics", "named_slices", "cost", "ledger"],
+    reads=["metrics", "named_slices", "cost", "ledger", "sampled"],
     quantity="how far the figure is past its limit",
     threshold=0,
     only_with="limit",

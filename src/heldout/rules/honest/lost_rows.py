@@ -42,8 +42,10 @@ def lost_rows(m: Measurements, threshold: float) -> Outcomes:
         remedy = "Find what overflows or divides by zero in those rows."
         return Outcome("fail", summary, observed=share, gist="some predictions are infinite", remedy=remedy)
     if m.model.is_column and share >= _LIKE_A_TRAINING_SIDE and m.split.kind not in {"given", "column"}:
-        remedy = _how_to_declare(ledger)
-        summary += f" {remedy}"
+        summary += f" {_how_to_declare(ledger)}"
+        remedy = (
+            "Say which rows are the test, or else give the model a fallback for the rows that it leaves out."
+        )
     else:
         summary = " ".join([summary, *map(_in_slice, ledger.slices)])
     struck = [piece for piece in ledger.slices if piece.lost >= _MOST_OF_A_SLICE * piece.rows]

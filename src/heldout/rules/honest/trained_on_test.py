@@ -15,6 +15,7 @@ _ABOUT = 0.1  # of the test rows: how nearly a stated training size must match
 _UNDER_FLOOR, _UNDER_BOUND = 0.6, 0.25
 _INPUTS_TELL = 0.87  # the floor over a flat line's RMSE, where the inputs explain a quarter of the target
 _LEARNED_BY_HEART = 0.7  # training RMSE over test RMSE
+_CHECK = "Check which rows the model was fitted on, or give one that can be refitted, with its training rows."
 
 
 @rule(
@@ -29,7 +30,7 @@ def trained_on_test(m: Measurements, threshold: float) -> Outcomes:
     What: A fitted model that is used as it stands is set against clones of it: honest ones, fitted on the training
     rows with several seeds, and an exposed one, fitted on the test rows too. It is a `fail` when the model gives
     the exposed clone's predictions, or clearly beats every honest clone and does about as well as the exposed one.
-    What it says of its training size counts too. A test table of your own that is mostly training rows is a
+    What it says of its training size counts too. If the test rows gain it under 2%, it is a `warn`. A test table of your own that is mostly training rows is a
     `fail`. Predictions that cannot be made again get a `warn`, as a doubt, when they are far below the noise floor.
 
     Why: A model recalls the rows that it learned from. Its score on them says nothing of new ones.
@@ -53,7 +54,9 @@ def exposure_outcome(m: Measurements, found: Exposure, threshold: float, *, is_c
     if found.refits:
         return _against_clones(m, found, found.refits, threshold)
     if found.plausibility:
-        return _against_floor(m, found.plausibility, is_column=is_column)
+        return _by_own_count(m, found, found.plausibility) or _against_floor(
+            m, found.plausibility, is_column=is_column
+        )
     if found.untold:
         return Outcome("skipped", found.untold)
     return Outcome("pass", "The model was fitted here, on the training rows alone.")
@@ -82,9 +85,9 @@ def _against_clones(m: Measurements, found: Exposure, refits: Refits, threshold:
         remedy=f"Fit it on the training rows alone, and until then plan with an RMSE of {m.amount(refits.honest)}.",
     )
     if refits.equals == "exposed":
-        return replace(
-            seen, summary=f"The model gives the very predictions of a clone fitted on all rows. {scores}"
-        )
+        summary = f"The model gives the very predictions of a clone fitted on all rows. {scores}"
+        matters = max(gain.value, 1 - refits.model / refits.honest if refits.honest else 0) >= threshold
+        return replace(seen, status="fail" if matters else "warn", summary=summary)
     # A size that says so is evidence too, so then the 95% interval is enough.
     is_clear = gain.value >= threshold and ((gain.low or 0) > 0 if says_all else surely_above(gain, 0))
     has_no_more_rows = share is not None and share <= 1 + _ABOUT
@@ -98,6 +101,20 @@ def _against_clones(m: Measurements, found: Exposure, refits: Refits, threshold:
         return replace(seen, status="warn", summary=summary, gist="the model may have seen test rows")
     return Outcome(
         "pass", f"Nothing shows that the model has seen the test rows. {scores}", observed=gain.value
+    )
+
+
+def _by_own_count(m: Measurements, found: Exposure, scores: Plausibility) -> Outcome | None:
+    """It may have had as many other rows instead, but then it would do better on its training rows."""
+    if found.stated_share != 1 or scores.training is None or (scores.model.low or 0) > scores.training:
+        return None
+    return Outcome(
+        "warn",
+        f"The model may have seen the test rows. By its own count it learned from {found.stated_rows:,.0f} rows, as "
+        f"many as training and test have together, and it does as well on the test rows "
+        f"(RMSE {m.amount(scores.model.value)}) as on the training rows ({m.amount(scores.training)}).",
+        gist="the model may have seen the test rows",
+        remedy=_CHECK,
     )
 
 
@@ -121,6 +138,6 @@ def _against_floor(m: Measurements, found: Plausibility, *, is_column: bool) -> 
         f"An RMSE of {rmse} seems too good: plain models of these columns suggest that none gets far below {floor}. "
         f"The model may have seen the test rows, unless it {other}.",
         gist="the score seems too good to be true",
-        remedy="Check which rows the model was fitted on, or give one that can be refitted with its training rows.",
+        remedy=_CHECK,
         because=["twins-across-split", "future-in-train"],
     )

@@ -1,12 +1,10 @@
 """heldout.audit"""
 
-import os
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Unpack
 
 from heldout.api.config import combine
 from heldout.api.files import PathLike
+from heldout.api.inputs import files_read
 from heldout.api.keywords import AuditKeywords
 from heldout.api.own_parts import parts_of
 from heldout.api.records import judged
@@ -14,7 +12,6 @@ from heldout.api.report import Report
 from heldout.jobs.audit import run_audit
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Settings
-from heldout.tables import input_files
 
 
 def audit(data: Any, *, config: PathLike | None = None, **settings: Unpack[AuditKeywords]) -> Report:
@@ -38,12 +35,3 @@ def audit(data: Any, *, config: PathLike | None = None, **settings: Unpack[Audit
         )
     measured, live = run_audit(data, given, parsed)
     return Report(judged("audit", measured), files_read(data, config, chosen), live)._under(rules)
-
-
-def files_read(data: Any, config: PathLike | None, settings: Mapping[str, Any]) -> list[Path]:
-    """Every file that a job with these settings reads."""
-    tables = [
-        path for source in (data, settings.get("test")) if source is not None for path in input_files(source)
-    ]
-    others = (config, *(settings.get(name) for name in ("model", "champion", "challenger", "loglikelihood")))
-    return [*tables, *(Path(other) for other in others if isinstance(other, str | os.PathLike))]

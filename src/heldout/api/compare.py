@@ -2,9 +2,9 @@
 
 from typing import Any, Unpack
 
-from heldout.api.audit import files_read
 from heldout.api.config import combine
 from heldout.api.files import PathLike
+from heldout.api.inputs import files_read
 from heldout.api.keywords import CompareKeywords
 from heldout.api.own_parts import parts_of
 from heldout.api.records import judged

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
-from heldout.api.audit import files_read
 from heldout.api.config import combine, named, text_of
 from heldout.api.files import PathLike
+from heldout.api.inputs import files_read
 from heldout.api.keywords import GapKeywords
 from heldout.api.kinds import check_rule_names
 from heldout.api.records import judged
@@ -36,4 +36,9 @@ def gap(results: Any, *, config: PathLike | None = None, **settings: Unpack[GapK
     parsed = GapSettings.parse(named(chosen, "loglikelihood"))
     check_rule_names(parsed)
     record = judged("gap", run_gap(results, known, parsed, source))
-    return Report(record, [*files_read(results, config, chosen), *log_files(results)])
+    return Report(record, gap_inputs(results, config, chosen))
+
+
+def gap_inputs(results: Any, config: PathLike | None, settings: Mapping[str, Any]) -> list[Path]:
+    """Every file that `gap` reads with these settings."""
+    return [*files_read(results, config, settings), *log_files(results)]

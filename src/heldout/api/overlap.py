@@ -10,6 +10,7 @@ import polars as pl
 
 from heldout.api.config import combine, named, text_of
 from heldout.api.files import PathLike, check_outputs, replacing
+from heldout.api.inputs import files_read
 from heldout.api.keywords import OverlapKeywords
 from heldout.api.kinds import check_rule_names
 from heldout.api.records import judged
@@ -82,9 +83,10 @@ def overlap_inputs(
     benchmark: Any, corpus: Sequence[Any], config: PathLike | None, settings: Mapping[str, Any]
 ) -> list[Path]:
     """Every file that a search with these settings reads."""
-    results = settings.get("results")
+    model = settings.get("embedding_model")
+    weights = Path(model).expanduser().rglob("*") if isinstance(model, str | os.PathLike) else ()
     texts = [path for source in corpus if isinstance(source, str | os.PathLike) for path in expanded(source)]
-    return [*input_files(benchmark), *input_files(results), *log_files(results), *input_files(config), *texts]
+    return [*files_read(benchmark, config, settings), *log_files(settings.get("results")), *weights, *texts]
 
 
 def _write_rows(items: Benchmark, rows: Sequence[int], path: Path, source: Any) -> None:

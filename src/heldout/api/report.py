@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from heldout.api import records
 from heldout.api.config import combine
 from heldout.api.fields import Fields
-from heldout.api.files import PathLike, check_outputs, write_texts
+from heldout.api.files import PathLike, check_outputs, existing, write_texts
 from heldout.api.keywords import GateKeywords
 from heldout.api.kinds import kind_named
 from heldout.api.own_rules import OwnRule, outcome_of
@@ -43,8 +43,12 @@ class Report(Fields):
     `report.passed` tells whether the gate is open. The command exits with 0 if so, and with 1 if not.
     """
 
-    def __init__(self, record: Judgement, inputs: Sequence[Path] = (), live: "Live | None" = None) -> None:
-        self._record, self._inputs, self._live = record, tuple(inputs), live
+    _loaded_from: Sequence[Path] = ()
+
+    def __init__(
+        self, record: Judgement, inputs: Sequence[PathLike] = (), live: "Live | None" = None
+    ) -> None:
+        self._record, self._inputs, self._live = record, tuple(existing(inputs)), live
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_live": None}  # A model may not pickle, and rows may be private.
@@ -135,7 +139,7 @@ class Report(Fields):
         return {chart.name: figure(chart, titled=True) for chart in self._page().charts()}
 
     def save(self, path: PathLike) -> None:
-        """Write the report in the form that the file's extension names."""
+        """Write the report in the form that the file's extension names. No input is ever written over."""
         form = _FORMS.get(Path(path).suffix.lower())
         if form is None:
             raise HeldoutError(
@@ -159,6 +163,8 @@ class Report(Fields):
 
     def _write(self, paths: Mapping[str, Path]) -> None:
         check_outputs(paths.values(), self._inputs)
+        # Only JSON holds the whole report, so only JSON may take the place of the file that it came from.
+        check_outputs([path for form, path in paths.items() if form != "json"], self._loaded_from)
         forms = {
             "junit": lambda: junit_text(self._record, self._record.kind),
             "json": self.to_json,
@@ -174,4 +180,7 @@ def load(path: PathLike, *, config: PathLike | None = None, **gate: Unpack[GateK
 
     Gate settings, such as `fail_on`, judge its measurements again in place of the ones that it was made with.
     """
-    return Report(records.regated(records.read(Path(path)), combine(Gate, config, gate)))
+    record = records.regated(records.read(Path(path)), combine(Gate, config, gate))
+    report = Report(record, [config] if config else [])
+    report._loaded_from = existing([path])
+    return report

@@ -9,18 +9,22 @@ import polars as pl
 
 from heldout.api.config import combine
 from heldout.api.files import check_outputs, replacing
-from heldout.jobs.split import run_split
+from heldout.api.inputs import files_read
+from heldout.jobs.split import cells_to_split, run_split
 from heldout.schema import words
 from heldout.schema.settings import SplitSettings
-from heldout.tables import Cells, input_files
+from heldout.tables import Cells
 
 
 def write_split(data: str, folder: Path, config: Path | None, given: Mapping[str, Any]) -> list[str]:
     """Write both files or neither, and say what was done."""
-    parts = run_split(data, SplitSettings.parse(combine(SplitSettings, config, given)))
-    suffix, write = _form(data, parts.cells)
-    files = {folder / f"train{suffix}": parts.train, folder / f"test{suffix}": parts.test}
-    check_outputs(files, input_files(data))
+    settings = SplitSettings.parse(combine(SplitSettings, config, given))
+    cells = cells_to_split(data, settings)
+    suffix, write = _form(data, cells)  # Only the content tells the files' names.
+    paths = [folder / f"{side}{suffix}" for side in ("train", "test")]
+    check_outputs(paths, files_read(data, config, {}))
+    parts = run_split(data, cells, settings)
+    files = dict(zip(paths, (parts.train, parts.test), strict=True))
     with ExitStack() as written:
         for path, frame in files.items():
             write(frame, written.enter_context(replacing(path)))

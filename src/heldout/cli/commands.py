@@ -9,6 +9,7 @@ import typer
 
 import heldout
 from heldout.api.config import CONFIG_NAME, combine
+from heldout.api.files import check_outputs
 from heldout.cli.flags import with_flags
 from heldout.cli.output import Config, config_path, deliver, say, take_outputs
 from heldout.contamination.gap.record import GapSettings
@@ -52,7 +53,7 @@ def _report_on(
     config: Path | None,
     flags: dict[str, Any],
 ) -> None:
-    from heldout.api.audit import files_read
+    from heldout.api.inputs import files_read
 
     outputs, config = take_outputs(flags), config_path(config)
     deliver(
@@ -114,7 +115,10 @@ def overlap(
     from heldout.api.overlap import overlap_inputs
 
     outputs, config = take_outputs(flags), config_path(config)
-    files = overlap_inputs(benchmark, corpus, config, combine(OverlapSettings, config, flags))
+    chosen = combine(OverlapSettings, config, flags)
+    files = overlap_inputs(benchmark, corpus, config, chosen)
+    if chosen.get("clean"):
+        check_outputs([*outputs.values(), str(chosen["clean"])], files)
     deliver(lambda: heldout.overlap(benchmark, corpus, config=config, **flags), outputs, files)
 
 
@@ -128,7 +132,11 @@ def gap(
     **flags: Any,
 ) -> None:
     """Tell which language models do worse on fresh questions than on public ones."""
-    _report_on(heldout.gap, GapSettings, results, config, flags)
+    from heldout.api.gap import gap_inputs
+
+    outputs, config = take_outputs(flags), config_path(config)
+    files = gap_inputs(results, config, combine(GapSettings, config, flags))
+    deliver(lambda: heldout.gap(results, config=config, **flags), outputs, files)
 
 
 @app.command()
@@ -167,8 +175,8 @@ def show(
     **flags: Any,
 ) -> None:
     """Print a saved report, and exit by its gate."""
-    outputs = take_outputs(flags)
-    deliver(lambda: heldout.load(report, config=config_path(config), **flags), outputs, [report])
+    outputs, config = take_outputs(flags), config_path(config)
+    deliver(lambda: heldout.load(report, config=config, **flags), outputs, [report, *filter(None, [config])])
 
 
 @app.command()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from heldout.api.config import CONFIG_NAME
-from heldout.api.files import check_outputs
+from heldout.api.files import PathLike, check_outputs
 from heldout.render.phrases import printable
 
 if TYPE_CHECKING:
@@ -42,9 +42,9 @@ def take_outputs(flags: dict[str, Any]) -> dict[str, Path]:
     return {form: path for form in OUTPUTS if (path := flags.pop(form))}
 
 
-def deliver(make: Callable[[], "Report"], outputs: dict[str, Path], inputs: Sequence[Path]) -> None:
+def deliver(make: Callable[[], "Report"], outputs: dict[str, Path], inputs: Sequence[PathLike]) -> None:
     """Make the report, write its files, print it, and exit by its gate."""
-    check_outputs(outputs.values(), inputs)
+    check_outputs(outputs.values(), [*inputs, CONFIG_NAME])
     report = make()
     report._write(outputs)
     on_terminal = sys.stdout.isatty()
@@ -53,5 +53,5 @@ def deliver(make: Callable[[], "Report"], outputs: dict[str, Path], inputs: Sequ
         report._text(colour=colour, width=shutil.get_terminal_size().columns if on_terminal else 80), end=""
     )
     for path in outputs.values():
-        print(f"Wrote {printable(str(path.absolute()))}", file=sys.stderr)
+        print(f"Wrote {printable(os.path.abspath(os.path.expanduser(path)))}", file=sys.stderr)  # noqa: PTH100, PTH111
     raise typer.Exit(0 if report.passed else 1)

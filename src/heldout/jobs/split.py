@@ -16,21 +16,21 @@ from heldout.tables import Cells, Table, read_cells, read_table
 
 
 class Parts(NamedTuple):
-    cells: Cells  # as read, for the form in which to write them back
     train: pl.DataFrame
     test: pl.DataFrame
     notes: list[str]
 
 
-def run_split(data: Any, settings: SplitSettings) -> Parts:
+def cells_to_split(data: Any, settings: SplitSettings) -> Cells:
     if data == "-":
         raise HeldoutError(
             "Splitting reads its input twice, which standard input does not allow. Give a file."
         )
-    cells, table = (
-        read_cells(data, settings, time=settings.time),
-        read_table(data, settings, time=settings.time),
-    )
+    return read_cells(data, settings, time=settings.time)
+
+
+def run_split(data: Any, cells: Cells, settings: SplitSettings) -> Parts:
+    table = read_table(data, settings, time=settings.time)
     settings = with_columns_of(table, settings)
 
     usable = RowFilter(table)
@@ -60,7 +60,7 @@ def run_split(data: Any, settings: SplitSettings) -> Parts:
         notes.append(
             "Nothing says which rows are one thing, or which come later. `heldout init` looks for both."
         )
-    return Parts(cells, frame[train], frame[test], notes)
+    return Parts(frame[train], frame[test], notes)
 
 
 def _one_of_each(table: Table, groups: Ints, rows: Ints, settings: SplitSettings) -> Ints:

@@ -1,9 +1,11 @@
 """Models that are named: by a file's path, or as module:name. Nothing here runs code without leave."""
 
 import importlib
+import importlib.util
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.machinery import PathFinder
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -67,6 +69,21 @@ def import_named(spec: str, setting: str, *, allowed: bool) -> Any:
             f"`{setting}` names '{name}', which the module '{module_name}' does not have. "
             + suggestion(name, public)
         ) from None
+
+
+def module_files(spec: str) -> list[Path]:
+    """The files of the module in module:name and of the packages around it, found without importing any."""
+    module_name, colon, _ = spec.partition(":")
+    if not colon:
+        return []
+    top, *inner = module_name.removesuffix(".py").split(".")
+    with _working_folder_importable(), suppress(ImportError, ValueError):
+        found = [importlib.util.find_spec(top)]  # Given a dotted name, it would import the packages.
+        for part in inner:
+            folders = found[-1].submodule_search_locations if found[-1] else None
+            found.append(PathFinder.find_spec(part, list(folders or ())))
+        return [Path(each.origin) for each in found if each and each.origin and each.has_location]
+    return []
 
 
 def _load_skops(path: Path, trust: bool) -> Any:

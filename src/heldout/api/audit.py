@@ -2,6 +2,7 @@
 
 from typing import Any, Unpack
 
+from heldout.api.boundary import guarded
 from heldout.api.config import combine
 from heldout.api.files import PathLike
 from heldout.api.inputs import files_read
@@ -14,6 +15,7 @@ from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Settings
 
 
+@guarded()
 def audit(data: Any, *, config: PathLike | None = None, **settings: Unpack[AuditKeywords]) -> Report:
     """Tell whether a model's score can be believed, and what it is worth.
 

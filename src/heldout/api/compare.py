@@ -2,6 +2,7 @@
 
 from typing import Any, Unpack
 
+from heldout.api.boundary import guarded
 from heldout.api.config import combine
 from heldout.api.files import PathLike
 from heldout.api.inputs import files_read
@@ -13,6 +14,7 @@ from heldout.jobs.compare import SIDES, run_comparison
 from heldout.schema.settings import CompareSettings
 
 
+@guarded()
 def compare(data: Any, *, config: PathLike | None = None, **settings: Unpack[CompareKeywords]) -> Report:
     """Decide whether `challenger` should replace `champion`, from their scores on the same rows.
 

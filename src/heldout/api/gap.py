@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
+from heldout.api.boundary import guarded
 from heldout.api.config import combine, named, text_of
 from heldout.api.files import PathLike
 from heldout.api.inputs import files_read
@@ -16,6 +17,7 @@ from heldout.contamination.gap.record import GapSettings
 from heldout.contamination.reading.harness_logs import log_files
 
 
+@guarded()
 def gap(results: Any, *, config: PathLike | None = None, **settings: Unpack[GapKeywords]) -> Report:
     """Tell which language models do worse on fresh questions than on the public ones.
 

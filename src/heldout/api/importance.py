@@ -10,12 +10,14 @@ from sklearn.utils import Bunch, _safe_indexing, check_random_state
 from sklearn.utils.random import sample_without_replacement
 
 from heldout._arrays import Floats
+from heldout.api.boundary import guarded
 from heldout.importance.drops import score_drops
 from heldout.importance.scoring import ArgumentError, Scoring
 from heldout.importance.shuffles import shuffler
 from heldout.schema.exceptions import suggestion
 
 
+@guarded()
 def permutation_importance(
     estimator: Any,
     X: Any,

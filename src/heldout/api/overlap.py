@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 import polars as pl
 
+from heldout.api.boundary import guarded
 from heldout.api.config import combine, named, text_of
 from heldout.api.files import PathLike, check_outputs, replacing
 from heldout.api.inputs import files_read
@@ -36,6 +37,7 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
 }
 
 
+@guarded()
 def overlap(
     benchmark: Any, corpus: Any, *, config: PathLike | None = None, **settings: Unpack[OverlapKeywords]
 ) -> Report:

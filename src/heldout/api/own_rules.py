@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from heldout.api.config import text_of
 from heldout.api.kinds import kind_named
 from heldout.rules.rule import rule_name
-from heldout.schema.exceptions import HeldoutError, describe
+from heldout.schema.exceptions import HeldoutError, contained, describe
 from heldout.schema.own import OwnOutcome
 
 if TYPE_CHECKING:
@@ -38,10 +38,11 @@ def by_name(functions: Sequence[Any]) -> dict[str, OwnRule]:
 def outcome_of(name: str, rule: OwnRule, report: "Report") -> OwnOutcome:
     title = (inspect.getdoc(getattr(rule, "func", rule)) or "").partition("\n")[0]
     try:
-        result = rule(report)
+        with contained():
+            result = rule(report)
     except AssertionError as error:
         result = str(error).partition("\n")[0] or False  # pytest adds lines of values
-    except (Exception, SystemExit) as error:
+    except Exception as error:
         return OwnOutcome(rule=name, status="broken", summary=f"Your rule {name} failed. {describe(error)}")
     if getattr(result, "shape", None) == ():  # NumPy's truth values
         result = result.item()

@@ -7,15 +7,18 @@ from typing import Any
 
 import polars as pl
 
+from heldout.api.boundary import guarded
 from heldout.api.config import combine
 from heldout.api.files import check_outputs, replacing
 from heldout.api.inputs import files_read
 from heldout.jobs.split import cells_to_split, run_split
 from heldout.schema import words
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import SplitSettings
 from heldout.tables import Cells
 
 
+@guarded()
 def write_split(data: str, folder: Path, config: Path | None, given: Mapping[str, Any]) -> list[str]:
     """Write both files or neither, and say what was done."""
     settings = SplitSettings.parse(combine(SplitSettings, config, given))
@@ -27,7 +30,10 @@ def write_split(data: str, folder: Path, config: Path | None, given: Mapping[str
     files = dict(zip(paths, (parts.train, parts.test), strict=True))
     with ExitStack() as written:
         for path, frame in files.items():
-            write(frame, written.enter_context(replacing(path)))
+            try:
+                write(frame, written.enter_context(replacing(path)))
+            except pl.exceptions.PolarsError as error:  # as which a full disk may come
+                raise HeldoutError(f"Could not write {path} ({error}).") from None
     return [
         *parts.notes,
         *(f"Wrote {words.count(len(frame), 'row')} to {path}" for path, frame in files.items()),

@@ -29,6 +29,10 @@ OUTPUTS = {
 }
 
 
+class GateShutError(Exception):
+    """A report was delivered, and does not pass. It is the only way to exit code 1."""
+
+
 def config_path(config: Path | None) -> Path | None:
     return config or (Path(CONFIG_NAME) if Path(CONFIG_NAME).is_file() else None)
 
@@ -54,4 +58,5 @@ def deliver(make: Callable[[], "Report"], outputs: dict[str, Path], inputs: Sequ
     )
     for path in outputs.values():
         print(f"Wrote {printable(os.path.abspath(os.path.expanduser(path)))}", file=sys.stderr)  # noqa: PTH100, PTH111
-    raise typer.Exit(0 if report.passed else 1)
+    if not report.passed:
+        raise GateShutError

@@ -9,7 +9,14 @@ from threadpoolctl import ThreadpoolController
 from heldout.jobs.progress import Step
 from heldout.measure.stage import Stage
 from heldout.measure.study import Study
-from heldout.schema.exceptions import CannotMeasureError, HeldoutError, ModelError, describe
+from heldout.schema.exceptions import (
+    CannotMeasureError,
+    HeldoutError,
+    ModelError,
+    contained,
+    describe,
+    is_full_disk,
+)
 
 
 def run_stages(stages: Sequence[Stage], study: Study, step: Step) -> dict[str, Any]:
@@ -24,6 +31,7 @@ def run_stages(stages: Sequence[Stage], study: Study, step: Step) -> dict[str, A
         try:
             # Records refuse NaN and infinity, which says more than NumPy's warnings on the way there.
             with (
+                contained(),
                 np.errstate(all="ignore"),
                 libraries.limit(limits=None if runs_model else 1, user_api="blas"),
             ):
@@ -31,7 +39,7 @@ def run_stages(stages: Sequence[Stage], study: Study, step: Step) -> dict[str, A
         except CannotMeasureError as reason:
             skipped[field] = str(reason)
         except Exception as error:
-            if isinstance(error, HeldoutError) and not isinstance(error, ModelError):
+            if is_full_disk(error) or (isinstance(error, HeldoutError) and not isinstance(error, ModelError)):
                 raise
             broken[field] = describe(error)
     return {**results, "skipped": skipped, "broken": broken, "samples": study.sampler.samples}

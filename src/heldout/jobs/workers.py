@@ -1,16 +1,19 @@
 """Where work runs: in this process, or on Dask. Dask's own scheduling and retries are all that there is."""
 
+import sys
 import tempfile
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
 import polars as pl
 
-from heldout.schema.exceptions import HeldoutError
+from heldout.schema.exceptions import HeldoutError, contained
 
 T = TypeVar("T")
 Scatter = Callable[[Any], Sequence[pl.DataFrame]]
@@ -19,6 +22,8 @@ _PARTITIONS_AT_ONCE = 2  # Polars and NumPy bring threads of their own, and each
 _MERGED_AT_ONCE = 8
 _SECONDS_TO_CONNECT = 5
 _SECONDS_FOR_A_WORKER = 20
+_SECONDS_FOR_A_RETURN = 60.0
+_SECONDS_BETWEEN_LOOKS = 1.0
 
 
 class Workers:
@@ -34,10 +39,14 @@ class Workers:
         self, scatter: Scatter, items: Sequence[Any], gather: Callable[[Any], T], buckets: int
     ) -> list[T]:
         """`scatter` gives a frame for each bucket, and `gather` gets all of one bucket's. They wait on disk."""
-        with tempfile.TemporaryDirectory(prefix="heldout-") as folder:
+        with _writing_temporary():
+            temporary = tempfile.TemporaryDirectory(prefix="heldout-")
+        with temporary as folder:
             for index, frames in enumerate(self._stream(scatter, items)):
                 for bucket, frame in enumerate(frames):
-                    frame.write_ipc(Path(folder, f"{bucket}-{index}"))
+                    # Through memory, since Polars' own errors do not tell a full disk from a fault.
+                    with _writing_temporary():
+                        Path(folder, f"{bucket}-{index}").write_bytes(frame.write_ipc(None).getbuffer())
             paths = (
                 [Path(folder, f"{bucket}-{index}") for index in range(len(items))]
                 for bucket in range(buckets)
@@ -52,9 +61,21 @@ class Workers:
             pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def _writing_temporary() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HeldoutError(
+            f"Could not write a temporary file: {error.strerror}. Free some space, or name another folder in TMPDIR."
+        ) from None
+
+
 class DaskWorkers(Workers):
     def __init__(self, client: Any) -> None:
-        self._client = client  # None leaves the choice to Dask's configuration
+        self._client = client or _configured_client()  # None leaves the work to Dask's local scheduler
+        # A cluster that starts its workers on demand may rightly have none for long.
+        self._had_workers = self._client is not None and bool(self._client.nthreads())
 
     def map(self, work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
         return self._compute(self._tasks(work, items))
@@ -86,11 +107,63 @@ class DaskWorkers(Workers):
         import dask
 
         try:
-            return list(dask.compute(*tasks, scheduler=self._client))
+            if self._client is None:
+                return list(dask.compute(*tasks))
+            futures = self._client.compute(tasks)
+            with self._watching(futures):
+                return list(self._client.gather(futures))
         except Exception as error:
             if type(error).__module__.startswith("distributed") or isinstance(error, OSError):
                 raise HeldoutError(f"The cluster could not finish the work: {error}") from None
             raise
+
+    @contextmanager
+    def _watching(self, futures: list[Any]) -> Iterator[None]:
+        """Dask would wait for ever on a cluster with no workers. Cancelling the futures ends that wait."""
+        done, deserted = threading.Event(), threading.Event()
+
+        def watch() -> None:
+            with suppress(Exception):  # If the scheduler is lost too, the waiting thread hears of it.
+                if self._is_deserted(done):
+                    deserted.set()
+                    self._client.cancel(futures)
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        except Exception:
+            if deserted.is_set():
+                raise HeldoutError(
+                    f"The cluster lost its last worker, and none came in {_SECONDS_FOR_A_RETURN:g} seconds. "
+                    "Look in the workers' logs for the cause, such as too little memory."
+                ) from None
+            raise
+        finally:
+            done.set()
+
+    def _is_deserted(self, done: threading.Event) -> bool:
+        """Waits until the work is done, or until the workers have been gone for too long."""
+        deadline = None
+        while not done.wait(_SECONDS_BETWEEN_LOOKS):
+            if self._client.nthreads():
+                self._had_workers, deadline = True, None
+            elif deadline is None and self._had_workers:
+                deadline = time.monotonic() + _SECONDS_FOR_A_RETURN
+                print(
+                    f"heldout: No Dask worker is left. Waiting {_SECONDS_FOR_A_RETURN:g} seconds for one.",
+                    file=sys.stderr,
+                )
+            elif deadline is not None and time.monotonic() > deadline:
+                return True
+        return False
+
+
+def _configured_client() -> Any:
+    """The client that a Dask frame would be computed on, if any."""
+    from dask.base import get_scheduler
+
+    owner = getattr(get_scheduler(), "__self__", None)
+    return owner if hasattr(owner, "nthreads") else None
 
 
 class _Sealed:
@@ -101,7 +174,8 @@ class _Sealed:
 
 
 def _call(sealed: _Sealed, item: Any) -> Any:
-    return sealed.work(item)
+    with contained():  # or else it would end the worker
+        return sealed.work(item)
 
 
 def later(value: Any) -> Any:

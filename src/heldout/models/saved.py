@@ -10,8 +10,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from heldout.models.user import describe_error
-from heldout.schema.exceptions import HeldoutError, suggestion
+from heldout.schema.exceptions import HeldoutError, contained, describe, suggestion
 
 _PICKLE_SUFFIXES = {".pkl", ".pickle", ".joblib", ".sav"}
 _HEAD_BYTES = 256
@@ -39,7 +38,7 @@ def load_model(path: Path, *, trust: bool) -> Any:
     except Exception as error:
         raise HeldoutError(
             f"The `model` file '{path}' could not be loaded. Check that it is whole, and that the libraries "
-            f"that saved it are installed. {describe_error(error)}"
+            f"that saved it are installed. {describe(error)}"
         ) from error
     raise HeldoutError(
         f"The `model` file '{path}' is in no known format. "
@@ -54,12 +53,12 @@ def import_named(spec: str, setting: str, *, allowed: bool) -> Any:
         )
     module_name, _, name = spec.partition(":")
     try:
-        with _working_folder_importable():
+        with _working_folder_importable(), contained():
             module = importlib.import_module(module_name.removesuffix(".py"))
-    except (Exception, SystemExit) as error:
+    except Exception as error:
         raise HeldoutError(
             f"The `{setting}` '{spec}' could not be imported. Its module must be installed or in the working "
-            f"folder, and must import cleanly. {describe_error(error)}"
+            f"folder, and must import cleanly. {describe(error)}"
         ) from error
     try:
         return attrgetter(name)(module)
@@ -97,7 +96,7 @@ def _load_skops(path: Path, trust: bool) -> Any:
         )
     if not unknown:
         return skops.load(path, trusted=flagged)
-    with _working_folder_importable():
+    with _working_folder_importable(), contained():
         return skops.load(path, trusted=flagged)
 
 
@@ -109,7 +108,7 @@ def _load_pickle(path: Path, trust: bool) -> Any:
         )
     import joblib
 
-    with _working_folder_importable():
+    with _working_folder_importable(), contained():
         return joblib.load(path)
 
 

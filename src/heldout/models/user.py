@@ -12,11 +12,9 @@ from heldout.models.adapter import Adapter, classifier_error
 from heldout.models.feed import Feed
 from heldout.models.model import Donors, Model
 from heldout.models.slopes import measure_slopes
-from heldout.schema.exceptions import HeldoutError, ModelError
+from heldout.schema.exceptions import HeldoutError, ModelError, contained, describe
 from heldout.tables.cells import listed
 from heldout.tables.table import Table
-
-_MESSAGE_LENGTH = 500
 
 
 @dataclass(frozen=True)
@@ -95,15 +93,10 @@ class UserModel:
     @contextmanager
     def _blamed(self, when: str) -> Iterator[None]:
         try:
-            yield
+            with contained():
+                yield
         except Exception as error:
-            raise ModelError(f"The model {self.name} failed {when}. {describe_error(error)}") from error
-
-
-def describe_error(error: BaseException) -> str:
-    """Its type and message, on one line."""
-    message = " ".join(str(error).split())
-    return f"{type(error).__name__}: {message[:_MESSAGE_LENGTH]}{'…' * (len(message) > _MESSAGE_LENGTH)}"
+            raise ModelError(f"The model {self.name} failed {when}. {describe(error)}") from error
 
 
 def _typical_row(table: Table, name: str, rows: Ints) -> int:

@@ -1,9 +1,12 @@
 """The error that users see, and the help that goes with a mistyped name."""
 
-from collections.abc import Iterable
+import errno
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 _NAMES_LISTED = 12
+_MESSAGE_LENGTH = 500
 
 
 class HeldoutError(Exception):
@@ -18,6 +21,25 @@ class CannotMeasureError(Exception):
     """A measurement does not apply to this study. The message is the reason shown in the report."""
 
 
+class AbruptError(Exception):
+    """Stands in for what `except Exception` misses: a call of `sys.exit`, or a library's panic."""
+
+
+@contextmanager
+def contained() -> Iterator[None]:
+    """Only ordinary exceptions and Ctrl-C leave the block. Put it around code that is not ours."""
+    try:
+        yield
+    except (Exception, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        raise AbruptError(describe(error)) from error
+
+
+def is_full_disk(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else lists the choices."""
     by_folded = {choice.casefold(): choice for choice in known}
@@ -30,5 +52,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 def describe(error: BaseException) -> str:
     """An unexpected error in one line."""
-    text = " ".join(str(error).split())[:300]
-    return text if isinstance(error, HeldoutError) else f"{type(error).__name__}: {text}"
+    text = f"sys.exit({error.code!r}) was called." if isinstance(error, SystemExit) else str(error)
+    text = " ".join(text.split())
+    text = text[:_MESSAGE_LENGTH] + "…" * (len(text) > _MESSAGE_LENGTH)
+    return text if isinstance(error, HeldoutError | AbruptError) else f"{type(error).__name__}: {text}"

@@ -10,7 +10,7 @@ from narwhals.dependencies import is_pandas_dataframe
 from heldout._arrays import Bools, Floats, Ints
 from heldout.schema import words
 from heldout.schema.data import SplitKind
-from heldout.schema.exceptions import HeldoutError, describe
+from heldout.schema.exceptions import HeldoutError, contained, describe
 from heldout.split.folds import Fold
 from heldout.split.plan import Split
 from heldout.tables.table import Table
@@ -49,10 +49,10 @@ def split_by_splitter(splitter: Any, table: Table, target: Floats, groups: Ints 
             "or pairs of training and test positions. For a number of folds, use `folds`."
         )
     try:
-        pairs = [
-            (train, test) for train, test in islice(_pairs(splitter, table, target, groups), _MOST_FOLDS + 1)
-        ]
-    except (Exception, SystemExit) as error:
+        with contained():
+            given = islice(_pairs(splitter, table, target, groups), _MOST_FOLDS + 1)
+            pairs = [(train, test) for train, test in given]
+    except Exception as error:
         hint = " Name the groups with `same`." if groups is None and "groups" in str(error) else ""
         raise HeldoutError(f"{what} failed. {describe(error)}{hint}") from error
     _check_count(len(pairs), what)

@@ -12,7 +12,7 @@ import numpy as np
 from heldout._arrays import Floats
 from heldout.measure.study import Study
 from heldout.schema import own
-from heldout.schema.exceptions import HeldoutError, describe
+from heldout.schema.exceptions import HeldoutError, contained, describe
 from heldout.schema.gate import COSTS
 from heldout.stats.function_metric import function_metric
 from heldout.stats.metric import Metric
@@ -34,9 +34,9 @@ class _Guarded:
         extra = {"sample_weight": weights.copy()} if weights is not None and self.takes_weights else {}
         try:
             # We also try it on constants and resamples, and warnings about those would only puzzle.
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"), contained():
                 result = np.asarray(self.metric.function(actual.copy(), predicted.copy(), **extra))
-        except (Exception, SystemExit) as error:
+        except Exception as error:
             raise UndefinedError(f"The metric {self.metric.name} failed. {describe(error)}") from error
         if result.size != 1 or result.dtype.kind not in "iuf" or not math.isfinite(result.item()):
             gave = repr(result.item())[:40] if result.size == 1 else f"{result.size:,} values"

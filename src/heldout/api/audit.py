@@ -2,7 +2,7 @@
 
 from typing import Any, Unpack
 
-from heldout.api.boundary import guarded
+from heldout.api.boundary import discreet, guarded
 from heldout.api.config import combine
 from heldout.api.files import PathLike
 from heldout.api.inputs import files_read
@@ -35,5 +35,6 @@ def audit(data: Any, *, config: PathLike | None = None, **settings: Unpack[Audit
         raise HeldoutError(
             "A scheduler can run code here, so one named in a settings file needs `trust_model`."
         )
-    measured, live = run_audit(data, given, parsed)
-    return Report(judged("audit", measured), files_read(data, config, chosen), live)._under(rules)
+    with discreet(examples=parsed.examples):
+        measured, live = run_audit(data, given, parsed)
+        return Report(judged("audit", measured), files_read(data, config, chosen), live)._under(rules)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from heldout.schema.exceptions import AbruptError, HeldoutError, contained, is_full_disk
+from heldout.schema.exceptions import AbruptError, HeldoutError, contained, describe, is_full_disk
+from heldout.schema.privacy import hiding
 
 
 @contextmanager
@@ -18,3 +19,19 @@ def guarded() -> Iterator[None]:
         if not is_full_disk(error):
             raise
         raise HeldoutError(f"Could not write a temporary file: {error.strerror}. Free some space.") from error
+
+
+@contextmanager
+def discreet(*, examples: bool) -> Iterator[None]:
+    """With `examples` off, no message of the block quotes the data, and nor does an error's chain of causes."""
+    if examples:
+        yield
+        return
+    with hiding(True):
+        try:
+            with guarded():
+                yield
+        except HeldoutError as error:
+            raise error from None
+        except Exception as error:
+            raise HeldoutError(f"The work was stopped by {describe(error)}") from None

@@ -2,7 +2,7 @@
 
 from typing import Any, Unpack
 
-from heldout.api.boundary import guarded
+from heldout.api.boundary import discreet, guarded
 from heldout.api.config import combine
 from heldout.api.files import PathLike
 from heldout.api.inputs import files_read
@@ -27,5 +27,6 @@ def compare(data: Any, *, config: PathLike | None = None, **settings: Unpack[Com
     """
     chosen = combine(CompareSettings, config, settings)
     parsed, given, rules = parts_of(CompareSettings, chosen, settings, SIDES)
-    measured, live = run_comparison(data, given, parsed)
-    return Report(judged("compare", measured), files_read(data, config, chosen), live)._under(rules)
+    with discreet(examples=parsed.examples):
+        measured, live = run_comparison(data, given, parsed)
+        return Report(judged("compare", measured), files_read(data, config, chosen), live)._under(rules)

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from heldout.api.boundary import guarded
+from heldout.api.boundary import discreet, guarded
 from heldout.api.config import combine, named, text_of
 from heldout.api.files import PathLike, check_outputs, replacing
 from heldout.api.inputs import files_read
@@ -70,10 +70,11 @@ def overlap(
                 f"Cannot tell what to write to {parsed.clean}. End its name in one of {', '.join(_WRITERS)}."
             )
 
-    items = read_benchmark(benchmark, parsed.field)
-    files, notes = corpus_files(sources, aside=overlap_inputs(benchmark, [], config, chosen))
-    labels = list(map(text_of, sources))
-    record = judged("overlap", run_overlap(items, files, chosen.get("results"), parsed, labels, notes))
+    with discreet(examples=parsed.examples):
+        items = read_benchmark(benchmark, parsed.field)
+        files, notes = corpus_files(sources, aside=overlap_inputs(benchmark, [], config, chosen))
+        labels = list(map(text_of, sources))
+        record = judged("overlap", run_overlap(items, files, chosen.get("results"), parsed, labels, notes))
     if parsed.clean:
         _write_rows(
             items, [item.row for item in record.items if not item.flagged], Path(parsed.clean), benchmark

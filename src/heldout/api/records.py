@@ -13,6 +13,7 @@ from heldout.rules.overrides import Overrides
 from heldout.rules.own import replayed
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.gate import Gate
+from heldout.schema.privacy import as_stored
 
 
 def read(path: Path) -> Any:
@@ -51,7 +52,10 @@ def judged(name: str, measured: Any) -> Any:
 
 def regated(record: Any, gate: Mapping[str, Any]) -> Any:
     """The record under other gate settings. With none that differ, its stored findings stand."""
-    settings = record.settings.changed(Gate.parse(gate))
+    given = Gate.parse(gate)
+    if given.limit:
+        given = given.model_copy(update={"limit": as_stored(given.limit, record.settings.limit)})
+    settings = record.settings.changed(given)
     if dict(settings) == dict(record.settings):
         return record.model_copy(
             update={"stops": kind_named(record.kind).judge(record, record.findings)["stops"]}

@@ -15,6 +15,7 @@ from heldout.jobs.versions import versions
 from heldout.jobs.workers import is_dask_frame, workers_at
 from heldout.measure.description import describe_data, describe_sample, describe_split
 from heldout.measure.good.own_metric import check_own_metric
+from heldout.measure.private import without_private
 from heldout.schema.audit import Measurements
 from heldout.schema.settings import Settings
 from heldout.tasks import choose_task
@@ -58,4 +59,4 @@ def run_audit(data: Any, given: Given, settings: Settings) -> tuple[Measurements
             versions=versions(),
             **run_stages(task.stages, study, step),
         )
-        return measured, live_parts(study)
+        return without_private(measured, study), live_parts(study)

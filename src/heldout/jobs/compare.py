@@ -17,6 +17,7 @@ from heldout.measure.comparison import Duel
 from heldout.measure.description import describe_data, describe_split
 from heldout.measure.good.metrics import measure_metrics
 from heldout.measure.good.own_metric import check_own_metric
+from heldout.measure.private import without_private
 from heldout.measure.stage import Stage
 from heldout.measure.study import Study
 from heldout.measure.wrong.cost import measure_cost
@@ -82,7 +83,7 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
         versions=versions(),
         **results,
     )
-    return compared, live_parts(challenger, champion=champion.scored.predicted)
+    return without_private(compared, challenger), live_parts(challenger, champion=champion.scored.predicted)
 
 
 def _column(table: Table, side: str, given: Any) -> str | None:

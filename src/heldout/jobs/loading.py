@@ -72,7 +72,7 @@ def with_columns_of(table: Table, settings: S) -> S:
     if "time" in found and table.types[found["time"]] not in {"number", "time"}:
         raise HeldoutError(
             f"The time column '{found['time']}' holds neither numbers nor dates: it starts with "
-            f"'{table.first_value(found['time'])}'. If these are dates, give their `date_format`."
+            f"{table.first_value(found['time'])}. If these are dates, give their `date_format`."
         )
     return settings.model_copy(update=found)
 

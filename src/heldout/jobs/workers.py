@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import polars as pl
 
 from heldout.schema.exceptions import HeldoutError, contained
+from heldout.schema.privacy import hiding, is_hiding, revealed
 
 T = TypeVar("T")
 Scatter = Callable[[Any], Sequence[pl.DataFrame]]
@@ -56,7 +57,7 @@ class Workers:
     def _stream(self, work: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
         pool = ThreadPoolExecutor(_PARTITIONS_AT_ONCE)
         try:
-            yield from pool.map(work, items)
+            yield from pool.map(partial(_call, _Sealed(work)), items)
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -114,7 +115,7 @@ class DaskWorkers(Workers):
                 return list(self._client.gather(futures))
         except Exception as error:
             if type(error).__module__.startswith("distributed") or isinstance(error, OSError):
-                raise HeldoutError(f"The cluster could not finish the work: {error}") from None
+                raise HeldoutError(f"The cluster could not finish the work: {revealed(str(error))}") from None
             raise
 
     @contextmanager
@@ -167,14 +168,14 @@ def _configured_client() -> Any:
 
 
 class _Sealed:
-    """Keeps Dask from taking a function that is only passed along for one that it should call."""
+    """Work for another thread or process. Dask would take a bare function for one that it should call."""
 
     def __init__(self, work: Callable[[Any], Any]) -> None:
-        self.work = work
+        self.work, self.is_hiding = work, is_hiding()
 
 
 def _call(sealed: _Sealed, item: Any) -> Any:
-    with contained():  # or else it would end the worker
+    with hiding(sealed.is_hiding), contained():  # An exit would end the worker.
         return sealed.work(item)
 
 

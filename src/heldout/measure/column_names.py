@@ -4,6 +4,9 @@ import re
 
 _ID_WORDS = {"id", "key", "serial", "uid", "uuid"}
 _THING_WORDS = _ID_WORDS | {"#", "customer", "guid", "name", "patient", "subject", "user"}
+_PERSON = re.compile(
+    r"(account|address|mail|phone|ssn|surname|username)[\W_]?(no|num|number)?$", re.IGNORECASE
+)
 _ROW_ID = re.compile(rf"(?i:(^|[^a-z])({'|'.join(sorted(_ID_WORDS))}|index)$|^id[^a-z])|[a-z](Id|ID)$")
 
 
@@ -15,6 +18,11 @@ def name_words(name: str) -> set[str]:
 def names_a_thing(name: str) -> bool:
     """As patient_id and car name do."""
     return bool(name_words(name) & _THING_WORDS)
+
+
+def names_a_person(name: str) -> bool:
+    """As email and phone_number do, and email_count does not."""
+    return bool(_PERSON.search(name))
 
 
 def names_a_row(name: str) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+from heldout.schema.privacy import is_hiding
+
 _NAMES_LISTED = 12
 _MESSAGE_LENGTH = 500
 
@@ -52,7 +54,12 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 def describe(error: BaseException) -> str:
     """An unexpected error in one line."""
+    is_ours = isinstance(error, HeldoutError | AbruptError)
+    if is_hiding() and not is_ours:
+        return (
+            f"{type(error).__name__}, whose message may quote the data and is hidden, as `examples` is off."
+        )
     text = f"sys.exit({error.code!r}) was called." if isinstance(error, SystemExit) else str(error)
     text = " ".join(text.split())
     text = text[:_MESSAGE_LENGTH] + "…" * (len(text) > _MESSAGE_LENGTH)
-    return text if isinstance(error, HeldoutError | AbruptError) else f"{type(error).__name__}: {text}"
+    return text if is_ours else f"{type(error).__name__}: {text}"

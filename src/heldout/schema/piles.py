@@ -9,12 +9,12 @@ class Spike(Record):
     """One value that many rows share, far from all the others."""
 
     column: str
-    value: float
+    value: float | None  # None, like `low` and `high`, for a key column when the data is private
     rows: int
     share: float
     distance: float  # from the nearest other value, in spans of the middle 98% of the others
-    low: float  # the others' 1st percentile
-    high: float  # and their 99th
+    low: float | None  # the others' 1st percentile
+    high: float | None  # and their 99th
     looks_like_code: bool  # all nines, or negative where nothing else is
 
 

@@ -122,7 +122,9 @@ class Settings(Gate, Splitting):
         dict[str, Annotated[Literal["up", "down", "matters", "irrelevant"], Word]], BeforeValidator(pairs)
     ] = Field({}, description="What you know of a column's effect: up, down, matters or irrelevant.")
     scheduler: str | None = Field(None, description="The address of a Dask scheduler, to run the work on.")
-    examples: bool = Field(True, description="Show example rows. Turn it off for private data.")
+    examples: bool = Field(
+        True, description="Show example rows and quote cells. Turn it off for private data."
+    )
 
     @property
     def prediction_columns(self) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from heldout._arrays import Bools, Floats, Ints
 from heldout.schema import words
 from heldout.schema.data import SplitKind
 from heldout.schema.exceptions import HeldoutError, contained, describe
+from heldout.schema.privacy import revealed
 from heldout.split.folds import Fold
 from heldout.split.plan import Split
 from heldout.tables.table import Table
@@ -29,7 +30,7 @@ def split_by_column(table: Table, name: str) -> Split:
     labels = np.setdiff1d(values, [_ALWAYS_TRAINING])
     if (labels % 1).any():
         raise HeldoutError(
-            f"{what} holds {words.exact(labels[labels % 1 > 0][0])}. Give whole numbers or labels."
+            f"{what} holds {revealed(words.exact(labels[labels % 1 > 0][0]))}. Give whole numbers or labels."
         )
     _check_count(len(labels), what)
     folds = {

@@ -10,6 +10,7 @@ from heldout._arrays import Ints
 from heldout.schema.data import SplitKind
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.options import is_object
+from heldout.schema.privacy import revealed
 from heldout.schema.settings import Splitting
 from heldout.split import folds
 from heldout.split.folds import Fold
@@ -100,7 +101,7 @@ def _by_time(table: Table, settings: Splitting, fold_count: int | None) -> list[
         first, last = (table.frame[settings.time][int(row)] for row in (times.argmin(), times.argmax()))
         raise HeldoutError(
             f"`test_from` {settings.test_from} leaves no {'test' if start > times.max() else 'training'} rows: "
-            f"'{settings.time}' runs from {first} to {last}. Choose a value in between."
+            f"'{settings.time}' runs from {revealed(f'{first} to {last}')}. Choose a value in between."
         )
     return [folds.time_fold(times, settings.test_size, start, gap)]
 
@@ -110,8 +111,9 @@ def sides_by_column(table: Table, name: str) -> Fold:
     train, test = (side == "train").to_numpy(), (side == "test").to_numpy()
     if len(stray := np.flatnonzero(~train & ~test)):
         row = int(stray[0])
+        found = revealed(f"'{side[row]}'")
         raise HeldoutError(
             f"The split column '{name}' must hold only train and test, but {table.places.describe(row)} has "
-            f"'{side[row]}'. Relabel or remove such rows."
+            f"{found}. Relabel or remove such rows."
         )
     return Fold(np.flatnonzero(train), np.flatnonzero(test))

@@ -6,6 +6,7 @@ import polars as pl
 
 from heldout.schema.base import ColumnType
 from heldout.schema.exceptions import HeldoutError
+from heldout.schema.privacy import revealed
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells, as_text, from_objects, listed, matching, quoted, sampled
@@ -53,7 +54,7 @@ class Typist:
 
     def _example(self, text: pl.Series, where: pl.Series) -> str:
         row = where.arg_true()[0]
-        return f"{quoted(text[row])} on {self.cells.places.describe(row)}"
+        return f"{revealed(quoted(text[row]))} on {self.cells.places.describe(row)}"
 
     def _refusal(self, text: pl.Series, where: pl.Series, problem: str) -> HeldoutError:
         found = f"The column '{text.name}' of {self.cells.source} has {self._example(text, where)}"
@@ -95,7 +96,7 @@ class Typist:
     def _note_markers(self, text: pl.Series, missing: pl.Series) -> None:
         if missing.any():
             markers = as_text(text.filter(missing).unique().sort()).to_list()
-            self._decide(text, f"Read {listed(markers)} as missing")
+            self._decide(text, f"Read {revealed(listed(markers))} as missing")
 
     def _as_codes(self, column: pl.Series) -> pl.Series:
         text = self._stripped(as_text(column))
@@ -160,7 +161,8 @@ class Typist:
         if not self._only_strays(text, numbers):
             return None
         if readings.unit:
-            how = "as fractions (40% is 0.4)" if readings.unit == "%" else f"without {quoted(readings.unit)}"
+            unit = revealed(quoted(readings.unit))
+            how = "as fractions (40% is 0.4)" if readings.unit == "%" else f"without {unit}"
             self._decide(text, f"Read as numbers {how}")
         return whole if whole.count() == numbers.count() else numbers
 

@@ -20,6 +20,7 @@ from typing import IO, Any
 import polars as pl
 
 from heldout.schema.exceptions import HeldoutError, suggestion
+from heldout.schema.privacy import revealed
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells, column_names, counted, joined_places, listed, one_after_another
@@ -65,7 +66,7 @@ def read_files(source: str | PathLike[str], reading: Reading, target: str | None
             name = file.name if len({other.name for other in files}) == len(files) else str(file)
             parts.append(_read_bytes(file.read_bytes(), name, reading, target, as_typed))
     except (OSError, *_DAMAGED) as error:
-        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        reason = getattr(error, "strerror", None) or revealed(str(error).partition("\n")[0])
         raise HeldoutError(f"{name} cannot be read ({reason}). Check the file, or export it again.") from None
     return parts[0] if len(parts) == 1 else _joined(parts, Path(source).name)
 

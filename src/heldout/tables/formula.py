@@ -7,6 +7,7 @@ import polars as pl
 
 from heldout._arrays import Floats, Ints
 from heldout.schema.exceptions import HeldoutError
+from heldout.schema.privacy import revealed
 from heldout.tables.table import Table, fold_name
 
 LONGEST_FORMULA = 2000
@@ -49,7 +50,9 @@ def evaluate(text: str, setting: str, table: Table, rows: Ints, extra: Mapping[s
     try:
         return pl.DataFrame(columns).with_columns(formula.alias(_VALUE))[_VALUE]
     except pl.exceptions.PolarsError as error:
-        raise HeldoutError(f"`{setting}` cannot be worked out: {_first_line(error)}. {_HINT}") from None
+        raise HeldoutError(
+            f"`{setting}` cannot be worked out: {revealed(_first_line(error))}. {_HINT}"
+        ) from None
 
 
 def _first_line(error: Exception) -> str:

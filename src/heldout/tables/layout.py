@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median, mode
 
 from heldout.schema.exceptions import HeldoutError
+from heldout.schema.privacy import revealed
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import listed, quoted
@@ -109,17 +110,16 @@ def find_layout(
         if not reading.names:
             line, cells = rows[start]
             raise HeldoutError(
-                f"{source} seems to have no header: {unit} {line} holds values ({listed(cells)}). "
+                f"{source} seems to have no header: {unit} {line} holds values ({revealed(listed(cells))}). "
                 f"Give its {len(shape.used)} column names in `names`, or set `header_line` if it has one."
             )
     notes = []
     if skipped:
         what = f"{skipped} {unit}s above the table, from" if skipped > 1 else f"a {unit} above the table:"
-        notes.append(f"Skipped {what} {quoted(' '.join(rows[0][1]))}.")
+        notes.append(f"Skipped {what} {revealed(quoted(' '.join(rows[0][1])))}.")
     if header is not None and start + 1 < len(rows) and _is_units(rows[start][1], shape):
-        notes.append(
-            f"Skipped a row of units: {unit} {rows[start][0]} ({listed([*filter(None, rows[start][1])])})."
-        )
+        units = revealed(listed([*filter(None, rows[start][1])]))
+        notes.append(f"Skipped a row of units: {unit} {rows[start][0]} ({units}).")
         start += 1
     if start == len(rows):
         raise HeldoutError(f"{source} has column names but no rows. Check the export.")

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from heldout.schema.exceptions import HeldoutError
+from heldout.schema.privacy import revealed
 from heldout.schema.reading import Reading
 from heldout.tables.cells import counted, listed, sentences
 from heldout.tables.columns import Typist
@@ -138,5 +139,5 @@ def _hive_columns(files: list[Path], stored: pl.Schema, label: str) -> pl.Schema
 
 
 def _unreadable(label: str, error: BaseException) -> HeldoutError:
-    reason = str(error).partition("\n")[0][:200]
+    reason = revealed(str(error).partition("\n")[0][:200])
     return HeldoutError(f"The partition {label} cannot be read ({reason}). Restore it, or write it again.")

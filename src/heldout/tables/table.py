@@ -12,6 +12,7 @@ import polars as pl
 from heldout._arrays import Floats, Ints
 from heldout.schema.base import ColumnType
 from heldout.schema.exceptions import HeldoutError, suggestion
+from heldout.schema.privacy import revealed
 from heldout.schema.reading import Reading
 
 _MICROSECONDS_A_DAY = 86_400e6
@@ -96,13 +97,13 @@ class Table:
             raise HeldoutError(f"The {setting} column '{name}' is empty. Name another.")
         if self.types[name] != "number":
             raise HeldoutError(
-                f"The {setting} column '{name}' holds values such as '{self.first_value(name)}'.{why} "
+                f"The {setting} column '{name}' holds values such as {self.first_value(name)}.{why} "
                 "Name a column of numbers."
             )
 
     def first_value(self, name: str) -> str:
         """To quote in a message."""
-        return str(self.frame[name].drop_nulls().first())[:40]
+        return revealed(f"'{str(self.frame[name].drop_nulls().first())[:40]}'")
 
     def take(self, rows: Ints) -> "Table":
         native = self.native.take(rows) if self.native else None

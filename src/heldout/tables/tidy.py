@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from heldout.schema.privacy import revealed
 from heldout.tables.cells import Cells, as_text, column_names, listed, quoted
 from heldout.tables.layout import Layout, Shape, count_filled, is_figure, is_remark, is_word
 from heldout.tables.numbers import read_numbers
@@ -97,9 +98,8 @@ def _without_foot(cells: Cells, names: list[str], shape: Shape) -> Cells:
             end, what = at, "a remark beneath the table"
         elif _summary_label(values) is None:  # a mean beneath a total goes if that total does
             break
-        found.append(
-            f"Skipped {what}: {cells.places.describe(at)} ({quoted(next(filter(None, values), ''))})."
-        )
+        first = revealed(quoted(next(filter(None, values), "")))
+        found.append(f"Skipped {what}: {cells.places.describe(at)} ({first}).")
     cells = cells.noting(*reversed(found[: height - end]))
     places = replace(cells.places, source=cells.places.source[:end], number=lines[:end])
     return replace(cells, frame=cells.frame.head(end), places=places)

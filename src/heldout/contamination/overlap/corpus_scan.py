@@ -4,7 +4,9 @@ import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -108,8 +110,9 @@ def _in_order(
     """Unlike a pool's `map`, this reads only a little ahead."""
     waiting: deque[Future[Sightings]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for block in blocks:
-            waiting.append(pool.submit(work, *block))
+        for number, block in blocks:
+            # The context tells the thread whether its errors may quote the data.
+            waiting.append(pool.submit(copy_context().run, partial(work, number, block)))
             if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
         while waiting:

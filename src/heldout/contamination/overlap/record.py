@@ -41,7 +41,9 @@ class OverlapSettings(Gate):
     )
     clean: str | None = Field(None, description="A file to write the items that are not flagged to.")
     scheduler: str | None = Field(None, description="The address of a Dask scheduler, to run the work on.")
-    examples: bool = Field(True, description="Show example rows. Turn it off for private data.")
+    examples: bool = Field(
+        True, description="Show example rows and quote cells. Turn it off for private data."
+    )
 
     @model_validator(mode="after")
     def _semantic_has_a_level(self) -> Self:

@@ -18,6 +18,7 @@ import polars as pl
 from heldout.contamination.reading.corpus import UNPACKING_ERRORS, CorpusFile
 from heldout.contamination.reading.documents import Documents
 from heldout.schema.exceptions import HeldoutError
+from heldout.schema.privacy import revealed
 from heldout.tables.cells import listed, matching
 
 Block = Callable[[], Documents]
@@ -64,7 +65,7 @@ def _explained(file: CorpusFile) -> Iterator[None]:
     try:
         yield
     except (OSError, zlib.error, pl.exceptions.PolarsError, *UNPACKING_ERRORS) as error:
-        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
+        reason = getattr(error, "strerror", None) or revealed(str(error).partition("\n")[0][:200])
         raise HeldoutError(f"{file.name} cannot be read ({reason}). Restore it, or write it again.") from None
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from heldout.schema.exceptions import HeldoutError
+from heldout.schema.privacy import revealed
 
 _LOG_NAME = re.compile(r"samples_(.+?)(_\d{4}-\d\d-\d\dT[\d.-]+)?\.jsonl")
 _USUAL_METRICS = ("exact_match", "acc", "acc_norm")
@@ -72,7 +73,7 @@ def read_answers(path: Path, score: str | None) -> tuple[dict[str, float], str]:
                 ) from None
             except (ValueError, TypeError, AttributeError, RecursionError) as error:
                 raise HeldoutError(
-                    f"{path} line {number} is not a sample with a score ({error}). Mend it."
+                    f"{path} line {number} is not a sample with a score ({revealed(str(error))}). Mend it."
                 ) from None
     if not answers or not all(0 <= answer <= 1 for answer in answers.values()):
         raise HeldoutError(

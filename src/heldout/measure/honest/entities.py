@@ -47,6 +47,21 @@ class Entity:
 
 def find_entities(study: Study, distinct_rows: Ints, ignore: set[str]) -> list[Entity]:
     """The likeliest keys, best first. Copied rows would make every column look like one, so leave them out."""
+    return _one_of_each(_candidates(study, distinct_rows, ignore))
+
+
+def key_columns(study: Study) -> set[str]:
+    """Every column that identifies a thing by itself, and not only the best one for each."""
+    times = {
+        name for name, kind in study.table.types.items() if kind == "time" or name == study.settings.time
+    }
+    found = _candidates(study, np.arange(len(study.table)), times)
+    # A measurement that is constant within a thing, such as its age, points at it but does not name it.
+    keys = [*_one_of_each(found), *(entity for entity in found if entity.is_label)]
+    return {entity.columns[0] for entity in keys if len(entity.columns) == 1}
+
+
+def _candidates(study: Study, distinct_rows: Ints, ignore: set[str]) -> list[Entity]:
     rows = study.sampler.draw(distinct_rows, _ROWS, "finding recurring things")
     search = _Search(study, study.sampler.random("entities").permutation(rows))
     keys = [name for name in search.codes if name not in ignore]
@@ -55,7 +70,7 @@ def find_entities(study: Study, distinct_rows: Ints, ignore: set[str]) -> list[E
     if not entities:
         pairs = (search.examine(pair) for pair in combinations(search.worth_pairing(keys, singles), 2))
         entities = [entity for entity in pairs if entity and search.identifies(entity)]
-    return _one_of_each(entities)
+    return entities
 
 
 class _Search:

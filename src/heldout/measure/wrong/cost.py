@@ -13,6 +13,7 @@ from heldout.measure.summed import Summary, Summed
 from heldout.schema import words
 from heldout.schema.cost import Cost
 from heldout.schema.exceptions import CannotMeasureError, HeldoutError
+from heldout.schema.privacy import revealed
 from heldout.tables.formula import evaluate
 
 
@@ -59,7 +60,8 @@ def costs_of(study: Study, predicted: Floats) -> Floats:
         formula, "cost", study.table, scored.rows, {"actual": scored.actual, "predicted": predicted}
     )
     if not (values.dtype.is_numeric() or values.dtype == pl.Boolean):
-        raise HeldoutError(f"`cost` gives values such as '{values[0]}'. It must give a number for each row.")
+        found = revealed(f"'{values[0]}'")
+        raise HeldoutError(f"`cost` gives values such as {found}. It must give a number for each row.")
     costs = values.cast(pl.Float64).to_numpy()
     if len(bad := np.flatnonzero(~np.isfinite(costs))):
         places = [study.table.places.describe(int(row)) for row in np.sort(scored.rows[bad])[:4]]

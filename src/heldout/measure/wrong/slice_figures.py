@@ -14,6 +14,7 @@ from heldout.measure.summed import Summary
 from heldout.measure.wrong.conditions import label_of, meets
 from heldout.measure.wrong.cost import row_costs
 from heldout.schema.exceptions import HeldoutError
+from heldout.schema.privacy import revealed
 from heldout.schema.slices import Condition, Slice
 from heldout.stats.scores import UndefinedError
 from heldout.tables.formula import evaluate
@@ -102,8 +103,9 @@ def _rows_where(study: Study, text: str) -> Bools:
     extra = {"actual": scored.actual, "predicted": scored.predicted}
     holds = evaluate(text, "slice", study.table, scored.rows, extra)
     if holds.dtype != pl.Boolean:
+        found = revealed(f"'{holds[0]}'")
         raise HeldoutError(
-            f"`slice` '{text}' gives values such as '{holds[0]}', not true or false. "
+            f"`slice` '{text}' gives values such as {found}, not true or false. "
             "Give a condition, such as age > 60, or the name of a column."
         )
     return holds.fill_null(False).to_numpy()

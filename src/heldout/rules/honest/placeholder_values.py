@@ -2,6 +2,7 @@ from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.piles import Spike
+from heldout.schema.privacy import HIDDEN
 
 
 @rule("honest", needs=["spikes"], quantity="distance from the other values, in their span", threshold=3)
@@ -21,7 +22,7 @@ def placeholder_values(m: Measurements, threshold: float) -> Outcomes:
     """
     alarming = [spike for spike in m.spikes if spike.looks_like_code or spike.distance >= threshold]
     spikes = alarming or m.spikes
-    values = list(dict.fromkeys(words.exact(spike.value) for spike in spikes))
+    values = list(dict.fromkeys(map(_value, spikes)))
     remedy = f"If that means unknown, read it as missing: {words.flag('missing', *values)}."
     return [
         Outcome(
@@ -33,15 +34,21 @@ def placeholder_values(m: Measurements, threshold: float) -> Outcomes:
             remedy=remedy,
         )
         for value in values
-        if (same := [spike for spike in spikes if words.exact(spike.value) == value])
+        if (same := [spike for spike in spikes if _value(spike) == value])
     ] or Outcome("pass", "No column has a pile of rows at an implausible value.")
+
+
+def _value(spike: Spike) -> str:
+    return HIDDEN if spike.value is None else words.exact(spike.value)
 
 
 def _summary(spikes: list[Spike]) -> str:
     spike, *others = spikes
-    low, high = (words.exact(float(f"{end:.3g}")) for end in (spike.low, spike.high))
+    low, high = (
+        HIDDEN if end is None else words.exact(float(f"{end:.3g}")) for end in (spike.low, spike.high)
+    )
     also = f" The same value stands out in {words.listing([s.column for s in others])}." if others else ""
     return (
-        f"{spike.column} is {words.exact(spike.value)} in {words.count(spike.rows, 'row')} "
+        f"{spike.column} is {_value(spike)} in {words.count(spike.rows, 'row')} "
         f"({words.percent(spike.share)}), while its other values run from about {low} to {high}.{also}"
     )

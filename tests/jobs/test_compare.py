@@ -63,13 +63,13 @@ def test_cost_can_decide_against_the_metric():
     assert compare(table, cost=cost, decide_by="cost").decision == "keep"
 
 
-def test_only_rows_that_both_predict_are_scored():
+def test_only_rows_that_both_predict_are_paired():
     row = pl.int_range(pl.len())
     report = compare(
         TABLE.with_columns(old=pl.when(row >= 100).then("old"), new=pl.when(row < 1900).then("new"))
     )
     kept = TABLE[100:1900]
-    assert report.split.test_rows == 1800
+    assert (report.split.test_rows, report.paired_rows) == (1900, 1800)
     assert report.standing.champion.value == pytest.approx(root_mean_squared_error(kept["y"], kept["old"]))
 
 

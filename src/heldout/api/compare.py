@@ -2,9 +2,10 @@
 
 from typing import Any, Unpack
 
-from heldout.api.audit import files_read
+from heldout.api.boundary import discreet, guarded
 from heldout.api.config import combine
 from heldout.api.files import PathLike
+from heldout.api.inputs import files_read
 from heldout.api.keywords import CompareKeywords
 from heldout.api.own_parts import parts_of
 from heldout.api.records import judged
@@ -13,6 +14,7 @@ from heldout.jobs.compare import SIDES, run_comparison
 from heldout.schema.settings import CompareSettings
 
 
+@guarded()
 def compare(data: Any, *, config: PathLike | None = None, **settings: Unpack[CompareKeywords]) -> Report:
     """Decide whether `challenger` should replace `champion`, from their scores on the same rows.
 
@@ -26,5 +28,6 @@ def compare(data: Any, *, config: PathLike | None = None, **settings: Unpack[Com
     """
     chosen = combine(CompareSettings, config, settings)
     parsed, given, rules = parts_of(CompareSettings, chosen, settings, SIDES)
-    measured, live = run_comparison(data, given, parsed)
-    return Report(judged("compare", measured), files_read(data, config, chosen), live)._under(rules)
+    with discreet(examples=parsed.examples):
+        measured, live = run_comparison(data, given, parsed)
+        return Report(judged("compare", measured), files_read(data, config, chosen), live)._under(rules)

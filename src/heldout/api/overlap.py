@@ -8,8 +8,10 @@ from typing import Any, Unpack
 
 import polars as pl
 
+from heldout.api.boundary import discreet, guarded
 from heldout.api.config import combine, named, text_of
 from heldout.api.files import PathLike, check_outputs, replacing
+from heldout.api.inputs import files_read
 from heldout.api.keywords import OverlapKeywords
 from heldout.api.kinds import check_rule_names
 from heldout.api.records import judged
@@ -35,6 +37,7 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
 }
 
 
+@guarded()
 def overlap(
     benchmark: Any, corpus: Any, *, config: PathLike | None = None, **settings: Unpack[OverlapKeywords]
 ) -> Report:
@@ -67,10 +70,11 @@ def overlap(
                 f"Cannot tell what to write to {parsed.clean}. End its name in one of {', '.join(_WRITERS)}."
             )
 
-    items = read_benchmark(benchmark, parsed.field)
-    files, notes = corpus_files(sources, aside=overlap_inputs(benchmark, [], config, chosen))
-    labels = list(map(text_of, sources))
-    record = judged("overlap", run_overlap(items, files, chosen.get("results"), parsed, labels, notes))
+    with discreet(examples=parsed.examples):
+        items = read_benchmark(benchmark, parsed.field)
+        files, notes = corpus_files(sources, aside=overlap_inputs(benchmark, [], config, chosen))
+        labels = list(map(text_of, sources))
+        record = judged("overlap", run_overlap(items, files, chosen.get("results"), parsed, labels, notes))
     if parsed.clean:
         _write_rows(
             items, [item.row for item in record.items if not item.flagged], Path(parsed.clean), benchmark
@@ -82,9 +86,10 @@ def overlap_inputs(
     benchmark: Any, corpus: Sequence[Any], config: PathLike | None, settings: Mapping[str, Any]
 ) -> list[Path]:
     """Every file that a search with these settings reads."""
-    results = settings.get("results")
+    model = settings.get("embedding_model")
+    weights = Path(model).expanduser().rglob("*") if isinstance(model, str | os.PathLike) else ()
     texts = [path for source in corpus if isinstance(source, str | os.PathLike) for path in expanded(source)]
-    return [*input_files(benchmark), *input_files(results), *log_files(results), *input_files(config), *texts]
+    return [*files_read(benchmark, config, settings), *log_files(settings.get("results")), *weights, *texts]
 
 
 def _write_rows(items: Benchmark, rows: Sequence[int], path: Path, source: Any) -> None:

@@ -18,6 +18,7 @@ from heldout.measure.description import describe_data, describe_split
 from heldout.measure.good.metrics import measure_metrics
 from heldout.measure.good.own_metric import check_own_metric
 from heldout.measure.honest.exposure import measure_exposure
+from heldout.measure.private import without_private
 from heldout.measure.retrials import measure_retrials
 from heldout.measure.stage import Stage
 from heldout.measure.study import Study
@@ -107,7 +108,7 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
         versions=versions(),
         **results,
     )
-    return compared, live_parts(challenger, champion=theirs)
+    return without_private(compared, challenger), live_parts(challenger, champion=theirs)
 
 
 def _column(table: Table, side: str, given: Any) -> str | None:

@@ -1,15 +1,16 @@
 """Models that are named: by a file's path, or as module:name. Nothing here runs code without leave."""
 
 import importlib
+import importlib.util
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.machinery import PathFinder
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from heldout.models.user import describe_error
-from heldout.schema.exceptions import HeldoutError, suggestion
+from heldout.schema.exceptions import HeldoutError, contained, describe, suggestion
 
 _PICKLE_SUFFIXES = {".pkl", ".pickle", ".joblib", ".sav"}
 _HEAD_BYTES = 256
@@ -37,7 +38,7 @@ def load_model(path: Path, *, trust: bool) -> Any:
     except Exception as error:
         raise HeldoutError(
             f"The `model` file '{path}' could not be loaded. Check that it is whole, and that the libraries "
-            f"that saved it are installed. {describe_error(error)}"
+            f"that saved it are installed. {describe(error)}"
         ) from error
     raise HeldoutError(
         f"The `model` file '{path}' is in no known format. "
@@ -52,12 +53,12 @@ def import_named(spec: str, setting: str, *, allowed: bool) -> Any:
         )
     module_name, _, name = spec.partition(":")
     try:
-        with _working_folder_importable():
+        with _working_folder_importable(), contained():
             module = importlib.import_module(module_name.removesuffix(".py"))
-    except (Exception, SystemExit) as error:
+    except Exception as error:
         raise HeldoutError(
             f"The `{setting}` '{spec}' could not be imported. Its module must be installed or in the working "
-            f"folder, and must import cleanly. {describe_error(error)}"
+            f"folder, and must import cleanly. {describe(error)}"
         ) from error
     try:
         return attrgetter(name)(module)
@@ -67,6 +68,21 @@ def import_named(spec: str, setting: str, *, allowed: bool) -> Any:
             f"`{setting}` names '{name}', which the module '{module_name}' does not have. "
             + suggestion(name, public)
         ) from None
+
+
+def module_files(spec: str) -> list[Path]:
+    """The files of the module in module:name and of the packages around it, found without importing any."""
+    module_name, colon, _ = spec.partition(":")
+    if not colon:
+        return []
+    top, *inner = module_name.removesuffix(".py").split(".")
+    with _working_folder_importable(), suppress(ImportError, ValueError):
+        found = [importlib.util.find_spec(top)]  # Given a dotted name, it would import the packages.
+        for part in inner:
+            folders = found[-1].submodule_search_locations if found[-1] else None
+            found.append(PathFinder.find_spec(part, list(folders or ())))
+        return [Path(each.origin) for each in found if each and each.origin and each.has_location]
+    return []
 
 
 def _load_skops(path: Path, trust: bool) -> Any:
@@ -80,7 +96,7 @@ def _load_skops(path: Path, trust: bool) -> Any:
         )
     if not unknown:
         return skops.load(path, trusted=flagged)
-    with _working_folder_importable():
+    with _working_folder_importable(), contained():
         return skops.load(path, trusted=flagged)
 
 
@@ -92,7 +108,7 @@ def _load_pickle(path: Path, trust: bool) -> Any:
         )
     import joblib
 
-    with _working_folder_importable():
+    with _working_folder_importable(), contained():
         return joblib.load(path)
 
 

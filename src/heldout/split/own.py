@@ -10,7 +10,8 @@ from narwhals.dependencies import is_pandas_dataframe
 from heldout._arrays import Bools, Floats, Ints
 from heldout.schema import words
 from heldout.schema.data import SplitKind
-from heldout.schema.exceptions import HeldoutError, describe
+from heldout.schema.exceptions import HeldoutError, contained, describe
+from heldout.schema.privacy import revealed
 from heldout.split.folds import Fold
 from heldout.split.plan import Split
 from heldout.tables.table import Table
@@ -33,7 +34,7 @@ def split_by_column(table: Table, name: str) -> Split:
     labels = np.setdiff1d(values, [_ALWAYS_TRAINING])
     if (labels % 1).any():
         raise HeldoutError(
-            f"{what} holds {words.exact(labels[labels % 1 > 0][0])}. Give whole numbers or labels."
+            f"{what} holds {revealed(words.exact(labels[labels % 1 > 0][0]))}. Give whole numbers or labels."
         )
     _check_count(len(labels), what)
     folds = {
@@ -57,10 +58,10 @@ def split_by_splitter(splitter: Any, table: Table, target: Floats, groups: Ints 
             "or pairs of training and test positions. For a number of folds, use `folds`."
         )
     try:
-        pairs = [
-            (train, test) for train, test in islice(_pairs(splitter, table, target, groups), _MOST_FOLDS + 1)
-        ]
-    except (Exception, SystemExit) as error:
+        with contained():
+            given = islice(_pairs(splitter, table, target, groups), _MOST_FOLDS + 1)
+            pairs = [(train, test) for train, test in given]
+    except Exception as error:
         hint = " Name the groups with `same`." if groups is None and "groups" in str(error) else ""
         if not hasattr(splitter, "split"):
             hint = " Give a list of (train, test) pairs. For a fold number a row, use folds:COLUMN."

@@ -89,7 +89,7 @@ def test_a_large_test_is_searched_on_a_sample_and_totalled_on_every_row():
     study = study_of(columns, errors)
     (found,) = measure_slices(study)
     assert (found.label, found.rows) == ("a ≥ 1", (columns["a"] >= 1).sum())
-    assert study.samples["slice search"].of == 50_000
+    assert [sample.of for sample in study.sampler.samples if sample.purpose == "slice search"] == [50_000]
 
 
 def test_a_challenger_is_worse_only_where_it_is():

@@ -30,7 +30,8 @@ def trained_on_test(m: Measurements, threshold: float) -> Outcomes:
     What: A fitted model that is used as it stands is set against clones of it: honest ones, fitted on the training
     rows with several seeds, and an exposed one, fitted on the test rows too. It is a `fail` when the model gives
     the exposed clone's predictions, or clearly beats every honest clone and does about as well as the exposed one.
-    What it says of its training size counts too. If the test rows gain it under 2%, it is a `warn`. A test table of your own that is mostly training rows is a
+    What it says of its training size counts too. If the test rows gain it under 2%, it is a `warn`.
+    A test table of your own that is mostly training rows is a
     `fail`. Predictions that cannot be made again get a `warn`, as a doubt, when they are far below the noise floor.
 
     Why: A model recalls the rows that it learned from. Its score on them says nothing of new ones.

@@ -11,6 +11,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import heldout
+from benchmarks import exposure
 from heldout.api.kinds import every_rule
 from heldout.tasks.regression import stages as job
 from tests.simulated.audits import FAULTS, SOUND, false_alarms, faulty
@@ -81,4 +82,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with Parallel(n_jobs=-1) as parallel:
         seeds = range(options.first_seed, options.first_seed + options.runs)
-        main(seeds, lambda name: any(text in name for text in options.only), parallel)
+        if options.only != ["trained-on-test"]:
+            main(seeds, lambda name: any(text in name for text in options.only), parallel)
+        if options.only in ([""], ["trained-on-test"]):
+            exposure.main(parallel, seeds[:3])

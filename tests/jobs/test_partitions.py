@@ -139,6 +139,35 @@ def test_a_small_test_table_copied_from_training_is_caught(tmp_path, too_large):
     assert report.sampled.rows < 4600
 
 
+def test_copies_beside_a_declared_key_get_the_finding_that_they_get_in_memory(tmp_path, too_large):
+    table = linear_table(12_000).with_columns(p=3 * pl.col("a") - 2 * pl.col("b"))
+    table = pl.concat([table, table[:300]]).with_row_index("id")
+    table = table.with_columns(
+        side=pl.when(pl.col("id") < 10_000).then(pl.lit("train")).otherwise(pl.lit("test"))
+    )
+    on_disk, in_memory = (
+        finding(audit(data, prediction="p", split="column:side", same="id"), "twins-across-split")
+        for data in (write(table, tmp_path / "log"), table)
+    )
+    assert (on_disk.status, on_disk.observed) == (in_memory.status, 300)
+    assert "twin of 300 of the 2,300 test rows" in on_disk.summary
+
+
+def test_lost_rows_are_counted_as_in_memory_even_where_a_partition_is_lost_whole(tmp_path, too_large):
+    row = pl.int_range(pl.len())
+    table = TABLE.with_columns(
+        p=pl.when(row == 7).then(np.inf).when((row // 2500 != 1) & (pl.col("region") != "east")).then("p")
+    )
+    settings = {"prediction": "p", "limit": {"mae where region": 5}}
+    on_disk, in_memory = (audit(data, **settings) for data in (write(table, tmp_path / "log"), table))
+    ours, theirs = (r.ledger.model_dump(exclude={"at_worst", "slices"}) for r in (on_disk, in_memory))
+    assert (ours, on_disk.ledger.slices[0]) == (theirs, in_memory.ledger.slices[0])
+    assert [piece.lost_rows for piece in on_disk.named_slices] == [
+        piece.lost_rows for piece in in_memory.named_slices
+    ]
+    assert "region is east cannot be checked" in finding(on_disk, "over-limit").summary
+
+
 def test_a_small_test_side_keeps_its_declared_twins(tmp_path, too_large):
     row = pl.int_range(pl.len())
     table = linear_table(20_000).with_columns(
@@ -161,7 +190,7 @@ def test_rows_that_are_equal_by_chance_give_a_fair_sample(tmp_path, too_large, l
     assert status(report, "twins-across-split") == "pass"
 
 
-def test_test_rows_with_no_baseline_are_dropped_as_in_memory(tmp_path, too_large):
+def test_test_rows_with_no_baseline_are_treated_as_in_memory(tmp_path, too_large):
     table = TABLE.with_columns(old=pl.when(pl.int_range(pl.len()) % 9 > 0).then(pl.col("a") + 30))
     on_disk, in_memory = (
         audit(data, prediction="p", baseline="old", **COMMON)

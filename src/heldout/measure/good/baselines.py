@@ -96,12 +96,13 @@ def _finish(study: Study, summary: Summary) -> tuple[Baseline, ...]:
 
 
 def _gaps(sums: Summary) -> BaselineGaps:
-    there, elsewhere = sums["in gaps"].interval(), sums["elsewhere"].value
+    there, elsewhere = sums["in gaps"].interval(), sums["elsewhere"].interval()
+    usual = elsewhere.high or elsewhere.value
     return BaselineGaps(
         rows=sums["gaps"],
         model_score=sums["our score"].value,
         gain_if_exact=estimate(sums["our whole error"].gain(sums["their least error"])),
-        model_is_worse_there=(there.low or 0) > elsewhere or there.value > _CLEARLY_WORSE * elsewhere,
+        model_is_worse_there=(there.low or 0) > usual or there.value > _CLEARLY_WORSE * usual,
     )
 
 

@@ -4,7 +4,7 @@ from heldout.schema.audit import Measurements
 from heldout.schema.findings import Status
 from heldout.schema.ledger import Ledger, LostSlice
 
-_WARN_AT = 0.1  # of the threshold
+_FAIL_OVER_WARN = 10
 _MOST_OF_A_SLICE = 0.5
 _LIKE_A_TRAINING_SIDE = 0.4  # of the rows
 
@@ -49,10 +49,10 @@ def lost_rows(m: Measurements, threshold: float) -> Outcomes:
     else:
         summary = " ".join([summary, *map(_in_slice, ledger.slices)])
     struck = [piece for piece in ledger.slices if piece.lost >= _MOST_OF_A_SLICE * piece.rows]
-    if share < _WARN_AT * threshold and struck:
+    if share < threshold / _FAIL_OVER_WARN and struck:
         gist = f"predictions are missing where {struck[0].label}"
     status: Status = (
-        "fail" if share >= threshold else "warn" if share >= _WARN_AT * threshold or struck else "note"
+        "fail" if share >= threshold else "warn" if share >= threshold / _FAIL_OVER_WARN or struck else "note"
     )
     columns = [name for piece in struck for name in piece.columns]
     return Outcome(status, summary, columns, share, gist, remedy)

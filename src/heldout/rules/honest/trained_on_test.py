@@ -9,7 +9,8 @@ from heldout.schema.exposure import Exposure, Plausibility, Refits
 _MOSTLY = 0.5  # of the test rows
 # How far from an honest clone towards an exposed one the model must stand. More training rows bring a model
 # about half of the way, so it takes more where it may have had those.
-_PART, _HALF, _NEARLY = 0.25, 0.5, 0.75
+_PART, _HALF, _MOST = 0.25, 0.5, 0.7
+_GAP_GONE = 0.85  # and then it must also do nearly as well on the test rows as in training
 _ABOUT = 0.1  # of the test rows: how nearly a stated training size must match
 # Shares of the noise floor that are too good to be true: where it is well known, and where it is only a bound.
 _UNDER_FLOOR, _UNDER_BOUND = 0.6, 0.25
@@ -92,9 +93,8 @@ def _against_clones(m: Measurements, found: Exposure, refits: Refits, threshold:
     # A size that says so is evidence too, so then the 95% interval is enough.
     is_clear = gain.value >= threshold and ((gain.low or 0) > 0 if says_all else surely_above(gain, 0))
     has_no_more_rows = share is not None and share <= 1 + _ABOUT
-    if is_clear and (
-        refits.position >= _HALF if has_no_more_rows else min(refits.position, refits.gap_position) >= _NEARLY
-    ):
+    is_near = refits.position >= _MOST and refits.gap_position >= _GAP_GONE
+    if is_clear and (refits.position >= _HALF if has_no_more_rows else is_near):
         return seen
     has_no_excuse = share is not None and share <= _ABOUT and refits.position >= _PART
     if is_clear and (has_no_excuse or (says_all and refits.is_sampled)):

@@ -8,6 +8,8 @@ from heldout.schema.score import Baseline, BaselineGaps
 _WORTH_WAITING_FOR = 0.05
 _TWICE_THE_ERROR = -1
 _NOISY = 1.1
+# Choosing the rows of the baseline can make up a smaller gain than this with no mark on the model's errors.
+_DESPITE_GAPS = 0.2
 
 
 @rule(
@@ -25,7 +27,7 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
     `fail` when the interval also rules out a gain of 5%, and a `warn` when it does not. Losing to the last
     known value under a time split is a `warn`. With no baseline, being clearly worse than a flat line is a
     `fail`, and so is a metric that has no value. Where the `baseline` column has gaps, the gain must hold had
-    it been right in them, or else be beyond doubt with the model no worse there.
+    it been right in them, or else be surely over 20% with the model no worse there.
 
     Why: A score means nothing alone. An error of 5.6 is good if guessing gives 12.4, and worthless if
     guessing gives 5.7.
@@ -55,7 +57,7 @@ def _against(m: Measurements, baseline: Baseline, threshold: float) -> Outcome:
         return _no_gain(m, baseline, is_settled=_is_settled(m, baseline, _WORTH_WAITING_FOR))
     beats = f"{words.percent(gain.value)} less error than {baseline.label}: {_scores(m, baseline)}"
     if (gaps := baseline.gaps) and gaps.gain_if_exact.value < threshold:
-        if gaps.model_is_worse_there or not surely_above(gain, threshold):
+        if gaps.model_is_worse_there or not surely_above(gain, max(threshold, _DESPITE_GAPS)):
             return _hidden_by_gaps(baseline, gaps, beats)
         return Outcome(
             "note", f"{beats}. Nothing shows whether it is better in the others.", observed=gain.value

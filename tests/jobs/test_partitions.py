@@ -323,3 +323,18 @@ def test_a_cluster_gives_the_same_figures_though_a_worker_dies(folder, too_large
     assert exact_figures(on_cluster) == pytest.approx(exact_figures(audit(TABLE, **settings)), rel=1e-9)
     on_disk = audit(folder, **settings)
     assert (on_cluster.importance, on_cluster.inflation) == (on_disk.importance, on_disk.inflation)
+
+
+def test_a_limit_is_not_passed_on_a_slice_whose_lost_rows_the_sample_lacks(tmp_path, too_large):
+    row = pl.int_range(pl.len())
+    table = linear_table(100_000).with_columns(p=pl.when(row != 1).then(3 * pl.col("a")), rare=row < 20)
+    report = audit(write(table, tmp_path / "log"), prediction="p", limit={"mae where rare": 50})
+    assert "leaves out 1 row with no prediction" in " ".join(report.reasons)
+
+
+def test_a_few_copied_rows_are_not_taken_for_most_of_the_test(tmp_path, too_large):
+    table = linear_table(40_000).with_columns(p=3 * pl.col("a"))
+    side = pl.when(pl.int_range(pl.len()) < 30_000).then(pl.lit("train")).otherwise(pl.lit("test"))
+    table = pl.concat([table, table[:5000]]).with_columns(side=side)
+    report = audit(write(table, tmp_path / "log"), prediction="p", split="column:side", same="a")
+    assert status(report, "trained-on-test") != "fail"

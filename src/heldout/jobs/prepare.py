@@ -10,7 +10,7 @@ from heldout.jobs.given import NOTHING, Given
 from heldout.jobs.loading import RowFilter, check_columns, check_is_not_target
 from heldout.match import twin_groups
 from heldout.measure.sampler import Sampler
-from heldout.measure.study import Study
+from heldout.measure.study import Study, can_be_scored
 from heldout.models import build_model, out_of_fold
 from heldout.models.model import Model
 from heldout.models.scales import Rescaled
@@ -119,7 +119,7 @@ def with_model(study: Study, spec: Any, *, may_import: bool) -> tuple[Study, Mod
         notes += _left_out(study, model)
         _check_test_has(study, model.columns)
         predicted = model.predict(study.split.test)
-        if not np.isfinite(predicted).any():
+        if not can_be_scored(predicted).any():
             raise ModelError(f"{name} gave no finite prediction for any test row.")
     except ModelError as error:
         study = replace(study, failure=str(error))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from heldout._arrays import Floats, Ints
+from heldout._arrays import Bools, Floats, Ints
 from heldout.measure.split_table import SplitTable
 from heldout.measure.task import Measuring
 from heldout.models.model import Model
@@ -18,6 +18,12 @@ from heldout.split.plan import Split
 from heldout.stats.intervals import Interval, Resampler, time_blocks
 from heldout.stats.metric import Metric
 from heldout.stats.tally import ByPool, ByRow, Tallying
+
+_AS_GOOD_AS_INFINITE = 1e70  # the interval of a squared error takes fourth powers, which would overflow
+
+
+def can_be_scored(predicted: Floats) -> Bools:
+    return np.abs(predicted) < _AS_GOOD_AS_INFINITE
 
 
 @dataclass(frozen=True)
@@ -101,7 +107,7 @@ class Study(SplitTable):
 
     def with_predictions(self, predicted: Floats) -> "Study":
         """Given one for each test row. A row whose prediction is not finite is lost, and is not scored."""
-        known = np.isfinite(predicted)
+        known = can_be_scored(predicted)
         if known.all():
             return replace(self, predicted=predicted)
         ends = np.cumsum([len(fold.test) for fold in self.split.folds])
@@ -114,7 +120,7 @@ class Study(SplitTable):
             split=replace(self.split, folds=tuple(folds)),
             with_lost=self.planned,
             predicted=predicted[known],
-            infinite=int(np.isinf(predicted).sum()),
+            infinite=int((~known & ~np.isnan(predicted)).sum()),
         )
 
     def predictions_at(self, rows: Ints) -> Floats:

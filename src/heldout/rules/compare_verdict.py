@@ -23,6 +23,8 @@ def judge_comparison(m: Comparison, findings: Sequence[Finding]) -> dict[str, An
         summary = f"The comparison cannot be relied on: {dishonest[0].gist or 'a check broke'}."
     elif is_real and judged["reasons"]:
         summary = f"{sentence} But the gate is shut."
+    elif is_real and (doubts := [f.gist for f in findings if f.rule == "trained-on-test" and f.is_alarm]):
+        summary = f"{sentence} But {doubts[0]}."
     else:
         summary = sentence
     stops = [*judged["stops"], *([] if is_real else [Stop(why=sentence, is_told=not dishonest)])]

@@ -16,6 +16,10 @@ class Refits(Record):
     # On a scale from the honest clone (0) to an exposed one, which was fitted on the test rows too (1):
     position: float = 0  # the model's test error
     gap_position: float = 0  # its test error over its training error
+    # The same for a clone that got half of the test rows, scored on the others. It is high where the test rows are
+    # of a new kind, which a model can learn without having seen them.
+    informed_position: float = 0
+    favours_test: bool = False  # the model does clearly better on the test rows than on the training rows
     is_sampled: bool = False  # the clones got only some of the training rows
 
 

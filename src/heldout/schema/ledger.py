@@ -28,6 +28,7 @@ class Ledger(Record):
     scored: int
     lost: int  # test rows with no finite prediction
     infinite: int  # those among them with an infinite one
+    lost_weight: float | None = None  # their share of the test rows' weight, where rows are weighted
     slices: tuple[LostSlice, ...] = ()
     split_column: str | None = None  # one that says train in the lost rows and test in the others
     # Metrics and costs, with the lost rows counted against the model.

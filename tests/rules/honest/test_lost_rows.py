@@ -114,3 +114,21 @@ def test_a_constant_far_from_the_target_fails_with_no_split():
 
 def test_a_metric_with_no_value_shuts_the_gate():
     assert not without(ROW == 0, -5, metric="msle").passed
+
+
+@pytest.mark.parametrize(("weight", "expected"), [(1.0, "note"), (100.0, "fail")])
+def test_lost_rows_count_by_their_weight(weight, expected):
+    table = TABLE.with_columns(p=np.where(SCATTERED < 5, np.nan, GOOD), w=np.where(SCATTERED < 5, weight, 1))
+    report = audit(table, prediction="p", weight="w")
+    assert status(report, "lost-rows") == expected
+    assert report.ledger.lost_weight == pytest.approx(5 * weight / (5 * weight + 995))
+
+
+def test_a_poor_baseline_does_not_excuse_a_wild_constant():
+    report = audit(TABLE.with_columns(p=0.0, b=-100.0), prediction="p", baseline="b")
+    assert status(report, "no-better-than-baseline") == "fail"
+
+
+def test_a_prediction_too_large_to_square_is_infinite():
+    report = without(ROW == 3, 1e200)
+    assert (report.ledger.infinite, status(report, "lost-rows")) == (1, "fail")

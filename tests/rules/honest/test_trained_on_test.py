@@ -105,3 +105,43 @@ def test_every_output_says_what_was_not_checked(tmp_path):
         for form in ("json", "html", "md", "xml", "txt"):
             report.save(path := tmp_path / f"r.{form}")
             assert report.not_checked[0] in " ".join(path.read_text(encoding="utf-8").split())
+
+
+def test_a_rounded_copy_of_the_training_rows_is_no_test_but_new_readings_of_them_are():
+    assert found("linear", test=TRAIN.round(3)).status == "fail"
+    again = TRAIN.round(3).assign(y=TRAIN["y"] + np.random.default_rng(0).normal(0, 2, len(TRAIN)))
+    assert found("linear", test=again).status == "pass"
+
+
+def test_a_bare_booster_that_counts_about_all_rows_is_not_promoted_unless_that_is_accepted():
+    lightgbm = pytest.importorskip("lightgbm")
+    honest, exposed = (
+        fitted(lightgbm.LGBMRegressor(verbose=-1), *rows).booster_ for rows in ([TRAIN], [TRAIN[3:], TEST])
+    )
+    settings = {"test": TEST, "target": "y", "champion": honest, "challenger": exposed}
+    assert heldout.compare(TRAIN, **settings).decision == "keep"
+    assert heldout.compare(TRAIN, **settings, accept={"trained-on-test": "other rows"}).decision == "promote"
+
+
+def test_a_promotion_tells_of_a_doubt():
+    best = make_friedman1(2000, 5, noise=0, random_state=0)[1]
+    report = heldout.compare(TABLE, target="y", champion=best, challenger=Y + (best - Y) / 4)
+    assert (report.decision, "too good to be true" in report.summary) == ("promote", True)
+
+
+@pytest.mark.parametrize("make", [LinearRegression, forest, booster])
+def test_a_model_of_the_recent_rows_is_at_most_doubted(make):
+    drifting = TABLE.assign(y=Y + 15 * (np.arange(2000) >= 1000))
+    train, test = drifting[:1600], drifting[1600:]
+    assert found(fitted(make(), train[1000:]), train, test).status != "fail"
+    assert found(fitted(make(), train, test), train, test).status == "fail"
+
+
+def test_a_line_of_the_clean_rows_raises_no_alarm():
+    spoilt = TRAIN.assign(y=TRAIN["y"] + 300 * (np.arange(400) < 20))
+    assert not found(fitted(LinearRegression(), spoilt[20:]), spoilt).is_alarm
+
+
+@pytest.mark.parametrize("make", [forest, booster])
+def test_a_model_of_the_test_rows_alone_fails(make):
+    assert found(fitted(make(), TEST)).status == "fail"

@@ -16,7 +16,7 @@ from heldout.jobs.partitions.twin_counts import key_buckets
 from heldout.jobs.prepare import usable_rows
 from heldout.measure.examples import shown_cell
 from heldout.measure.sampler import Sampler
-from heldout.measure.study import Study
+from heldout.measure.study import Study, can_be_scored
 from heldout.measure.summed import Summary, Summed
 from heldout.measure.whole import Whole
 from heldout.models.portable import Portable
@@ -116,7 +116,7 @@ class Passes:
             each: each.stand_ins(target, weights) for each in set(constants.values()) if each.adds_up
         }
         if self.settings.prediction and len(test):
-            test = test[np.isfinite(table.numbers(self.settings.prediction)[test])]
+            test = test[can_be_scored(table.numbers(self.settings.prediction)[test])]
         counts = np.ones(len(test)) if (given := study.weights(test)) is None else given
         return Drawn(
             rows_of(frame, table, piece, kept, side[kept]),

@@ -16,6 +16,7 @@ _MOST_CELLS, _FEWEST_ROWS = 4_000_000, 20_000  # to refit on
 _MOST_SCORED = 20_000
 _MORE_SEEDS = 2
 _CAPPED_FROM = 0.98
+_CLEARLY_LESS = 0.7
 _SAME = 1e-3  # of the distance between the two kinds of clone
 _ROUNDING = 1e-6  # of the typical miss
 
@@ -67,14 +68,19 @@ def against_clones(given: Study) -> dict[str, Any]:
         rows = study.sampler.random(f"clone {seed}").permutation(bench.train)
         honest.append(bench.misses(study.fit(reseeded(model, study.settings.seed + seed), rows), test))
     best, tests = min(map(error, honest)), [error(misses) for misses in (ours, first, theirs)]
-    gaps = [
-        tested - error(bench.misses(each, bench.seen))
-        for tested, each in zip(tests, (model, clone, exposed), strict=True)
-    ]
-    positions = {"position": _position(error(ours), best, error(theirs)), "gap_position": _position(*gaps)}
-    return {
-        "refits": _refits(study, test, ours, honest, cap, is_sampled=bench.is_sampled, **positions)
-    } | stated
+    in_training = [bench.misses(each, bench.seen) for each in (model, clone, exposed)]
+    signs = {
+        "position": _position(error(ours), best, error(theirs)),
+        "gap_position": _position(*np.subtract(tests, list(map(error, in_training)))),
+        "favours_test": bool(np.median(np.abs(ours)) < _CLEARLY_LESS * np.median(np.abs(in_training[0]))),
+        "is_sampled": bench.is_sampled,
+    }
+    if error(ours) < best and len(test) > 1:
+        kept = study.sampler.random("informed clone").permutation(len(test))[::2]
+        informed = study.fit(model, np.union1d(bench.train, np.setdiff1d(bench.unseen, test[kept])))
+        misses = (bench.misses(informed, test[kept]), first[kept], theirs[kept])
+        signs["informed_position"] = _position(*map(error, misses))
+    return {"refits": _refits(study, test, ours, honest, cap, **signs)} | stated
 
 
 def _refits(study: Study, test: Ints, ours: Floats, honest: list[Floats], cap: float, **more: Any) -> Refits:

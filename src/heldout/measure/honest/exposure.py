@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
+from heldout._arrays import Ints
 from heldout.match.copies import row_hashes
 from heldout.measure.honest.clones import against_clones, stated_size
 from heldout.measure.honest.discovery import groupings
@@ -18,6 +19,8 @@ from heldout.schema.exposure import Exposure
 
 _CHANCE = 0.001
 _FEWEST_UNIQUE = 30
+_ROUNDED = 0.05  # of the target's standard deviation
+_NEARLY_ALL = 0.95
 
 
 def measure_exposure(study: Study) -> Exposure:
@@ -45,6 +48,7 @@ def _copied_rows(study: Study) -> int:
     if study.split.kind not in {"given", "column"} or not len(train):
         return 0
     counts = [int(has_twin(g.groups, test, train).sum()) for g in groupings(study) if g.source == "copies"]
+    counts += [_rounded_copies(study, g.groups) for g in groupings(study) if g.source == "near"]
     ids = id_columns(study)
     for columns in {tuple(study.descriptive), tuple(name for name in study.inputs if name not in ids)}:
         hashes = pl.Series(row_hashes([study.table.frame[name] for name in (*columns, study.target)]))
@@ -57,10 +61,27 @@ def _copied_rows(study: Study) -> int:
         )
         if columns and (is_beyond_chance or (len(test) >= _FEWEST_UNIQUE and _is_part_of(ours, theirs))):
             counts.append(copied)
-    copied = max(counts, default=0)
-    return (
-        round(copied * (study.whole.test_rows + study.whole.lost_rows) / len(test)) if study.whole else copied
+    return max(counts, default=0)
+
+
+def _rounded_copies(study: Study, groups: Ints) -> int:
+    """Nearly equal rows are copies if their targets agree too. Otherwise they are new readings of one thing."""
+    train, test = study.planned.folds[-1]
+    rows = pl.DataFrame({"group": groups, "target": study.actual})
+    nearest = (
+        rows[test[has_twin(groups, test, train)]]
+        .sort("target")
+        .join_asof(
+            rows[train].sort("target"),
+            on="target",
+            by="group",
+            strategy="nearest",
+            coalesce=False,
+            check_sortedness=False,
+        )
     )
+    agree = int(((nearest["target"] - nearest["target_right"]).abs() <= _ROUNDED * study.actual.std()).sum())
+    return agree if agree >= _NEARLY_ALL * len(nearest) else 0
 
 
 def _is_part_of(test: pl.Series, train: pl.Series) -> bool:

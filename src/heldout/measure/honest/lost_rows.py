@@ -40,6 +40,11 @@ def _summarise(study: Study) -> Summary:
         at: dict(zip(("scored", "lost"), map(len, scored_and_lost(study, selection)), strict=True))
         for at, selection in enumerate(_suspects(study))
     }
+    if (weights := study.weights(study.planned.test)) is not None:
+        summary |= {
+            "weight": weights.sum(),
+            "lost weight": weights[np.isin(study.planned.test, study.lost)].sum(),
+        }
     return summary | {"scored": len(study.split.test), "infinite": study.infinite, "slices": slices}
 
 
@@ -60,6 +65,7 @@ def _finish(study: Study, sums: Summary) -> Ledger:
         scored=sums["scored"],
         lost=sums["lost"],
         infinite=sums["infinite"],
+        lost_weight=sums["lost weight"] / sums["weight"] if sums.get("weight") else None,
         slices=tuple(slices),
         split_column=_split_column(study),
         at_worst=finish_at_worst(study, sums),

@@ -26,7 +26,8 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
     The baseline is your `baseline` column, or else the best constant from the training rows. No gain is a
     `fail` when the interval also rules out a gain of 5%, and a `warn` when it does not. Losing to the last
     known value under a time split is a `warn`. With no baseline, being clearly worse than a flat line is a
-    `fail`, and so is a metric that has no value. Where the `baseline` column has gaps, the gain must hold had
+    `fail`, and so are twice the error of a constant, whatever the baseline, and a metric that has no value.
+    Where the `baseline` column has gaps, the gain must hold had
     it been right in them, or else be surely over 20% with the model no worse there.
 
     Why: A score means nothing alone. An error of 5.6 is good if guessing gives 12.4, and worthless if
@@ -39,12 +40,16 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
     if m.metric.value is None:
         return Outcome(
             "fail",
-            f"{m.metric_label} has no value, so the model cannot be judged by it. {m.metric.reason}",
+            f"{m.metric_label} has no value, so the model cannot be judged by it. {m.metric.reason or ''}".strip(),
             remedy="Choose another `metric`, or mend the values that it cannot take.",
         )
     if m.baseline is None:
         return _without_baseline(m)
     outcome = _against(m, m.baseline, threshold)
+    # A poor `baseline` column must not excuse twice the error of a constant.
+    constant = next((each for each in m.baselines if each.kind == "constant"), m.flat_line)
+    if outcome.status != "fail" and constant and surely_below(constant.gain, _TWICE_THE_ERROR):
+        return _no_gain(m, constant, is_settled=True)
     for other in m.baselines:
         if outcome.status == "pass" and other.kind != "flat" and surely_below(other.gain, threshold):
             return _no_gain(m, other, is_settled=False)

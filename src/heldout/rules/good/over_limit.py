@@ -7,6 +7,7 @@ from heldout.schema.findings import Status
 from heldout.schema.gate import COSTS, Limit
 from heldout.schema.slices import Slice
 
+_FEW_LOST = 0.01
 _UNCHECKED = "a limit could not be checked"
 
 
@@ -58,21 +59,28 @@ def _against(m: Measurements, limit: Limit, piece: Slice | None, threshold: floa
         return limit.value - value if metric and metric.higher_is_better else value - limit.value
 
     value = _value(m, quantity, piece)
-    at_worst = (piece.at_worst if piece else m.ledger.at_worst if m.ledger else {}).get(quantity, value)
+    worst_figures = piece.at_worst if piece else m.ledger.at_worst if m.ledger else {}
+    rows, lost = (piece.rows, piece.lost_rows) if piece else (m.split.test_rows, m.split.lost_rows)
+    # A sample may hold none of the lost rows, and then there is no figure with them.
+    at_worst = worst_figures.get(quantity, value)
     if piece and not piece.rows:
         return Outcome(
             "fail", f"{name} cannot be checked: no such row has a prediction.", columns, gist=_UNCHECKED
         )
     if value is None or at_worst is None:
         return Outcome("fail", f"{name} has no value to set against its limit.", columns, gist=_UNCHECKED)
+    no_prediction = f"{words.count(lost, 'row')} with no prediction"
+    if quantity not in worst_figures and lost > _FEW_LOST * (rows + lost) and excess(value) <= threshold:
+        return Outcome(
+            "fail", f"{name} cannot be checked: it leaves out {no_prediction}.", columns, gist=_UNCHECKED
+        )
     summary = f"{name} is {figure(value)}, against a limit of {figure(limit.value)}."
     summary += f" {metric.reason}" if m.sampled and metric and metric.reason else ""
     if excess(value) <= threshold < excess(at_worst):
-        lost = words.count(piece.lost_rows if piece else m.split.lost_rows, "row")
-        summary += (
-            f" But that leaves out {lost} with no prediction, and with bad ones it is {figure(at_worst)}."
-        )
+        summary += f" But that leaves out {no_prediction}, and with bad ones it is {figure(at_worst)}."
         return Outcome("fail", summary, columns, excess(at_worst), "it may miss a limit that you set")
+    if lost and quantity not in worst_figures:
+        summary += f" That leaves out {no_prediction}."
     if excess(value) > 0 and figure(value) == figure(limit.value):
         summary = f"{name} misses its limit of {figure(limit.value)} by {figure(excess(value))}."
     status: Status = "fail" if excess(value) > threshold else "pass"

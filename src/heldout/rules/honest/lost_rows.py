@@ -15,7 +15,8 @@ def lost_rows(m: Measurements, threshold: float) -> Outcomes:
 
     What: A test row is lost when its prediction is missing or infinite. It is a `fail` from a tenth of the test
     rows, and for any infinite prediction. It is a `warn` from 1%, and when all or most rows of one kind are lost.
-    Fewer are a `note`. Rows with no target, training rows and rows that you drop are no losses of the model.
+    Fewer are a `note`. With `weight`, their share of the weight counts if it is larger.
+    Rows with no target, training rows and rows that you drop are no losses of the model.
 
     Why: The rows that a model cannot answer are seldom easy ones. The score of the rest says nothing of them,
     and in use they will still come.
@@ -36,6 +37,10 @@ def lost_rows(m: Measurements, threshold: float) -> Outcomes:
         f"is that of the other {ledger.scored:,}."
     )
     gist = f"{words.percent(share)} of the test rows have no prediction"
+    if ledger.lost_weight and ledger.lost_weight > share:
+        share = ledger.lost_weight
+        summary += f" The lost rows carry {words.percent(share)} of the weight."
+        gist = f"{words.percent(share)} of the test's weight has no prediction"
     remedy = "Find out why the model gives no prediction for those rows, and give it a fallback."
     if ledger.infinite:
         summary += f" {words.count(ledger.infinite, 'prediction is', 'predictions are')} infinite."

@@ -11,6 +11,7 @@ _MOSTLY = 0.5  # of the test rows
 # about half of the way, so it takes more where it may have had those.
 _PART, _HALF, _MOST = 0.25, 0.5, 0.7
 _GAP_GONE = 0.85  # and then it must also do nearly as well on the test rows as in training
+_OUT_OF_REACH = 1.5  # past the exposed clone by so much, something else sets the model apart
 _ABOUT = 0.1  # of the test rows: how nearly a stated training size must match
 # Shares of the noise floor that are too good to be true: where it is well known, and where it is only a bound.
 _UNDER_FLOOR, _UNDER_BOUND = 0.6, 0.25
@@ -74,7 +75,7 @@ def _against_clones(m: Measurements, found: Exposure, refits: Refits, threshold:
         f"Its RMSE on the test rows is {m.amount(refits.model)}, and a clone fitted on the training rows alone "
         f"has {m.amount(refits.honest)}."
     )
-    says_all = share is not None and abs(share - 1) <= _ABOUT
+    says_all = counts_all_rows(found)
     if says_all:
         scores += (
             " By its own count, it learned from as many rows as there are in training and test together."
@@ -94,25 +95,53 @@ def _against_clones(m: Measurements, found: Exposure, refits: Refits, threshold:
     is_clear = gain.value >= threshold and ((gain.low or 0) > 0 if says_all else surely_above(gain, 0))
     has_no_more_rows = share is not None and share <= 1 + _ABOUT
     is_near = refits.position >= _MOST and refits.gap_position >= _GAP_GONE
+    doubt = replace(
+        seen,
+        status="warn",
+        summary=f"The model may have seen test rows. {scores}",
+        gist="the model may have seen test rows",
+        remedy="Check which rows the model was fitted on, and give just those as the training rows.",
+    )
     if is_clear and (refits.position >= _HALF if has_no_more_rows else is_near):
-        return seen
+        return seen if says_all or _recalls(m, found, refits) else _fitted_otherwise(refits, doubt, scores)
     has_no_excuse = share is not None and share <= _ABOUT and refits.position >= _PART
     if is_clear and (has_no_excuse or (says_all and refits.is_sampled)):
-        summary = f"The model may have seen test rows. {scores}"
-        return replace(seen, status="warn", summary=summary, gist="the model may have seen test rows")
+        return doubt
     return Outcome(
         "pass", f"Nothing shows that the model has seen the test rows. {scores}", observed=gain.value
     )
 
 
+def _recalls(m: Measurements, found: Exposure, refits: Refits) -> bool:
+    """Whether only these very rows explain its lead, and not rows like them or better chosen ones."""
+    has_fewer_rows = (found.stated_share or 0) < -_ABOUT
+    if refits.position > _OUT_OF_REACH or (has_fewer_rows and refits.favours_test):
+        return abs((found.stated_rows or 0) / m.split.planned_rows - 1) <= _ABOUT and refits.favours_test
+    informed = refits.informed_position
+    return informed < _HALF or (informed < _GAP_GONE and refits.position >= (1 + informed) / 2)
+
+
+def _fitted_otherwise(refits: Refits, doubt: Outcome, scores: str) -> Outcome:
+    other = "other rows or weights than those given, such as only the recent or the clean ones"
+    if refits.position > _OUT_OF_REACH and not refits.favours_test:
+        summary = f"{scores} Seeing the test rows would not gain so much, so it was fitted on {other}."
+        return Outcome("note", summary, observed=doubt.observed)
+    return replace(doubt, summary=f"{doubt.summary} It may instead have been fitted on {other}.")
+
+
+def counts_all_rows(found: Exposure) -> bool:
+    """Whether the model says that it learned from as many rows as training and test have together."""
+    return found.stated_share is not None and abs(found.stated_share - 1) <= _ABOUT
+
+
 def _by_own_count(m: Measurements, found: Exposure, scores: Plausibility) -> Outcome | None:
     """It may have had as many other rows instead, but then it would do better on its training rows."""
-    if found.stated_share != 1 or scores.training is None or (scores.model.low or 0) > scores.training:
+    if not counts_all_rows(found) or scores.training is None or (scores.model.low or 0) > scores.training:
         return None
     return Outcome(
         "warn",
-        f"The model may have seen the test rows. By its own count it learned from {found.stated_rows:,.0f} rows, as "
-        f"many as training and test have together, and it does as well on the test rows "
+        f"The model may have seen the test rows. By its own count it learned from {found.stated_rows:,.0f} rows, "
+        "about as many as training and test have together, and it does as well on the test rows "
         f"(RMSE {m.amount(scores.model.value)}) as on the training rows ({m.amount(scores.training)}).",
         gist="the model may have seen the test rows",
         remedy=_CHECK,
@@ -131,7 +160,8 @@ def _against_floor(m: Measurements, found: Plausibility, *, is_column: bool) -> 
             f"The RMSE is {m.amount(found.training)} in training and {rmse} on the test rows, as if those were new.",
         )
     if not is_too_good:
-        return Outcome("pass", f"An RMSE of {rmse} is plausible: these columns allow about {floor}.")
+        reach = f"Plain models of these columns suggest that about {floor} can be reached"
+        return Outcome("pass", f"{reach}, and an RMSE of {rmse} is not far enough below that to doubt it.")
     other = "used columns that are not in this table" if is_column else "learned from far more rows"
     return Outcome(
         # A log of predictions often comes without the model's inputs.

@@ -1,14 +1,15 @@
 from heldout.rules.honest.damage import cause_of, honest_test, inflates, leak_columns
-from heldout.rules.honest.trained_on_test import exposure_outcome, trained_on_test
+from heldout.rules.honest.trained_on_test import counts_all_rows, exposure_outcome, trained_on_test
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.compare import Comparison, Retrial
+from heldout.schema.exposure import Exposure
 
 
 @rule(
     "honest",
     needs=["retrials"],
-    reads=["metrics", "champion_exposure", "paired_rows"],
+    reads=["metrics", "exposure", "champion_exposure", "paired_rows"],
     quantity="",
     threshold=0,
 )
@@ -18,7 +19,8 @@ def unproven_gain(m: Comparison, threshold: float) -> Outcomes:
     What: In a comparison, where a leak inflates either score, both models are refitted without it and compared
     again. Where either lacks predictions, they are compared again as if the challenger had missed those rows
     badly and the champion had been right. It is a `fail` when the challenger wins as scored, but not beyond chance
-    in one of these, or when a leak is found and a model cannot be refitted.
+    in one of these, when a leak is found and a model cannot be refitted, or when `trained-on-test` doubts
+    a challenger whose own count of its rows takes in the test.
 
     Why: A leak rewards the model that memorises most, and leaving out hard rows flatters any model. Neither gain
     will be there in use.
@@ -33,8 +35,9 @@ def unproven_gain(m: Comparison, threshold: float) -> Outcomes:
         for trial in m.retrials
         if not trial.leak or any(inflates(m, inflation) for inflation in trial.leak)
     ]
-    return [*outcomes, *_champion_exposed(m, is_won)] or Outcome(
-        "pass", "No leak inflates either score, and both models predict every test row."
+    outcomes += _challenger_exposed(m) if is_won else _champion_exposed(m)
+    return outcomes or Outcome(
+        "pass", "No leak was found to inflate either score, and both models predict every test row."
     )
 
 
@@ -74,13 +77,30 @@ def _with_lost_rows(m: Comparison, trial: Retrial, is_won: bool) -> Outcome:
     )
 
 
-def _champion_exposed(m: Comparison, is_won: bool) -> list[Outcome]:
+def _challenger_exposed(m: Comparison) -> list[Outcome]:
+    """A score that only seems too good may be a real gain. With the model's own count against it, it is not proven."""
+    found = m.exposure
+    if found is None or not counts_all_rows(found) or (found.refits and found.refits.equals):
+        return []
+    outcome = _exposure(m, found, is_column=m.model.is_column)
+    if outcome.status != "warn":
+        return []
+    gist, remedy = "the challenger may have seen the test rows", "Compare them on rows that neither has seen."
+    summary = f"The gain is not proven, because {gist}."
+    return [Outcome("fail", summary, gist=gist, remedy=remedy, measures=[trained_on_test.name])]
+
+
+def _exposure(m: Comparison, found: Exposure, *, is_column: bool) -> Outcome:
+    threshold = m.settings.threshold_of(trained_on_test.name, trained_on_test.threshold)
+    return exposure_outcome(m, found, threshold, is_column=is_column)
+
+
+def _champion_exposed(m: Comparison) -> list[Outcome]:
     """That can only cost the challenger its promotion."""
     found = m.champion_exposure
-    if is_won or found is None or found.copied_rows:
+    if found is None or found.copied_rows:
         return []
-    threshold = m.settings.threshold_of(trained_on_test.name, trained_on_test.threshold)
-    outcome = exposure_outcome(m, found, threshold, is_column=m.champion.is_column)
+    outcome = _exposure(m, found, is_column=m.champion.is_column)
     if outcome.status not in {"fail", "warn"}:
         return []
     remedy = "Compare them on rows that neither has seen."

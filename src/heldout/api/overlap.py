@@ -1,7 +1,7 @@
 """heldout.overlap"""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
@@ -11,6 +11,7 @@ import polars as pl
 from heldout.api.boundary import discreet, guarded
 from heldout.api.config import combine, named, text_of
 from heldout.api.files import PathLike, check_outputs, replacing
+from heldout.api.frame_files import Writer, write_frame
 from heldout.api.inputs import files_read
 from heldout.api.keywords import OverlapKeywords
 from heldout.api.kinds import check_rule_names
@@ -25,13 +26,13 @@ from heldout.schema.exceptions import HeldoutError
 from heldout.tables import input_files
 from heldout.tables.files import as_utf8
 
-_WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
+_WRITERS: dict[str, Writer] = {
     ".jsonl": pl.DataFrame.write_ndjson,
     ".json": pl.DataFrame.write_json,
     ".parquet": pl.DataFrame.write_parquet,
     ".csv": pl.DataFrame.write_csv,
     ".tsv": partial(pl.DataFrame.write_csv, separator="\t"),
-    ".txt": lambda frame, path: path.write_bytes(
+    ".txt": lambda frame, file: file.write(
         "".join(" ".join(text.split()) + "\n" for text in frame["text"]).encode()
     ),
 }
@@ -102,6 +103,6 @@ def _write_rows(items: Benchmark, rows: Sequence[int], path: Path, source: Any) 
             return
         frame = pl.DataFrame({"text": items.texts}) if form == ".txt" else cells.frame
         try:
-            _WRITERS[form](frame[list(rows)], scratch)
+            write_frame(frame[list(rows)], _WRITERS[form], scratch)
         except pl.exceptions.PolarsError as error:
             raise HeldoutError(f"Could not write {path} ({error}). Name a .parquet or .jsonl file.") from None

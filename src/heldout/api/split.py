@@ -1,7 +1,8 @@
 """Write the train and test files of `heldout split`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import polars as pl
 from heldout.api.boundary import guarded
 from heldout.api.config import combine
 from heldout.api.files import check_outputs, replacing
+from heldout.api.frame_files import Writer, write_frame
 from heldout.api.inputs import files_read
 from heldout.jobs.split import cells_to_split, run_split
 from heldout.schema import words
@@ -31,8 +33,8 @@ def write_split(data: str, folder: Path, config: Path | None, given: Mapping[str
     with ExitStack() as written:
         for path, frame in files.items():
             try:
-                write(frame, written.enter_context(replacing(path)))
-            except pl.exceptions.PolarsError as error:  # as which a full disk may come
+                write_frame(frame, write, written.enter_context(replacing(path)))
+            except pl.exceptions.PolarsError as error:
                 raise HeldoutError(f"Could not write {path} ({error}).") from None
     return [
         *parts.notes,
@@ -40,16 +42,14 @@ def write_split(data: str, folder: Path, config: Path | None, given: Mapping[str
     ]
 
 
-def _form(data: str, cells: Cells) -> tuple[str, Callable[[pl.DataFrame, Path], None]]:
+def _form(data: str, cells: Cells) -> tuple[str, Writer]:
     """The input's own form where we can write it, and else the nearest that changes no value."""
     if {".json", ".jsonl", ".ndjson"} & set(Path(data.lower()).suffixes):
         return ".jsonl", pl.DataFrame.write_ndjson
     if cells.separator is None and (cells.has_schema or _would_become_formulas(cells.frame)):
         return ".parquet", pl.DataFrame.write_parquet
     separator = (cells.separator or "").strip(" ") or ","
-    return ".tsv" if separator == "\t" else ".csv", lambda frame, path: frame.write_csv(
-        path, separator=separator
-    )
+    return ".tsv" if separator == "\t" else ".csv", partial(pl.DataFrame.write_csv, separator=separator)
 
 
 def _would_become_formulas(frame: pl.DataFrame) -> bool:

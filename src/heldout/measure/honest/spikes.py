@@ -64,6 +64,6 @@ def _spike(name: str, column: Floats, value: float, others: Floats) -> Spike:
         share=rows / len(column),
         low=low,
         high=high,
-        looks_like_code=_is_nines(value) or value < 0 <= others.min(),
+        looks_like_code=bool(_is_nines(value) or value < 0 <= others.min()),
         distance=np.abs(others - value).min() / (high - low or np.ptp(others) or 1),
     )

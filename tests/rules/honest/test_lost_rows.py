@@ -129,6 +129,14 @@ def test_a_poor_baseline_does_not_excuse_a_wild_constant():
     assert status(report, "no-better-than-baseline") == "fail"
 
 
+@pytest.mark.parametrize("strays", [1, 50])
+def test_stray_codes_in_the_baseline_excuse_no_constant_and_harm_no_good_model(strays):
+    table = TABLE.with_columns(flat=pl.col("y").mean(), good=GOOD)
+    table = table.with_columns(b=np.where(strays > SCATTERED, 999_999, table["flat"]))
+    assert status(audit(table, prediction="flat", baseline="b"), "no-better-than-baseline") == "fail"
+    assert audit(table, prediction="good", baseline="b").passed
+
+
 def test_a_prediction_too_large_to_square_is_infinite():
     report = without(ROW == 3, 1e200)
     assert (report.ledger.infinite, status(report, "lost-rows")) == (1, "fail")

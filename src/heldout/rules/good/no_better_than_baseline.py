@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from heldout.rules.evidence import surely_above, surely_below
 from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
@@ -10,6 +12,7 @@ _TWICE_THE_ERROR = -1
 _NOISY = 1.1
 # Choosing the rows of the baseline can make up a smaller gain than this with no mark on the model's errors.
 _DESPITE_GAPS = 0.2
+_LARGE_GAIN = 0.2
 
 
 @rule(
@@ -27,8 +30,9 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
     `fail` when the interval also rules out a gain of 5%, and a `warn` when it does not. Losing to the last
     known value under a time split is a `warn`. With no baseline, being clearly worse than a flat line is a
     `fail`, and so are twice the error of a constant, whatever the baseline, and a metric that has no value.
-    Where the `baseline` column has gaps, the gain must hold had
-    it been right in them, or else be surely over 20% with the model no worse there.
+    Where the `baseline` column has gaps, the gain must hold had it been right in them, or else be surely over 20%
+    with the model no worse there. Where most of a gain of 20% or more comes from wild misses of that column, the model
+    must beat a constant too.
 
     Why: A score means nothing alone. An error of 5.6 is good if guessing gives 12.4, and worthless if
     guessing gives 5.7.
@@ -46,10 +50,15 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
     if m.baseline is None:
         return _without_baseline(m)
     outcome = _against(m, m.baseline, threshold)
-    # A poor `baseline` column must not excuse twice the error of a constant.
+    # A poor `baseline` column must not excuse a poor model.
     constant = next((each for each in m.baselines if each.kind == "constant"), m.flat_line)
-    if outcome.status != "fail" and constant and surely_below(constant.gain, _TWICE_THE_ERROR):
-        return _no_gain(m, constant, is_settled=True)
+    if outcome.status != "fail" and constant:
+        if surely_below(constant.gain, _TWICE_THE_ERROR):
+            return _no_gain(m, constant, is_settled=True)
+        if constant.gain.value < threshold and _rests_on_wild_misses(m.baseline):
+            outcome = _no_gain(m, constant, is_settled=_is_settled(m, constant, _WORTH_WAITING_FOR))
+            cause = f"Most of its gain on {m.baseline.label} comes from wild misses of that column."
+            return replace(outcome, summary=f"{outcome.summary} {cause}")
     for other in m.baselines:
         if outcome.status == "pass" and other.kind != "flat" and surely_below(other.gain, threshold):
             return _no_gain(m, other, is_settled=False)
@@ -73,6 +82,12 @@ def _against(m: Measurements, baseline: Baseline, threshold: float) -> Outcome:
         doubt = f"but that could be luck: the gain may be anywhere from {words.span(gain, share=True)}"
         return Outcome("note", f"{beats}, {doubt}.", observed=gain.value)
     return Outcome("pass", f"{beats}.", observed=gain.value)
+
+
+def _rests_on_wild_misses(baseline: Baseline) -> bool:
+    """One stray code, such as 999999, lets any model beat the column that holds it."""
+    gain, capped = baseline.gain.value, baseline.capped_gain
+    return capped is not None and gain >= _LARGE_GAIN and capped.value < gain / 2
 
 
 def _is_mere_luck(m: Measurements, baseline: Baseline) -> bool:

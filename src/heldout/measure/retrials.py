@@ -25,7 +25,12 @@ def _without_leaks(study: Study, champion: Study, settings: CompareSettings) -> 
     can_refit = [side.model is not None and side.model.can_refit for side in (study, champion)]
     theirs = refits_of(study, champion.model) if any(can_refit) else own_refits(study)
     for ours, other in zip(own_refits(study), theirs, strict=True):
-        if ours and other and (leak := tuple(each.inflation for each in (ours, other) if each.is_reached)):
+        if (
+            ours
+            and other
+            and not ours.inflation.is_alternative
+            and (leak := tuple(each.inflation for each in (ours, other) if each.is_reached))
+        ):
             found = _honestly(study, settings, ours, other) if all(can_refit) else Retrial(rows=0)
             yield found.model_copy(update={"leak": leak})
 

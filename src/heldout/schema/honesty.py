@@ -42,6 +42,8 @@ class Inflation(Record):
     fits: int
     test_rows: int
     stand_in: str | None = None  # the model that was refitted, if the user's could not be
+    is_alternative: bool = False  # these columns could be dropped in place of those that the remedy names
+    folds: int | None = None  # an audit on the honest split with this many folds gives `honest` as its score
 
     @property
     def reported_estimate(self) -> Estimate:

@@ -1,16 +1,21 @@
 """How much each suspected leak flatters the score."""
 
 from collections.abc import Iterator
-from functools import partial
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.measure.honest.discovery import groupings, time_column
-from heldout.measure.honest.leaks import leaked_columns
-from heldout.measure.honest.refit_pairs import RefitPair, column_pairs, group_pairs, time_pairs
+from heldout.measure.honest.fits import Fits
+from heldout.measure.honest.leaks import drop_choices
+from heldout.measure.honest.refit_pairs import (
+    RefitPair,
+    column_pairs,
+    folds_to_repeat,
+    group_pairs,
+    time_pairs,
+)
 from heldout.measure.honest.time_order import measure_chronology
 from heldout.measure.honest.twins import has_twin
 from heldout.measure.once import once
@@ -18,11 +23,10 @@ from heldout.measure.study import Study, estimate
 from heldout.models import Model, builtin_model
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.honesty import Inflation, LeakRoute
+from heldout.split.folds import Fold
 from heldout.stats.intervals import Interval, Resampler, time_blocks
 from heldout.stats.metric import MEAN_DISTANCE
 from heldout.stats.scores import UndefinedError
-
-_MOST_COLUMN_LEAKS = 3
 
 
 class Suspect(NamedTuple):
@@ -50,7 +54,7 @@ def measure_inflation(study: Study) -> tuple[Inflation, ...]:
         raise CannotMeasureError(
             "No honest refit is possible: too few rows are left, or the leak is in dates."
         )
-    return tuple(sorted(found, key=lambda inflation: -inflation.hidden.value))
+    return tuple(sorted(found, key=lambda inflation: (inflation.is_alternative, -inflation.hidden.value)))
 
 
 @once
@@ -64,9 +68,10 @@ def refits_of(study: Study, model: Model | None) -> list[Refit | None]:
     if model is None or not model.can_refit:
         model = builtin_model("forest", study.table, study.inputs, seed=study.settings.seed, quick=True)
         stand_in = "a random forest"
+    fits = Fits(study, model)
     try:
         return [
-            _refit(study, model, suspect, stand_in) if suspect.pairs else None for suspect in suspects(study)
+            _refit(study, fits, suspect, stand_in) if suspect.pairs else None for suspect in suspects(study)
         ]
     except UndefinedError as undefined:
         raise CannotMeasureError(str(undefined)) from None
@@ -78,20 +83,20 @@ def suspects(study: Study) -> list[Suspect]:
 
 
 def _suspects(study: Study) -> Iterator[Suspect]:
-    for columns in leaked_columns(study)[:_MOST_COLUMN_LEAKS]:
-        yield Suspect("columns", columns, list(column_pairs(study)))
+    for columns in drop_choices(study):
+        yield Suspect("columns", columns, column_pairs(study))
     if not len(study.split.train):
         return
     order = measure_chronology(study) if time_column(study) else None
     is_forecast = order is not None and order.is_forecast
     # Along an ordinary input, a test on its highest values would only show that trees cannot extrapolate.
     if order and order.earlier and order.evidence != "name":
-        yield Suspect("time", (order.column,), list(time_pairs(study, study.table.numbers(order.column))))
+        yield Suspect("time", (order.column,), time_pairs(study, study.table.numbers(order.column)))
     for grouping in groupings(study):
         # A forecast may meet a known thing again, but never a copied row.
         if _crosses(study, grouping.groups) and (grouping.source == "copies" or not is_forecast):
             yield Suspect(
-                grouping.source, grouping.columns, list(group_pairs(study, grouping.groups)), grouping.groups
+                grouping.source, grouping.columns, group_pairs(study, grouping.groups), grouping.groups
             )
 
 
@@ -99,13 +104,15 @@ def _crosses(study: Study, groups: Ints) -> bool:
     return any(has_twin(groups, test, train).any() for train, test in study.planned.folds)
 
 
-def _refit(study: Study, model: Model, suspect: Suspect, stand_in: str | None) -> Refit:
-    pairs = suspect.pairs
-    # A column that gives the answer away would mask every other leak, and stand in for its like.
-    leaked = tuple(dict.fromkeys(name for columns in leaked_columns(study) for name in columns))
-    unseen = () if suspect.kind == "columns" else leaked
-    leaky, leaky_fits = _predictions(study, model, [(pair.leaky, pair.test) for pair in pairs], unseen)
-    honest, honest_fits = _predictions(study, model, [(pair.honest, pair.test) for pair in pairs], leaked)
+def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> Refit:
+    pairs, is_columns = suspect.pairs, suspect.kind == "columns"
+    # A column that gives the answer away would mask every other leak.
+    leaked = next(iter(drop_choices(study)), ())
+    unseen = () if is_columns else leaked
+    leaky, leaky_fits = fits.predict([Fold(pair.leaky, pair.test) for pair in pairs], unseen)
+    honest, honest_fits = fits.predict(
+        [Fold(pair.honest, pair.test) for pair in pairs], suspect.columns if is_columns else leaked
+    )
     constants = [
         study.metric.constant.best(study.actual[pair.honest], study.weights(pair.honest)) for pair in pairs
     ]
@@ -136,26 +143,11 @@ def _refit(study: Study, model: Model, suspect: Suspect, stand_in: str | None) -
         fits=leaky_fits + honest_fits,
         test_rows=len(rows),
         stand_in=stand_in,
+        is_alternative=is_columns and suspect.columns != leaked,
+        folds=None if stand_in or study.whole else folds_to_repeat(study, pairs),
     )
-    is_reached = suspect.kind != "columns" or set(suspect.columns) <= set(model.columns)
+    is_reached = not is_columns or bool(set(suspect.columns) & set(fits.model.columns))
     return Refit(inflation, is_reached, rows, honest, resampler)
-
-
-def _predictions(
-    study: Study, model: Model, folds: list[tuple[Ints, Ints]], without: tuple[str, ...]
-) -> tuple[Floats, int]:
-    """Predictions for every test, and the number of fits. Folds in a row that share training rows share a fit."""
-    jobs = [list(same) for _, same in groupby(folds, key=lambda fold: id(fold[0]))]
-    fits = [(job[0][0], np.concatenate([test for _, test in job])) for job in jobs]
-    work = partial(_fit_and_predict, model, study.actual, study.weights(np.arange(len(study.table))), without)
-    return np.concatenate(study.spread(work, fits) if study.spread else list(map(work, fits))), len(fits)
-
-
-def _fit_and_predict(
-    model: Model, actual: Floats, weights: Floats | None, without: tuple[str, ...], fold: tuple[Ints, Ints]
-) -> Floats:
-    train, test = fold
-    return model.fit(train, actual[train], None if weights is None else weights[train], without).predict(test)
 
 
 def _typical_gain(leaky_errors: Floats, honest_errors: Floats, resampler: Resampler) -> Interval:

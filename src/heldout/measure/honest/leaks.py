@@ -56,6 +56,12 @@ def leaked_columns(study: Study) -> list[tuple[str, ...]]:
     return [leak.columns for leak in _find_leaks(study) if _gives_answer(study, leak)]
 
 
+def drop_choices(study: Study) -> list[tuple[str, ...]]:
+    """The columns that the remedy drops, and then other sets that would do instead."""
+    columns = tuple(dict.fromkeys(name for leak in leaked_columns(study) for name in leak))
+    return [columns] if columns else []
+
+
 def _gives_answer(study: Study, leak: Leak) -> bool:
     return leak.gives_answer(leak_threshold(study.settings))
 

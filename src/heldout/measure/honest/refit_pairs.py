@@ -2,6 +2,9 @@
 
 Comparing test rows that have a twin with those that have none would mislead, as the two kinds of row differ
 in other ways. Only refitting shows what the leak itself is worth.
+
+Under a random split, the honest side is the very split that the finding advises, so that taking the advice
+gives the figure. Any other split may already keep some leak out, and so both sides are cut from it.
 """
 
 import math
@@ -12,17 +15,18 @@ import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.measure.honest.twins import has_twin
+from heldout.measure.once import once
 from heldout.measure.study import Study
-from heldout.split.folds import Fold, random_fold, random_folds
+from heldout.split.folds import Fold, group_folds, random_fold, random_folds, time_fold
 
+_FOLDS = 5
 _MOST_ROWS = 12_000
 _FEWEST_GROUPS = 50
 _ENOUGH_TEST_ROWS = 1000
-_MOST_DRAWS = 5
 _MOST_PARTS = 4
 _FEWEST_TO_FIT = 10
 _LARGE_GROUP = 5
-# The honest test in time is the last two fifths, each after training on everything before it.
+# Few test rows may lie in the last fifth, so the one before it is tested too, after training on its own past.
 _TIME_CUTS = (0.6, 0.8)
 _DRAWS = "trials"  # seeds the draws, so another name would give other figures
 
@@ -33,15 +37,66 @@ class RefitPair(NamedTuple):
     honest: Ints
 
 
-def column_pairs(study: Study) -> Iterator[RefitPair]:
-    for train, test in _draws(study, _sample(study)):
-        yield RefitPair(test, train, train)
+@once
+def column_pairs(study: Study) -> list[RefitPair]:
+    folds = _random_folds(study) if _is_small_and_random(study) else _draws(study, _sample(study))
+    return [RefitPair(test, train, train) for train, test in folds]
 
 
-def group_pairs(study: Study, groups: Ints) -> Iterator[RefitPair]:
+def group_pairs(study: Study, groups: Ints) -> list[RefitPair]:
+    rows = _sample(study, groups)
+    if not _is_random(study) or len(np.unique(groups[rows])) < _FOLDS:
+        return list(_without_twins(study, groups, rows))
+    leaky = _random_folds(study) if len(rows) == len(groups) else _random_folds_of(study, rows)
+    return _crossed(leaky, _among(rows, group_folds(groups[rows], _FOLDS, study.settings.seed)))
+
+
+def time_pairs(study: Study, times: Floats) -> list[RefitPair]:
+    rows = _sample(study)
+    rows = rows[~np.isnan(times[rows])]
+    if not _is_random(study) or not len(rows) or not np.ptp(times[rows]):
+        return list(_without_future(study, times))
+    size = study.settings.test_size
+    latest = time_fold(times[rows], size if size < 1 else size / len(times))
+    return _crossed(_random_folds(study), _among(rows, [latest]))
+
+
+def folds_to_repeat(study: Study, pairs: list[RefitPair]) -> int | None:
+    """The `folds` of an audit whose score is the honest figure, if that came from folds of the whole table."""
+    return _FOLDS if _is_random(study) and sum(len(pair.test) for pair in pairs) == len(study.table) else None
+
+
+def _is_random(study: Study) -> bool:
+    return study.planned.kind == "random"
+
+
+def _is_small_and_random(study: Study) -> bool:
+    return _is_random(study) and len(study.table) < _FOLDS * _ENOUGH_TEST_ROWS
+
+
+@once
+def _random_folds(study: Study) -> list[Fold]:
+    return _random_folds_of(study, _sample(study))
+
+
+def _random_folds_of(study: Study, rows: Ints) -> list[Fold]:
+    return _among(rows, random_folds(len(rows), _FOLDS, study.settings.seed))
+
+
+def _among(rows: Ints, folds: list[Fold]) -> list[Fold]:
+    return [Fold(rows[train], rows[test]) for train, test in folds if len(train) >= _FEWEST_TO_FIT]
+
+
+def _crossed(leaky: list[Fold], honest: list[Fold]) -> list[RefitPair]:
+    """Each row that both schemes test, with the rows that each trains on for it."""
+    pairs = (RefitPair(np.intersect1d(a.test, b.test), a.train, b.train) for a in leaky for b in honest)
+    return [pair for pair in pairs if len(pair.test)]
+
+
+def _without_twins(study: Study, groups: Ints, sample: Ints) -> Iterator[RefitPair]:
     """Take the test rows' twins out of training, a part of the test at a time if they are many."""
     random = study.sampler.random(_DRAWS)
-    for train, test in _draws(study, _sample(study, groups)):
+    for train, test in _draws(study, sample):
         parts = min(_MOST_PARTS, max(1, math.ceil(has_twin(groups, train, test).mean() * _MOST_PARTS)))
         tested, group = np.unique(groups[test], return_inverse=True)
         part = random.permutation(len(tested))[group] % parts
@@ -69,7 +124,7 @@ def _with_twins(honest: Ints, twins: Ints, random: np.random.Generator) -> Ints:
     return np.sort(np.concatenate([twins, _some(honest, len(honest) - len(twins), random)]))
 
 
-def time_pairs(study: Study, times: Floats) -> Iterator[RefitPair]:
+def _without_future(study: Study, times: Floats) -> Iterator[RefitPair]:
     random = study.sampler.random(_DRAWS)
     cuts = np.unique(np.nanquantile(times, _TIME_CUTS, method="higher"))
     for train, test in _draws(study, _sample(study)):
@@ -80,22 +135,15 @@ def time_pairs(study: Study, times: Floats) -> Iterator[RefitPair]:
 
 
 def _draws(study: Study, rows: Ints) -> list[Fold]:
-    """The present split, among `rows`. A random one is drawn again until there are enough test rows."""
-    split, seed = study.planned, study.settings.seed
-    if split.kind == "none":
-        folds = [random_fold(len(study.table), 0.2, seed)]
-    elif split.kind == "random" and len(split.folds) == 1 and len(split.test) < _ENOUGH_TEST_ROWS:
-        folds = random_folds(
-            len(study.table), min(_MOST_DRAWS, max(2, round(len(study.table) / len(split.test)))), seed
-        )
-    else:
-        folds = list(split.folds)
+    """The present split, among `rows`: as many of its folds as give enough test rows."""
+    split = study.planned
+    folds = [random_fold(len(study.table), 0.2, study.settings.seed)] if split.kind == "none" else split.folds
     kept = np.zeros(len(study.table), dtype=np.bool_)
     kept[rows] = True
     drawn = [Fold(train[kept[train]], test[kept[test]]) for train, test in folds]
     drawn = [fold for fold in drawn if len(fold.test) and len(fold.train) >= _FEWEST_TO_FIT]
     enough = np.searchsorted(np.cumsum([len(fold.test) for fold in drawn]), _ENOUGH_TEST_ROWS) + 1
-    return drawn[: min(int(enough), _MOST_DRAWS)]
+    return drawn[: min(int(enough), _FOLDS)]
 
 
 def _sample(study: Study, groups: Ints | None = None) -> Ints:

@@ -82,6 +82,11 @@ def describe_harmless(m: Measurements, inflation: Inflation) -> str:
     )
 
 
+def honest_flags(inflation: Inflation | None, flags: str) -> str:
+    """The flags of an honest split, with those that make its score the honest figure."""
+    return f"{flags} --folds {inflation.folds}" if inflation and inflation.folds else flags
+
+
 def cause_of(inflation: Inflation) -> str:
     """The rule that tells of this leak."""
     return {"columns": "target-leak", "time": "future-in-train"}.get(inflation.kind, "twins-across-split")

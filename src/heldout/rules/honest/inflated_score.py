@@ -42,7 +42,7 @@ def inflated_score(m: Measurements, threshold: float) -> Outcomes:
         )
     if not m.inflation:
         return Outcome("pass", "No leak is suspected, so there was nothing to refit.")
-    return [_judge(m, inflation) for inflation in m.inflation]
+    return [_judge(m, inflation) for inflation in m.inflation if not inflation.is_alternative]
 
 
 def _judge(m: Measurements, inflation: Inflation) -> Outcome:

@@ -1,4 +1,4 @@
-from heldout.rules.honest.damage import damage_sentence, find_inflation, inflates
+from heldout.rules.honest.damage import damage_sentence, find_inflation, honest_flags, inflates
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
@@ -100,6 +100,7 @@ def _remedy(m: Measurements, twins: Twins) -> str:
     declare = words.flag("same", *twins.columns) if twins.source == "key" else "--split group"
     if m.split.kind in {"given", "column"}:
         return f"Split again with each thing on one side: heldout split {declare}."
+    declare = honest_flags(find_inflation(m, twins.source, twins.columns), declare)
     if twins.source == "key":
         return f"If the model will meet a new {words.listing(twins.columns)}, test it on new ones: {declare}."
     return f"Keep each thing on one side of the split: {declare}."

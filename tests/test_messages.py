@@ -219,4 +219,4 @@ def test_a_finding(rule, snapshot):
     assert found.status in ("fail", "warn", "note")
     # Decimals and shares may rest on a refit or a resample. The rules' own tests check the figures.
     told = f"{found.status}: {found.summary}" + (f"\n→ {found.remedy}" if found.remedy else "")
-    assert re.sub(r"\d[\d.]*%|\d+\.\d+|(?<=anywhere from 0 to )\d+", "#", told) == snapshot
+    assert re.sub(r"(?<=anywhere from )[\d.]+ to \d+|\d[\d.]*%|\d+\.\d+", "#", told) == snapshot

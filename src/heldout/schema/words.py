@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from heldout.schema.base import Estimate
 
+_ALL = 1 - 1e-9  # a share that is 1 but for rounding
+
 
 def number(value: float, digits: int = 3) -> str:
     """Rounded to significant digits, but below 10,000 never past the units: 0.00878, 5.57, 3,285, 28,300."""
@@ -32,6 +34,8 @@ def percent(share: float) -> str:
     size = abs(share)
     if 0 < size < 0.0005:
         return "under 0.1%"
+    if 0.9995 <= share < _ALL:
+        return "over 99.9%"
     return f"{share:.1%}" if 0 < size < 0.095 or 0.995 <= size < 0.9995 else f"{share:,.0%}"
 
 
@@ -58,8 +62,11 @@ def span(estimate: Estimate, *, share: bool = False) -> str:
         return f"{number(low)}{sign} to {number(high)}{sign}"
     decimals = 1 - math.floor(math.log10(high - low))
     ends = [f"{round(end, decimals) + 0.0:,.{max(decimals, 0)}f}" for end in (low, high)]
-    if low > 0 and not round(low, decimals):  # an interval that rules out zero must not seem to reach it
+    if 0 < low < 10**-decimals:  # an interval that rules out zero must not seem to reach it
         ends[0] = number(float(f"{low:.1g}"), 1)
+    if estimate.high < _ALL and round(high, decimals) >= factor:  # nor one that rules out perfection
+        decimals = max(0, -math.floor(math.log10(factor - high)))
+        ends[1] = f"{high:.{decimals}f}"
     return " to ".join(end + sign for end in ends)
 
 

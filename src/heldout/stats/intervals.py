@@ -19,6 +19,7 @@ POOLS = 1000
 _FEWEST_TO_RESAMPLE = 12
 _FEWEST_BLOCKS = 6
 _BLOCK_IN_MEMORIES = 3
+_TAIL = 0.025
 
 
 class Interval(NamedTuple):
@@ -64,11 +65,19 @@ class Resampler:
 
     def mean_loss(self, losses: Floats) -> Interval:
         """The same for values that cannot be negative, and so are skewed upwards."""
-        value, low, high = interval = self.mean(losses)
-        if low is None or high is None or value <= 0 or len(self._pool_weights) >= _FEWEST_TO_RESAMPLE:
+        totals = self.totals(losses)
+        value, low, high = interval = self.mean_of_totals(totals)
+        if low is None or high is None or value <= 0:
             return interval.clipped(0)
-        factor = float(np.exp((high - value) / value))
-        return Interval(value, value / factor, value * factor)
+        # One wild loss makes the standard error as large as the mean, and yet the mean cannot be 0. By Markov's
+        # inequality a sample's mean is 40 times the true one in at most one run of 40.
+        least = _TAIL * value
+        if len(self._pool_weights) < _FEWEST_TO_RESAMPLE:
+            factor = float(np.exp((high - value) / value))
+            return Interval(value, value / factor, value * factor).clipped(least)
+        # Nor does a wild loss unsay the others: the lowest resample has left it out, and been lucky besides.
+        lowest = float((self._draws @ totals / (self._draws @ self._pool_weights)).min())
+        return interval.clipped(min(value, max(least, lowest)))
 
     def standard_error(self, values: Floats) -> float:
         return self._centre(self.totals(values))[2]
@@ -95,14 +104,14 @@ class Resampler:
     def _pivots(self, residuals: Floats) -> tuple[float, float]:
         """The 2.5% and 97.5% points of (estimate - truth) / standard error."""
         size, weights = len(residuals), self._pool_weights
-        student = float(stdtrit(size - 1, 0.975))
+        student = float(stdtrit(size - 1, 1 - _TAIL))
         if size < _FEWEST_TO_RESAMPLE:
             return -student, student
         terms = np.column_stack([residuals, weights, residuals**2, residuals * weights, weights**2])
         total, weight, squares, cross, weight_squares = (self._draws @ terms).T
         shift = total / weight
         spread = (squares - 2 * shift * cross + shift**2 * weight_squares) * size / (size - 1)
-        lower, upper = np.quantile(total / np.sqrt(spread.clip(min=1e-18)), [0.025, 0.975])
+        lower, upper = np.quantile(total / np.sqrt(spread.clip(min=1e-18)), [_TAIL, 1 - _TAIL])
         # Resamples that miss the only rows with an error have no spread, and a pivot without bound.
         limit = 10 * student
         return float(np.clip(lower, -limit, -1)), float(np.clip(upper, 1, limit))

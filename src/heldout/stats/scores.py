@@ -71,7 +71,13 @@ class Score:
             return gain_on_flawless(error)
         ratio, ours, theirs = error / rival_error, self.shares, rival.shares
         shares = None if ours is None or theirs is None else (ratio * theirs - ours) / rival_error
-        return _around(1 - ratio, shares, self.losses.resampler).clipped(highest=1)
+        most = max(1 - ratio, _most_removed(self.interval(), rival.interval()))
+        return _around(1 - ratio, shares, self.losses.resampler).clipped(highest=most)
+
+
+def _most_removed(error: Interval, whole: Interval) -> float:
+    """The largest share of `whole` that can be gone, with each at the far end of its own interval."""
+    return 1 - error.low / whole.high if error.low and whole.high else 1.0
 
 
 def gain_on_flawless(error: float) -> Interval:
@@ -175,7 +181,10 @@ class ExplainedScore(Score):
         return value - (self.losses.shares - (1 - value) * self.target.deviations) / self._variance
 
     def interval(self) -> Interval:
-        return _around(self.value, self.shares, self.losses.resampler).clipped(highest=1)
+        resampler = self.losses.resampler
+        interval = _around(self.value, self.shares, resampler)
+        errors, variance = map(resampler.mean_loss, (self.losses.shares, self.target.deviations))
+        return interval.clipped(highest=max(interval.value, _most_removed(errors, variance)))
 
     @cached_property
     def _variance(self) -> float:

@@ -67,7 +67,7 @@ def load(case: Case | str, *, hidden: bool = False) -> Loaded:
 
 
 def _key(frame, case):
-    if case.truth not in ("entity", "harmless", "time"):
+    if case.truth in ("leak", "plain"):
         return None
     if not case.columns:
         return np.arange(len(frame))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from heldout.api.importance import permutation_importance
     from heldout.api.overlap import overlap
     from heldout.api.report import Report, load
-    from heldout.api.splitters import GroupSplit, TimeSplit
+    from heldout.api.splitters import GroupSplit, SpaceSplit, TimeSplit
     from heldout.schema.own import Metric
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "HeldoutError",
     "Metric",
     "Report",
+    "SpaceSplit",
     "TimeSplit",
     "audit",
     "compare",
@@ -39,6 +40,7 @@ _HOMES = {
     "GroupSplit": "api.splitters",
     "Metric": "schema.own",
     "Report": "api.report",
+    "SpaceSplit": "api.splitters",
     "TimeSplit": "api.splitters",
     "audit": "api.audit",
     "compare": "api.compare",

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from heldout.schema.ledger import Ledger
     from heldout.schema.own import OwnOutcome
     from heldout.schema.piles import Cap, Spike
+    from heldout.schema.places import Neighbours
     from heldout.schema.score import Baseline, FoldScore, MetricScore
     from heldout.schema.slices import ErrorGrowth, Slice, SliceScores, ThinSlice, WorseSlice
     from heldout.schema.twins import Twins
@@ -55,6 +56,7 @@ class Fields:
     twins: Twins | None
     other_twins: tuple[Twins, ...]
     chronology: Chronology | None
+    neighbours: Neighbours | None
     leaks: tuple[Leak, ...]
     inflation: tuple[Inflation, ...]
     ids: tuple[IdColumn, ...]

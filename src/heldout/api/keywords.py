@@ -39,6 +39,8 @@ class _SharedKeywords(GateKeywords, total=False):
     time: Column | None
     same: Columns | None
     close: Mapping[str, str | float] | Texts | None
+    location: Columns | None
+    area: float | None
     drop_missing: bool | None
 
     target: Column | None

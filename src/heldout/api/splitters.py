@@ -104,3 +104,40 @@ class GroupSplit(_Splitter):
                 _as_table(groups, "columns in `same` or `close`"), same=_GROUPS, seed=self.seed
             )
         return self._folds(X, same=self.same, close=self.close, seed=self.seed)
+
+
+class SpaceSplit(_Splitter):
+    """Folds that each test on square areas of the map in which they have no training rows.
+
+    `location` names two columns of `X`: latitude and longitude, or x and y. Without it, the coordinates are
+    the two columns of the `groups` argument. `area` is the side of a square, in their units. By default it is
+    the widest of 1, 2, 5, 10 and so on that leaves enough squares. `seed` fixes which fold each one goes to.
+
+    >>> from heldout import SpaceSplit
+    >>> towns = {"lat": [48.1, 52.5, 48.4, 53.6], "lon": [11.6, 13.4, 11.7, 10.0]}
+    >>> sorted(test.tolist() for _, test in SpaceSplit(["lat", "lon"], area=1, folds=3).split(towns))
+    [[0, 2], [1], [3]]
+    """
+
+    def __init__(
+        self, location: Sequence[str | int] = (), *, area: float | None = None, folds: int = 5, seed: int = 42
+    ) -> None:
+        self.location, self.area, self.folds, self.seed = location, area, folds, seed
+
+    def _in_audit(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        location = self.location if len(self.location) else settings.get("location")
+        if location is None:
+            raise HeldoutError("A SpaceSplit needs `location`, the two columns that place a row.")
+        area = settings.get("area") if self.area is None else self.area
+        split = SpaceSplit(location, area=area, folds=self.folds, seed=self.seed)
+        return {**settings, "location": location, "area": area, "split": split}
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
+        if len(self.location):
+            return self._folds(X, location=self.location, area=self.area, seed=self.seed)
+        if np.shape(groups)[1:] != (2,):
+            raise HeldoutError(
+                "Name the `location` columns, or pass two coordinates for each row as `groups`."
+            )
+        points = dict(zip("xy", np.asarray(groups).T, strict=True))
+        return self._folds(points, location=list(points), area=self.area, seed=self.seed)

@@ -21,7 +21,7 @@ S = TypeVar("S", bound=Splitting)
 A = TypeVar("A", bound=Settings)
 
 _ONE_COLUMN = ("target", "weight", "prediction", "baseline", "time")
-_MANY_COLUMNS = ("same", "drop", "inputs")
+_MANY_COLUMNS = ("same", "drop", "inputs", "location")
 _COLUMN_KEYS = ("close", "expect")
 
 
@@ -74,6 +74,11 @@ def with_columns_of(table: Table, settings: S) -> S:
             f"The time column '{found['time']}' holds neither numbers nor dates: it starts with "
             f"{table.first_value(found['time'])}. If these are dates, give their `date_format`."
         )
+    if len(found["location"]) == 1:
+        raise HeldoutError(f"`location` names '{found['location'][0]}' twice. Name two columns.")
+    for name in found["location"]:
+        if table.frame[name].count():  # The first rows of partitions may have none.
+            table.need_numbers(name, "location")
     return settings.model_copy(update=found)
 
 
@@ -83,6 +88,8 @@ def check_columns(table: Table, settings: Settings, task: Measuring) -> None:
         if name := getattr(settings, setting):
             check(table, setting, name)
             check_is_not_target(settings, setting, name)
+    for name in settings.location:
+        check_is_not_target(settings, "location", name)
     check_weights(table, settings)
 
 

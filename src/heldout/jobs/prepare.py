@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from heldout._arrays import Floats
+from heldout._arrays import Floats, Ints
 from heldout.jobs.given import NOTHING, Given
 from heldout.jobs.loading import RowFilter, check_columns, check_is_not_target
 from heldout.match import twin_groups
+from heldout.measure.honest.places import area_size
 from heldout.measure.sampler import Sampler
 from heldout.measure.study import Study, can_be_scored
 from heldout.models import build_model, out_of_fold
@@ -18,11 +19,13 @@ from heldout.schema import words
 from heldout.schema.data import ModelInfo
 from heldout.schema.exceptions import HeldoutError, ModelError
 from heldout.schema.settings import GROUP_COLUMN, Settings
+from heldout.split.areas import area_groups, area_notes, plain_sizes, points_of
 from heldout.split.folds import Fold
 from heldout.split.own import split_by_column, split_by_splitter
 from heldout.split.plan import Split, plan_split, split_kind
 from heldout.tables import Table
 from heldout.tasks import choose_task
+from heldout.tasks.task import Task
 
 _FEWEST_TO_SCORE = 3
 _FEWEST_TO_SPLIT = 5
@@ -46,6 +49,7 @@ def split_study(
         )
 
     groups = twin_groups(table, settings.same, settings.close) if settings.twin_columns else None
+    sampler = Sampler(settings.seed)
     rows, positions = np.arange(len(table)), np.flatnonzero(usable.kept)
     if all_test:
         split = Split("none", (Fold(rows[:0], rows),))
@@ -60,6 +64,8 @@ def split_study(
     elif split_kind(settings) == "folds":
         split = split_by_column(table, settings.split_column or "")
     else:
+        if split_kind(settings) == "space":
+            table, settings = _with_area(table, settings, task, inputs, sampler)
         split = plan_split(table, settings, groups, settings.folds)
     if split.retests:
         table = table.noting("A row that several folds test counts once, with the first one's prediction.")
@@ -73,11 +79,33 @@ def split_study(
         split=split,
         inputs=inputs,
         groups=groups,
+        areas=_whole_areas(table, settings, split),
         positions=positions,
-        sampler=Sampler(settings.seed),
+        sampler=sampler,
         task=task,
         dropped=usable.dropped,
     )
+
+
+def _with_area(
+    table: Table, settings: Settings, task: Task, inputs: tuple[str, ...], sampler: Sampler
+) -> tuple[Table, Settings]:
+    """With the size of the areas settled, and noted."""
+    unsplit = Study(
+        settings=settings, table=table, split=Split("none", ()), inputs=inputs, sampler=sampler, task=task
+    )
+    size = area_size(unsplit)
+    notes = area_notes(points_of(table, settings.location), settings.location, size)
+    return table.noting(*notes), settings.model_copy(update={"area": size})
+
+
+def _whole_areas(table: Table, settings: Settings, split: Split) -> Ints | None:
+    """The declared areas, if no fold has one on both sides. The user's own split may keep them whole too."""
+    if not settings.location or not len(split.train):
+        return None
+    points = points_of(table, settings.location)
+    areas = area_groups(points, settings.area or plain_sizes(points)[0])
+    return None if any(np.isin(areas[test], areas[train]).any() for train, test in split.folds) else areas
 
 
 def is_all_test(settings: Settings) -> bool:

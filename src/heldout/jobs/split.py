@@ -11,7 +11,8 @@ from heldout.match import twin_groups
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import GROUP_COLUMN, SplitSettings
-from heldout.split.plan import plan_split
+from heldout.split.areas import area_notes, plain_sizes, points_of
+from heldout.split.plan import plan_split, split_kind
 from heldout.tables import Cells, Table, read_cells, read_table
 
 
@@ -46,6 +47,11 @@ def run_split(data: Any, cells: Cells, settings: SplitSettings) -> Parts:
             others[_one_of_each(table, groups, np.flatnonzero(usable.kept), settings)] = False
             usable.drop(others, f"a twin that comes {'earlier' if settings.keep == 'first' else 'later'}")
     rows, table = np.flatnonzero(usable.kept), usable.table()
+    if split_kind(settings) == "space":
+        points = points_of(table, settings.location)
+        size = settings.area or plain_sizes(points)[0]
+        settings = settings.model_copy(update={"area": size})
+        table = table.noting(*area_notes(points, settings.location, size))
     split = plan_split(table, settings, None if groups is None else groups[rows])
     train, test = (np.sort(rows[side]) for side in split.folds[0])
 

@@ -27,6 +27,7 @@ class SplitTable:
     inputs: tuple[str, ...]  # what the model reads; with only predictions, every column that it might have
     sampler: Sampler
     groups: Ints | None = None  # for each row, its group of declared twins
+    areas: Ints | None = None  # for each row, its area of the map, if the split keeps those whole
     positions: Ints | None = None  # of each row in the table that the user gave it in
     dropped: Mapping[str, int] = field(default_factory=dict)  # the rows that are not in the table, by reason
     with_lost: Split | None = None  # the split before test rows with no prediction were taken out of it

@@ -12,6 +12,7 @@ from heldout.measure.honest.ids import measure_ids
 from heldout.measure.honest.inflation import measure_inflation
 from heldout.measure.honest.leaks import measure_leaks
 from heldout.measure.honest.lost_rows import measure_ledger
+from heldout.measure.honest.places import measure_neighbours
 from heldout.measure.honest.spikes import measure_spikes
 from heldout.measure.honest.thin_slices import measure_thin_slices
 from heldout.measure.honest.time_order import measure_chronology
@@ -34,6 +35,7 @@ HONEST = (
     Stage("twins", "Looking for twins", measure_twins),
     Stage("other_twins", "Looking for twins", measure_other_twins),
     Stage("chronology", "Checking the order in time", measure_chronology),
+    Stage("neighbours", "Looking for places", measure_neighbours),
     Stage("leaks", "Looking for leaks", measure_leaks),
     Stage("inflation", "Refitting on honest splits", measure_inflation, runs_model=True),
     Stage("exposure", "Checking whether the model has seen the test", measure_exposure, runs_model=True),

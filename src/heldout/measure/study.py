@@ -138,8 +138,8 @@ class Study(SplitTable):
         return model.fit(rows, self.actual[rows], self.weights(rows), without)
 
     def resampler(self, rows: Ints, errors: Floats) -> Resampler:
-        """Draws whole groups or blocks of time, whichever the errors hang together by the more."""
-        units = [] if self.groups is None else [self.groups[rows]]
+        """Draws whole groups, areas or blocks of time, whichever the errors hang together by the most."""
+        units = [labels[rows] for labels in (self.groups, self.areas) if labels is not None]
         if self.settings.time:
             units.append(time_blocks(self.table.numbers(self.settings.time)[rows], errors))
         weights, seed = self.weights(rows), self.settings.seed

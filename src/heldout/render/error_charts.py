@@ -11,7 +11,12 @@ from heldout.schema.audit import Measurements
 from heldout.schema.base import Estimate
 from heldout.schema.honesty import Inflation
 
-_WITHOUT = {"columns": "without the columns", "time": "trained on the past", "copies": "copies removed"}
+_WITHOUT = {
+    "columns": "without the columns",
+    "time": "trained on the past",
+    "space": "unseen areas",
+    "copies": "copies removed",
+}
 
 
 def split_chart(m: Measurements) -> Chart | None:
@@ -50,6 +55,7 @@ def inflation_chart(m: Measurements, inflation: Inflation, position: int) -> Cha
     change = {
         "columns": f"Leaving out {columns}",
         "time": f"Training only on earlier {columns}",
+        "space": "Testing on unseen areas",
         "copies": "Removing copies",
         "near": "Removing near-copies",
     }.get(inflation.kind, f"Testing on a new {columns}")

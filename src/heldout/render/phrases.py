@@ -18,6 +18,7 @@ _SPLITS = {
     "random": "split at random",
     "time": "split by time",
     "group": "split by group",
+    "space": "split by area",
     "column": "by your split column",
     "given": "from your test table",
     "folds": "by your fold column",

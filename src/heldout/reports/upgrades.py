@@ -12,9 +12,10 @@ def upgrade_audit(stored: dict[str, Any]) -> dict[str, Any]:
     added: dict[str, Any] = {
         field: _described(stored[field]) for field in ("metrics", "champion_metrics") if field in stored
     }
+    later = [] if "location" in stored["settings"] else ["neighbours"]
     if "stages" not in stored and "stops" not in stored:
-        later = ("ledger", "exposure", *(["retrials"] if stored.get("kind") == "compare" else []))
-        added["skipped"] = stored.get("skipped", {}) | dict.fromkeys(later, _NOT_MADE)
+        later += ["ledger", "exposure", *(["retrials"] if stored.get("kind") == "compare" else [])]
+    added["skipped"] = stored.get("skipped", {}) | dict.fromkeys(later, _NOT_MADE)
     return stored | added
 
 

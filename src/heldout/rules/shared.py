@@ -9,6 +9,7 @@ from heldout.rules.honest.future_in_train import future_in_train
 from heldout.rules.honest.id_as_feature import id_as_feature
 from heldout.rules.honest.inflated_score import inflated_score
 from heldout.rules.honest.lost_rows import lost_rows
+from heldout.rules.honest.neighbours_across_split import neighbours_across_split
 from heldout.rules.honest.placeholder_values import placeholder_values
 from heldout.rules.honest.target_leak import target_leak
 from heldout.rules.honest.thin_slices import thin_slices
@@ -26,6 +27,7 @@ from heldout.rules.wrong.weak_slice import weak_slice
 HONEST = (
     twins_across_split,
     future_in_train,
+    neighbours_across_split,
     target_leak,
     inflated_score,
     trained_on_test,

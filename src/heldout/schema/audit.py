@@ -21,6 +21,7 @@ from heldout.schema.leaks import Leak
 from heldout.schema.learning import Effect, Importance, JointImportance, Shuffling
 from heldout.schema.ledger import Ledger
 from heldout.schema.piles import Cap, Spike
+from heldout.schema.places import Neighbours
 from heldout.schema.score import Baseline, FoldScore, MetricScore
 from heldout.schema.settings import Settings
 from heldout.schema.slices import ErrorGrowth, Slice, ThinSlice
@@ -39,6 +40,7 @@ class Measurements(Measured):
     other_twins: tuple[Twins, ...] = ()
 
     chronology: Chronology | None = None
+    neighbours: Neighbours | None = None
     leaks: tuple[Leak, ...] = ()
     inflation: tuple[Inflation, ...] = ()
     ids: tuple[IdColumn, ...] = ()

@@ -5,7 +5,7 @@ from typing import Literal
 from heldout.schema.base import ColumnType, Record
 
 Role = Literal["target", "input", "prediction", "baseline", "weight", "split", "time", "dropped", "unused"]
-SplitKind = Literal["random", "time", "group", "column", "given", "none", "folds", "splitter"]
+SplitKind = Literal["random", "time", "group", "space", "column", "given", "none", "folds", "splitter"]
 
 
 class Column(Record):
@@ -50,7 +50,7 @@ class SplitInfo(Record):
 
     @property
     def is_drawn_at_random(self) -> bool:
-        return self.kind in {"random", "group"}
+        return self.kind in {"random", "group", "space"}
 
 
 class ExampleRow(Record):

@@ -4,8 +4,8 @@ from typing import Literal
 
 from heldout.schema.base import Estimate, Record
 
-# How the answers reach the model: through twins of four kinds, through time, or through columns.
-LeakRoute = Literal["declared", "key", "copies", "near", "time", "columns"]
+# How the answers reach the model: through twins of four kinds, through time or space, or through columns.
+LeakRoute = Literal["declared", "key", "copies", "near", "time", "space", "columns"]
 
 
 class Chronology(Record):

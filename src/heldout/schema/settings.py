@@ -11,7 +11,7 @@ from heldout.schema.options import Pairs, Text, Texts, Word, is_object, pairs
 from heldout.schema.reading import Reading
 
 GROUP_COLUMN = "heldout_group"  # written by `heldout split`, and never a model's input
-_SPLITS = ("random", "time", "group", "column:NAME", "folds:NAME")
+_SPLITS = ("random", "time", "group", "space", "column:NAME", "folds:NAME")
 
 
 class Splitting(Reading):
@@ -19,9 +19,10 @@ class Splitting(Reading):
 
     split: str | None = Field(
         None,
-        description="random, time, group, column:NAME for a column that holds train and test, or folds:NAME "
-        "for one of fold numbers. "
-        "Default: time if `time` is set, else group if `same` or `close` is, else random.",
+        description="random, time, group, space, column:NAME for a column that holds train and test, or "
+        "folds:NAME for one of fold numbers. "
+        "Default: time if `time` is set, else group if `same` or `close` is, else space if `location` is, "
+        "else random.",
     )
     test_size: float = Field(0.2, gt=0, description="The test side's share of the rows, or its row count.")
     test_from: Text | None = Field(None, description="The first time value of the test side.")
@@ -32,6 +33,15 @@ class Splitting(Reading):
     close: Pairs = Field(
         {},
         description="How near two rows must be in a column to be one thing: weight=2%, lat=0.01, day=7d, name=90%.",
+    )
+    location: Texts = Field(
+        (), description="The two columns that place a row: latitude and longitude, or x and y."
+    )
+    area: float | None = Field(
+        None,
+        gt=0,
+        description="The side of the square areas that a space split keeps whole, in the units of `location`. "
+        "Default: chosen from the data.",
     )
     drop_missing: bool = Field(False, description="Drop rows that have a missing value.")
 
@@ -45,9 +55,18 @@ class Splitting(Reading):
             return f"{kind.lower()}:{column}"
         if is_object(split):
             return split
-        if split.strip().lower() not in _SPLITS[:3]:
+        if split.strip().lower() not in _SPLITS[:4]:
             raise ValueError(f"there is no split '{split}'. {suggestion(split, _SPLITS)}")
         return kind.lower()
+
+    @field_validator("location")
+    @classmethod
+    def _two_columns(cls, location: tuple[str, ...]) -> tuple[str, ...]:
+        if len(location) == 1:
+            location = tuple(name.strip() for name in location[0].split(","))
+        if location and not len(location) == len(set(location)) == 2:
+            raise ValueError("name two columns, latitude and longitude or x and y")
+        return location
 
     @field_validator("test_size")
     @classmethod
@@ -64,6 +83,9 @@ class Splitting(Reading):
             raise ValueError("`gap` needs `time`, the column that orders the rows.")
         if self.split == "group" and not self.twin_columns:
             raise ValueError("A group split needs `same` or `close`, to say which rows are one thing.")
+        if not self.location and (self.split == "space" or self.area):
+            what = "A space split" if self.split == "space" else "`area`"
+            raise ValueError(f"{what} needs `location`, the two columns that place a row.")
         return self
 
     @property

@@ -13,6 +13,7 @@ from heldout.schema.options import is_object
 from heldout.schema.privacy import revealed
 from heldout.schema.settings import Splitting
 from heldout.split import folds
+from heldout.split.areas import area_groups, is_located, plain_sizes, points_of
 from heldout.split.folds import Fold
 from heldout.split.times import length_of_time, point_in_time
 from heldout.tables.table import Table
@@ -50,6 +51,8 @@ def split_kind(settings: Splitting) -> SplitKind:
         return "time"
     if settings.split == "group" or (settings.split is None and settings.twin_columns):
         return "group"
+    if settings.split == "space" or (settings.split is None and settings.location):
+        return "space"
     return "random"
 
 
@@ -59,7 +62,7 @@ def plan_split(
     kind, size, seed = split_kind(settings), settings.test_size, settings.seed
     if kind in {"folds", "splitter"}:
         raise HeldoutError(
-            f"`split` cannot be {settings.split} here. Choose random, time, group or column:NAME."
+            f"`split` cannot be {settings.split} here. Choose random, time, group, space or column:NAME."
         )
     if size >= len(table):
         raise HeldoutError(f"`test_size` is {size:g} rows, and the table has {len(table):,}. Lower it.")
@@ -71,6 +74,8 @@ def plan_split(
             )
     elif kind == "time":
         made = _by_time(table, settings, fold_count)
+    elif kind == "space":
+        made = _by_area(table, settings, groups, fold_count)
     elif kind == "group" and groups is not None:
         made = (
             folds.group_folds(groups, fold_count, seed)
@@ -84,6 +89,21 @@ def plan_split(
     if not all(len(fold.train) for fold in made) and kind != "column":
         raise HeldoutError("The split leaves no training rows. Lower `test_size` or `gap`.")
     return Split(kind, tuple(made))
+
+
+def _by_area(table: Table, settings: Splitting, twins: Ints | None, fold_count: int | None) -> list[Fold]:
+    points = points_of(table, settings.location)
+    size = settings.area or plain_sizes(points)[0]
+    areas, needed = area_groups(points, size, twins), fold_count or 2
+    if (found := len(np.unique(areas[is_located(points)]))) < needed:
+        joined = "" if twins is None else ", once those that share a thing are joined"
+        raise HeldoutError(
+            f"This split needs at least {needed} areas, and with an `area` of {size:g} the rows lie in "
+            f"{found}{joined}. Choose a smaller `area`, or another `split`."
+        )
+    if fold_count:
+        return folds.group_folds(areas, fold_count, settings.seed)
+    return [folds.group_fold(areas, settings.test_size, settings.seed)]
 
 
 def _by_time(table: Table, settings: Splitting, fold_count: int | None) -> list[Fold]:

@@ -65,7 +65,13 @@ def partitions_of(data: Any, given: Given, settings: Settings) -> list[tuple[Any
         else:
             return None
     is_large = cells > IN_MEMORY_CELLS
-    if settings.close or settings.folds or given.arrays or split_kind(settings) in {"folds", "splitter"}:
+    kind = None if settings.test or (settings.prediction and is_all_test(settings)) else split_kind(settings)
+    if settings.close or settings.folds or given.arrays or kind in {"folds", "splitter", "space"}:
+        if cells > 10 * IN_MEMORY_CELLS and kind == "space":
+            raise HeldoutError(
+                "A split by space needs the whole table in memory. Add a column that names each row's area "
+                "and give it as `same`, or use a smaller table."
+            )
         if cells > 10 * IN_MEMORY_CELLS:
             raise HeldoutError(
                 "`close`, folds and arrays of predictions need the whole table in memory. Use `same`, one split "

@@ -9,8 +9,10 @@ from heldout._arrays import Floats, Ints
 from heldout.measure.honest.discovery import groupings, time_column
 from heldout.measure.honest.fits import Fits
 from heldout.measure.honest.leaks import drop_choices
+from heldout.measure.honest.places import areas, coordinates, measure_neighbours
 from heldout.measure.honest.refit_pairs import (
     RefitPair,
+    area_pairs,
     column_pairs,
     folds_to_repeat,
     group_pairs,
@@ -92,6 +94,8 @@ def _suspects(study: Study) -> Iterator[Suspect]:
     # Along an ordinary input, a test on its highest values would only show that trees cannot extrapolate.
     if order and order.earlier and order.evidence != "name":
         yield Suspect("time", (order.column,), time_pairs(study, study.table.numbers(order.column)))
+    if not is_forecast and (pair := coordinates(study)) and not measure_neighbours(study).is_apart:
+        yield Suspect("space", pair, area_pairs(study, areas(study)), areas(study))
     for grouping in groupings(study):
         # A forecast may meet a known thing again, but never a copied row.
         if _crosses(study, grouping.groups) and (grouping.source == "copies" or not is_forecast):

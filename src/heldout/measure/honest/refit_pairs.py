@@ -21,6 +21,7 @@ from heldout.split.folds import Fold, group_folds, random_fold, random_folds, ti
 
 _FOLDS = 5
 _MOST_ROWS = 12_000
+_MOST_ROWS_ON_A_MAP = 25_000  # thinning takes away the very neighbours whose worth is measured
 _FEWEST_GROUPS = 50
 _ENOUGH_TEST_ROWS = 1000
 _MOST_PARTS = 4
@@ -49,6 +50,16 @@ def group_pairs(study: Study, groups: Ints) -> list[RefitPair]:
         return list(_without_twins(study, groups, rows))
     leaky = _random_folds(study) if len(rows) == len(groups) else _random_folds_of(study, rows)
     return _crossed(leaky, _among(rows, group_folds(groups[rows], _FOLDS, study.settings.seed)))
+
+
+def area_pairs(study: Study, areas: Ints) -> list[RefitPair]:
+    """A few areas may hold most rows, so a sample thins every area and leaves out none."""
+    rows = study.sampler.draw(np.arange(len(areas)), _MOST_ROWS_ON_A_MAP, "refitting on unseen areas")
+    if not _is_random(study) or len(np.unique(areas)) < _FOLDS:
+        return list(_without_twins(study, areas, rows))
+    honest = group_folds(areas, _FOLDS, study.settings.seed)
+    leaky = _random_folds(study) if len(areas) <= _MOST_ROWS else _random_folds_of(study, rows)
+    return _crossed(leaky, [Fold(np.intersect1d(train, rows), test) for train, test in honest])
 
 
 def time_pairs(study: Study, times: Floats) -> list[RefitPair]:

@@ -75,4 +75,8 @@ def _worst_share(m: Measurements) -> float:
 
 
 def _could_fold(m: Measurements) -> bool:
-    return m.split.kind in {"random", "time", "group"} and m.split.folds == 1 and not m.settings.prediction
+    return (
+        m.split.kind in {"random", "time", "group", "space"}
+        and m.split.folds == 1
+        and not m.settings.prediction
+    )

@@ -8,6 +8,8 @@ from heldout.schema.audit import Measurements
 from heldout.schema.honesty import Inflation
 
 MATTERS = 0.05
+# Nearly every model does a little worse far from its training rows, and most are never used there.
+MATTERS_FOR_AREAS = 0.18
 # Chance seldom hides this much of the error, so the 95% interval is evidence enough.
 _GLARING = 0.2
 
@@ -17,15 +19,16 @@ def find_inflation(m: Measurements, kind: str, columns: Sequence[str]) -> Inflat
 
 
 def inflates(m: Measurements, inflation: Inflation | None) -> bool:
-    threshold = _what_matters(m)
-    if inflation is None or inflation.hidden.value < threshold:
+    if inflation is None or inflation.hidden.value < (threshold := _what_matters(m, inflation)):
         return False
     typical = inflation.typical
     is_glaring = typical.value >= _GLARING and typical.low is not None and typical.low > 0
     return is_glaring or (surely_above(typical, 0) and typical.value >= threshold / 2)
 
 
-def _what_matters(m: Measurements) -> float:
+def _what_matters(m: Measurements, inflation: Inflation) -> float:
+    if inflation.kind == "space":
+        return m.settings.threshold_of("neighbours-across-split", MATTERS_FOR_AREAS)
     return m.settings.threshold_of("inflated-score", MATTERS)
 
 
@@ -34,6 +37,7 @@ def present_scheme(inflation: Inflation) -> str:
     return {
         "columns": "with every column",
         "time": "on the latest rows when training is drawn from all periods",
+        "space": "with neighbours in training",
     }.get(inflation.kind, "with twins in training")
 
 
@@ -43,6 +47,7 @@ def honest_scheme(inflation: Inflation) -> str:
     return {
         "columns": f"without {columns}",
         "time": f"when it is only from earlier {columns}",
+        "space": "in unseen areas",
         "copies": "without them",
         "near": "without those that were found",
     }.get(inflation.kind, f"on a new {columns}")
@@ -70,7 +75,7 @@ def refitted(inflation: Inflation) -> str:
 
 def describe_harmless(m: Measurements, inflation: Inflation) -> str:
     hidden, typical = inflation.hidden, inflation.typical
-    if hidden.value >= _what_matters(m):
+    if hidden.value >= _what_matters(m, inflation):
         verdict = "a gap that could be chance"
     elif hidden.value >= MATTERS / 5 and surely_above(typical, 0):
         verdict = "too little inflation to matter"
@@ -89,7 +94,9 @@ def honest_flags(inflation: Inflation | None, flags: str) -> str:
 
 def cause_of(inflation: Inflation) -> str:
     """The rule that tells of this leak."""
-    return {"columns": "target-leak", "time": "future-in-train"}.get(inflation.kind, "twins-across-split")
+    return {"columns": "target-leak", "time": "future-in-train", "space": "neighbours-across-split"}.get(
+        inflation.kind, "twins-across-split"
+    )
 
 
 def leak_columns(inflation: Inflation) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ def future_in_train(m: Measurements, threshold: float) -> Outcome:
 
     What: Test rows are counted as earlier than the last training row, tied with it, or later. Earlier ones
     are a `fail` if you declared `time`. If heldout found the time column itself, or you asked for a group
-    split, they are a `warn` when a test in time order scores measurably worse, and else a `note`. Ties alone
+    or space split, they are a `warn` when a test in time order scores measurably worse, and else a `note`. Ties alone
     are a `note`.
 
     Why: In use, a model predicts a future that it has not seen. A random split lets it fill gaps between
@@ -50,7 +50,7 @@ def future_in_train(m: Measurements, threshold: float) -> Outcome:
     )
     summary = f"{opening}{counts} {damage_sentence(m, 'time', columns)}".strip()
     setting = "--split time" if order.declared else words.flag("time", order.column)
-    is_leak = order.declared and m.split.kind != "group"
+    is_leak = order.declared and m.split.kind not in {"group", "space"}
     if not is_leak and not inflates(m, find_inflation(m, "time", columns)):
         return Outcome("note", f"{summary} To test on the future: {setting}.", columns, share)
     return Outcome(

@@ -44,17 +44,24 @@ def _honesty(record: AuditRecord) -> list[Block]:
 def _score(record: AuditRecord) -> list[Block]:
     if "model" in record.broken or not record.metrics:
         return []
-    against = f"Baseline ({record.baseline.label})" if record.baseline else "Baseline"
     remarks = paragraphs(
         phrases.folds_sentence(record),
         record.r2_explanation,
         phrases.floor_sentence(record),
         *phrases.metric_caveats(record),
     )
-    return [
-        Grid(["", "Model", "95% interval", against], phrases.metric_rows(record)),
-        *remarks,
-    ]
+    return [_metric_grid(record), *remarks]
+
+
+def _metric_grid(record: AuditRecord) -> Grid:
+    header, rows = ["", "Model", "95% interval"], phrases.metric_rows(record)
+    if column := record.settings.baseline:
+        return Grid([*header, f"Baseline ({column})"], rows)
+    constants = [phrases.constant_name(score) for score in record.metrics.values()]
+    if not any(constants):
+        return Grid(header, [row[:-1] for row in rows])
+    named = [[*row, constant] for row, constant in zip(rows, constants, strict=True)]
+    return Grid([*header, "Baseline", "is the training"], named, ends_in_text=True)
 
 
 def _mistakes(record: AuditRecord) -> list[Block]:

@@ -114,8 +114,11 @@ def _score(record: AuditRecord) -> list[Part]:
     for (label, *figures), score in zip(phrases.metric_rows(record), record.metrics.values(), strict=True):
         value = "" if score.value is None else score.shown(score.value, record.settings.unit)
         meaning = " ".join(filter(None, [value and score.meaning.format(value), score.reason]))
+        if not record.settings.baseline and (constant := phrases.constant_name(score)):
+            figures[-1] += f" ({constant})"
         rows.append([label, *figures[: 2 + has_baseline], meaning])
-    header = ["Metric", "Model", "95% interval", *["Baseline"] * has_baseline, "What it means here"]
+    against = f"Baseline ({record.settings.baseline or 'from training'})"
+    header = ["Metric", "Model", "95% interval", *[against] * has_baseline, "What it means here"]
     rivals = [
         [b.label, record.score(b.score), words.percent(b.gain.value), words.span(b.gain, share=True)]
         for b in record.baselines
@@ -130,7 +133,7 @@ def _score(record: AuditRecord) -> list[Part]:
         )
     if floor := record.floor:
         hard = (
-            f"Rows with identical inputs alone force an RMSE of {record.amount(floor.hard)}."
+            f"Rows with identical inputs alone force an RMSE of {record.amount(floor.hard)} over the whole table."
             if floor.hard
             else None
         )

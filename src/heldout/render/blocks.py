@@ -51,10 +51,18 @@ class Mark:
 
 @dataclass(frozen=True)
 class Scale:
-    """Floor, model and baseline on one line that starts at zero."""
+    """Floor, model and baseline on one line that takes in zero."""
 
     title: str
     marks: Sequence[Mark]  # lowest first
+
+    @property
+    def start(self) -> float:
+        return min(0, self.marks[0].value)
+
+    def place(self, mark: Mark) -> float:
+        """From 0 at the start of the line to 1 at its end."""
+        return (mark.value - self.start) / (max(0, self.marks[-1].value) - self.start or 1)
 
 
 @dataclass(frozen=True)

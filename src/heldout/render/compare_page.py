@@ -53,13 +53,14 @@ def compare_page(record: CompareRecord) -> Page:
 
 
 def _scale(record: CompareRecord) -> Scale | None:
-    scores = (each["rmse"].value if each else None for each in (record.champion_metrics, record.metrics))
+    metric = record.settings.metric
+    scores = (each[metric].value if each else None for each in (record.champion_metrics, record.metrics))
     marks = [
-        Mark(name, value, record.amount(value), label)
+        Mark(name, value, record.score(value), label)
         for name, label, value in zip(("baseline", "model"), ("Champion", "Challenger"), scores, strict=True)
         if value is not None
     ]
-    return Scale("The typical miss; shorter is better", sorted(marks, key=lambda mark: mark.value))
+    return Scale(phrases.scale_caption(record), sorted(marks, key=lambda mark: mark.value))
 
 
 def _standing_chart(record: CompareRecord) -> Chart:

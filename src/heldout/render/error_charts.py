@@ -1,15 +1,18 @@
 """Charts of the split, the score and the errors."""
 
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import PercentFormatter
 
 from heldout.render import charts
 from heldout.render.charts import BLUE, GREY, ORANGE
 from heldout.render.page import Chart
-from heldout.render.phrases import period
+from heldout.render.phrases import metric_axis, period
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.base import Estimate
 from heldout.schema.honesty import Inflation
+from heldout.schema.score import MetricScore
 
 _WITHOUT = {
     "columns": "without the columns",
@@ -62,8 +65,7 @@ def inflation_chart(m: Measurements, inflation: Inflation, position: int) -> Cha
 
     def draw(axes: Axes) -> None:
         charts.bars(axes, names, scores, [ORANGE, BLUE, GREY])
-        unit = m.settings.unit if m.metric.scale == "target" else None
-        axes.set_xlabel(charts.axis_name(m.metric_label, unit))
+        _name_axis(axes.xaxis, m, m.metric)
 
     title = f"{change} takes the score from {m.score(inflation.reported)} to {m.score(inflation.honest)}"
     alt = "; ".join(f"{name}: {m.score_range(score)}" for name, score in zip(names, scores, strict=True))
@@ -71,42 +73,49 @@ def inflation_chart(m: Measurements, inflation: Inflation, position: int) -> Cha
 
 
 def period_chart(m: Measurements) -> Chart | None:
-    periods = m.periods
-    if len(periods) < 2:
+    metric, scored = m.metric, [(part, part.score) for part in m.periods if part.score is not None]
+    if not scored and m.metrics:  # as in a report of an earlier release
+        metric, scored = m.metrics["rmse"], [(part, part.rmse) for part in m.periods]
+    if len(scored) < 2:
         return None
+    periods, scores = zip(*scored, strict=True)
 
     def draw(axes: Axes) -> None:
         axes.axhline(0, color=GREY, linewidth=0.8)
-        axes.plot([part.rmse for part in periods], "o-", color=BLUE, label="RMSE")
-        axes.plot([part.bias for part in periods], "s--", color=ORANGE, label="mean error")
+        axes.plot(scores, "o-", color=BLUE, label=charts.label(metric.label))
         charts.some_ticks(axes, [part.first for part in periods])
-        axes.set(
-            xlabel=charts.label(m.split.ordered_by or ""), ylabel=charts.axis_name("error", m.settings.unit)
-        )
-        charts.legend(axes)
+        axes.set_xlabel(charts.label(m.split.ordered_by or ""))
+        if metric.scale == "target":  # and so can share an axis with the mean error
+            axes.plot([part.bias for part in periods], "s--", color=ORANGE, label="mean error")
+            axes.set_ylabel(charts.axis_name("error", m.settings.unit))
+            charts.legend(axes)
+        else:
+            _name_axis(axes.yaxis, m, metric)
 
-    worst = max(periods, key=lambda part: part.rmse)
-    title = f"The error is largest in {m.split.ordered_by} {period(worst)}: RMSE {m.amount(worst.rmse)}"
-    alt = "RMSE by period. " + "; ".join(f"{period(part)}: {words.number(part.rmse)}" for part in periods)
-    return Chart("error-over-time", title, alt, draw, 2.9)
+    worst, score = (min if metric.higher_is_better else max)(scored, key=lambda pair: pair[1])
+    what = "The score is lowest" if metric.higher_is_better else "The error is largest"
+    title = f"{what} in {m.split.ordered_by} {period(worst)}: {metric.label} {metric.shown(score, m.settings.unit)}"
+    each = "; ".join(f"{period(part)}: {metric.shown(score)}" for part, score in scored)
+    return Chart("error-over-time", title, f"{metric.label} by period. {each}", draw, 2.9)
 
 
 def slice_chart(m: Measurements) -> Chart | None:
-    overall = m.metrics["rmse"].estimate if m.metrics else None
-    slices = [(piece.label, piece.rmse_estimate) for piece in m.slices[:6] if piece.rmse_estimate]
+    overall, label = m.metric.estimate, m.metric_label
+    slices = [(piece.label, found) for piece in m.slices[:6] if (found := piece.estimate(m.settings.metric))]
     if not slices or overall is None:
         return None
     names, scores = zip(*slices, ("all test rows", overall), strict=True)
 
     def draw(axes: Axes) -> None:
         charts.bars(axes, names, scores, [ORANGE] * len(slices) + [GREY])
-        axes.set_xlabel(charts.axis_name("RMSE", m.settings.unit))
+        _name_axis(axes.xaxis, m, m.metric)
 
-    title = f"Where {names[0]}, the RMSE is {m.amount(scores[0].value)}, against {m.amount(overall.value)} overall"
-    return Chart(
-        "slices",
-        title,
-        "The RMSE of each slice, as in the table below.",
-        draw,
-        charts.bars_height(len(names)),
-    )
+    title = f"Where {names[0]}, the {label} is {m.score(scores[0].value)}, against {m.score(overall.value)} overall"
+    alt = f"The {label} of each slice, as in the table below."
+    return Chart("slices", title, alt, draw, charts.bars_height(len(names)))
+
+
+def _name_axis(axis: Axis, m: Measurements, metric: MetricScore) -> None:
+    axis.set_label_text(charts.axis_name(*metric_axis(m, metric)))
+    if metric.scale == "share":
+        axis.set_major_formatter(PercentFormatter(1))

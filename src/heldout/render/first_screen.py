@@ -12,20 +12,43 @@ def plain_sentences(record: AuditRecord) -> list[str]:
     rmse = record.metrics["rmse"] if record.metrics else None
     if rmse is None or rmse.value is None or record.errors is None:
         return ["The model gave no predictions to score. The checks that need only the data are below."]
-    miss = (
-        "is exact but for rounding" if record.is_exact else f"typically misses by {record.amount(rmse.value)}"
+    figures = (
+        _in_rmse(record, rmse.value, rmse.baseline)
+        if record.settings.metric == "rmse"
+        else _in_metric(record)
     )
-    if not record.is_exact and rmse.value > _LOPSIDED * record.errors.absolute.median:
+    return [sentence for sentence in (*figures, _catch(record)) if sentence]
+
+
+def _in_rmse(record: AuditRecord, rmse: float, baseline: float | None) -> tuple[str, str]:
+    assert record.errors is not None
+    miss = "is exact but for rounding" if record.is_exact else f"typically misses by {record.amount(rmse)}"
+    if not record.is_exact and rmse > _LOPSIDED * record.errors.absolute.median:
         half = record.amount(record.errors.absolute.median)
-        miss = f"misses by {record.amount(rmse.value)} when large misses count extra, though half are within {half}"
+        miss = f"misses by {record.amount(rmse)} when large misses count extra, though half are within {half}"
     first = f"On {words.count(record.split.test_rows, 'test row')}, the prediction of {record.target} {miss}."
-    if rmse.baseline is not None:
-        second = f"{_baseline_name(record)} typically misses by {record.amount(rmse.baseline)}."
+    if baseline is not None:
+        second = f"{_baseline_name(record)} typically misses by {record.amount(baseline)}."
     elif record.flat_line:
         second = f"Guessing the average of these rows would typically miss by {record.amount(record.flat_line.rmse)}."
     else:
         second = ""
-    return [sentence for sentence in (first, second, _catch(record)) if sentence]
+    return first, second
+
+
+def _in_metric(record: AuditRecord) -> tuple[str, str]:
+    score, rows = record.metric, words.count(record.split.test_rows, "test row")
+    if score.value is None:
+        return f"{score.label} has no value on these {rows}.", score.reason or ""
+    value = record.score(0 if phrases.is_all_but_zero(record) else score.value)
+    first = f"On {rows}, the prediction of {record.target} scores {value} in {score.label}."
+    if score.baseline is not None:
+        second = f"{_baseline_name(record)} scores {record.score(score.baseline)}."
+    elif record.flat_line:
+        second = f"Guessing the average of these rows would score {record.score(record.flat_line.score)}."
+    else:
+        second = ""
+    return f"{first} {score.meaning.format(value)}".strip(), second
 
 
 def plain_scale(record: AuditRecord) -> Scale | None:
@@ -37,16 +60,18 @@ def plain_scale(record: AuditRecord) -> Scale | None:
 
     def text(mark: Mark) -> str:
         if mark.name == "floor":
-            return f"{phrases.floor_hedge(record)} {words.with_unit(words.rough(mark.value), unit)}"
-        return record.amount(0 if mark.name == "model" and record.is_exact else mark.value)
+            return f"{phrases.floor_hedge(record)} {words.with_unit(phrases.floor_figure(record), unit)}"
+        return record.score(0 if mark.name == "model" and phrases.is_all_but_zero(record) else mark.value)
 
     marks = [Mark(mark.name, mark.value, text(mark), names[mark.name]) for mark in scale.marks]
-    return Scale("The typical miss; shorter is better", marks)
+    return Scale(phrases.scale_caption(record), marks)
 
 
 def _baseline_name(record: AuditRecord) -> str:
     column = record.settings.baseline
-    return f"Today's practice ({column})" if column else "Always guessing the average"
+    constant = phrases.constant_name(record.metric)
+    guess = "average" if constant == "mean" else constant
+    return f"Today's practice ({column})" if column else f"Always guessing the {guess}"
 
 
 def _catch(record: AuditRecord) -> str:

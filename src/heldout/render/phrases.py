@@ -8,6 +8,7 @@ from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.base import Estimate
 from heldout.schema.data import Period
+from heldout.schema.score import MetricScore
 from heldout.schema.slices import Slice
 from heldout.schema.twins import TwinPair
 
@@ -71,6 +72,11 @@ def metric_rows(m: Measurements) -> list[tuple[str, str, str, str]]:
     ]
 
 
+def constant_name(score: MetricScore) -> str:
+    """Which constant the metric's baseline is."""
+    return "" if score.baseline is None else score.best_constant.replace("constant", "best constant")
+
+
 def folds_sentence(m: Measurements) -> str | None:
     scores = [fold.score for fold in m.folds if fold.score is not None]
     if not scores:
@@ -87,22 +93,35 @@ def metric_caveats(m: Measurements) -> list[str]:
     return [f"{score.label}: {score.reason}" for score in m.metrics.values() if score.reason]
 
 
+def metric_axis(m: Measurements, metric: MetricScore) -> tuple[str, str | None]:
+    """Its label, and its unit if it has the target's."""
+    return metric.label, m.settings.unit if metric.scale == "target" else None
+
+
 def scale(m: Measurements) -> Scale | None:
-    rmse = m.metrics["rmse"] if m.metrics else None
-    if rmse is None or rmse.estimate is None:
+    score = m.metric
+    if score.estimate is None:
         return None
-    interval = f" ({span})" if (span := words.span(rmse.estimate)) else ""
-    marks = [
-        Mark(
-            "model", rmse.estimate.value, "0" if m.is_exact else words.number(rmse.estimate.value) + interval
-        )
-    ]
-    if m.floor:
-        marks.insert(0, Mark("floor", m.floor.rmse, f"{floor_hedge(m)} {words.rough(m.floor.rmse)}"))
-    if rmse.baseline is not None:
-        marks.append(Mark("baseline", rmse.baseline, words.number(rmse.baseline)))
-    title = f"RMSE, {m.settings.unit}" if m.settings.unit else "RMSE"
+    span = score.span(score.estimate)
+    text = score.shown(score.estimate.value) + (f" ({span})" if span else "")
+    marks = [Mark("model", score.estimate.value, "0" if is_all_but_zero(m) else text)]
+    if score.baseline is not None:
+        marks.append(Mark("baseline", score.baseline, score.shown(score.baseline)))
+    # The floor is an RMSE. Above another mark it takes a reason, for which a line has no room.
+    if m.floor and m.settings.metric == "rmse" and all(m.floor.rmse <= mark.value for mark in marks):
+        marks.insert(0, Mark("floor", m.floor.rmse, f"{floor_hedge(m)} {floor_figure(m)}"))
+    title = ", ".join(filter(None, [*metric_axis(m, score), "higher is better" * score.higher_is_better]))
     return Scale(title, sorted(marks, key=lambda mark: mark.value)) if len(marks) > 1 else None
+
+
+def is_all_but_zero(m: Measurements) -> bool:
+    """Whether the score is mere rounding."""
+    return m.is_exact and m.metric.scale != "plain"
+
+
+def scale_caption(m: Measurements) -> str:
+    name = "The typical miss" if m.settings.metric == "rmse" else m.metric_label
+    return f"{name}; {'longer' if m.metric.higher_is_better else 'shorter'} is better"
 
 
 def floor_hedge(m: Measurements) -> str:
@@ -110,19 +129,36 @@ def floor_hedge(m: Measurements) -> str:
     return "at most" if m.floor and (m.floor.is_bound or m.floor.covered == 1) else "about"
 
 
+def floor_figure(m: Measurements) -> str:
+    """Rough, unless rounding would lift it over a score that it lies under."""
+    assert m.floor is not None
+    floor, rmse = m.floor.rmse, m.metrics.get("rmse")
+    reached = (rmse.value, rmse.baseline) if rmse else ()
+    is_lifted = any(each is not None and floor <= each < float(f"{floor:.2g}") for each in reached)
+    return words.number(floor) if is_lifted else words.rough(floor)
+
+
 def floor_sentence(m: Measurements) -> str | None:
     floor = m.floor
     if floor is None:
         return None
-    rmse = words.with_unit(words.rough(floor.rmse), m.settings.unit)
+    rmse = words.with_unit(floor_figure(m), m.settings.unit)
+    best = f"best possible model on these columns would have an RMSE of about {rmse}"
+    ours = m.metrics["rmse"].value if m.metrics else None
+    is_beaten = ours is not None and ours < floor.rmse
     if floor.without:
-        return f"Without {words.listing(floor.without)}, the best possible model would have an RMSE of about {rmse}."
+        without = words.listing(floor.without)
+        sentence = f"Without {without}, the best possible model would have an RMSE of about {rmse}."
+        return sentence + " This one scores under that by an input that gives the answer away." * is_beaten
+    if is_beaten:
+        return f"On new rows, the {best}. This one scores under that, but some test rows have copies in training."
     if floor_hedge(m) == "at most":
-        return f"The best possible model on these columns would have an RMSE of about {rmse} or less."
-    sentence = f"Even the best possible model on these columns would have an RMSE of about {rmse}."
-    if floor.covered is not None:
-        sentence += f" This one covers {words.percent(floor.covered)} of the way there from the baseline."
-    return sentence
+        sentence = f"The {best} or less."
+    else:
+        sentence = f"Even the {best}."
+        if floor.covered is not None:
+            sentence += f" This one covers {words.percent(floor.covered)} of the way there from the baseline."
+    return sentence + f" That floor is not estimated in {m.metric_label}." * (m.settings.metric != "rmse")
 
 
 def cost_amount(m: Measurements, value: float) -> str:
@@ -165,22 +201,23 @@ def slice_grid(m: Measurements, slices: Sequence[Slice]) -> Grid:
     def figure(value: float | None) -> str:
         return "" if value is None else words.number(value)
 
+    def scores(found: Estimate | None) -> tuple[str, str]:
+        return (m.metric.shown(found.value), m.metric.span(found)) if found else ("", "")
+
     priced = m.cost is not None
     rows = [
         [
             piece.label,
             f"{piece.rows:,}",
-            figure(piece.rmse),
-            words.span(piece.rmse_estimate) if piece.rmse_estimate else "",
+            *scores(piece.estimate(m.settings.metric)),
             figure(piece.bias),
             "" if piece.error_share is None else words.percent(piece.error_share),
             *([figure(piece.cost_gross)] if priced else []),
         ]
         for piece in slices
     ]
-    return Grid(
-        ["Slice", "Rows", "RMSE", "Interval", "Bias", "Of all error", *(["Cost"] if priced else [])], rows
-    )
+    share = "Of all error" if m.settings.metric == "rmse" else "Of squared error"
+    return Grid(["Slice", "Rows", m.metric_label, "Interval", "Bias", share, *["Cost"] * priced], rows)
 
 
 def twin_grid(pair: TwinPair) -> Grid:

@@ -96,11 +96,12 @@ def _grid(grid: Grid) -> Table:
 
 
 def _scale(scale: Scale) -> list[str]:
-    line, top = ["─"] * _SCALE_LENGTH, scale.marks[-1].value or 1.0
+    start = f"{scale.title}  {'' if scale.start else '0 '}"
+    line = ["─"] * min(_SCALE_LENGTH, max(_SCALE_LENGTH // 2, WIDTH - 2 - len(start)))
     for mark in sorted(scale.marks, key=lambda mark: mark.name == "model"):
-        line[round(mark.value / top * (_SCALE_LENGTH - 1))] = _SYMBOLS[mark.name]
+        line[round(scale.place(mark) * (len(line) - 1))] = _SYMBOLS[mark.name]
     legend = "   ".join(f"{_SYMBOLS[mark.name]} {mark.name} {mark.text}" for mark in scale.marks)
-    return [f"{scale.title}  0 {''.join(line)}", legend]
+    return [start + "".join(line), legend]
 
 
 def _findings(findings: Findings) -> Table:

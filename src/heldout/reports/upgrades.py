@@ -20,7 +20,7 @@ def upgrade_audit(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def _described(scores: dict[str, Any]) -> dict[str, Any]:
-    if all("label" in score for score in scores.values()):
+    if all("best_constant" in score for score in scores.values()):
         return scores
     known = {name: metric.description for name, metric in choose_task().metrics.items()}
     return {name: known.get(name, {"label": name}) | score for name, score in scores.items()}

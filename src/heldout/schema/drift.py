@@ -44,3 +44,5 @@ class Extrapolation(Record):
     columns: dict[str, int]
     rmse: Estimate | None
     other_rmse: Estimate | None
+    score: Estimate | None = None  # like `other_score`, in the verdict's metric
+    other_score: float | None = None

@@ -73,3 +73,4 @@ class PeriodError(Period):
     rows: int
     rmse: float
     bias: float
+    score: float | None = None  # in the verdict's metric

@@ -1,5 +1,7 @@
 """The error that no model on these columns could avoid."""
 
+from typing import Literal
+
 from heldout.schema.base import Record
 from heldout.schema.data import ExampleRow
 
@@ -14,4 +16,5 @@ class Floor(Record):
     is_bound: bool = False  # the data shows only that the floor is at most about `rmse`
     covered: float | None = None  # of the way from the headline baseline's RMSE to `rmse`; 0 to 1
     without: tuple[str, ...] = ()  # inputs left out because they give the answer
+    model_flattered_by: Literal["columns", "copies"] | None = None  # why it scores under the floor
     examples: tuple[tuple[ExampleRow, ...], ...] = ()  # pairs of look-alike test rows

@@ -19,6 +19,7 @@ class MetricScore(Record):
     higher_is_better: bool = False
     scale: Literal["target", "squared", "share", "plain"] = "plain"
     meaning: str = ""  # a sentence with a place for the value
+    best_constant: str = "constant"  # which one `baseline` scores, unless a baseline column was given
 
     @property
     def estimate(self) -> Estimate | None:
@@ -29,6 +30,9 @@ class MetricScore(Record):
         if self.scale == "share":
             return f"{words.number(100 * value)}%"
         return words.amount(value, unit if self.scale == "target" else None)
+
+    def is_worse(self, value: float, other: float) -> bool:
+        return value < other if self.higher_is_better else value > other
 
     def span(self, estimate: Estimate | None) -> str:
         return words.span(estimate, share=self.scale == "share") if estimate else ""

@@ -41,6 +41,8 @@ class Slice(Record):
     excess_share: float | None = None  # of the squared error: what mending a weak slice would remove
     spread_ratio: float | None = None  # weak by error: its scatter over that of comparable rows
     metrics: dict[str, float | None] = Field(default_factory=dict)
+    score: Estimate | None = None  # in the verdict's metric
+    other_score: float | None = None  # the same on the other test rows; None for a slice that the user named
     cost_net: float | None = None  # the mean cost of its rows, times `volume`
     cost_gross: float | None = None
     lost_rows: int = 0  # of a named slice: its test rows with no prediction, which are not among `rows`
@@ -53,6 +55,13 @@ class Slice(Record):
         return (
             None if self.rmse is None else Estimate(value=self.rmse, low=self.rmse_low, high=self.rmse_high)
         )
+
+    def estimate(self, metric: str) -> Estimate | None:
+        """In the verdict's metric, which is `metric`. A report of an earlier release has no `score`."""
+        value = self.metrics.get(metric)
+        if self.score or value is None:
+            return self.score
+        return self.rmse_estimate if metric == "rmse" else Estimate(value=value)
 
     @property
     def bias_estimate(self) -> Estimate | None:

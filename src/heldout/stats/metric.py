@@ -56,7 +56,8 @@ class Metric:
     @property
     def description(self) -> dict[str, Any]:
         """What a report stores of it."""
-        return {name: getattr(self, name) for name in ("label", "higher_is_better", "scale", "meaning")}
+        stored = {name: getattr(self, name) for name in ("label", "higher_is_better", "scale", "meaning")}
+        return stored | {"best_constant": self.constant.name}
 
     def summarise(self, actual: Floats, predicted: Floats, by: Tallying) -> Score | None:
         """The score of one partition, or None if scores of this kind do not add up."""

@@ -76,6 +76,7 @@ def measure_floor(study: Study) -> Floor:
         is_bound=is_bound,
         covered=_covered(study, model.value, floor.value),
         without=leaks(study),
+        model_flattered_by=None if floor.value <= model.value else "columns" if leaks(study) else "copies",
         examples=examples,
     )
 

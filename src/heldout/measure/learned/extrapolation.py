@@ -8,6 +8,8 @@ from heldout.measure.once import once
 from heldout.measure.study import Scored, Study, estimate
 from heldout.schema.base import Estimate
 from heldout.schema.drift import Extrapolation
+from heldout.stats.metric import Metric
+from heldout.stats.scores import UndefinedError
 
 # A row just past the end of the range is expected by chance, and no stretch for a model.
 _MARGIN = 0.05
@@ -18,13 +20,18 @@ def measure_extrapolation(study: Study) -> Extrapolation:
     names, scored = comparable_rows(study).inputs, study.last_fold.scored
     beyond = beyond_training(study, scored.rows, names)
     counts, outside = beyond.sum(axis=0), beyond.any(axis=1)
+    sides = np.flatnonzero(outside), np.flatnonzero(~outside)
+    rmse, other_rmse = (_score(study.task.yardstick, scored, at) for at in sides)
+    score, other_score = (_score(study.metric, scored, at) if rmse else None for at in sides)
     return Extrapolation(
         rows=outside.sum(),
         columns={
             names[at]: counts[at] for at in np.argsort(-counts, kind="stable")[:_COLUMNS_KEPT] if counts[at]
         },
-        rmse=_rmse(study, scored, np.flatnonzero(outside)),
-        other_rmse=_rmse(study, scored, np.flatnonzero(~outside)),
+        rmse=rmse,
+        other_rmse=other_rmse,
+        score=score,
+        other_score=other_score and other_score.value,
     )
 
 
@@ -48,9 +55,10 @@ def _ranges(study: Study) -> dict[str, tuple[float, float]]:
     return ranges
 
 
-def _rmse(study: Study, scored: Scored, at: Ints) -> Estimate | None:
+def _score(metric: Metric, scored: Scored, at: Ints) -> Estimate | None:
     if not len(at):
         return None
-    return estimate(
-        study.task.yardstick.interval(scored.actual[at], scored.predicted[at], scored.resampler.within(at))
-    )
+    try:
+        return estimate(metric.interval(scored.actual[at], scored.predicted[at], scored.resampler.within(at)))
+    except UndefinedError:
+        return None

@@ -1,6 +1,7 @@
 """The error over time."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from heldout.schema.errors import PeriodError
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.stats import weighted
 from heldout.stats.bands import equal_bands
+from heldout.stats.scores import UndefinedError
 
 _MOST_PERIODS = 16
 _ROWS_A_PERIOD = 10
@@ -23,7 +25,12 @@ def measure_periods(study: Study) -> tuple[PeriodError, ...]:
     for period, at in periods_of_test(study):
         errors, weights = scored.errors[at], study.weights(scored.rows[at])
         rmse, bias = weighted.mean(errors**2, weights) ** 0.5, weighted.mean(errors, weights)
-        found.append(PeriodError(first=period.first, last=period.last, rows=len(at), rmse=rmse, bias=bias))
+        score = None
+        with suppress(UndefinedError):
+            score = study.metric.value(scored.actual[at], scored.predicted[at], weights)
+        found.append(
+            PeriodError(first=period.first, last=period.last, rows=len(at), rmse=rmse, bias=bias, score=score)
+        )
     return tuple(found)
 
 

@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 
 from heldout._arrays import Bools
-from heldout.measure.study import Study, ends
+from heldout.measure.study import Study, ends, estimate
 from heldout.measure.summed import Summary
 from heldout.measure.wrong.conditions import label_of, meets
 from heldout.measure.wrong.cost import row_costs
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.privacy import revealed
 from heldout.schema.slices import Condition, Slice
-from heldout.stats.scores import UndefinedError
+from heldout.stats.scores import Score, UndefinedError
 from heldout.tables.formula import evaluate
 
 
@@ -67,6 +67,10 @@ def summarise_slice(study: Study, selection: Selection) -> Summary:
         sums["metrics"] = {
             name: each.summarise(actual, predicted, by) for name, each in study.task.metrics.items()
         }
+        if selection.named is None and len(at := np.flatnonzero(~inside)):
+            sums["other score"] = study.metric.summarise(
+                scored.actual[at], scored.predicted[at], study.tallying.within(at)
+            )
         if (costs := row_costs(study)) is not None:
             sums |= {"net": by.tally(costs[rows]), "gross": by.tally(np.abs(costs[rows]))}
     return sums
@@ -81,8 +85,17 @@ def finish_slice(study: Study, selection: Selection, sums: Summary) -> Slice:
         **selection.fields,
         rows=sums["rows"],
         metrics=metrics,
+        **_scores(sums.get("metrics", {}).get(study.settings.metric), sums.get("other score")),
         **(_figures(sums, study.settings.volume) if sums["rows"] else {}),
     )
+
+
+def _scores(inside: Score | None, outside: Score | None) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    with suppress(UndefinedError):
+        found["score"] = inside and estimate(inside.interval())
+        found["other_score"] = outside and outside.value
+    return found
 
 
 def _figures(sums: Summary, volume: float) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+from heldout.rules.contrast import contrast
 from heldout.rules.evidence import surely_larger
 from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
@@ -9,6 +10,7 @@ _WORSE = 1.5
 @rule(
     "learned",
     needs=["extrapolation"],
+    reads=["metrics"],
     quantity="share of test rows outside the training range",
     threshold=0.05,
 )
@@ -35,8 +37,9 @@ def extrapolation(m: Measurements, threshold: float) -> Outcome:
     rows = words.count(found.rows, "test row is", "test rows are")
     summary = f"{rows} outside the training range of {words.listing(columns, 3)}"
     if found.other_rmse:
-        summary += f", with an RMSE of {m.amount(found.rmse.value)}"
-        summary += f" against {m.amount(found.other_rmse.value)} for the rest"
+        summary += (
+            f". There, {contrast(m, found.rmse, found.other_rmse.value, found.score, found.other_score)}"
+        )
     if share < threshold:
         return Outcome("pass", f"{summary}.", observed=share)
     rest = found.other_rmse

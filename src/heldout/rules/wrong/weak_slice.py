@@ -1,3 +1,4 @@
+from heldout.rules.contrast import contrast
 from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
@@ -13,7 +14,7 @@ _LARGE_BIAS = 0.5  # in RMSEs of the other rows
 @rule(
     "wrong",
     needs=["slices"],
-    reads=["error_growth", "baselines"],
+    reads=["error_growth", "baselines", "metrics"],
     quantity="share of the squared error that mending the slice would remove",
     threshold=0.05,
 )
@@ -67,8 +68,7 @@ def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
             and (rmse.low or 0) >= surely * s.other_rmse
             and (s.spread_ratio or 0) >= surely
         )
-        interval = f" ({span})" if (span := words.span(rmse)) else ""
-        what = f"the RMSE is {m.amount(rmse.value)}{interval}, against {m.amount(s.other_rmse)} elsewhere"
+        what = contrast(m, rmse, s.other_rmse, s.score, s.other_score)
         gist = f"it does much worse where {s.label}"
         remedy = f"Find an input that explains the rows where {s.label}, or quote a wider range for them."
     # A number is often dropped because it comes with the answer, and then errors lean along it for any model.

@@ -57,7 +57,7 @@ METRICS: dict[str, Metric] = {
     ),
     "mse": Metric("MSE", "The square of the RMSE.", _squared, MEAN, scale="squared", is_in_squares=True),
     "max_error": Metric(
-        "Max error", "The worst miss is {}.", MEAN_DISTANCE.loss, Constant("constant", _midrange), MaxScore
+        "Max error", "The worst miss is {}.", MEAN_DISTANCE.loss, Constant("midrange", _midrange), MaxScore
     ),
     "r2": Metric(
         "R²",
@@ -73,7 +73,7 @@ METRICS: dict[str, Metric] = {
         "MSLE",
         "The squared miss in logarithms, so it counts ratios.",
         _squared_log,
-        Constant("constant", _log_mean),
+        Constant("geometric mean", _log_mean),
         scale="plain",
         is_in_squares=True,
     ),
@@ -81,7 +81,7 @@ METRICS: dict[str, Metric] = {
         "MAPE",
         "The average miss is {} of the actual value.",
         _absolute_relative,
-        Constant("constant", _relative_median, adds_up=False),
+        Constant("weighted median", _relative_median, adds_up=False),
         scale="share",
     ),
 }

@@ -1,88 +1,101 @@
 """How often an audit raises a false alarm, and how often it names a planted fault.
 
-python -m benchmarks.calibration [--runs 100] [--only TEXT ...]
+python -m benchmarks.calibration [--runs 10] [--fault-runs 5] [--only TEXT ...]
 """
 
 import argparse
 from collections import Counter
-from unittest.mock import patch
 
 import numpy as np
 from joblib import Parallel, delayed
 
 import heldout
-from benchmarks import exposure
-from heldout.api.kinds import every_rule
-from heldout.tasks.regression import stages as job
-from tests.simulated.audits import FAULTS, SOUND, false_alarms, faulty
+from benchmarks import fault_sizes
+from benchmarks.real_tables.figures import share
+from benchmarks.stages import only_stages_of
+from tests.simulated.audits import DOUBTFUL, EVERY_FAULT, LOOK_ALIKES, SOUND, false_alarms, faulty
 
-RULES = every_rule()
+LARGE = 0.2
+SIZED_RUNS = 3
 
 
-def detection(name, strength, seed):
-    """The right rule's status, and the honest RMSE over the reported one. Only what the rule reads is measured."""
-    rule = FAULTS[name].rule
-    table, settings = faulty(name, strength, seed)
-    stages = [
-        stage
-        for stage in job.STAGES
-        if stage.field
-        in {*RULES[rule].needs, *RULES[rule].reads, "metrics", "baselines", "errors", "inflation"}
+def outcome(name, strength, seed):
+    """Whether the fault is named, noted or missed. Only what its rule reads is measured."""
+    rule, planted = EVERY_FAULT[name].rule, faulty(name, strength, seed)
+    with only_stages_of(rule, also=("errors", "inflation")):
+        report = heldout.audit(planted.table, target="y", repeats=5, **planted.settings)
+    for found in report.findings:
+        if found.rule == rule and not found.broken:
+            if found.is_alarm and (not planted.columns or set(planted.columns) & set(found.columns)):
+                return "named"
+            if found.status == "note":
+                return "note"
+    return "missed"
+
+
+def size(name, strength, seed):
+    return fault_sizes.size(EVERY_FAULT[name].rule, faulty(name, strength, seed))
+
+
+def sound_table(wanted, seeds, pool):
+    def measured(cases):
+        names = list(filter(wanted, cases))
+        runs = iter(pool(delayed(false_alarms)(name, seed) for name in names for seed in seeds))
+        return {name: [next(runs) for _ in seeds] for name in names}
+
+    rows = measured(SOUND | LOOK_ALIKES)
+    if rows:
+        rows["**All of these**"] = [run for runs in rows.values() for run in runs]
+    yield "| Sound case | Any alarm | `fail` | Rules |\n|---|--:|--:|---|"
+    for name, runs in (rows | measured(DOUBTFUL)).items():
+        rules = Counter(rule for run in runs for rule in run).most_common()
+        alarms, fails = share([bool(run) for run in runs]), share(["fail" in run.values() for run in runs])
+        yield f"| {name} | {alarms} | {fails} | {', '.join(f'{rule} {count}' for rule, count in rules)} |"
+
+
+def fault_table(wanted, seeds, pool):
+    cases = [
+        (name, strength) for name in filter(wanted, EVERY_FAULT) for strength in EVERY_FAULT[name].strengths
     ]
-    with patch.object(job, "STAGES", stages):
-        report = heldout.audit(table, target="y", repeats=5, **settings)
-    (finding,) = (finding for finding in report.findings if finding.rule == rule)
-    if RULES[rule].question == "honest":
-        return finding.status, next((found.honest / found.reported for found in report.inflation), np.nan)
-    if rule in ("contradicts-expectation", "no-better-than-baseline"):  # not faults of the score's size
-        return finding.status, np.nan
-    # The planted noise of 1 is what the RMSE would be without the fault.
-    return finding.status, report.metrics["rmse"].value
+    sizes = iter(pool(delayed(size)(*case, seed) for case in cases for seed in seeds[:SIZED_RUNS]))
+    outcomes = iter(pool(delayed(outcome)(*case, seed) for case in cases for seed in seeds))
+    large = []
+    yield "| Fault | Rule | Strength | RMSE moves | Named | A `note` |\n|---|---|---|--:|--:|--:|"
+    for name, strength in cases:
+        fault, sized = EVERY_FAULT[name], [next(sizes) for _ in seeds[:SIZED_RUNS]]
+        moved, runs = None if None in sized else round(np.median(sized), 2), [next(outcomes) for _ in seeds]
+        large += runs if moved and moved >= LARGE else []
+        yield f"| {name} | `{fault.rule}` | {strength} ({fault.meaning}) | {_moved(moved)} | {_rates(runs)} |"
+    yield f"| **All that move it by {LARGE:.0%} or more** | | | | {_rates(large)} |"
 
 
-def main(seeds, wanted, pool):
-    print("| Sound case | Any alarm | `fail` | Rules |\n|---|--:|--:|---|")
-    every = []
-    for name in filter(wanted, SOUND):
-        runs = pool(delayed(false_alarms)(name, seed) for seed in seeds)
-        rules = ", ".join(
-            f"{rule} {count}" for rule, count in Counter(r for run in runs for r in run).most_common()
-        )
-        print(f"| {name} | {_rates(runs)} | {rules} |", flush=True)
-        every += runs
-    print(f"| **All** | {_rates(every, 1)} | |\n" if every else "")
-    print("| Fault | Rule | Strength | RMSE moves | Named | A `note` |\n|---|---|---|--:|--:|--:|")
-    for name in filter(wanted, FAULTS):
-        rule, meaning, strengths, _ = FAULTS[name]
-        for strength in strengths:
-            statuses, ratios = zip(
-                *pool(delayed(detection)(name, strength, seed) for seed in seeds), strict=True
-            )
-            known = [ratio for ratio in ratios if not np.isnan(ratio)]
-            moved = (
-                "" if not known else "over 100%" if np.median(known) > 2 else f"{np.median(known) - 1:z.0%}"
-            )
-            named, noted = (np.isin(statuses, kinds).mean() for kinds in (["warn", "fail"], ["note"]))
-            print(
-                f"| {name} | `{rule}` | {strength} ({meaning}) | {moved} | {named:.0%} | {noted:.0%} |",
-                flush=True,
-            )
+def _moved(size):
+    if size is None:
+        return ""
+    return "over 10 times" if size > 9 else f"{size:z.0%}"
 
 
-def _rates(runs, decimals=0):
-    shares = np.mean([(bool(run), "fail" in run.values()) for run in runs], axis=0)
-    return " | ".join(f"{share:.{decimals}%}" for share in shares)
+def _rates(runs):
+    return " | ".join(share([run == kind for run in runs]) for kind in ("named", "note"))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=10, help="of each sound case")
+    parser.add_argument("--fault-runs", type=int, default=5, help="of each strength of each fault")
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--only", nargs="+", default=[""], help="only cases with such text in their name")
+    parser.add_argument("--jobs", type=int, default=-1, help="processes; by default one for each core")
+    options = parser.parse_args()
+
+    def wanted(name):
+        return any(text in name for text in options.only)
+
+    with Parallel(options.jobs) as pool:
+        for table, runs in ((sound_table, options.runs), (fault_table, options.fault_runs)):
+            if seeds := range(options.first_seed, options.first_seed + runs):
+                print(*table(wanted, seeds, pool), "", sep="\n", flush=True)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100)
-    parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--only", nargs="+", default=[""], help="only cases with such text in their name")
-    options = parser.parse_args()
-    with Parallel(n_jobs=-1) as parallel:
-        seeds = range(options.first_seed, options.first_seed + options.runs)
-        if options.only != ["trained-on-test"]:
-            main(seeds, lambda name: any(text in name for text in options.only), parallel)
-        if options.only in ([""], ["trained-on-test"]):
-            exposure.main(parallel, seeds[:3])
+    main()

@@ -6,9 +6,9 @@ from heldout.api.kinds import every_rule
 from heldout.tasks.regression import stages as job
 
 
-def only_stages_of(*rules):
-    """A context in which an audit makes the score, the baselines, and what these rules read."""
-    fields = {"metrics", "baselines"}
+def only_stages_of(*rules, also=()):
+    """A context in which an audit makes the score, the baselines, what these rules read, and `also`."""
+    fields = {"metrics", "baselines", *also}
     for name, rule in every_rule().items():
         if name in rules:
             fields |= {*rule.needs, *rule.reads}

@@ -17,5 +17,5 @@ def test_sound_cases_seldom_raise_an_alarm():
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_strong_fault_is_named_by_its_rule(name):
     fault = FAULTS[name]
-    table, settings = faulty(name, fault.strengths[0], seed=0)
+    table, settings, *_ = faulty(name, fault.strengths[0], seed=0)
     assert status(audit(table, repeats=2, **settings), fault.rule) in ("warn", "fail")

@@ -53,7 +53,7 @@ def markdown(trials):
     }
     lines = [f"| Audits | {' | '.join(groups)} |", f"|---|{'--:|' * len(groups)}"]
     for label, among, counted in LINES:
-        cells = [_share([bool(getattr(t, counted)) for t in some if among(t)]) for some in groups.values()]
+        cells = [share([bool(getattr(t, counted)) for t in some if among(t)]) for some in groups.values()]
         if any(cells):
             lines.append(f"| {label} | {' | '.join(cells)} |")
     for title, some in groups.items():
@@ -62,7 +62,7 @@ def markdown(trials):
     return "\n".join(lines)
 
 
-def _share(counted):
+def share(counted):
     return f"{sum(counted) / len(counted):.1%} ({sum(counted)} of {len(counted)})" if counted else ""
 
 

@@ -74,9 +74,13 @@ class Trial:
 def run(case, model, hidden, seed, cache=CACHE):
     table, refits = load(case, hidden=hidden), Refits(load(case), model, cache)
     is_whole = case.truth in AUDITED_WHOLE
-    with nullcontext() if is_whole else only_stages_of(*LEAK_RULES):
-        spec = pipeline() if model == "pipeline" else model
-        report = heldout.audit(table.frame, target=table.target, model=spec, seed=seed, repeats=3)
+    try:
+        with nullcontext() if is_whole else only_stages_of(*LEAK_RULES):
+            spec = pipeline() if model == "pipeline" else model
+            report = heldout.audit(table.frame, target=table.target, model=spec, seed=seed, repeats=3)
+    except Exception as error:  # a miss like any other, and no reason to lose the other audits
+        trial = Trial(case, model, hidden, seed, (Alarm(type(error).__name__, "broken", ()),))
+        return trial if is_whole else _with_figures(trial, (), refits, table.names)
     alarms = tuple(
         Alarm(
             finding.rule,

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import heldout
 
-ROWS = 5000  # of every faulty case
+ROWS = 5000  # of a faulty case, unless it says otherwise
 
 
 def linear(random, rows, columns=6, noise=1.0, inputs=None, errors=None):
@@ -144,36 +144,156 @@ SOUND = {
 }
 
 
+def sorted_by(random, column):
+    table = linear(random, 1000)
+    order = np.argsort(table[column])
+    return {name: values[order] for name, values in table.items()}, {}
+
+
+def ordinary_category(random):
+    """Districts of unequal size, which matter a lot, and which later rows will share."""
+    table, district = linear(random, 1000, 3), random.choice(20, 1000, p=random.dirichlet(np.full(20, 4.0)))
+    effects = 2 * random.normal(size=20)
+    return table | {"x3": [f"d{code}" for code in district], "y": table["y"] + effects[district]}, {}
+
+
+def idle_coordinates(random):
+    return linear(random, 1000, 3) | _coordinates(random.random((2, 1000))), {}
+
+
+def _coordinates(square):
+    """Latitude and longitude, from points of the unit square."""
+    return {"x3": (44 + 4 * square[0]).round(4), "x4": (-104 + 4 * square[1]).round(4)}
+
+
+def strong_column(random, times):
+    """An honest input, without which the error would be `times` as large."""
+    table, strong = linear(random, 1000), random.normal(size=1000)
+    return table | {"x6": strong, "y": table["y"] + (times**2 - 1) ** 0.5 * strong}, {}
+
+
+def two_clumps(random):
+    table, is_large = linear(random, 1000), random.integers(2, size=1000)
+    return table | {"x6": is_large, "y": table["y"] + 25 * is_large}, {}
+
+
+# Sound cases that resemble a leak.
+LOOK_ALIKES = {
+    "sorted by the target": lambda r: sorted_by(r, "y"),
+    "sorted by an input": lambda r: sorted_by(r, "x0"),
+    "an ordinary category": ordinary_category,
+    "coordinates that do not matter": idle_coordinates,
+    "an honest column that halves the error": lambda r: strong_column(r, 2),
+}
+# No data can tell these from a leak. An audit may ask whether the column is known in time, but must not fail.
+DOUBTFUL = {
+    "an honest column that cuts the error fivefold": lambda r: strong_column(r, 5),
+    "an honest column that parts the target into two clumps": two_clumps,
+}
+
+
+class Planted(NamedTuple):
+    table: dict
+    settings: dict
+    columns: tuple[str, ...] = ()  # of which an alarm must name one
+    key: np.ndarray | None = None  # each row's entity, area or moment
+
+
 def repeated(random, share, jitter):
     """`share` of the rows repeat another. A deep tree recalls them as a forest does, at less cost."""
     table, source = linear(random, ROWS, noise=2), np.arange(ROWS)
     copies = int(share * ROWS)
     source[:copies] = random.choice(np.arange(copies, ROWS), copies, replace=False)
     table = {name: values[source] + jitter * random.normal(size=ROWS) for name, values in table.items()}
-    return table, {"model": DecisionTreeRegressor(max_features=2, random_state=0)}
+    return Planted(table, {"model": DecisionTreeRegressor(max_features=2, random_state=0)}, key=source)
 
 
 def hidden_entity(random, effect):
     thing = random.integers(200, size=ROWS)
     table = linear(random, ROWS, 3) | {f"trait{at}": random.normal(size=200)[thing] for at in range(2)}
     table["y"] += effect * random.normal(size=200)[thing]
-    return table, {"model": "boosting"}
+    return Planted(table, {"model": "boosting"}, key=thing)
 
 
 def one_column_leak(random, noise):
     table = linear(random, ROWS)
-    return table | {"x6": np.exp((table["y"] + noise * table["y"].std() * random.normal(size=ROWS)) / 4)}, {}
+    blurred = table["y"] + noise * table["y"].std() * random.normal(size=ROWS)
+    return Planted(table | {"x6": np.exp(blurred / 4)}, {}, ("x6",))
 
 
 def several_column_leak(random, noise):
     table, (first, second) = linear(random, ROWS), 4 * random.normal(size=(2, ROWS))
     rest = table["y"] - first - second + noise * table["y"].std() * random.normal(size=ROWS)
-    return table | {"x6": first, "x7": second, "x8": rest}, {}
+    return Planted(table | {"x6": first, "x7": second, "x8": rest}, {}, ("x6", "x7", "x8"))
 
 
 def trend(random, rise):
     table = linear(random, ROWS)
-    return table | {"day": days(ROWS), "y": table["y"] + rise * np.linspace(0, 1, ROWS)}, {}
+    table |= {"day": days(ROWS), "y": table["y"] + rise * np.linspace(0, 1, ROWS)}
+    return Planted(table, {}, ("day",), np.arange(ROWS))
+
+
+def panel(random, effect):
+    """50 things, numbered in x3, in each of the 20 periods of x4."""
+    table, (thing, period) = linear(random, 1000, 3), np.divmod(np.arange(1000), 20)
+    table |= {"x3": thing + 1, "x4": period + 1, "y": table["y"] + effect * random.normal(size=50)[thing]}
+    return Planted(table, {"model": "boosting"}, ("x3",), thing)
+
+
+def part_of_an_id(random, effect):
+    """Only the middle of an id tells the thing. The model knows it by two traits, measured anew in each row."""
+    table, (thing, visit) = linear(random, 1000, 3), np.divmod(random.permutation(1000), 25)
+    traits = random.normal(size=(2, 40))[:, thing] + 0.02 * random.normal(size=(2, 1000))
+    ids = [f"R{at % 3}_S{code:02}_{at}" for code, at in zip(thing, visit, strict=True)]
+    table |= {"x3": traits[0], "x4": traits[1], "x5": ids}
+    table["y"] += effect * random.normal(size=40)[thing]
+    return Planted(table, {"model": "boosting"}, ("x5",), thing)
+
+
+def counter(random, rise):
+    """x3 counts 40 periods of unequal size."""
+    table, period = linear(random, 1000, 3), np.sort(random.integers(40, size=1000))
+    table |= {"x3": period + 1, "y": table["y"] + rise * period / 40}
+    return Planted(table, {"model": "boosting"}, ("x3",), period)
+
+
+def row_order(random, rise):
+    """No column tells the time, but the inputs and the target wander from row to row."""
+    table = linear(random, 1000, inputs=drifting(random, (4, 1000), 0.99))
+    table["y"] += rise * np.linspace(0, 1, 1000) + drifting(random, (1000,), 0.98)
+    return Planted(table, {"model": "boosting"}, key=np.arange(1000))
+
+
+def places(random, effect):
+    """Rows lie in 60 towns, on a map with hills about a tenth of its width across."""
+    table, town = linear(random, 1500, 3), random.integers(60, size=1500)
+    square = random.random((2, 60))[:, town] + 0.015 * random.normal(size=(2, 1500))
+    waves = np.cos(20 * random.normal(size=(50, 2)) @ square + random.uniform(0, 2 * np.pi, (50, 1)))
+    table |= _coordinates(square) | {"y": table["y"] + effect * waves.sum(axis=0) / 5}
+    cell = np.floor(5 * square.clip(0, 0.999))
+    return Planted(table, {"model": "boosting"}, ("x3", "x4"), 5 * cell[0] + cell[1])
+
+
+def long_sum(random, noise):
+    """Eight columns add up to the target."""
+    table, parts = linear(random, 1000), 3 * random.normal(size=(8, 1000))
+    parts[0] += table["y"] - parts.sum(axis=0) + noise * table["y"].std() * random.normal(size=1000)
+    added = {f"x{6 + at}": part for at, part in enumerate(parts)}
+    return Planted(table | added, {}, tuple(added))
+
+
+def near_copy(random, delay):
+    """The same race by another clock, which starts a little earlier."""
+    table = linear(random, 1000)
+    return Planted(
+        table | {"x6": table["y"] + random.exponential(delay * table["y"].std(), 1000)}, {}, ("x6",)
+    )
+
+
+def group_mean(random, size):
+    """x6 is the target's mean over groups that no column tells."""
+    table, group = linear(random, 1200, noise=4), random.permutation(1200) // size
+    return Planted(table | {"x6": np.bincount(group, table["y"])[group] / size}, {}, ("x6",))
 
 
 def shifted(random, change):
@@ -267,17 +387,30 @@ FAULTS = {
 }
 
 
+# Leaks that take many shapes, and in which no column's name gives a hint.
+UNNAMED = {
+    "panel": Fault("twins-across-split", "its effect, in noise SDs", (2, 1), panel),
+    "part of an id": Fault("twins-across-split", "its effect, in noise SDs", (2,), part_of_an_id),
+    "counter with ties": Fault("future-in-train", "rise, in noise SDs", (16, 8), counter),
+    "series in row order": Fault("future-in-train", "rise, in noise SDs", (6,), row_order),
+    "places": Fault("neighbours-across-split", "their effect, in noise SDs", (2,), places),
+    "eight-column sum": Fault("target-leak", "blur, in target SDs", (0, 0.03), long_sum),
+    "near copy": Fault("target-leak", "delay, in target SDs", (0.03, 0.1), near_copy),
+    "group mean, key absent": Fault("target-leak", "rows in a group", (2, 3), group_mean),
+}
+EVERY_FAULT = FAULTS | UNNAMED
+
+
 def _random(name, seed):
     return np.random.default_rng([zlib.crc32(name.encode()), seed])
 
 
 def faulty(name, strength, seed):
-    """The table and settings of one of `FAULTS`."""
-    return FAULTS[name].case(_random(name, seed), strength)
+    return Planted(*EVERY_FAULT[name].case(_random(name, seed), strength))
 
 
 def false_alarms(name, seed):
     """The rules that raise an alarm in a whole audit of a sound case, with their statuses."""
-    table, settings = SOUND[name](_random(name, seed))
+    table, settings = (SOUND | LOOK_ALIKES | DOUBTFUL)[name](_random(name, seed))
     findings = heldout.audit(table, target="y", **settings).findings
     return {f.rule: "fail" if f.broken else f.status for f in findings if f.is_alarm or f.broken}

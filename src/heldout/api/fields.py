@@ -8,9 +8,10 @@ if TYPE_CHECKING:
     from heldout.contamination.gap.record import Correlation, Family, ModelGap
     from heldout.contamination.overlap.record import Corpus, Item, Pair, Rephrasing, Scores
     from heldout.schema.base import Estimate
-    from heldout.schema.challenge import Challenge, Generalisation
+    from heldout.schema.challenge import Challenge, Generalisation, Rematch
     from heldout.schema.columns import CodeColumn, CollinearGroup, IdColumn
     from heldout.schema.compare import PeriodStanding, Retrial, Standing
+    from heldout.schema.confirmation import Confirmation
     from heldout.schema.conflicts import Conflicts
     from heldout.schema.cost import Cost
     from heldout.schema.data import Data, ModelInfo, Sample, Sampled, SplitInfo
@@ -68,6 +69,7 @@ class Fields:
     baselines: tuple[Baseline, ...]
     folds: tuple[FoldScore, ...]
     challenge: Challenge | None
+    rematches: tuple[Rematch, ...]
     generalisation: Generalisation | None
     floor: Floor | None
     errors: Errors | None
@@ -85,6 +87,7 @@ class Fields:
     codes: tuple[CodeColumn, ...]
     drift: Drift | None
     extrapolation: Extrapolation | None
+    confirmation: Confirmation | None
     sampled: Sampled | None
     samples: tuple[Sample, ...]
     r2_explanation: str | None

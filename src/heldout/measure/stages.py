@@ -1,5 +1,6 @@
 """The measurements that every task has, question by question."""
 
+from heldout.measure.confirmation import measure_confirmation
 from heldout.measure.good.baselines import measure_baselines
 from heldout.measure.good.challenge import measure_challenge
 from heldout.measure.good.conflicts import measure_conflicts
@@ -7,6 +8,7 @@ from heldout.measure.good.floor import measure_floor
 from heldout.measure.good.fold_scores import measure_fold_scores
 from heldout.measure.good.generalisation import measure_generalisation
 from heldout.measure.good.metrics import measure_metrics
+from heldout.measure.good.rematches import measure_rematches
 from heldout.measure.honest.exposure import measure_exposure
 from heldout.measure.honest.ids import measure_ids
 from heldout.measure.honest.inflation import measure_inflation
@@ -50,6 +52,7 @@ GOOD = (
     Stage("baselines", "Scoring the baselines", measure_baselines),
     Stage("folds", "Scoring each fold", measure_fold_scores, runs_model=True),
     Stage("challenge", "Fitting plain challengers", measure_challenge),
+    Stage("rematches", "Fitting the challenger on honest splits", measure_rematches),
     Stage("generalisation", "Scoring the training rows", measure_generalisation),
     Stage("floor", "Estimating the noise floor", measure_floor),
 )
@@ -70,3 +73,4 @@ LEARNED = (
     Stage("drift", "Comparing training and test rows", measure_drift),
     Stage("extrapolation", "Looking for rows beyond the training range", measure_extrapolation),
 )
+CONFIRMATION = Stage("confirmation", "Confirming on repeated folds", measure_confirmation, runs_model=True)

@@ -75,7 +75,7 @@ def _mistakes(record: AuditRecord) -> list[Block]:
     if errors.relative:
         spread += f", or {errors.relative.min:+,.1%} to {errors.relative.max:+,.1%} of the actual value"
     blocks: list[Block] = paragraphs(f"{spread}. {phrases.error_parts_sentence(record) or ''}".strip())
-    if slices := [*record.slices[:_ROWS], *record.named_slices]:
+    if slices := [*record.slices_to_tell[:_ROWS], *record.named_slices]:
         blocks.append(phrases.slice_grid(record, slices))
     if errors.worst:
         worst = [

@@ -158,7 +158,7 @@ def _mistakes(record: AuditRecord, task_charts: Sequence[Chart | None]) -> list[
         return [Paragraph("The predictions are exact but for rounding, so there are no errors to show.")]
     parts: list[Part] = [*paragraphs(phrases.cost_sentence(record), phrases.error_parts_sentence(record))]
     parts += gallery(*task_charts, error_charts.period_chart(record), error_charts.slice_chart(record))
-    for title, slices in (("Weak slices", record.slices), ("Your slices", record.named_slices)):
+    for title, slices in (("Weak slices", record.slices_to_tell), ("Your slices", record.named_slices)):
         parts += [Heading(title), phrases.slice_grid(record, slices)] if slices else []
     if worst := record.errors.worst:
         columns = list(worst[0].values)[:_EXAMPLE_COLUMNS]

@@ -9,7 +9,7 @@ from heldout.render.charts import BLUE, GREY, ORANGE
 from heldout.render.page import Chart
 from heldout.render.phrases import metric_axis, period
 from heldout.schema import words
-from heldout.schema.audit import Measurements
+from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.base import Estimate
 from heldout.schema.honesty import Inflation
 from heldout.schema.score import MetricScore
@@ -99,9 +99,9 @@ def period_chart(m: Measurements) -> Chart | None:
     return Chart("error-over-time", title, f"{metric.label} by period. {each}", draw, 2.9)
 
 
-def slice_chart(m: Measurements) -> Chart | None:
+def slice_chart(m: AuditRecord) -> Chart | None:
     overall, label = m.metric.estimate, m.metric_label
-    slices = [(piece.label, found) for piece in m.slices[:6] if (found := piece.estimate(m.settings.metric))]
+    slices = [(s.label, found) for s in m.slices_to_tell[:6] if (found := s.estimate(m.settings.metric))]
     if not slices or overall is None:
         return None
     names, scores = zip(*slices, ("all test rows", overall), strict=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 from heldout.rules.gate import conclude, shut_by
 from heldout.rules.not_checked import not_checked
+from heldout.rules.on_folds import folds_view, the_folds
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.findings import SEVERITY, Finding, Stop
@@ -34,6 +35,8 @@ def _summary(m: Measurements, findings: Sequence[Finding]) -> str:
     alarms = sorted((f for f in findings if f.is_alarm), key=lambda f: -SEVERITY[f.status])
     if dishonest := [f.gist for f in alarms if f.status == "fail" and f.question == "honest" and f.gist]:
         return f"Do not rely on this score: {', and '.join(dishonest[:_GISTS_TOLD])}."
+    if not is_good and (cleared := _cleared_by_folds(m, alarms)):
+        standing, is_good = cleared, True
     if any(f.rule in {"inflated-score", "no-better-than-baseline", "trained-on-test"} for f in alarms):
         standing = standing.replace("Beats", "Seems to beat")
     # Tell one story: the first cause, then what follows from it, and only then other causes.
@@ -52,6 +55,14 @@ def _summary(m: Measurements, findings: Sequence[Finding]) -> str:
         return f"{standing}."
     ran = sum(f.status != "skipped" for f in findings)
     return f"{standing}. None of the {words.count(ran, 'check')} that ran raised an alarm."
+
+
+def _cleared_by_folds(m: Measurements, alarms: Sequence[Finding]) -> str | None:
+    folds = folds_view(m)
+    if folds is None or folds.baseline is None or any(f.rule == "no-better-than-baseline" for f in alarms):
+        return None
+    standing, is_good = _standing(folds)
+    return f"{standing} on {the_folds(m)}, though not on this split" if is_good else None
 
 
 def _standing(m: Measurements) -> tuple[str, bool]:

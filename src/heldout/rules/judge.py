@@ -4,14 +4,22 @@ from collections.abc import Sequence
 
 from heldout.rules.overrides import Overrides
 from heldout.rules.rule import M, Outcome, Rule
+from heldout.rules.withholding import withheld
 from heldout.schema.exceptions import describe
 from heldout.schema.findings import SEVERITY, Finding, Verdict
 
 
 def run_rules(rules: Sequence[Rule[M]], measured: M, overrides: Overrides) -> tuple[Finding, ...]:
     judged = [_run(rule, measured, overrides) for rule in rules]
+    alarms = {finding.rule for finding, _ in judged if finding.is_alarm}
+    judged = [
+        (withheld(rule, finding, told, alarms) or finding, told)
+        for rule, (finding, told) in zip(rules, judged, strict=True)
+    ]
     findings = {finding.rule: finding for finding, _ in judged}
-    explained_by = {finding.rule: _cause(finding, told, findings) for finding, told in judged}
+    explained_by = {
+        finding.rule: finding.cause or _cause(finding, told, findings) for finding, told in judged
+    }
     return tuple(
         finding.model_copy(update={"cause": _root_cause(name, explained_by)})
         for name, finding in findings.items()

@@ -25,6 +25,7 @@ class Outcome:
     remedy: str | None = None  # one thing to do next, in plain words
     because: Sequence[str] = ()  # rules that explain this outcome, if they raise an alarm
     measures: Sequence[str] = ()  # the rules whose damage this is; accepting one of them accepts this
+    despite: Sequence[str] = ()  # rules among `withheld_by` whose leak this outcome has allowed for
     reason: str | None = None  # for which the user accepted it
 
 
@@ -41,6 +42,7 @@ class Rule(Generic[M]):
     judge: Callable[[M, float], Outcomes]
     reads: tuple[str, ...] = ()
     only_with: str | None = None  # a setting without which the rule is no part of a report
+    withheld_by: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
@@ -101,11 +103,13 @@ def rule(
     quantity: str,
     threshold: float,
     only_with: str | None = None,
+    withheld_by: Sequence[str] = (),
 ) -> Callable[[Callable[[M, float], Outcomes]], Rule[M]]:
     """Make a function a rule. Its name is the rule's, and its docstring the rule's page.
 
     `needs` lists measurements; where one is absent the rule is skipped, with that measurement's reason.
     `reads` lists those that it can do without. It is given no others.
+    `withheld_by` lists the rules during whose alarm its advice is unsafe.
     """
 
     def make(judge: Callable[[M, float], Outcomes]) -> Rule[M]:
@@ -118,6 +122,7 @@ def rule(
             judge,
             tuple(reads),
             only_with,
+            tuple(withheld_by),
         )
 
     return make

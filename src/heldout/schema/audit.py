@@ -6,8 +6,9 @@ from pydantic import Field
 
 from heldout.schema import words
 from heldout.schema.base import Estimate
-from heldout.schema.challenge import Challenge, Generalisation
+from heldout.schema.challenge import Challenge, Generalisation, Rematch
 from heldout.schema.columns import CodeColumn, CollinearGroup, IdColumn
+from heldout.schema.confirmation import Confirmation
 from heldout.schema.conflicts import Conflicts
 from heldout.schema.cost import Cost
 from heldout.schema.data import Data, ModelInfo, Sample, Sampled, SplitInfo
@@ -53,6 +54,7 @@ class Measurements(Measured):
     folds: tuple[FoldScore, ...] = ()
 
     challenge: Challenge | None = None
+    rematches: tuple[Rematch, ...] = ()
     generalisation: Generalisation | None = None
     floor: Floor | None = None
     errors: Errors | None = None
@@ -71,6 +73,7 @@ class Measurements(Measured):
     codes: tuple[CodeColumn, ...] = ()
     drift: Drift | None = None
     extrapolation: Extrapolation | None = None
+    confirmation: Confirmation | None = None
 
     sampled: Sampled | None = None
     samples: tuple[Sample, ...] = ()
@@ -123,3 +126,8 @@ class Measurements(Measured):
 class AuditRecord(Measurements, Judgement):
     kind: Literal["audit"] = "audit"
     r2_explanation: str | None = None
+
+    @property
+    def slices_to_tell(self) -> tuple[Slice, ...]:
+        is_withheld = any(finding.rule == "weak-slice" and finding.is_withheld for finding in self.findings)
+        return () if is_withheld else self.slices

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from heldout.schema.base import Estimate, Record
+from heldout.schema.honesty import Inflation
 
 ChallengerKind = Literal["linear", "boosting"]
 
@@ -21,6 +22,13 @@ class Challenge(Record):
     @property
     def best(self) -> Challenger:
         return max(self.challengers, key=lambda challenger: challenger.gain.value)
+
+
+class Rematch(Record):
+    """The winning challenger and the model, both refitted without a leak."""
+
+    leak: Inflation  # what it does for the challenger
+    challenge: Challenge
 
 
 class Generalisation(Record):

@@ -66,6 +66,11 @@ class Finding(Record):
     def is_shown(self) -> bool:
         return self.status in {"fail", "warn", "note", "accepted"}
 
+    @property
+    def is_withheld(self) -> bool:
+        """Whether it was skipped because the leak that is its `cause` would make its advice unsafe."""
+        return self.status == "skipped" and self.cause is not None
+
 
 class Stop(Record):
     """One reason why the gate is shut."""

@@ -50,7 +50,8 @@ def test_scores_match_scikit_learn():
 
 def test_a_challenger_may_not_use_a_leak():
     table = linear_table(1000).with_columns(twice=2 * pl.col("y"), guess=3 * pl.col("a") - 2 * pl.col("b"))
-    assert status(audit(table, prediction="guess", split="random"), "room-to-improve") == "pass"
+    report = audit(table, prediction="guess", split="random", accept={"target-leak": "not read"})
+    assert status(report, "room-to-improve") == "pass"
 
 
 @pytest.mark.parametrize("model", [DecisionTreeRegressor(random_state=0), KNeighborsRegressor(1)])

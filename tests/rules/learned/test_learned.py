@@ -60,7 +60,8 @@ def test_a_wrong_sign_that_is_noise_or_tiny_is_no_alarm():
     tiny = linear_table(2000, noise=0.01).with_columns(y=pl.col("y") + 0.05 * pl.col("c"))
     for table in (noisy, tiny):
         against = "down" if audit(table).effects["c"].per_sd > 0 else "up"
-        assert status(audit(table, expect={"c": against}), RULES[0]) == "note"
+        report = audit(table, expect={"c": against}, accept={"target-leak": "a formula"})
+        assert status(report, RULES[0]) == "note"
 
 
 def test_a_sign_flip_is_noted_unless_a_direction_was_declared():

@@ -48,7 +48,7 @@ def test_a_somewhat_noisier_slice_is_a_note_unless_it_is_wide(above, expected):
 
 @pytest.mark.parametrize("errors", [NOISE, NOISE + 3, 0 * NOISE])
 def test_even_errors_pass(errors):
-    assert status(report_of(errors), "weak-slice") == "pass"
+    assert status(report_of(errors, accept={"target-leak": "exact"}), "weak-slice") == "pass"
 
 
 def test_growth_is_said_once():

@@ -1,12 +1,15 @@
 """Whether a plain model, fitted on the same training rows, does better on the same test rows."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
 
+from heldout._arrays import Floats, Ints
 from heldout.measure.good.rivals import contests
-from heldout.measure.study import Study, estimate
-from heldout.schema.challenge import Challenge, Challenger
+from heldout.measure.once import once
+from heldout.measure.study import Scored, Study, estimate
+from heldout.schema.challenge import Challenge, Challenger, ChallengerKind
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.stats.scores import UndefinedError
 
@@ -18,6 +21,7 @@ def errs_only_by_rounding(study: Study) -> bool:
     return bool(np.abs(study.scored.errors).max() <= _ROUNDING * np.abs(study.scored.actual).max())
 
 
+@once
 def measure_challenge(study: Study) -> Challenge:
     scored = study.scored
     if not len(study.split.train):
@@ -28,20 +32,29 @@ def measure_challenge(study: Study) -> Challenge:
     position = np.empty(len(study.table), dtype=np.int64)
     position[scored.rows] = np.arange(len(scored.rows))
     at = position[np.concatenate([contest.test for contest in held])]
+    rivals = {kind: np.concatenate([contest.predicted[kind] for contest in held]) for kind in held[0].models}
+    if challenge := challenge_on(study, scored, at, rivals):
+        return challenge
+    raise CannotMeasureError(
+        f"{study.metric.label} is undefined for the model or its challengers on these rows."
+    )
+
+
+def challenge_on(
+    study: Study, scored: Scored, at: Ints, rivals: Mapping[ChallengerKind, Floats]
+) -> Challenge | None:
+    """On the rows `at` these positions. None where the metric has no value."""
     actual, predicted, resampler = scored.actual[at], scored.predicted[at], scored.resampler.within(at)
     challengers = []
-    for kind in held[0].models:
-        rival = np.concatenate([contest.predicted[kind] for contest in held])
+    for kind, rival in rivals.items():
         with suppress(UndefinedError):
             gain = estimate(study.metric.gain(actual, rival, predicted, resampler))
             score = study.metric.value(actual, rival, resampler.weights)
             challengers.append(Challenger(kind=kind, score=score, gain=gain))
     if not challengers:
-        raise CannotMeasureError(
-            f"{study.metric.label} is undefined for the model or its challengers on these rows."
-        )
+        return None
     return Challenge(
-        test_rows=len(at),
+        test_rows=len(np.unique(scored.rows[at])),
         model_score=study.metric.value(actual, predicted, resampler.weights),
         challengers=tuple(challengers),
     )

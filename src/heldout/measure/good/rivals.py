@@ -1,5 +1,6 @@
 """Plain models fitted beside the user's. The challenge and the noise floor share them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,15 +47,28 @@ def contests(study: Study) -> list[Contest]:
         :_MOST_FOLDS
     ]:
         test = study.sampler.draw(test, _MOST_TEST_ROWS, "scoring the challengers and the noise floor")
-        for groups in same_records(study):
-            train = train[~np.isin(groups[train], groups[test])]
-        if len(train) >= FEWEST_TO_FIT:
-            found.append(_contest(study, columns, train, test))
+        if len(train := _without_copies(study, train, test)) >= FEWEST_TO_FIT:
+            found.append(_contest(study, columns, train, test, study.task.challengers))
         if sum(len(contest.test) for contest in found) >= _ENOUGH_TEST_ROWS:
             break
     if not found:
         raise CannotMeasureError(f"It takes {FEWEST_TO_FIT} rows to learn from, not counting copies.")
     return found
+
+
+def rival_predictions(study: Study, kind: ChallengerKind, folds: Sequence[Fold]) -> Floats:
+    """One challenger's, on other folds. NaN where a fold has too few rows to learn from."""
+    columns, predicted = fair_inputs(study), []
+    for train, test in folds:
+        if len(train := _without_copies(study, train, test)) >= FEWEST_TO_FIT:
+            predicted.append(_contest(study, columns, train, test, [kind]).predicted[kind])
+        else:
+            predicted.append(np.full(len(test), np.nan))
+    return np.concatenate(predicted)
+
+
+def plain_model(study: Study, kind: ChallengerKind, columns: list[str]) -> Model:
+    return builtin_model(kind, study.table, columns, seed=study.settings.seed, quick=True)
 
 
 def leaks(study: Study) -> tuple[str, ...]:
@@ -102,17 +116,20 @@ def _own_folds(study: Study) -> list[Fold]:
     return folds_within(study, rows, _MOST_FOLDS)
 
 
-def _contest(study: Study, columns: list[str], train: Ints, test: Ints) -> Contest:
+def _without_copies(study: Study, train: Ints, test: Ints) -> Ints:
+    for groups in same_records(study):
+        train = train[~np.isin(groups[train], groups[test])]
+    return train
+
+
+def _contest(
+    study: Study, columns: list[str], train: Ints, test: Ints, kinds: Sequence[ChallengerKind]
+) -> Contest:
     many = study.sampler.draw(train, _MOST_ROWS_LINEAR, "fitting the linear challenger")
     most = min(_MOST_ROWS_BOOSTING, max(1000, _MOST_CELLS_BOOSTING // len(columns)))
     few = study.sampler.draw(many, most, "fitting the boosted challenger")
     if len(few) < len(many):
         study.sampler.note("fitting the boosted challenger", len(few), len(train))
     rows: dict[ChallengerKind, Ints] = {"linear": many, "boosting": few}
-    models = {
-        kind: study.fit(
-            builtin_model(kind, study.table, columns, seed=study.settings.seed, quick=True), rows[kind]
-        )
-        for kind in study.task.challengers
-    }
+    models = {kind: study.fit(plain_model(study, kind, columns), rows[kind]) for kind in kinds}
     return Contest(few, test, models, {kind: model.predict(test) for kind, model in models.items()})

@@ -57,6 +57,16 @@ def _finish(study: Study, summary: Summary) -> tuple[Slice, ...]:
 measure_slices = Summed(_summarise, _finish)
 
 
+def slice_again(study: Study, piece: Slice, rounds: int) -> Slice:
+    """A weak slice's figures in another study, which tests every row once a round."""
+    selection = meeting(study, piece.conditions)
+    again = finish_slice(study, selection, summarise_slice(study, selection))
+    again = again.model_copy(update={"rows": again.rows // rounds})
+    if piece.spread_ratio is None:
+        return _by_bias(again, weighted.mean(study.scored.errors**2, study.scored.weights))
+    return _by_error(again, piece.spread_ratio)
+
+
 @settled
 def _candidates(study: Study) -> list[_Candidate]:
     if not has_errors(study):

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from heldout.rules.evidence import surely_above, surely_below
+from heldout.rules.on_folds import confirmed, folds_view, the_folds, with_figures
 from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
@@ -18,7 +19,7 @@ _LARGE_GAIN = 0.2
 @rule(
     "good",
     needs=["baselines"],
-    reads=["metrics", "calibration"],
+    reads=["metrics", "calibration", "confirmation"],
     quantity="share of the baseline's error removed",
     threshold=0.01,
 )
@@ -32,7 +33,8 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
     `fail`, and so are twice the error of a constant, whatever the baseline, and a metric that has no value.
     Where the `baseline` column has gaps, the gain must hold had it been right in them, or else be surely over 20%
     with the model no worse there. Where most of a gain of 20% or more comes from wild misses of that column, the model
-    must beat a constant too.
+    must beat a constant too. On a small table, repeated folds are heard as well. A gain of 5% there makes the alarm a
+    `note`, unless the error was twice the baseline's. No gain there is an alarm even if the one split shows a gain.
 
     Why: A score means nothing alone. An error of 5.6 is good if guessing gives 12.4, and worthless if
     guessing gives 5.7.
@@ -49,6 +51,33 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
         )
     if m.baseline is None:
         return _without_baseline(m)
+    outcome, folds = _against_all(m, threshold), folds_view(m)
+    if folds is None or folds.baseline is None or m.baseline.gaps or folds.baseline.gaps:
+        return outcome
+    return _after_folds(m, outcome, folds, threshold)
+
+
+def _after_folds(m: Measurements, first: Outcome, folds: Measurements, threshold: float) -> Outcome:
+    assert folds.baseline is not None
+    again, gain = _against_all(folds, threshold), folds.baseline.gain.value
+    figures = f"it has {_scores(folds, folds.baseline)}"
+    was_alarm, is_alarm = (each.status in {"warn", "fail"} for each in (first, again))
+    if is_alarm and not was_alarm:
+        summary = f"{first.summary} But {the_folds(m)} show otherwise. {again.summary}"
+        return replace(again, summary=summary, gist=f"on {the_folds(m)} {again.gist or 'it does not'}")
+    if is_alarm:
+        return with_figures(m, replace(first, status="fail") if again.status == "fail" else first, figures)
+    if first.status == "pass" or (first.observed or 0) <= _TWICE_THE_ERROR:
+        return first  # A fit that has broken down is not excused by others that did not.
+    if was_alarm and gain < _WORTH_WAITING_FOR:
+        return with_figures(
+            m, replace(first, status="warn"), f"{figures}: too slight a gain to set that aside"
+        )
+    return confirmed(m, first, figures, holds=False)
+
+
+def _against_all(m: Measurements, threshold: float) -> Outcome:
+    assert m.baseline is not None
     outcome = _against(m, m.baseline, threshold)
     # A poor `baseline` column must not excuse a poor model.
     constant = next((each for each in m.baselines if each.kind == "constant"), m.flat_line)

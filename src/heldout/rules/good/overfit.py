@@ -1,6 +1,8 @@
 from heldout.rules.evidence import surely_above
+from heldout.rules.good.rematches import after_rematches
 from heldout.rules.good.room_to_improve import challenger_wins
 from heldout.rules.rule import Outcome, rule
+from heldout.rules.withholding import FLATTERED_TEST
 from heldout.schema.audit import Measurements
 from heldout.schema.challenge import Generalisation
 
@@ -10,15 +12,17 @@ _COSTLY = 0.2  # a challenger's gain; half of it must be beyond doubt
 @rule(
     "good",
     needs=["generalisation"],
-    reads=["challenge", "metrics"],
+    reads=["challenge", "metrics", "inflation", "rematches", "confirmation"],
     quantity="share of the error on unseen rows that is absent in training",
     threshold=0.75,
+    withheld_by=FLATTERED_TEST,
 )
 def overfit(m: Measurements, threshold: float) -> Outcome:
     """The model has learned the noise in its training rows, and pays for it.
 
     What: The error on the training rows is under a quarter of that on unseen rows. This is a `warn` when
-    a plain challenger also has a fifth less error on the test rows, and otherwise a `note`. Unless the split
+    a plain challenger also has a fifth less error on the test rows, and on repeated folds if the table is small.
+    Otherwise it is a `note`. Unless the split
     is random or by group, the unseen rows come from a refit within the training rows, so that drift is not blamed on
     the model.
 
@@ -41,13 +45,14 @@ def overfit(m: Measurements, threshold: float) -> Outcome:
     summary = f"The model fits its training rows far better than new ones: {scores}."
     if gain is None or gain.value < _COSTLY or not surely_above(gain, _COSTLY / 2):
         return Outcome("note", f"{summary} Nothing shows that this costs much.", observed=found.gap)
-    return Outcome(
+    outcome = Outcome(
         "warn",
         f"{summary} {challenger_wins(m)}",
         observed=found.gap,
         gist="it has memorised its training rows",
         remedy="Restrain the model: less depth, a stronger penalty or fewer columns.",
     )
+    return after_rematches(m, outcome, _COSTLY)
 
 
 def _scores(m: Measurements, found: Generalisation) -> str:

@@ -1,25 +1,28 @@
 from heldout.rules.evidence import surely_above
+from heldout.rules.good.rematches import CHALLENGERS, after_rematches, lead
 from heldout.rules.rule import Outcome, rule
+from heldout.rules.withholding import FLATTERED_TEST
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.challenge import Challenger
-
-_NAMES = {"linear": "a plain linear model", "boosting": "a plain boosted model"}
 
 
 @rule(
     "good",
     needs=["challenge"],
-    reads=["metrics"],
+    reads=["metrics", "inflation", "rematches", "confirmation"],
     quantity="share of the error that a challenger removes",
     threshold=0.2,
+    withheld_by=FLATTERED_TEST,
 )
 def room_to_improve(m: Measurements, threshold: float) -> Outcome:
     """A plain model does clearly better on the same columns.
 
     What: A linear and a boosted model are fitted on the training rows, untuned and without ids or leaks,
     and scored on the same test rows as the model. It is a `warn` when one of them removes at least a fifth
-    of the error beyond doubt. A smaller gain that is beyond doubt is a `note` from a twentieth.
+    of the error beyond doubt. A smaller gain that is beyond doubt is a `note` from a twentieth. On a small
+    table, so is a gain that is under a fifth on repeated folds. Where a leak flatters either side, both are
+    refitted on the honest split, and the gain must hold there.
 
     Why: Beating a constant is easy. If a model made in a second does much better, the columns hold more
     than this model gets from them.
@@ -30,28 +33,25 @@ def room_to_improve(m: Measurements, threshold: float) -> Outcome:
     """
     assert m.challenge is not None
     best = m.challenge.best
-    gain, name = best.gain, _NAMES[best.kind]
+    gain, name = best.gain, CHALLENGERS[best.kind]
     if gain.value < threshold / 4 or not surely_above(gain, 0):
         summary = f"No plain challenger does clearly better. The best, {name}, has {_scores(m, best)}."
         return Outcome("pass", summary, observed=gain.value)
-    return Outcome(
+    outcome = Outcome(
         "warn" if surely_above(gain, threshold) else "note",
         challenger_wins(m),
         observed=gain.value,
-        gist=f"{name} has {words.percent(gain.value)} less error",
+        gist=lead(m.challenge),
         remedy=f"Try {name}: {words.flag('model', best.kind)}.",
-        # A challenger profits from a dishonest split too, and under drift it may merely be the luckier.
-        because=["overfit", "twins-across-split", "drift"],
+        because=["overfit", "drift"],  # Under drift a challenger may merely be the luckier.
     )
+    return after_rematches(m, outcome, threshold)
 
 
 def challenger_wins(m: Measurements) -> str:
     assert m.challenge is not None
     best = m.challenge.best
-    return (
-        f"{_NAMES[best.kind].capitalize()} has {words.percent(best.gain.value)} less error "
-        f"({words.span(best.gain, share=True)}): {_scores(m, best)}."
-    )
+    return f"{lead(m.challenge).capitalize()} ({words.span(best.gain, share=True)}): {_scores(m, best)}."
 
 
 def _scores(m: Measurements, challenger: Challenger) -> str:

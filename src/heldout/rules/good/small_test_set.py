@@ -1,3 +1,4 @@
+from heldout.rules.on_folds import confirmed
 from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
@@ -6,12 +7,15 @@ _USEFUL = 0.1
 _USELESS = 1
 # With fewer rows the interval itself cannot be trusted.
 _FEWEST_ROWS = 30
+_FEWEST_ROWS_IN_FOLDS = 90
+_MISLEADING = 1.3  # the ratio of the errors on repeated folds and on the test rows, either way up
+_VAGUE = 2  # the ratio of the ends of the interval on repeated folds
 
 
 @rule(
     "good",
     needs=["metrics", "errors"],
-    reads=["baselines"],
+    reads=["baselines", "confirmation"],
     quantity="the interval's half-width, over the score",
     threshold=0.15,
 )
@@ -21,7 +25,8 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
     What: The 95% interval reaches more than 15% to either side of the score, which is a `note`. Fewer than
     30 test rows are a `warn`, and so is a reach of over 100% where one prediction, far beyond every actual
     value, makes most of the squared error. The finding says how many rows like these would give 10%, from
-    the rule that four times the rows halve the interval.
+    the rule that four times the rows halve the interval. Few test rows are only a `note` where repeated folds
+    of 90 rows or more settle the error, within a factor of 1.3 of this score, and no `limit` rests on it.
 
     Why: On few rows a score is mostly luck, and a model that wins by a little may be the worse one.
 
@@ -29,11 +34,7 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
 
     Remedy: Test on more rows. `folds` tests on all that you have.
     """
-    # Where the metric has no interval, or is no size of an error, RMSE's shows how well the errors are known.
-    is_size = (
-        m.settings.metric != "max_error" and not m.metric.higher_is_better and (m.metric.value or 0) >= 0
-    )
-    score, rows = m.metric if is_size else m.metrics["rmse"], m.split.test_rows
+    score, rows = m.metrics[_size_of_errors(m)], m.split.test_rows
     if rows >= _FEWEST_ROWS and m.is_exact:
         return Outcome("pass", "The predictions are exact, but for rounding.")
     remedy = "Test on more rows" + (", or on all of them with --folds 5." if _could_fold(m) else ".")
@@ -50,9 +51,8 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
     advice = f"{summary} About {words.rough(needed)} rows like these would give it to within 10%."
     if rows < _FEWEST_ROWS:
         advice = advice if needed > _FEWEST_ROWS else f"{summary} At least {_FEWEST_ROWS} are needed."
-        return Outcome(
-            "warn", advice, observed=reach, gist="there are too few test rows to tell", remedy=remedy
-        )
+        gist = "there are too few test rows to tell"
+        return _after_folds(m, Outcome("warn", advice, observed=reach, gist=gist, remedy=remedy))
     # An outlier among the actual values is no fault of the model's.
     is_stray = m.errors is not None and m.errors.worst_is_stray
     if is_stray and reach is not None and reach > _USELESS and (share := _worst_share(m)) > 0.5:
@@ -64,8 +64,27 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
             remedy="Look at the worst row: its data may be wrong, or the model may break on rows like it.",
         )
     if reach is not None and reach > threshold:
-        return Outcome("note", advice, observed=reach, remedy=remedy)
+        return _after_folds(m, Outcome("note", advice, observed=reach, remedy=remedy))
     return Outcome("pass", summary, observed=reach)
+
+
+def _size_of_errors(m: Measurements) -> str:
+    """Where the metric has no interval, or is no size of an error, RMSE's shows how well the errors are known."""
+    name = m.settings.metric
+    is_size = name != "max_error" and not m.metric.higher_is_better and (m.metric.value or 0) >= 0
+    return name if is_size else "rmse"
+
+
+def _after_folds(m: Measurements, outcome: Outcome) -> Outcome:
+    if m.confirmation is None:
+        return outcome
+    first, again = (metrics[_size_of_errors(m)] for metrics in (m.metrics, m.confirmation.metrics))
+    if not (first.value and again.value and again.low and again.high):
+        return outcome
+    figures = f"it is {again.shown(again.value, m.settings.unit)} ({again.span(again.estimate)})"
+    is_settled = m.confirmation.rows >= _FEWEST_ROWS_IN_FOLDS and again.high <= _VAGUE * again.low
+    agrees = 1 / _MISLEADING <= again.value / first.value <= _MISLEADING
+    return confirmed(m, outcome, figures, holds=bool(m.settings.limit) or not (is_settled and agrees))
 
 
 def _worst_share(m: Measurements) -> float:

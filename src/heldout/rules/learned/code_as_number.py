@@ -1,9 +1,16 @@
 from heldout.rules.rule import Outcome, rule
+from heldout.rules.withholding import LEAKED_ANSWER
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 
 
-@rule("learned", needs=["codes"], quantity="how well each step up continues the last", threshold=0.45)
+@rule(
+    "learned",
+    needs=["codes"],
+    quantity="how well each step up continues the last",
+    threshold=0.45,
+    withheld_by=LEAKED_ANSWER,
+)
 def code_as_number(m: Measurements, threshold: float) -> Outcome:
     """A column of labels is read as a quantity.
 

@@ -1,10 +1,17 @@
 from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.rules.withholding import LEAKED_ANSWER
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.columns import CollinearGroup
 
 
-@rule("learned", needs=["collinearity"], quantity="variance inflation factor (VIF)", threshold=10)
+@rule(
+    "learned",
+    needs=["collinearity"],
+    quantity="variance inflation factor (VIF)",
+    threshold=10,
+    withheld_by=LEAKED_ANSWER,
+)
 def collinear_features(m: Measurements, threshold: float) -> Outcomes:
     """Some inputs carry the same information.
 

@@ -6,6 +6,7 @@ from heldout.rules.learned.effect_evidence import (
     overlaps_much,
 )
 from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.rules.withholding import LEAKED_ANSWER
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.findings import Status
@@ -20,6 +21,7 @@ _CLEAR_CORRELATION = 0.1
     reads=["importance"],
     quantity="the column's effect, in standard deviations of the target",
     threshold=0.05,
+    withheld_by=LEAKED_ANSWER,
 )
 def contradicts_expectation(m: Measurements, threshold: float) -> Outcomes:
     """The model uses a column against what you know of it.

@@ -1,6 +1,7 @@
 from heldout.rules.contrast import contrast
 from heldout.rules.evidence import surely_larger
 from heldout.rules.rule import Outcome, rule
+from heldout.rules.withholding import LEAKED_ANSWER
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 
@@ -13,6 +14,7 @@ _WORSE = 1.5
     reads=["metrics"],
     quantity="share of test rows outside the training range",
     threshold=0.05,
+    withheld_by=LEAKED_ANSWER,
 )
 def extrapolation(m: Measurements, threshold: float) -> Outcome:
     """The model is asked about rows unlike any that it was trained on.

@@ -1,7 +1,9 @@
 from statistics import NormalDist
 
 from heldout.rules.learned.effect_evidence import beyond_overlap
+from heldout.rules.on_folds import confirmed
 from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.rules.withholding import FLATTERED_TEST
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.learning import Effect, Importance
@@ -16,15 +18,17 @@ _HIDDEN = 0.25  # the test importance over the training importance
 @rule(
     "learned",
     needs=["importance"],
-    reads=["effects"],
+    reads=["effects", "confirmation"],
     quantity="R² gained by shuffling the column",
     threshold=0.01,
+    withheld_by=FLATTERED_TEST,
 )
 def harmful_feature(m: Measurements, threshold: float) -> Outcomes:
     """The model does better on the test rows when a column is scrambled.
 
     What: Shuffling the column raises R² by 0.01 or more, beyond what the luck of the shuffles and of the test
-    rows explains, allowing for the number of columns. With weaker evidence it is a `note`. So is a column
+    rows explains, allowing for the number of columns. With weaker evidence it is a `note`, as it is on a small
+    table when repeated folds do not show the harm. So is a column
     that counted in training and whose test values are too alike for shuffling to show its weight.
 
     Why: What the model learned about the column does not hold where it is used. And shuffling only swaps
@@ -60,7 +64,7 @@ def _judge(m: Measurements, name: str, importance: Importance, threshold: float)
         return None
     span = f" ({span})" if (span := words.span(importance.estimate)) else ""
     trained = "" if importance.train is None else f", against {importance.train:z.3f} in training"
-    return Outcome(
+    outcome = Outcome(
         "warn" if is_sure else "note",
         f"What the model learned about {name} {'does' if is_sure else 'may'} not hold on the test rows: its "
         f"importance is {importance.mean:.3f}{span}{trained}.{narrow}",
@@ -70,6 +74,9 @@ def _judge(m: Measurements, name: str, importance: Importance, threshold: float)
         remedy=f"Retrain on rows like the test rows, or compare with {words.flag('drop', name)}.",
         because=["drift", "overfit"] if not narrow else ["drift"],
     )
+    if m.confirmation and (again := m.confirmation.importance.get(name)) is not None:
+        return confirmed(m, outcome, f"its importance is {again:z.3f}", holds=-again >= threshold)
+    return outcome
 
 
 def _beats_the_shuffles(importance: Importance, repeats: int) -> bool:

@@ -1,5 +1,6 @@
 from heldout.rules.learned.effect_evidence import beyond_noise, overlap_sentence
 from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.rules.withholding import LEAKED_ANSWER
 from heldout.schema.audit import Measurements
 from heldout.schema.learning import Effect
 
@@ -13,6 +14,7 @@ _ENOUGH_FOR_A_NOTE = 2.0  # standard errors
     needs=["effects"],
     quantity="the column's effect, in standard deviations of the target",
     threshold=0.025,
+    withheld_by=LEAKED_ANSWER,
 )
 def sign_flip(m: Measurements, threshold: float) -> Outcomes:
     """A column works one way alone, and the other way in the model.

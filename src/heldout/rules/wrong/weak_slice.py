@@ -1,5 +1,7 @@
 from heldout.rules.contrast import contrast
+from heldout.rules.on_folds import confirmed
 from heldout.rules.rule import Outcome, rule
+from heldout.rules.withholding import FLATTERED_TEST
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.slices import Slice
@@ -14,9 +16,10 @@ _LARGE_BIAS = 0.5  # in RMSEs of the other rows
 @rule(
     "wrong",
     needs=["slices"],
-    reads=["error_growth", "baselines", "metrics"],
+    reads=["error_growth", "baselines", "metrics", "confirmation"],
     quantity="share of the squared error that mending the slice would remove",
     threshold=0.05,
+    withheld_by=FLATTERED_TEST,
 )
 def weak_slice(m: Measurements, threshold: float) -> list[Outcome]:
     """The model does much worse on some kind of row.
@@ -25,7 +28,8 @@ def weak_slice(m: Measurements, threshold: float) -> list[Outcome]:
     lean another way, beyond what chance gives over the whole search. It is a `warn` if mending the slice would
     remove a twentieth of the squared error, and its RMSE is 1.8 times that of the other rows or its bias differs
     from theirs by half their RMSE. In a slice that is worth 18% of the squared error, 1.35 times is enough.
-    Milder slices are a `note`, as are errors that grow with the prediction.
+    Milder slices are a `note`, as are errors that grow with the prediction. On a small table, so is a slice
+    that falls short of these sizes on repeated folds.
 
     Why: An overall score averages over everyone. Those in a weak slice get a worse model than was reported,
     and a bias there is a pattern that the model could have learned.
@@ -38,6 +42,9 @@ def weak_slice(m: Measurements, threshold: float) -> list[Outcome]:
     if m.is_exact:
         return [Outcome("pass", "The predictions are exact, but for rounding.")]
     outcomes = [_outcome(m, slice_, threshold) for slice_ in m.slices]
+    if m.confirmation:
+        pairs = zip(outcomes, m.slices, m.confirmation.slices, strict=True)
+        outcomes = [_on_folds(m, *each, threshold) for each in pairs]
     if (growth := m.error_growth) and growth.grows:
         summary = (
             f"Errors grow with the prediction: they scatter by {m.amount(growth.small_spread)} in the fifth of "
@@ -51,24 +58,10 @@ def weak_slice(m: Measurements, threshold: float) -> list[Outcome]:
 
 
 def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
-    rmse, bias = s.rmse_estimate, s.bias_estimate
-    assert rmse
-    assert bias
-    assert s.other_rmse is not None
     if s.weak_by == "bias":
-        is_large = abs(bias.value - (s.other_bias or 0)) >= _LARGE_BIAS * s.other_rmse
-        side = "low" if bias.value > 0 else "high"
-        what = f"predictions are {m.amount(abs(bias.value))} too {side} on average"
-        gist = f"it aims too {side} where {s.label}"
+        gist = f"it aims too {_side(s)} where {s.label}"
         remedy = f"Give the model '{s.label}' as an input, or use a model that learns interactions."
     else:
-        times, surely = _NOISIER if (s.excess_share or 0) >= _COSTLY else _MUCH_NOISIER
-        is_large = (
-            rmse.value >= times * s.other_rmse
-            and (rmse.low or 0) >= surely * s.other_rmse
-            and (s.spread_ratio or 0) >= surely
-        )
-        what = contrast(m, rmse, s.other_rmse, s.score, s.other_score)
         gist = f"it does much worse where {s.label}"
         remedy = f"Find an input that explains the rows where {s.label}, or quote a wider range for them."
     # A number is often dropped because it comes with the answer, and then errors lean along it for any model.
@@ -76,9 +69,9 @@ def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
         name in m.settings.drop and m.data.columns[name].type == "number" for name in s.columns
     )
     return Outcome(
-        "warn" if is_large and not is_hindsight and (s.excess_share or 0) >= threshold else "note",
-        f"Where {s.label}, {what}: {words.count(s.rows, 'row')}, {words.percent(s.row_share)} of the test, "
-        f"with {words.percent(s.error_share or 0)} of the squared error.",
+        "warn" if _matters(s, threshold) and not is_hindsight else "note",
+        f"Where {s.label}, {_weakness(m, s)}: {words.count(s.rows, 'row')}, {words.percent(s.row_share)} of the "
+        f"test, with {words.percent(s.error_share or 0)} of the squared error.",
         columns=s.columns,
         observed=s.excess_share,
         gist=gist,
@@ -86,3 +79,37 @@ def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
         # A stretch of time that goes wrong is what drift looks like. Other slices stand on their own.
         because=["drift"] if m.settings.time in s.columns else [],
     )
+
+
+def _on_folds(m: Measurements, outcome: Outcome, first: Slice, again: Slice, threshold: float) -> Outcome:
+    leans_alike = first.weak_by != "bias" or _side(first) == _side(again)
+    holds = leans_alike and _matters(again, threshold)
+    return confirmed(m, outcome, _weakness(m, again), holds=holds)
+
+
+def _matters(s: Slice, threshold: float) -> bool:
+    rmse = s.rmse_estimate
+    assert rmse
+    assert s.other_rmse is not None
+    if (s.excess_share or 0) < threshold:
+        return False
+    if s.weak_by == "bias":
+        return abs((s.bias or 0) - (s.other_bias or 0)) >= _LARGE_BIAS * s.other_rmse
+    times, surely = _NOISIER if (s.excess_share or 0) >= _COSTLY else _MUCH_NOISIER
+    return (
+        rmse.value >= times * s.other_rmse
+        and (rmse.low or 0) >= surely * s.other_rmse
+        and (s.spread_ratio or 0) >= surely
+    )
+
+
+def _side(s: Slice) -> str:
+    return "low" if (s.bias or 0) > 0 else "high"
+
+
+def _weakness(m: Measurements, s: Slice) -> str:
+    rmse = s.rmse_estimate
+    assert rmse
+    if s.weak_by == "bias":
+        return f"predictions are {m.amount(abs(s.bias or 0))} too {_side(s)} on average"
+    return contrast(m, rmse, s.other_rmse or 0, s.score, s.other_score)

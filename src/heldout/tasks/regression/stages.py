@@ -1,7 +1,7 @@
 """The shared measurements, with those of a regression in their places."""
 
 from heldout.measure.stage import Stage
-from heldout.measure.stages import GOOD, HONEST, LEARNED, WRONG
+from heldout.measure.stages import CONFIRMATION, GOOD, HONEST, LEARNED, WRONG
 from heldout.tasks.regression.measure.calibration import measure_calibration
 from heldout.tasks.regression.measure.caps import measure_caps
 from heldout.tasks.regression.measure.errors import measure_errors
@@ -14,4 +14,5 @@ STAGES = (
     Stage("calibration", "Checking calibration", measure_calibration),
     *WRONG,
     *LEARNED,
+    CONFIRMATION,
 )

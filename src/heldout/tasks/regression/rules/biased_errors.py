@@ -1,5 +1,7 @@
 from heldout.rules.evidence import surely_above, surely_below
+from heldout.rules.on_folds import confirmed
 from heldout.rules.rule import Outcome, rule
+from heldout.rules.withholding import FLATTERED_TEST
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.base import Estimate
@@ -14,16 +16,18 @@ _GLARING = 0.3
 @rule(
     "wrong",
     needs=["errors"],
-    reads=["baselines", "calibration"],
+    reads=["baselines", "calibration", "confirmation"],
     quantity="share of the squared error that is bias",
     threshold=0.1,
+    withheld_by=FLATTERED_TEST,
 )
 def biased_errors(m: Measurements, threshold: float) -> Outcome:
     """The model aims too high or too low on average.
 
     What: The mean error, actual minus predicted, is clearly away from zero and makes up at least a tenth of
     the squared error. A smaller bias that is beyond doubt is a `note` from a fiftieth. So is the bias of a
-    model that is judged by a metric of the middle, such as MAE, while its errors fall evenly on both sides.
+    model that is judged by a metric of the middle, such as MAE, while its errors fall evenly on both sides,
+    and on a small table a bias that is less than a tenth on repeated folds.
 
     Why: Errors in both directions cancel in a total. A bias adds up: every budget, order or forecast that
     sums the predictions is off by it.
@@ -49,7 +53,7 @@ def biased_errors(m: Measurements, threshold: float) -> Outcome:
         else f"Predictions are {size} too {side} on average, owing to a minority of large misses."
     )
     as_asked = m.settings.metric not in _AIMS_AT_THE_MEAN and on_that_side < _LOPSIDED
-    return Outcome(
+    outcome = Outcome(
         "note" if share < threshold or as_asked else "warn",
         summary,
         observed=share,
@@ -57,6 +61,13 @@ def biased_errors(m: Measurements, threshold: float) -> Outcome:
         remedy=f"Retrain on rows like the test rows, or correct the predictions by {size}.",
         because=["no-better-than-baseline" if m.calibration and m.calibration.likely_scale else "drift"],
     )
+    if again := m.confirmation:
+        holds = again.bias.value * errors.bias > 0 and again.bias_share >= threshold
+        figures = (
+            f"they are {m.amount(abs(again.bias.value))} too {'low' if again.bias.value > 0 else 'high'}"
+        )
+        return confirmed(m, outcome, figures, holds=holds)
+    return outcome
 
 
 def _is_clear(bias: Estimate, share: float) -> bool:

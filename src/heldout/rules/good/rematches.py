@@ -1,0 +1,55 @@
+"""An outcome that rests on a challenger's lead, once that has been tried on honest splits or on more folds."""
+
+from dataclasses import replace
+
+from heldout.rules.evidence import surely_above
+from heldout.rules.honest.damage import cause_of, find_inflation, honest_test, inflates, leak_columns
+from heldout.rules.on_folds import confirmed
+from heldout.rules.overrides import Overrides
+from heldout.rules.rule import Outcome
+from heldout.schema import words
+from heldout.schema.audit import Measurements
+from heldout.schema.challenge import Challenge, Rematch
+
+CHALLENGERS = {"linear": "a plain linear model", "boosting": "a plain boosted model"}
+
+
+def after_rematches(m: Measurements, outcome: Outcome, least_gain: float) -> Outcome:
+    if m.rematches:
+        outcome = replace(outcome, despite=["inflated-score", *(cause_of(each.leak) for each in m.rematches)])
+    if telling := [each for each in m.rematches if _is_telling(m, each)]:
+        return _honestly(
+            m, outcome, min(telling, key=lambda each: each.challenge.best.gain.value), least_gain
+        )
+    if again := m.confirmation and m.confirmation.challenge:
+        return confirmed(m, outcome, _figures(m, again), holds=again.best.gain.value >= least_gain)
+    return outcome
+
+
+def lead(challenge: Challenge) -> str:
+    return f"{CHALLENGERS[challenge.best.kind]} has {words.percent(challenge.best.gain.value)} less error"
+
+
+def _is_telling(m: Measurements, rematch: Rematch) -> bool:
+    """Whether the leak flatters either side. One that the user has accepted is part of real use."""
+    leak = rematch.leak
+    alarm = Overrides(m.settings).accepted(cause_of(leak), Outcome("warn", "", leak_columns(leak)))
+    flatters = inflates(m, leak) or inflates(m, find_inflation(m, leak.kind, leak.columns))
+    return flatters and alarm.status != "accepted"
+
+
+def _honestly(m: Measurements, outcome: Outcome, rematch: Rematch, least_gain: float) -> Outcome:
+    again, gain = rematch.challenge, rematch.challenge.best.gain
+    figures = f"{honest_test(rematch.leak)}, {_figures(m, again)}"
+    if surely_above(gain, 0) and (gain.value >= least_gain or outcome.status == "note"):
+        summary = f"{outcome.summary} The lead holds on an honest split: {figures}."
+        is_the_gist = m.challenge is not None and outcome.gist == lead(m.challenge)
+        return replace(outcome, summary=summary, gist=lead(again) if is_the_gist else outcome.gist)
+    summary = (
+        f"{outcome.summary} But an honest split does not bear that out, so nothing is advised: {figures}."
+    )
+    return replace(outcome, status="note", summary=summary, observed=None, gist=None, remedy=None)
+
+
+def _figures(m: Measurements, challenge: Challenge) -> str:
+    return f"the challenger has {m.score(challenge.best.score)} against {m.score(challenge.model_score)}"

@@ -14,7 +14,7 @@ from heldout.measure.sampler import Sampler
 from heldout.measure.study import Study, can_be_scored
 from heldout.models import build_model, out_of_fold
 from heldout.models.model import Model
-from heldout.models.scales import Rescaled
+from heldout.models.scales import Rescaled, check_scale
 from heldout.schema import words
 from heldout.schema.data import ModelInfo
 from heldout.schema.exceptions import HeldoutError, ModelError
@@ -163,6 +163,8 @@ def _scored(study: Study, predicted: Floats, what: str) -> Study:
         if not len(fold.test):
             where = f" of fold {number}" if len(study.split.folds) > 1 else ""
             raise HeldoutError(f"No test row{where} has a {what}. Check the column and the split.")
+    if scale := study.settings.prediction_scale:
+        check_scale(scale, study.scored.actual, study.scored.predicted)
     return study
 
 

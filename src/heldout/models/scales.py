@@ -8,7 +8,12 @@ import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.models.model import Donors, Model
+from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
+
+_FEWEST_ROWS = 10
+_MOSTLY = 0.8
+_FAR_WORSE = 3
 
 
 class Scale(NamedTuple):
@@ -31,6 +36,22 @@ SCALES = {
     "log2": Scale(np.log2, np.exp2),
     "log10": Scale(np.log10, lambda values: 10**values),
 }
+
+
+def check_scale(scale: str, actual: Floats, predicted: Floats) -> None:
+    """Refuse predictions that were on the target's scale until they were converted back."""
+    with np.errstate(divide="ignore"):
+        given = SCALES[scale].forth(predicted)
+    # A logarithm lies below its number, however poor the model.
+    if len(actual) < _FEWEST_ROWS or (given < actual).mean() > _MOSTLY:
+        return
+    before, after = (np.abs(actual - values).mean() for values in (given, predicted))
+    if after > _FAR_WORSE * before:
+        raise HeldoutError(
+            f"The scales do not match. The predictions miss by {words.number(before)} on average as they are, "
+            f"and by {words.number(after)} once converted back from {scale}, so the target seems to be on "
+            "their scale already. Drop `prediction_scale`, or give the target in its own units."
+        )
 
 
 @dataclass(frozen=True)

@@ -190,10 +190,10 @@ def error_parts_sentence(m: Measurements) -> str | None:
     if parts is None or m.errors is None or not m.errors.absolute.max:
         return None
     low, high = m.errors.range_90
+    bias, bend, rest = words.whole_percents([parts.bias_share, parts.miscalibration_share, parts.rest_share])
     return (
         f"Nine errors in ten lie between {m.amount(low)} and {m.amount(high)}. Of the squared error, "
-        f"{parts.bias_share:.0%} is bias, {parts.miscalibration_share:.0%} is miscalibration and "
-        f"{parts.rest_share:.0%} is scatter."
+        f"{bias} is bias, {bend} is miscalibration and {rest} is scatter."
     )
 
 

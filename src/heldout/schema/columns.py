@@ -22,3 +22,4 @@ class CodeColumn(Record):
 class IdColumn(Record):
     column: str
     kind: Literal["counter", "identifier"]
+    follows: str | None = None  # a time column, if this one is just that time in other units

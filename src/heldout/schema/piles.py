@@ -25,4 +25,4 @@ class Cap(Record):
     value: float
     rows: int
     share: float
-    natural: bool  # zero, or one unit of a count, where amounts and counts pile up by themselves
+    natural: bool  # zero, one unit of a count, or the end of a usual scale: rows pile up there by themselves

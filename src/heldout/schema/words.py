@@ -39,6 +39,14 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < size < 0.095 or 0.995 <= size < 0.9995 else f"{share:,.0%}"
 
 
+def whole_percents(shares: Sequence[float]) -> list[str]:
+    """Parts of a whole, rounded so that they add up to 100%: the largest remainders go up."""
+    whole = [math.floor(100 * share) for share in shares]
+    by_remainder = sorted(range(len(shares)), key=lambda at: whole[at] - 100 * shares[at])
+    raised = by_remainder[: max(0, 100 - sum(whole))]
+    return [f"{part + (at in raised)}%" for at, part in enumerate(whole)]
+
+
 def with_unit(text: str, unit: str | None) -> str:
     if not unit:
         return text

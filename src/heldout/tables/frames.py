@@ -96,7 +96,7 @@ def _labelled_columns(data: Any) -> tuple[list[Any], list[Any]]:
     if not isinstance(frame, nw.DataFrame):
         hint = " Make a sparse matrix dense with .toarray()." if hasattr(data, "toarray") else ""
         raise HeldoutError(
-            f"A {type(data).__name__} is not a table. Give a path, a pandas, Polars or PyArrow frame, "
+            f"A value of type {type(data).__name__} is not a table. Give a path, a pandas, Polars or PyArrow frame, "
             f"a dict of columns, an array, or (X, y).{hint}"
         )
     return frame.columns, frame.to_polars().get_columns()

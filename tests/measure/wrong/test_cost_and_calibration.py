@@ -5,6 +5,8 @@ from helpers import audit, finding, linear_table, status
 from sklearn.linear_model import LinearRegression
 
 import heldout
+from heldout.models.scales import check_scale
+from heldout.schema.words import whole_percents
 
 GALLONS = {"cost": "12000/predicted - 12000/actual", "volume": 100}
 FEW = pl.DataFrame({"y": [10, 20, 30, 0], "p": [12, 17, 30, 1], "unit price": [1, 2, 3, 4]})
@@ -88,6 +90,36 @@ def test_predictions_left_on_a_log_scale_are_recognised_and_converted():
     assert converted.metrics["mae"].value == pytest.approx((table["y"] - table["p"].exp()).abs().mean())
     refitted = audit(table.drop("p", "truth"), model=LinearRegression(), prediction_scale="log")
     assert refitted.metrics["mape"].value == pytest.approx(converted.metrics["mape"].value, rel=0.1)
+
+
+@pytest.mark.parametrize("way", ["column", "model"])
+def test_a_target_that_is_itself_a_logarithm_does_not_match_converted_predictions(way):
+    table = TABLE.select("a", "b", y=10 + pl.col("y") / 5, p=10 + pl.col("truth") / 5)
+    model = {"model": lambda rows: 10 + (3 * rows["a"] - 2 * rows["b"]) / 5, "drop": ["p"]}
+    with pytest.raises(heldout.HeldoutError, match="The scales do not match"):
+        audit(table, prediction_scale="log", **({"prediction": "p"} if way == "column" else model))
+
+
+def test_a_poor_model_on_the_right_scale_is_scored():
+    actual = np.random.default_rng(0).lognormal(4, 2, 200)
+    assert check_scale("log", actual, 20 * actual) is None
+
+
+def test_the_wrong_base_is_named():
+    table = TABLE.with_columns(y=10 ** (3 + pl.col("y") / 20), p=3 + pl.col("truth") / 20)
+    assert audit(table, prediction="p", prediction_scale="log").calibration.likely_scale == "log10"
+
+
+@pytest.mark.parametrize(
+    ("shares", "expected"),
+    [
+        ([0.334, 0.333, 0.333], "34% 33% 33%"),
+        ([0.347, 0.016, 0.637], "35% 1% 64%"),
+        ([0, 0, 1], "0% 0% 100%"),
+    ],
+)
+def test_the_parts_of_the_error_add_up(shares, expected):
+    assert whole_percents(shares) == expected.split()
 
 
 @pytest.mark.parametrize(("rows", "expected"), [(12, "warn"), (45, "note"), (2000, "pass")])

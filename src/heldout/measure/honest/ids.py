@@ -16,7 +16,11 @@ _LONGEST_CODE = 64
 
 
 def measure_ids(study: SplitTable) -> tuple[IdColumn, ...]:
-    return tuple(found for found in _find_ids(study) if found.column in study.inputs)
+    return tuple(
+        found.model_copy(update={"follows": _time_told_by(study, found.column)})
+        for found in _find_ids(study)
+        if found.column in study.inputs
+    )
 
 
 def id_columns(study: SplitTable) -> list[str]:
@@ -43,6 +47,21 @@ def _find_ids(study: SplitTable) -> list[IdColumn]:
         elif _is_serial(column) if kind == "number" else _is_code(column):
             found.append(IdColumn(column=name, kind="identifier"))
     return found
+
+
+def _time_told_by(study: SplitTable, name: str) -> str | None:
+    """A time column that puts the rows in just the same order, so that the number adds nothing to it."""
+    table = study.table
+    if table.types[name] != "number":
+        return None
+    values = table.numbers(name)[:_FIRST_ROWS]
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    steps = np.sign(np.diff(values[order]))
+    for time, kind in table.types.items():
+        is_time = kind == "time" or time == study.settings.time
+        if is_time and (np.sign(np.diff(table.numbers(time)[order])) == steps).all():
+            return time
+    return None
 
 
 def _counts_rows(values: Floats) -> bool:

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout._arrays import Floats, Ints
-from heldout.measure.honest.discovery import groupings, time_column
+from heldout.measure.honest.discovery import Grouping, groupings, time_column
 from heldout.measure.honest.ids import id_columns
+from heldout.measure.learned.clocks import comes_round, counts_within, tells_time
 from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.stats.dependence import ranks
 from heldout.stats.shift import neighbour_likeness
 
 _ROWS_A_SIDE = 5000
+_MAY_BE_LATER = {"time", "given", "column"}  # kinds of split
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class ComparableRows:
     train: Ints
     test: Ints
     inputs: list[str]  # those that ought to look the same on both sides
+    clocks: list[str]  # calendar columns and counters, which ought not
     is_in_time: bool
     groups: Ints | None
 
@@ -62,17 +65,23 @@ def comparable_rows(study: Study) -> ComparableRows:
     order = groups if are_new else table.numbers(time) if time else None
     if order is not None:
         train, test = (rows[np.argsort(order[rows], kind="stable")] for rows in (train, test))
-    if time and not are_new:
-        both = np.concatenate([train, test])
-        inputs = [name for name in inputs if not _is_clock(table.numbers(name)[both])]
-    return ComparableRows(train, test, inputs, time is not None, groups)
+    both = np.concatenate([train, test])
+    clocks = [name for name in inputs if _is_clock(study, both, name, time, things)]
+    inputs = [name for name in inputs if name not in clocks]
+    return ComparableRows(train, test, inputs, clocks, time is not None, groups)
 
 
 def _only_names(study: Study, keys: tuple[str, ...], name: str) -> bool:
     return len(keys) == 1 or study.table.types[name] != "number"
 
 
-def _is_clock(in_time_order: Floats) -> bool:
-    """A year beside a date, or a running total: it only ever goes up, and did so in training too."""
-    steps = np.diff(in_time_order)
-    return bool((steps >= 0).all() and (steps[: len(steps) // 2] > 0).any())
+def _is_clock(study: Study, rows: Ints, name: str, time: str | None, things: list[Grouping]) -> bool:
+    values, is_level = study.table.numbers(name)[rows], study.table.types[name] == "category"
+    if time:
+        times = study.table.numbers(time)[rows]
+        if tells_time(values, times, is_level=is_level):
+            return True
+        if not is_level and any(counts_within(thing.groups[rows], values, times) for thing in things):
+            return True
+    # The order of the rows may be finer than the time, as beside a year, or all that there is.
+    return study.split.kind in _MAY_BE_LATER and comes_round(values, rows, is_level=is_level)

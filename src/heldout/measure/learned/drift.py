@@ -108,7 +108,10 @@ def _relation(study: Study, both: ComparableRows) -> RelationShift | None:
     if min(len(both.train), len(inside)) < _FEWEST_TO_FIT:
         return None
     is_held = np.arange(len(both.train)) * 12 // len(both.train) % 3 == 1
-    line = study.fit(builtin_model("linear", study.table, both.inputs, seed=0), both.train[~is_held])
+    # Without the calendar, a line would take a season for a change.
+    cycles = [name for name in both.clocks if not beyond_training(study, inside, [name]).any()]
+    model = builtin_model("linear", study.table, [*both.inputs, *cycles], seed=0)
+    line = study.fit(model, both.train[~is_held])
     found = []
     for rows in (both.train[is_held], inside):
         errors = study.actual[rows] - line.predict(rows)

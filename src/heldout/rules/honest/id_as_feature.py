@@ -16,7 +16,8 @@ def id_as_feature(m: Measurements, threshold: float) -> Outcomes:
 
     What: An input counts the rows, or gives each row a code or serial number of its own. That is a `note`.
     It is a `warn` when shuffling the column clearly lowers R², by 0.05 or more. A measurement that merely
-    never repeats is no id, and neither is the declared time column.
+    never repeats is no id, and neither is the declared time column. A number that keeps step with the dates,
+    such as the day in a table of one year, is only ever a `note`.
 
     Why: An id measures nothing. A model that gains from one has learned how the file was put together, and
     new rows will have ids that it has never seen.
@@ -32,6 +33,9 @@ def id_as_feature(m: Measurements, threshold: float) -> Outcomes:
 
 def _outcome(m: Measurements, found: IdColumn, threshold: float) -> Outcome:
     name, importance = found.column, m.importance.get(found.column)
+    if found.follows:
+        summary = f"{name} differs in every row, but only because it keeps step with {found.follows}."
+        return Outcome("note", summary, [name], importance.mean if importance else None)
     what = f"{name} {'counts' if found.kind == 'counter' else 'identifies'} the rows"
     remedy = f"Leave it out with {words.flag('drop', name)}"
     remedy += (

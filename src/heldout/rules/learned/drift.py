@@ -22,7 +22,9 @@ def drift(m: Measurements, threshold: float) -> Outcomes:
     beyond chance and large: a gap of 0.15 in the share of rows below some value, which is about 0.4 standard
     deviations. It is a `warn` for the target; for an input that matters to the model, from twice that size;
     and when the relation moved, so that what fits the training rows fits the test rows 12% worse. Other
-    shifts are a `note`. Ids and the time are left out. A split that heldout drew at random cannot drift.
+    shifts are a `note`. Ids and the time are left out, and so are inputs whose values show that they follow
+    the time: a month, a day of the year or its sine, a running total, a person's age. A split that heldout
+    drew at random cannot drift.
 
     Why: A model knows only the world that it was trained on. If that has moved once, it will move again, and
     bias and useless columns follow from it.

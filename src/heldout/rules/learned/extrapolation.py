@@ -21,7 +21,7 @@ def extrapolation(m: Measurements, threshold: float) -> Outcome:
 
     What: At least 5% of the test rows have a number input beyond its training range by more than a twentieth
     of that range. It is a `warn` if their error is clearly half as large again as the others', and else a
-    `note`. Ids and the time are left out.
+    `note`. Ids, the time, calendar columns and counters are left out.
 
     Why: Beyond its training range a tree predicts a constant and a line runs on for ever. Neither has any
     evidence there.

@@ -30,7 +30,7 @@ def measure_calibration(study: Study) -> Calibration:
         slope=slope,
         bands=tuple(_band(scored, np.flatnonzero(band == index)) for index in range(band.max() + 1)),
         cloud=_cloud(scored),
-        likely_scale=None if study.settings.prediction_scale else _likely_scale(study),
+        likely_scale=_likely_scale(study),
     )
 
 
@@ -77,9 +77,11 @@ def _likely_scale(study: Study) -> str | None:
     scored = study.scored
     at = study.sampler.random("scales").permutation(len(scored.rows))[:_ROWS_TO_TRY_SCALES]
     actual, predicted = scored.actual[at], scored.predicted[at]
-    if (actual > predicted).mean() < 0.9:  # A logarithm is always below its number.
+    scale = study.settings.prediction_scale
+    given = SCALES[scale].forth(predicted) if scale else predicted
+    if (actual > given).mean() < 0.9:  # A logarithm is always below its number.
         return None
-    misses = {name: np.abs(actual - scale.inverse(predicted)).mean() for name, scale in SCALES.items()}
+    misses = {name: np.abs(actual - each.inverse(given)).mean() for name, each in SCALES.items()}
     best = min(misses, key=lambda name: misses[name] * (1 if name == "log" else 1.02))
     without_model = np.abs(actual - np.median(actual)).mean()
     return best if misses[best] < min(0.6 * np.abs(actual - predicted).mean(), without_model) else None

@@ -10,6 +10,8 @@ from heldout.schema.piles import Cap
 
 _FEWEST_VALUES = 22  # more than a scale from 0 to 20 has
 _NEIGHBOURS = 10
+_SCALE_TOPS = (1, 4, 5, 7, 10, 100)  # where shares, grades and ratings end
+_LONG_TAIL = 0.4  # a median under this share of the top
 
 
 def measure_caps(study: Study) -> tuple[Cap, ...]:
@@ -28,5 +30,17 @@ def _cap(side: Literal["top", "bottom"], values: Floats, counts: Ints) -> Cap | 
     # A pile that stands far from the rest is a placeholder.
     if abs(values[0] - values[1]) > abs(values[1] - values[-1]) / 4:
         return None
-    natural = values[0] == 0 or (side == "bottom" and values[0] > 0 and not (values % values[0]).any())
+    natural = values[0] == 0 or (_ends_a_scale(values, counts) if side == "top" else _starts_a_scale(values))
     return Cap(side=side, value=values[0], rows=rows, share=rows / counts.sum(), natural=bool(natural))
+
+
+def _ends_a_scale(falling: Floats, counts: Ints) -> bool:
+    """Grades and percentages fill their scale. An amount that was cut at a round number has a long tail."""
+    top, median = falling[0], falling[np.searchsorted(counts.cumsum(), counts.sum() / 2)]
+    return bool(top in _SCALE_TOPS and falling[-1] >= 0 and (top == 1 or median >= _LONG_TAIL * top))
+
+
+def _starts_a_scale(rising: Floats) -> bool:
+    """One unit of a count, or the 1 of a rating."""
+    bottom = rising[0]
+    return bool(bottom > 0 and (not (rising % bottom).any() or (bottom == 1 and rising[-1] in _SCALE_TOPS)))

@@ -9,8 +9,9 @@ def capped_target(m: Measurements, threshold: float) -> Outcomes:
     """The target seems to have been cut off at a limit.
 
     What: At least 1% of rows have exactly the target's largest or smallest value, far more than have any
-    value near it. A smaller pile is a `note`, and so is a pile at zero or at a count of one. A rating scale
-    is no cap.
+    value near it. A smaller pile is a `note`, and so is a pile at zero, at a count of one, or at the end of
+    a usual scale, such as 100% or a grade of 4.0. That takes a top of 1, 4, 5, 7, 10 or 100, no negative
+    value, and no long tail up to the top. A rating with few values is no cap.
 
     Why: The true values of those rows lie beyond the limit. The model learns to stop short, and the score
     does not show how far off it is there.

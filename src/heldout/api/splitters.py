@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
 from heldout._arrays import Ints
-from heldout.jobs.loading import with_columns_of
+from heldout.jobs.loading import with_columns_of, with_row_order
 from heldout.match import twin_groups
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Settings
@@ -31,7 +31,7 @@ class _Splitter(BaseCrossValidator):  # type: ignore[misc]
 
     def _folds(self, data: Any, **given: Any) -> Iterator[tuple[Ints, Ints]]:
         settings = Settings.parse({"folds": self.folds, **given})
-        table = read_table(data, settings, time=settings.time)
+        table = with_row_order(read_table(data, settings, time=settings.time), settings)
         settings = with_columns_of(table, settings)
         if settings.time and (unknown := table.frame[settings.time].null_count()):
             raise HeldoutError(f"The time is missing in {unknown:,} of the rows. Drop them before splitting.")

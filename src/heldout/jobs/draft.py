@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from heldout.jobs.loading import RowFilter, check_columns, with_columns_of
-from heldout.measure.honest.discovery import groupings, time_column
+from heldout.measure.honest.discovery import groupings, time_evidence
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.honest.leaks import leaked_columns
 from heldout.measure.sampler import Sampler
@@ -15,7 +15,7 @@ from heldout.schema import words
 from heldout.schema.draft import Proposal
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
-from heldout.schema.settings import Settings
+from heldout.schema.settings import ROW_ORDER, Settings
 from heldout.split.folds import Fold
 from heldout.split.plan import Split
 from heldout.tables import read_table
@@ -64,19 +64,21 @@ def _study(data: Any, settings: Settings) -> Study:
 
 
 def _honesty(study: Study) -> Iterator[Proposal]:
-    time = time_column(study)
+    time = found.column if (found := time_evidence(study)) else None
     if time:
-        why = f"{time} looks like the time. Keep this if the model will predict later rows: they become the test."
+        what = "The order of the rows" if time == ROW_ORDER else time
+        why = f"{what} looks like the time. Keep this if the model will predict later rows: they become the test."
         yield Proposal(setting="time", value=time, why=why)
     keys = [grouping for grouping in groupings(study) if grouping.source == "key"]
     for key in keys:
-        why = f"Rows with the same {words.listing(key.columns)} look like one thing."
+        why = f"Rows with the same {'part of ' * bool(key.part)}{words.listing(key.columns)} look like one thing."
         why += (
             ' To test on new ones, add split = "group".'
             if time
             else " Keep this if the model will meet new ones."
         )
-        yield Proposal(setting="same", value=key.columns, why=why, active=key is keys[0])
+        setting, value = ("close", [f"{key.columns[0]}={key.part}"]) if key.part else ("same", [*key.columns])
+        yield Proposal(setting=setting, value=value, why=why, active=key is keys[0])
     leaks = list(dict.fromkeys(name for columns in leaked_columns(study) for name in columns))
     ids = [
         name for name in id_columns(study) if name in study.inputs_of("number") and name not in {time, *leaks}

@@ -1,6 +1,7 @@
 """Read the user's data, find the columns that the settings name, and keep the usable rows."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from heldout.jobs.given import Given
 from heldout.measure.task import Measuring
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError, suggestion
-from heldout.schema.settings import Settings, Splitting
+from heldout.schema.settings import ROW_ORDER, Settings, Splitting
 from heldout.split.plan import split_kind
 from heldout.tables import Table, read_table, stack
 from heldout.tables.formula import parse_formula
@@ -37,7 +38,16 @@ def load(data: Any, given: Given, settings: A) -> tuple[Table, A, int]:
     for name, values in given.arrays.items():
         source, first = (data, 0) if given.test is None else (given.test, from_data)
         table = with_array(table, name, values, source, first)
+    table = with_row_order(table, settings)
     return table, with_columns_of(table, settings), from_data
+
+
+def with_row_order(table: Table, settings: Splitting) -> Table:
+    """With a column that numbers the rows, if their order is said to be the time."""
+    if settings.time != ROW_ORDER or ROW_ORDER in table.types:
+        return table
+    numbers = pl.Series(ROW_ORDER, np.arange(1, len(table) + 1))
+    return replace(table, frame=table.frame.with_columns(numbers), types={**table.types, ROW_ORDER: "number"})
 
 
 def check_settings(settings: Settings, task: Measuring) -> None:

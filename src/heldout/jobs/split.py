@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from heldout._arrays import Ints
-from heldout.jobs.loading import RowFilter, with_columns_of
+from heldout.jobs.loading import RowFilter, with_columns_of, with_row_order
 from heldout.match import twin_groups
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
@@ -31,7 +31,7 @@ def cells_to_split(data: Any, settings: SplitSettings) -> Cells:
 
 
 def run_split(data: Any, cells: Cells, settings: SplitSettings) -> Parts:
-    table = read_table(data, settings, time=settings.time)
+    table = with_row_order(read_table(data, settings, time=settings.time), settings)
     settings = with_columns_of(table, settings)
 
     usable = RowFilter(table)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout._arrays import Floats
+from heldout.match.parts import Part
 from heldout.schema.exceptions import HeldoutError
 from heldout.tables.table import Table
 
@@ -49,8 +50,10 @@ class Similarity:
     percent: float
 
 
-def tolerance(table: Table, column: str, text: str) -> Absolute | Relative | Similarity:
+def tolerance(table: Table, column: str, text: str) -> Absolute | Relative | Similarity | Part:
     kind = table.types[column]
+    if part := Part.parse(text):
+        return part
     if kind == "time":
         return Absolute(length_of_time(table, column, text, "close"))
     parts = re.fullmatch(rf"({_NUMBER})\s*(%?)", text.strip().lower())
@@ -60,7 +63,7 @@ def tolerance(table: Table, column: str, text: str) -> Absolute | Relative | Sim
             return Similarity(size)
         raise HeldoutError(
             f"`close` for '{column}', which holds text, must be a similarity above 0% and up to 100%, "
-            f"such as 90%, not '{text}'. For an exact match, use `same`."
+            f"such as 90%, or a part of an id, such as parts[:-1], not '{text}'. For an exact match, use `same`."
         )
     if parts and not is_percent:
         return Absolute(size)

@@ -1,6 +1,7 @@
 """Declared twins: rows whose keys match and whose other named columns are within their tolerances."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from heldout._arrays import Ints
 from heldout.match.candidates import Axis, Windows, candidates, count
 from heldout.match.groups import first_equal, joined, lowest_rows
 from heldout.match.keys import key_groups
+from heldout.match.parts import Part
 from heldout.match.tolerances import Absolute, Similarity, tolerance
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
@@ -43,9 +45,10 @@ class _Texts:
 def twin_groups(table: Table, same: Sequence[str], close: Mapping[str, str]) -> Ints:
     """For each row, the lowest row that a chain of twins leads to. A missing value matches nothing."""
     tolerances = {name: tolerance(table, name, text) for name, text in close.items()}
-    exact = [name for name, allowed in tolerances.items() if allowed == Absolute(0)]
-    loose = {name: allowed for name, allowed in tolerances.items() if name not in exact}
-    keys = list(dict.fromkeys([*same, *exact]))
+    parts = {name: part for name, part in tolerances.items() if isinstance(part, Part) and name not in same}
+    table = _cut_to(table, parts)
+    loose = {n: each for n, each in tolerances.items() if not isinstance(each, Part) and each != Absolute(0)}
+    keys = list(dict.fromkeys([*same, *(name for name in tolerances if name not in loose)]))
     groups = np.arange(len(table))
     if not loose:
         return key_groups(table, keys) if keys else groups
@@ -79,6 +82,20 @@ def twin_groups(table: Table, same: Sequence[str], close: Mapping[str, str]) -> 
         blocks = _linked(windows, [*axes, *texts])
     groups[rows] = rows[lowest_rows(blocks)]
     return np.where(usable, groups[first], groups)
+
+
+def _cut_to(table: Table, parts: Mapping[str, Part]) -> Table:
+    if not parts:
+        return table
+    cut = {name: part.of(table.frame[name]) for name, part in parts.items()}
+    for name, values in cut.items():
+        if not values.count():
+            raise HeldoutError(f"No value of '{name}' has {parts[name]}, which `close` asks for.")
+    # Ranks, because text keys would be folded again, and A_B would match AB.
+    ranked = [values.rank("dense").alias(name) for name, values in cut.items()]
+    return replace(
+        table, frame=table.frame.with_columns(ranked), types={**table.types, **dict.fromkeys(cut, "number")}
+    )
 
 
 def _words(texts: pl.Series) -> pl.Series:

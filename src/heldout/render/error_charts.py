@@ -13,12 +13,14 @@ from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.base import Estimate
 from heldout.schema.honesty import Inflation
 from heldout.schema.score import MetricScore
+from heldout.schema.settings import ROW_ORDER
 
 _WITHOUT = {
     "columns": "without the columns",
     "time": "trained on the past",
     "space": "unseen areas",
     "copies": "copies removed",
+    "category": "new categories",
 }
 
 
@@ -57,11 +59,11 @@ def inflation_chart(m: Measurements, inflation: Inflation, position: int) -> Cha
     columns = words.listing(inflation.columns)
     change = {
         "columns": f"Leaving out {columns}",
-        "time": f"Training only on earlier {columns}",
+        "time": f"Training only on earlier {'rows' if columns == ROW_ORDER else columns}",
         "space": "Testing on unseen areas",
         "copies": "Removing copies",
         "near": "Removing near-copies",
-    }.get(inflation.kind, f"Testing on a new {columns}")
+    }.get(inflation.kind, f"Testing on a new {columns}" if inflation.is_named else "Testing on new things")
 
     def draw(axes: Axes) -> None:
         charts.bars(axes, names, scores, [ORANGE, BLUE, GREY])

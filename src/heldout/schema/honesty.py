@@ -5,7 +5,8 @@ from typing import Literal
 from heldout.schema.base import Estimate, Record
 
 # How the answers reach the model: through twins of four kinds, through time or space, or through columns.
-LeakRoute = Literal["declared", "key", "copies", "near", "time", "space", "columns"]
+# Meeting a category again is no leak, and its figure is only for those who will meet new ones.
+LeakRoute = Literal["declared", "key", "copies", "near", "time", "space", "columns", "category"]
 
 
 class Chronology(Record):
@@ -43,6 +44,7 @@ class Inflation(Record):
     test_rows: int
     stand_in: str | None = None  # the model that was refitted, if the user's could not be
     is_alternative: bool = False  # these columns could be dropped in place of those that the remedy names
+    is_named: bool = True  # the columns name the thing that was kept on one side
     folds: int | None = None  # an audit on the honest split with this many folds gives `honest` as its score
 
     @property

@@ -12,6 +12,7 @@ from heldout.schema.reading import Reading
 
 GROUP_COLUMN = "heldout_group"  # written by `heldout split`, and never a model's input
 _SPLITS = ("random", "time", "group", "space", "column:NAME", "folds:NAME")
+ROW_ORDER = "(row order)"  # a value of `time`, for a series that has no column of times
 
 
 class Splitting(Reading):
@@ -28,11 +29,14 @@ class Splitting(Reading):
     test_from: Text | None = Field(None, description="The first time value of the test side.")
     gap: Text | None = Field(None, description="Time left out before the test side: 2, or 12h, 7d, 2w.")
     seed: int = Field(42, ge=0, lt=2**32, description="The seed of every random choice.")
-    time: Text | None = Field(None, description="The column that orders rows in time.")
+    time: Text | None = Field(
+        None, description=f"The column that orders rows in time, or {ROW_ORDER} if the file's own order does."
+    )
     same: Texts = Field((), description="A column that must match for two rows to be one thing.")
     close: Pairs = Field(
         {},
-        description="How near two rows must be in a column to be one thing: weight=2%, lat=0.01, day=7d, name=90%.",
+        description="How near two rows must be in a column to be one thing: weight=2%, lat=0.01, day=7d, name=90%, "
+        "id=parts[:-1].",
     )
     location: Texts = Field(
         (), description="The two columns that place a row: latitude and longitude, or x and y."
@@ -162,7 +166,14 @@ class Settings(Gate, Splitting):
     @property
     def reserved(self) -> set[str | None]:
         """Columns with a job of their own, which do not describe a row."""
-        return {self.target, self.weight, self.baseline, self.split_column, *self.prediction_columns}
+        return {
+            self.target,
+            self.weight,
+            self.baseline,
+            self.split_column,
+            ROW_ORDER,
+            *self.prediction_columns,
+        }
 
     @model_validator(mode="after")
     def _limits_have_a_cost(self) -> Self:

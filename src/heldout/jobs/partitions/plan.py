@@ -19,7 +19,7 @@ from heldout.jobs.prepare import candidate_inputs, is_all_test
 from heldout.jobs.workers import Workers, is_dask_frame, later
 from heldout.schema.data import SplitKind
 from heldout.schema.exceptions import HeldoutError
-from heldout.schema.settings import Settings
+from heldout.schema.settings import ROW_ORDER, Settings
 from heldout.split.folds import test_count
 from heldout.split.plan import split_kind
 from heldout.split.times import length_of_time, point_in_time
@@ -66,7 +66,8 @@ def partitions_of(data: Any, given: Given, settings: Settings) -> list[tuple[Any
             return None
     is_large = cells > IN_MEMORY_CELLS
     kind = None if settings.test or (settings.prediction and is_all_test(settings)) else split_kind(settings)
-    if settings.close or settings.folds or given.arrays or kind in {"folds", "splitter", "space"}:
+    needs_all = settings.close or settings.folds or given.arrays or settings.time == ROW_ORDER
+    if needs_all or kind in {"folds", "splitter", "space"}:
         if cells > 10 * IN_MEMORY_CELLS and kind == "space":
             raise HeldoutError(
                 "A split by space needs the whole table in memory. Add a column that names each row's area "
@@ -74,8 +75,8 @@ def partitions_of(data: Any, given: Given, settings: Settings) -> list[tuple[Any
             )
         if cells > 10 * IN_MEMORY_CELLS:
             raise HeldoutError(
-                "`close`, folds and arrays of predictions need the whole table in memory. Use `same`, one split "
-                "and a column of predictions, or a smaller table."
+                "`close`, folds, arrays of predictions and the row order as `time` need the whole table in memory. "
+                "Use `same`, one split and columns for the predictions and the time, or a smaller table."
             )
         return None
     return found if found and (is_large or settings.scheduler) else None

@@ -1,194 +1,194 @@
-"""Columns that identify a recurring thing, such as a patient or a car, when the user has named none."""
+"""What recurs in the table, such as a patient or a car, when the user has named nothing.
 
-from dataclasses import dataclass
-from itertools import combinations
+Keys are proposed widely, and a quick refit shows which of them matter. Its structure tells a thing from a category.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from heldout._arrays import Floats, Ints
-from heldout.measure.column_names import names_a_thing
+from heldout.measure.honest.ids import id_columns
+from heldout.measure.honest.key_evidence import Evidence, Examiner
+from heldout.measure.honest.keys import Key, Naming, id_parts, is_a_scale, joint_keys, single_keys
+from heldout.measure.honest.places import coordinates
+from heldout.measure.honest.sheet import Sheet
+from heldout.measure.honest.time_column import Evidence as TimeEvidence
+from heldout.measure.honest.time_column import calendar_columns, find_time
+from heldout.measure.once import once
 from heldout.measure.study import Study
-from heldout.stats.dependence import ranks
-from heldout.stats.likeness import Comparer
+from heldout.stats import layout
+from heldout.stats.series import restlessness
 
-_ROWS = 20_000
-_COLUMNS_COMPARED = 80
-_COLUMNS_PAIRED = 7
-_FEWEST_THINGS = 10
-_MANY_THINGS = 20
-_LARGEST_SHARE = 0.25
-_MOST_PROPOSED = 2
-# How alike the rows of one thing are in another column, from 0 (as any two rows) to 1 (equal).
-_SLIGHTLY_ALIKE, _ALIKE_IN_TARGET, _CLEARLY_ALIKE, _NEARLY_CONSTANT = 0.1, 0.25, 0.35, 0.8
+_MOST_TRIED, _MOST_CATEGORIES_TRIED, _MOST_PROPOSED = 5, 3, 2
+# By what share the quick refit's error rises on new values.
+_RISE_OF_A_THING, _RISE_OF_A_CATEGORY, _RISE_OF_A_CROWD = 0.05, 0.12, 0.25
+_MOVES_THE_TARGET = 0.05  # of its variance
 _SAME_THING = 0.3  # two keys that are this alike within each other point at one thing
-_LIKE_COUNTS = (0.67, 1.5)  # the ratio of two keys' numbers of things, if they may be the same things
-_SEVERAL_COLUMNS = 3
-_THINGS_OF_A_CODE = 50
-_LABEL_BONUS, _DISCRETE_BONUS = 0.2, 0.1  # in choosing between keys
+_FAR_WORSE = 2
+_LONGEST_CYCLE = 31
+_CALENDAR = {12, 24, 31, 48, 52, 53, 365, 366}  # months, hours and so on, in one round
+_RESTLESS = 0.8
 
 
-@dataclass(frozen=True)
-class Entity:
-    columns: tuple[str, ...]
-    things: int
-    alike: dict[str, float]
+class Entity(NamedTuple):
+    key: Key
     constant: tuple[str, ...]
-    is_label: bool  # it reads as a name or an id, not as a measurement
-    is_discrete: bool  # text or whole numbers, which make a better key than decimals do
-
-    @property
-    def strength(self) -> float:
-        return (
-            float(np.mean(list(self.alike.values())))
-            + _LABEL_BONUS * self.is_label
-            + _DISCRETE_BONUS * self.is_discrete
-        )
+    is_named: bool  # its columns name it, and are not measurements of it or a longer id
 
 
-def find_entities(study: Study, distinct_rows: Ints, ignore: set[str]) -> list[Entity]:
-    """The likeliest keys, best first. Copied rows would make every column look like one, so leave them out."""
-    return _one_of_each(_candidates(study, distinct_rows, ignore))
+class Recurring(NamedTuple):
+    things: list[Entity]  # best first
+    category: Entity | None  # an ordinary one, on whose new values the error would rise
+    labels: set[str]  # every column that identifies a thing by itself, and not only the best one for each
+
+
+@once
+def find_recurring(study: Study) -> Recurring:
+    examiner = Examiner(study)
+    sheet, time = examiner.sheet, _time(study)
+    taken = {time, *calendar_columns(study), *(coordinates(study) or ())}
+    names = [name for name in sheet.keys if name not in taken and not _tells_the_time(sheet, name, time)]
+    ids = {*id_columns(study), *(name for name, kind in sheet.table.types.items() if kind == "text")} - taken
+    singles = [
+        Evidence(examiner, key)
+        for key in single_keys(sheet, names)
+        + id_parts(sheet, [name for name in study.descriptive if name in ids])
+    ]
+    things = _things(singles, sheet, time)
+    if not any(found.is_name and (found.is_panel or found.is_label) for found in things):
+        moments = None if time is None else sheet.keys.get(time)
+        together = joint_keys(sheet, _worth_joining(sheet, names, singles), moments)
+        things += _things([Evidence(examiner, key) for key in together], sheet, time)
+    categories = [
+        found
+        for found in _categories(singles, things)
+        if found.sure_rise >= _RISE_OF_A_THING and found.rise >= _RISE_OF_A_CATEGORY
+    ]
+    things += [
+        found
+        for found in categories
+        if found.is_a_crowd and _matters(found) and found.rise >= _RISE_OF_A_CROWD
+    ]
+    chosen = _one_of_each(things)
+    category = None if chosen else max(categories, key=lambda found: found.rise, default=None)
+    return Recurring(
+        [_entity(found) for found in chosen],
+        _entity(category) if category else None,
+        {found.key.columns[0] for found in things if found.is_label},
+    )
 
 
 def key_columns(study: Study) -> set[str]:
-    """Every column that identifies a thing by itself, and not only the best one for each."""
-    times = {
-        name for name, kind in study.table.types.items() if kind == "time" or name == study.settings.time
-    }
-    found = _candidates(study, np.arange(len(study.table)), times)
-    # A measurement that is constant within a thing, such as its age, points at it but does not name it.
-    keys = [*_one_of_each(found), *(entity for entity in found if entity.is_label)]
-    return {entity.columns[0] for entity in keys if len(entity.columns) == 1}
+    found = find_recurring(study)
+    return found.labels | {thing.key.columns[0] for thing in found.things if len(thing.key.columns) == 1}
 
 
-def _candidates(study: Study, distinct_rows: Ints, ignore: set[str]) -> list[Entity]:
-    rows = study.sampler.draw(distinct_rows, _ROWS, "finding recurring things")
-    search = _Search(study, study.sampler.random("entities").permutation(rows))
-    keys = [name for name in search.codes if name not in ignore]
-    singles = [found for name in keys if (found := search.examine((name,)))]
-    entities = [entity for entity in singles if search.identifies(entity)]
-    if not entities:
-        pairs = (search.examine(pair) for pair in combinations(search.worth_pairing(keys, singles), 2))
-        entities = [entity for entity in pairs if entity and search.identifies(entity)]
-    return entities
+def _entity(found: Evidence) -> Entity:
+    return Entity(found.key, found.constant, found.key.naming > Naming.MEASUREMENT and not found.key.part)
 
 
-class _Search:
-    def __init__(self, study: Study, rows: Ints) -> None:
-        self._study = study
-        table = study.table.take(rows)
-        self.codes: dict[str, Ints] = {}  # of the columns whose values repeat
-        ranked: dict[str, Floats] = {}
-        for name in [*study.descriptive, study.target]:
-            values = table.numbers(name)
-            distinct, codes = np.unique(values, return_inverse=True)
-            repeats = 1 < len(distinct) <= len(rows) - _MANY_THINGS
-            if repeats and name != study.target:
-                self.codes[name] = np.where(np.isnan(values), -1, codes)
-            if len(distinct) > 1 and (
-                name == study.target or len(ranked) < _COLUMNS_COMPARED * (1 + repeats)
-            ):
-                ranked[name] = ranks(values)
-        self._names = list(ranked)
-        is_category = np.array([table.types[name] in {"category", "text"} for name in ranked], dtype=np.bool_)
-        matrix = np.column_stack([*ranked.values()]) if ranked else np.empty((len(rows), 0))
-        self._comparer = Comparer(matrix, is_category, study.sampler.random("pairs of rows"))
-
-    def examine(self, columns: tuple[str, ...]) -> Entity | None:
-        """The evidence for a key. Of a pair, each column must add something to the other."""
-        orders = [columns] if len(columns) == 1 else [columns, columns[::-1]]
-        groupings = [self._groups(order) for order in orders]
-        sizes = np.bincount(groupings[0][groupings[0] >= 0])
-        things = int((sizes > 0).sum())
-        if things < _FEWEST_THINGS or sizes.max() > _LARGEST_SHARE * sizes.sum():
-            return None
-        is_number = self._study.table.types[columns[0]] == "number"
-        found = [
-            self._comparer.likeness(groups, ordered=is_number or len(columns) > 1) for groups in groupings
-        ]
-        measured = [likeness for likeness in found if likeness]
-        others = [index for index, name in enumerate(self._names) if name not in columns]
-        if not measured or not others:
-            return None
-        alike = np.min([likeness.alike for likeness in measured], axis=0)
-        constant = np.all([likeness.constant for likeness in measured], axis=0)
-        return Entity(
-            columns,
-            things,
-            {self._names[index]: float(alike[index]) for index in others},
-            tuple(self._names[index] for index in others if constant[index]),
-            is_discrete=not any(self._study.table.frame[name].dtype.is_float() for name in columns),
-            is_label=len(columns) == 1
-            and (names_a_thing(columns[0]) or self._study.table.types[columns[0]] == "text"),
-        )
-
-    def identifies(self, entity: Entity) -> bool:
-        """An ordinary category moves the target too. A thing also shows in the other columns, or its name."""
-        target = self._study.target
-        in_target = entity.alike.get(target, 0.0)
-        in_others = float(np.mean([value for name, value in entity.alike.items() if name != target] or [0.0]))
-        constants = len(set(entity.constant) - {target})
-        many = entity.things >= _MANY_THINGS
-        if entity.is_label:
-            return constants > 0 or in_others >= _SLIGHTLY_ALIKE or in_target >= _SLIGHTLY_ALIKE
-        if (
-            constants >= (1 if many else _SEVERAL_COLUMNS) and in_others >= _SLIGHTLY_ALIKE
-        ) or self._has_a_fingerprint(entity):
-            return True
-        # A number whose neighbouring values have nothing in common is a code for something.
-        is_code = len(entity.columns) == 1 and self._study.table.types[entity.columns[0]] == "number"
-        return many and (
-            in_others >= _CLEARLY_ALIKE
-            or target in entity.constant
-            or (is_code and entity.things >= _THINGS_OF_A_CODE and in_target >= _ALIKE_IN_TARGET)
-        )
-
-    def _has_a_fingerprint(self, entity: Entity) -> bool:
-        """Several other columns hardly vary within a thing, as when each is measured again and again."""
-        return (
-            sum(
-                value >= _NEARLY_CONSTANT
-                for name, value in entity.alike.items()
-                if name != self._study.target
-            )
-            >= _SEVERAL_COLUMNS
-        )
-
-    def worth_pairing(self, keys: list[str], singles: list[Entity]) -> list[str]:
-        strength = {entity.columns[0]: entity.strength for entity in singles}
-        return sorted(keys, key=lambda name: (-strength.get(name, 0.0), -self.codes[name].max()))[
-            :_COLUMNS_PAIRED
-        ]
-
-    def _groups(self, columns: tuple[str, ...]) -> Ints:
-        if len(columns) == 1:
-            return self.codes[columns[0]]
-        first, second = (self.codes[name] for name in columns)
-        joint = np.unique(first * (second.max() + 2) + second, return_inverse=True)[1]
-        return np.where((first < 0) | (second < 0), -1, joint)
+def _time(study: Study) -> str | None:
+    found = find_time(study)
+    return study.settings.time or (found.column if found and found.evidence > TimeEvidence.NAME else None)
 
 
-def _one_of_each(entities: list[Entity]) -> list[Entity]:
-    """Many columns can point at one thing. Keep the best, and prefer a thing to a measurement of it."""
-
-    def is_part_of_another(entity: Entity) -> bool:
-        return not entity.is_label and any(
-            other.things < entity.things
-            and entity.alike.get(other.columns[0], 0) >= _NEARLY_CONSTANT
-            and other.is_label
-            for other in entities
-        )
-
-    chosen: list[Entity] = []
-    for entity in sorted(entities, key=lambda entity: -entity.strength):
-        related = any(_overlap(entity, other) for other in chosen)
-        if not related and not is_part_of_another(entity):
-            chosen.append(entity)
-    return chosen[:_MOST_PROPOSED]
-
-
-def _overlap(entity: Entity, chosen: Entity) -> bool:
-    if entity.is_label and not _LIKE_COUNTS[0] < entity.things / chosen.things < _LIKE_COUNTS[1]:
+def _tells_the_time(sheet: Sheet, name: str, time: str | None) -> bool:
+    """Dates do, and so does what is the same throughout each period, such as a price index or the month."""
+    if sheet.table.types[name] == "time":
+        return True
+    if time is None:
         return False
-    shared = [entity.alike.get(name, 1.0) for name in chosen.columns]
-    return max(*shared, *(chosen.alike.get(name, 1.0) for name in entity.columns)) >= _SAME_THING
+    key, order = sheet.keys[name], np.argsort(sheet.table.numbers(time), kind="stable")
+    if key.max() + 1 in _CALENDAR and layout.goes_round(key) and restlessness(sheet.target) < _RESTLESS:
+        return True
+    if time not in sheet.keys:
+        return layout.goes_round(key[order])
+    if not layout.settles(sheet.keys[time], key):
+        return False
+    # But where each day has one patient, the patient is the same throughout it too.
+    is_visitor = sheet.table.types[name] != "number" and key.max() >= _LONGEST_CYCLE
+    return not is_visitor or layout.lies_together(key[order])
+
+
+def _things(candidates: list[Evidence], sheet: Sheet, time: str | None) -> list[Evidence]:
+    orders = [np.arange(len(sheet.rows))] + (
+        [np.argsort(sheet.table.numbers(time), kind="stable")] if time else []
+    )
+    candidates = [
+        found
+        for found in candidates
+        if found.is_label
+        or not any(layout.cuts_a_series(found.key.codes[order], sheet.target[order]) for order in orders)
+    ]
+    alike = [found for found in candidates if found.shows_in_other_columns]
+    # These are worth a note even if they do no harm.
+    named = [found for found in alike if found.key.naming >= Naming.CODE]
+    others = [found for found in candidates if found not in named and (found in alike or found.has_structure)]
+    return named + [found for found in sorted(others, key=_rank)[:_MOST_TRIED] if _matters(found)]
+
+
+def _matters(found: Evidence) -> bool:
+    """The weaker a key's structure, the more damage it takes to believe in it."""
+    if found.is_name and found.has_structure:
+        return found.rise >= _RISE_OF_A_THING
+    return found.sure_rise >= _RISE_OF_A_CATEGORY
+
+
+def _worth_joining(sheet: Sheet, names: list[str], singles: list[Evidence]) -> list[str]:
+    """First the columns that seldom change from row to row, then those whose rows are alike."""
+    alike = {found.key.columns[0]: np.mean([*found.alike.values()] or [0]) for found in singles}
+
+    def promise(name: str) -> tuple[float, int]:
+        key = sheet.keys[name]
+        return -round(float(max(layout.stays(key), alike.get(name, 0))), 1), -key.max()
+
+    return sorted((name for name in names if not is_a_scale(sheet, name)), key=promise)
+
+
+def _categories(singles: list[Evidence], things: list[Evidence]) -> list[Evidence]:
+    if any(found.is_name for found in things):
+        return []
+    likely = [
+        found
+        for found in singles
+        if found not in things
+        and not found.key.part
+        and found.key.naming > Naming.MEASUREMENT
+        and found.explained >= _MOVES_THE_TARGET
+        and found.could_be_a_category
+        and found.differs_from_its_neighbours
+    ]
+    return sorted(likely, key=lambda found: -found.explained)[:_MOST_CATEGORIES_TRIED]
+
+
+def _rank(found: Evidence) -> tuple[float, ...]:
+    """A name before a measurement, and a thing before what holds many things."""
+    key, is_built = found.key, found.has_structure or found.is_label
+    if found.is_name and is_built:
+        return 0, not (found.is_panel or found.is_label), len(key.columns), -key.things, -key.naming
+    return 1, -float(np.mean([*found.alike.values()] or [0])) - key.naming / 20
+
+
+def _one_of_each(things: list[Evidence]) -> list[Evidence]:
+    """Many keys can point at one thing. A larger thing that holds it is told only if it does far more damage."""
+    chosen: list[Evidence] = []
+    for found in sorted(things, key=_rank):
+        if len(chosen) < _MOST_PROPOSED and all(_adds_to(found, earlier) for earlier in chosen):
+            chosen.append(found)
+    return chosen
+
+
+def _adds_to(found: Evidence, earlier: Evidence) -> bool:
+    ours, theirs = found.key, earlier.key
+    if layout.settles(ours.codes, theirs.codes):
+        return False
+    if layout.settles(theirs.codes, ours.codes):
+        is_thing = found.is_name and (found.has_structure or found.is_label)
+        return (
+            is_thing
+            and earlier.rise < _RISE_OF_A_CROWD
+            and found.rise > _FAR_WORSE * max(earlier.rise, _RISE_OF_A_CATEGORY)
+        )
+    shared = [found.alike.get(name, 1.0) for name in theirs.columns]
+    shared += [earlier.alike.get(name, 1.0) for name in ours.columns]
+    return found.is_label or (found.is_name and max(shared) < _SAME_THING)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout._arrays import Floats, Ints
-from heldout.measure.honest.discovery import groupings, time_column
+from heldout.measure.honest.discovery import Grouping, categories, groupings, time_evidence, times_of
 from heldout.measure.honest.fits import Fits
 from heldout.measure.honest.leaks import drop_choices
 from heldout.measure.honest.places import areas, coordinates, measure_neighbours
@@ -36,6 +36,7 @@ class Suspect(NamedTuple):
     columns: tuple[str, ...]
     pairs: list[RefitPair]
     groups: Ints | None = None
+    is_named: bool = True
 
 
 class Refit(NamedTuple):
@@ -47,16 +48,15 @@ class Refit(NamedTuple):
 
 
 def measure_inflation(study: Study) -> tuple[Inflation, ...]:
-    if not suspects(study):
-        if not len(study.split.train):
-            raise CannotMeasureError("No training rows were given.")
-        return ()
+    if not suspects(study) and not len(study.split.train):
+        raise CannotMeasureError("No training rows were given.")
     found = [refit.inflation for refit in own_refits(study) if refit and refit.is_reached]
-    if not found:
+    if suspects(study) and not found:
         raise CannotMeasureError(
             "No honest refit is possible: too few rows are left, or the leak is in dates."
         )
-    return tuple(sorted(found, key=lambda inflation: (inflation.is_alternative, -inflation.hidden.value)))
+    found.sort(key=lambda inflation: (inflation.is_alternative, -inflation.hidden.value))
+    return (*found, *(refit.inflation for refit in _refits(study, study.model, _categories(study)) if refit))
 
 
 @once
@@ -66,15 +66,19 @@ def own_refits(study: Study) -> list[Refit | None]:
 
 def refits_of(study: Study, model: Model | None) -> list[Refit | None]:
     """One for each suspect, or None where too few rows are left."""
+    return _refits(study, model, suspects(study))
+
+
+def _refits(study: Study, model: Model | None, tried: list[Suspect]) -> list[Refit | None]:
+    if not tried:
+        return []
     stand_in = None
     if model is None or not model.can_refit:
         model = builtin_model("forest", study.table, study.inputs, seed=study.settings.seed, quick=True)
         stand_in = "a random forest"
     fits = Fits(study, model)
     try:
-        return [
-            _refit(study, fits, suspect, stand_in) if suspect.pairs else None for suspect in suspects(study)
-        ]
+        return [_refit(study, fits, suspect, stand_in) if suspect.pairs else None for suspect in tried]
     except UndefinedError as undefined:
         raise CannotMeasureError(str(undefined)) from None
 
@@ -89,19 +93,32 @@ def _suspects(study: Study) -> Iterator[Suspect]:
         yield Suspect("columns", columns, column_pairs(study))
     if not len(study.split.train):
         return
-    order = measure_chronology(study) if time_column(study) else None
-    is_forecast = order is not None and order.is_forecast
+    order, is_forecast = measure_chronology(study) if time_evidence(study) else None, _is_forecast(study)
     # Along an ordinary input, a test on its highest values would only show that trees cannot extrapolate.
     if order and order.earlier and order.evidence != "name":
-        yield Suspect("time", (order.column,), time_pairs(study, study.table.numbers(order.column)))
+        yield Suspect("time", (order.column,), time_pairs(study, times_of(study, order.column)))
     if not is_forecast and (pair := coordinates(study)) and not measure_neighbours(study).is_apart:
         yield Suspect("space", pair, area_pairs(study, areas(study)), areas(study))
     for grouping in groupings(study):
         # A forecast may meet a known thing again, but never a copied row.
         if _crosses(study, grouping.groups) and (grouping.source == "copies" or not is_forecast):
-            yield Suspect(
-                grouping.source, grouping.columns, group_pairs(study, grouping.groups), grouping.groups
-            )
+            yield _suspect(study, grouping)
+
+
+def _categories(study: Study) -> list[Suspect]:
+    """These are no leaks, so nothing but their own figure rests on them."""
+    found = categories(study) if len(study.split.train) and not _is_forecast(study) else []
+    return [_suspect(study, category) for category in found if _crosses(study, category.groups)]
+
+
+def _suspect(study: Study, found: Grouping) -> Suspect:
+    return Suspect(
+        found.source, found.columns, group_pairs(study, found.groups), found.groups, found.is_named
+    )
+
+
+def _is_forecast(study: Study) -> bool:
+    return time_evidence(study) is not None and measure_chronology(study).is_forecast
 
 
 def _crosses(study: Study, groups: Ints) -> bool:
@@ -147,6 +164,7 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
         fits=leaky_fits + honest_fits,
         test_rows=len(rows),
         stand_in=stand_in,
+        is_named=suspect.is_named,
         is_alternative=is_columns and suspect.columns != leaked,
         folds=None if stand_in or study.whole else folds_to_repeat(study, pairs),
     )
@@ -164,7 +182,7 @@ def _resampler(study: Study, suspect: Suspect, rows: Ints, errors: Floats) -> Re
     if suspect.groups is not None:
         units = suspect.groups[rows]
     elif suspect.kind == "time":
-        units = time_blocks(study.table.numbers(suspect.columns[0])[rows], errors)
+        units = time_blocks(times_of(study, suspect.columns[0])[rows], errors)
     else:
         return study.resampler(rows, errors)
     return Resampler(units, study.weights(rows), study.settings.seed)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heldout.measure.honest.discovery import time_evidence
+from heldout.measure.honest.discovery import time_evidence, times_of
 from heldout.measure.honest.time_column import TimeColumn
 from heldout.measure.study import Study
 from heldout.measure.summed import Summary, Summed
@@ -13,7 +13,7 @@ from heldout.schema.honesty import Chronology
 def _summarise(study: Study) -> Summary:
     if study.pools is not None and not study.settings.time:
         return {}  # A column that was only discovered may not be read as a time in every partition.
-    times = study.table.numbers(_time(study).column)
+    times = times_of(study, _time(study).column)
     latest = study.whole.last_training_time if study.whole and study.settings.time else None
     lead = np.concatenate(
         [

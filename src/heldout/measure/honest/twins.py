@@ -1,10 +1,13 @@
 """Twins on both sides of the split."""
 
 import numpy as np
+import polars as pl
 
 from heldout._arrays import Bools, Ints
+from heldout.match import identical_groups
 from heldout.measure.examples import example_rows
-from heldout.measure.honest.discovery import Grouping, groupings
+from heldout.measure.honest.discovery import Grouping, categories, groupings
+from heldout.measure.honest.sheet import content_columns
 from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.schema.exceptions import CannotMeasureError
@@ -13,15 +16,28 @@ from heldout.split.folds import Fold
 
 _PAIRS_SHOWN = 5
 _PAIRS_COMPARED = 2000
+_GLANCED_AT = 1000
+_MOSTLY = 0.5
 
 
 def measure_twins(study: Study) -> Twins:
     """The declared twins, or else the first discovered ones that cross the split."""
-    return next(iter(_all_twins(study)), Twins(source="none"))
+    twins = next(iter(_all_twins(study)), Twins(source="none"))
+    return twins.model_copy(update={"one_row": _one_row(study)})
 
 
 def measure_other_twins(study: Study) -> tuple[Twins, ...]:
-    return tuple(_all_twins(study)[1:])
+    return (*_all_twins(study)[1:], *(_describe(study, category) for category in categories(study)))
+
+
+def _one_row(study: Study) -> int:
+    """How many rows are equal in the target and every input but ids, if that is most of them."""
+    columns, rows = [*content_columns(study), study.target], len(study.table)
+    spread = study.table.frame[:: 1 + rows // _GLANCED_AT].select(pl.selectors.by_name(columns))
+    if study.whole or len(columns) < 2 or spread.n_unique() > (1 - _MOSTLY / 2) * spread.height:
+        return 0
+    largest = int(np.bincount(identical_groups(study.table, columns)).max())
+    return largest if largest > _MOSTLY * rows else 0
 
 
 def has_twin(groups: Ints, rows: Ints, among: Ints) -> Bools:
@@ -44,6 +60,7 @@ def _describe(study: Study, grouping: Grouping) -> Twins:
     shared = np.concatenate([test[has_twin(groups, test, train)] for train, test in folds])
     sizes, counted = np.bincount(groups), study.whole.twins.get(grouping.source) if study.whole else None
     is_mixed = study.whole is not None and bool(study.whole.twins) and study.whole.rows > len(study.table)
+    shows_pairs = study.settings.examples and grouping.source != "category"
     return Twins.model_validate(
         {
             "source": grouping.source,
@@ -54,8 +71,10 @@ def _describe(study: Study, grouping: Grouping) -> Twins:
             "repeated_rows": len(groups) - (sizes > 0).sum(),
             "largest_group": sizes.max(),
             "constant": grouping.constant,
+            "part": grouping.part,
+            "is_named": grouping.is_named,
             "sample_rows": len(study.planned.test) if is_mixed and not counted else None,
-            "pairs": _closest_pairs(study, grouping, study.holdout, sizes) if study.settings.examples else (),
+            "pairs": _closest_pairs(study, grouping, study.holdout, sizes) if shows_pairs else (),
         }
         | (counted._asdict() if counted else {})
     )

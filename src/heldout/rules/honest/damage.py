@@ -6,6 +6,7 @@ from heldout.rules.evidence import surely_above
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.honesty import Inflation
+from heldout.schema.settings import ROW_ORDER
 
 MATTERS = 0.05
 # Nearly every model does a little worse far from its training rows, and most are never used there.
@@ -19,7 +20,9 @@ def find_inflation(m: Measurements, kind: str, columns: Sequence[str]) -> Inflat
 
 
 def inflates(m: Measurements, inflation: Inflation | None) -> bool:
-    if inflation is None or inflation.hidden.value < (threshold := _what_matters(m, inflation)):
+    if inflation is None or inflation.kind == "category":
+        return False
+    if inflation.hidden.value < (threshold := _what_matters(m, inflation)):
         return False
     typical = inflation.typical
     is_glaring = typical.value >= _GLARING and typical.low is not None and typical.low > 0
@@ -38,6 +41,7 @@ def present_scheme(inflation: Inflation) -> str:
         "columns": "with every column",
         "time": "on the latest rows when training is drawn from all periods",
         "space": "with neighbours in training",
+        "category": "on known ones",
     }.get(inflation.kind, "with twins in training")
 
 
@@ -46,17 +50,21 @@ def honest_scheme(inflation: Inflation) -> str:
     columns = words.listing(inflation.columns)
     return {
         "columns": f"without {columns}",
-        "time": f"when it is only from earlier {columns}",
+        "time": f"when it is only from earlier {period_name(inflation)}",
         "space": "in unseen areas",
         "copies": "without them",
         "near": "without those that were found",
-    }.get(inflation.kind, f"on a new {columns}")
+    }.get(inflation.kind, f"on a new {columns}" if inflation.is_named else "on new things")
+
+
+def period_name(inflation: Inflation) -> str:
+    return "rows" if inflation.columns == (ROW_ORDER,) else words.listing(inflation.columns)
 
 
 def honest_test(inflation: Inflation) -> str:
     """The same, where it stands alone."""
     return {
-        "time": f"on later {words.listing(inflation.columns)}",
+        "time": f"on later {period_name(inflation)}",
         "copies": "without the copied rows",
         "near": "without the near copies",
     }.get(inflation.kind, honest_scheme(inflation))

@@ -2,6 +2,8 @@ from heldout.rules.honest.damage import damage_sentence, find_inflation, inflate
 from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
+from heldout.schema.honesty import Chronology
+from heldout.schema.settings import ROW_ORDER
 
 
 @rule(
@@ -15,9 +17,9 @@ def future_in_train(m: Measurements, threshold: float) -> Outcome:
     """The model was trained on rows from after the ones that it is tested on.
 
     What: Test rows are counted as earlier than the last training row, tied with it, or later. Earlier ones
-    are a `fail` if you declared `time`. If heldout found the time column itself, or you asked for a group
-    or space split, they are a `warn` when a test in time order scores measurably worse, and else a `note`. Ties alone
-    are a `note`.
+    are a `fail` if you declared `time`. If heldout found the time itself, in a column or in the order of the
+    rows, or you asked for a group or space split, they are a `warn` when a test in time order scores
+    measurably worse, and else a `note`. Ties alone are a `note`.
 
     Why: In use, a model predicts a future that it has not seen. A random split lets it fill gaps between
     known days, which is far easier.
@@ -39,11 +41,7 @@ def future_in_train(m: Measurements, threshold: float) -> Outcome:
             f"and {order.later:,} come later."
         )
         return Outcome("note", summary, columns, share)
-    opening = (
-        ""
-        if order.declared
-        else f"{order.column} {'may be' if order.evidence == 'name' else 'looks like'} the time. "
-    )
+    opening = "" if order.declared else f"{_why_it_is_the_time(order)} "
     ties = f", and {order.tied:,} tie with it" if order.tied else ""
     counts = (
         f"{order.earlier:,} of {m.split.planned_rows:,} test rows come before the last training row{ties}."
@@ -63,3 +61,9 @@ def future_in_train(m: Measurements, threshold: float) -> Outcome:
         if m.split.kind in {"given", "column"}
         else f"If the model will predict the future, test it on the latest rows: {setting}.",
     )
+
+
+def _why_it_is_the_time(order: Chronology) -> str:
+    if order.column == ROW_ORDER:
+        return "The rows move like a series, so their order looks like the time."
+    return f"{order.column} {'may be' if order.evidence == 'name' else 'looks like'} the time."

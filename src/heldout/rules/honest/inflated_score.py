@@ -3,6 +3,7 @@ from heldout.rules.honest.damage import (
     cause_of,
     describe_harmless,
     honest_scheme,
+    honest_test,
     inflates,
     leak_columns,
     present_scheme,
@@ -12,6 +13,8 @@ from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema.audit import Measurements
 from heldout.schema.honesty import Inflation
 from heldout.schema.leaks import leak_threshold
+
+_AGREES = 0.3  # of the gap between the two refits
 
 
 @rule(
@@ -36,34 +39,53 @@ def inflated_score(m: Measurements, threshold: float) -> Outcomes:
 
     Remedy: Report the honest score, and choose between models on the honest split.
     """
-    if not m.inflation and any(leak.gives_answer(leak_threshold(m.settings)) for leak in m.leaks):
+    leaks = [found for found in m.inflation if not found.is_alternative and found.kind != "category"]
+    if not leaks and any(leak.gives_answer(leak_threshold(m.settings)) for leak in m.leaks):
         return Outcome(
             "skipped", "The report was made with another threshold for `target-leak`. Run it again."
         )
-    if not m.inflation:
+    if not leaks:
         return Outcome("pass", "No leak is suspected, so there was nothing to refit.")
-    return [_judge(m, inflation) for inflation in m.inflation if not inflation.is_alternative]
+    are_several = sum(inflates(m, inflation) for inflation in leaks) > 1
+    return [_judge(m, inflation, are_several) for inflation in leaks]
 
 
-def _judge(m: Measurements, inflation: Inflation) -> Outcome:
+def _judge(m: Measurements, inflation: Inflation, are_several: bool) -> Outcome:
     hidden = inflation.hidden
     columns = leak_columns(inflation)
     if not inflates(m, inflation):
         return Outcome("pass", describe_harmless(m, inflation), columns, hidden.value)
     sign = -1 if m.metric.higher_is_better else 1
     beats = sign * inflation.honest < sign * inflation.baseline
-    reported = f"{m.score_range(inflation.reported_estimate)} {present_scheme(inflation)}"
-    honest = f"{m.score_range(inflation.honest_estimate)} {honest_scheme(inflation)}"
     baseline = f"{'against' if beats else 'no better than'} the baseline's {m.score(inflation.baseline)}"
     # Near-copies that were not found still flatter the honest score.
     or_worse = " or worse" if inflation.kind == "near" else ""
+    where = f", {honest_test(inflation)}" if are_several else ""
     cause = cause_of(inflation)
     return Outcome(
         "warn",
-        f"{refitted(inflation)}, {m.metric_label} is {reported}, but {honest}, {baseline}.",
+        f"{_against_the_headline(m, inflation)}, {baseline}.",
         columns,
         hidden.value,
-        remedy=f"Plan with the honest score, {m.score(inflation.honest)}{or_worse}.",
+        remedy=f"Plan with the honest score, {m.score(inflation.honest)}{or_worse}{where}.",
         because=[cause],
         measures=[cause],
     )
+
+
+def _against_the_headline(m: Measurements, inflation: Inflation) -> str:
+    """Refits test other rows than the headline score does, so their own figure is told too where it differs."""
+    honest, label = m.score_range(inflation.honest_estimate), m.metric_label
+    refits = (
+        f"{m.score_range(inflation.reported_estimate)} {present_scheme(inflation)}, "
+        f"but {honest} {honest_scheme(inflation)}"
+    )
+    headline = m.metric.value if m.metrics else None
+    if headline is None:
+        return f"{refitted(inflation)}, {label} is {refits}"
+    is_same_model = not (inflation.stand_in or inflation.without)
+    if is_same_model and abs(headline - inflation.reported) <= _AGREES * abs(
+        inflation.honest - inflation.reported
+    ):
+        return f"{label} is {m.score(headline)} as split, but {honest} {honest_test(inflation)}"
+    return f"{label} is {m.score(headline)} as split. {refitted(inflation)}, it is {refits}"

@@ -1,4 +1,13 @@
-from heldout.rules.honest.damage import damage_sentence, find_inflation, honest_flags, inflates
+from collections.abc import Iterator
+
+from heldout.rules.honest.damage import (
+    MATTERS,
+    damage_sentence,
+    find_inflation,
+    honest_flags,
+    inflates,
+    refitted,
+)
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
@@ -19,9 +28,10 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
 
     What: Rows are twins when their `same` columns match and their `close` columns are within tolerance.
     Declared twins on both sides of the split are a `fail`. heldout also looks for copied rows, nearly
-    identical rows, and columns that identify a recurring thing. Those are a `warn` if they measurably
-    inflate the score, and else a `note`. A thing that recurs across a split in time is a `note`, since
-    predicting its future is the job.
+    identical rows, and columns or parts of an id that identify a recurring thing. Those are a `warn` if they
+    measurably inflate the score, and else a `note`. A thing that recurs across a split in time is a `note`,
+    since predicting its future is the job. So is an ordinary category, such as a neighbourhood, on whose new
+    values the error would rise. A table that is mostly one repeated row is a `warn`.
 
     Why: A model can recall a thing that it has seen. The score then says how well it remembers, not how
     well it will do on new things.
@@ -32,8 +42,10 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
     Remedy: Declare the thing with `same`, and split by group so that each stays on one side.
     """
     assert m.twins is not None
+    besides = [*_one_row(m, m.twins), *(found for twins in m.other_twins for found in _category(m, twins))]
     if m.twins.source == "none":
-        return Outcome("pass", "No copied rows, and no column that identifies a recurring thing.", observed=0)
+        nothing = "No copied rows, and no column that identifies a recurring thing."
+        return besides or Outcome("pass", nothing, observed=0)
     # Beside declared twins, and for near-copies beside plainer ones, more is worth words only if it does harm.
     is_declared = m.twins.source == "declared"
     others = [
@@ -43,7 +55,33 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
         or twins.source == "copies"
         or (twins.source == "key" and not is_declared)
     ]
-    return [_judge(m, twins, threshold) for twins in (m.twins, *others)]
+    return [*(_judge(m, twins, threshold) for twins in (m.twins, *others)), *besides]
+
+
+def _one_row(m: Measurements, twins: Twins) -> Iterator[Outcome]:
+    if twins.one_row:
+        yield Outcome(
+            "warn",
+            f"The table is mostly one repeated row: {twins.one_row:,} of its {m.data.rows:,} rows are the same "
+            "in the target and in every input.",
+            observed=twins.one_row,
+            gist="most of the table is one repeated row",
+            remedy="Remove the repeats if they are a slip. If they are real, judge the model on the other rows.",
+        )
+
+
+def _category(m: Measurements, twins: Twins) -> Iterator[Outcome]:
+    inflation = find_inflation(m, "category", twins.columns) if twins.source == "category" else None
+    if inflation and inflation.hidden.value >= MATTERS:
+        name = words.listing(twins.columns)
+        yield Outcome(
+            "note",
+            f"{name} looks like an ordinary category, so meeting its values again is no leak. "
+            f"{refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} on known ones and "
+            f"{m.score(inflation.honest)} on a new {name}. {_remedy(m, twins)}",
+            twins.columns,
+            twins.test_rows,
+        )
 
 
 def _judge(m: Measurements, twins: Twins, threshold: float) -> Outcome:
@@ -78,11 +116,19 @@ def _what_was_found(m: Measurements, twins: Twins) -> str:
         return f"{words.count(twins.repeated_rows, 'row is', 'rows are')} nearly identical to another row."
     if twins.source == "key":
         constant = f", each with one {words.listing(twins.constant, 3)}" if twins.constant else ""
-        seem = "seems" if len(twins.columns) == 1 else "seem"
-        return f"{keys} {seem} to identify a thing: {twins.groups:,} of them recur{constant}."
+        return f"{_identifies(twins)}: {twins.groups:,} of them recur{constant}."
     recur = twins.shared_groups or twins.groups
     where = " across the split" if twins.shared_groups else ""
     return f"By {keys}, {words.count(recur, 'thing recurs', 'things recur')}{where}.{_chaining(m, twins)}"
+
+
+def _identifies(twins: Twins) -> str:
+    keys = words.listing(twins.columns)
+    if twins.part:
+        return f"{'The start' if '[:' in twins.part else 'A part'} of {keys} seems to identify a thing"
+    if not twins.is_named:
+        return f"Rows with the same {keys} seem to be one thing, which no column names"
+    return f"{keys} {'seems' if len(twins.columns) == 1 else 'seem'} to identify a thing"
 
 
 def _chaining(m: Measurements, twins: Twins) -> str:
@@ -97,10 +143,14 @@ def _remedy(m: Measurements, twins: Twins) -> str:
         return "Remove the copied rows before splitting."
     if twins.source == "near":
         return "Say how near is the same with --close, and split by group."
-    declare = words.flag("same", *twins.columns) if twins.source == "key" else "--split group"
+    declare = "--split group" if twins.source == "declared" else words.flag("same", *twins.columns)
+    if twins.part:
+        declare = words.flag("close", f"{twins.columns[0]}={twins.part}")
+    new = f"a new {words.listing(twins.columns)}" if twins.is_named else "new such things"
     if m.split.kind in {"given", "column"}:
-        return f"Split again with each thing on one side: heldout split {declare}."
+        again = f"If the model will meet {new}, split" if twins.source == "category" else "Split"
+        return f"{again} again with each thing on one side: heldout split {declare}."
     declare = honest_flags(find_inflation(m, twins.source, twins.columns), declare)
-    if twins.source == "key":
-        return f"If the model will meet a new {words.listing(twins.columns)}, test it on new ones: {declare}."
+    if twins.source != "declared":
+        return f"If the model will meet {new}, test it on new ones: {declare}."
     return f"Keep each thing on one side of the split: {declare}."

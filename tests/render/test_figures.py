@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from helpers import audit, finding, linear_table
 from sklearn import metrics
+from sklearn.neighbors import KNeighborsRegressor
 
 import heldout
 
@@ -52,6 +53,7 @@ def test_the_scale_slices_and_periods_are_in_the_chosen_metric(metric, label, fu
 
 def test_each_baseline_says_which_constant_it_is():
     report, y = audit(TRAIN, test=TEST, prediction="p"), TRAIN["y"]
+    text, page = str(report), report.to_html()
     for name, constant, guess, function in [
         ("mse", "mean", y.mean(), metrics.mean_squared_error),
         ("mae", "median", y.median(), metrics.mean_absolute_error),
@@ -59,13 +61,13 @@ def test_each_baseline_says_which_constant_it_is():
     ]:
         score, expected = report.metrics[name], function(TEST["y"], np.full(len(TEST), guess))
         assert (score.best_constant, score.baseline) == (constant, pytest.approx(expected))
-        assert re.search(rf"{score.label} .* {expected:#.3g}  {constant}\n", str(report))
-        assert f"{expected:#.3g} ({constant})" in report.to_html()
+        assert re.search(rf"{score.label} .* {expected:#.3g}  {constant}\n", text)
+        assert f"{expected:#.3g} ({constant})" in page
 
 
 def test_a_floor_above_the_model_comes_with_its_reason():
-    rows = linear_table(200)
-    report = audit(pl.concat([rows, rows, rows]), model="forest", repeats=1)
+    rows = linear_table(80)
+    report = audit(pl.concat([rows, rows, rows]), model=KNeighborsRegressor(1), repeats=1)
     assert report.floor.rmse > report.metrics["rmse"].value
     assert report.floor.model_flattered_by == "copies"
     assert "├" not in str(report)

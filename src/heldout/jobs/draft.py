@@ -83,7 +83,7 @@ def _honesty(study: Study) -> Iterator[Proposal]:
     ids = [
         name for name in id_columns(study) if name in study.inputs_of("number") and name not in {time, *leaks}
     ]
-    reasons = [f"The answer can be read from {words.listing(leaks)}."] * bool(leaks)
+    reasons = [f"The answer can be read, or nearly, from {words.listing(leaks)}."] * bool(leaks)
     reasons += [f"Rows are only numbered by {words.listing(ids)}."] * bool(ids)
     why = " ".join(["Columns that are no input of the model.", *reasons])
     yield Proposal(setting="drop", value=leaks + ids, why=why, active=bool(reasons))

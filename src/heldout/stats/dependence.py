@@ -1,7 +1,5 @@
 """How closely one column determines another, judged so that a few rows can neither make nor break it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from heldout._arrays import Bools, Floats, Ints
@@ -80,39 +78,3 @@ def level_medians(codes: Ints, y: Floats, levels: int) -> Floats:
     counts = np.bincount(codes, minlength=levels)
     middles = np.cumsum(counts) - counts + counts // 2
     return np.where(counts > 0, np.append(y[np.lexsort((y, codes))], np.nan)[middles], np.nan)
-
-
-@dataclass(frozen=True)
-class Bands:
-    """The best division of y's range into one band for each level."""
-
-    strays: int  # rows outside their level's band
-    unexplained: float  # of y's ranks, by the bands
-    touching: bool  # y runs on across the borders, as when it was cut up; clusters lie apart
-    single_valued: int  # bands that hold one value of y
-
-
-def bands(codes: Ints, y: Floats) -> Bands:
-    """Rows must be in random order, so that ties in y favour no level."""
-    rank, order = ranks(y), np.argsort(y, kind="stable")
-    medians = level_medians(codes, rank, int(codes.max()) + 1)
-    most_in_place = np.zeros(len(y) + 1, np.int64)  # among the first rows, using the levels so far
-    members = []
-    for level in np.argsort(medians):
-        here = codes[order] == level
-        seen = np.append(0, np.cumsum(here))
-        most_in_place = np.maximum.accumulate(most_in_place - seen) + seen
-        members.append(y[order][here])
-    widths = np.array([band[3 * len(band) // 4] - band[len(band) // 4] for band in members])
-    borders = np.cumsum([len(band) for band in members])[:-1]
-    strays = len(y) - int(most_in_place[-1])
-    # Strays shift the borders, so look far enough to either side.
-    reach = max(2 + strays // len(borders), len(y) // (50 * len(members)))
-    across = y[order].take(borders + reach - 1, mode="clip") - y[order].take(borders - reach, mode="clip")
-    step = np.diff(np.unique(y)).min()
-    return Bands(
-        strays=strays,
-        unexplained=min(1.0, float(np.mean((rank - medians[codes]) ** 2) / rank.var())),
-        touching=bool(np.mean(across - step <= np.maximum(widths[:-1], widths[1:]) / 2) > 0.5),
-        single_valued=sum(band[len(band) // 20] == band[-1 - len(band) // 20] for band in members),
-    )

@@ -11,6 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from heldout._arrays import Bools, Floats, Ints
+from heldout.stats.dependence import KEPT
 from heldout.stats.formulas import ROWS_A_COEFFICIENT, Formula, Term, evaluate, fit_formula, simplified
 from heldout.stats.trimmed_fit import clipped, quantile, trimmed_fit
 
@@ -150,7 +151,10 @@ def _promising(family: list[list[Term]], x: Floats, y: Floats, most_unexplained:
     if not family:
         return []
     x, y = x[:, :_RANKING_ROWS], y[:_RANKING_ROWS]
-    misses = np.abs(trimmed_fit(np.stack([evaluate(terms, x) for terms in family]), y)[1])
+    values = np.stack([evaluate(terms, x) for terms in family])
+    misses = np.abs(trimmed_fit(values, y)[1])
     left = (quantile(misses, 0.8)[:, 0] / quantile(np.abs(y - np.median(y)), 0.8)) ** 2
     left[np.isfinite(misses).sum(1) < ROWS_A_COEFFICIENT * (len(family[0]) + 1)] = np.inf
+    # Dividing by a column that is often 0 would only pick the rows that suit.
+    left[np.isinf(values).any(1).mean(1) > 1 - KEPT] = np.inf
     return [family[best] for best in np.argsort(left)[:_FINALISTS] if left[best] < 2 * most_unexplained]

@@ -1,4 +1,4 @@
-"""A formula of up to three columns that reproduces a target: fitted, checked out of sample and simplified.
+"""A formula that reproduces a target: fitted, checked out of sample and simplified.
 
 Columns are the rows of `x`, and missing values are NaN.
 """
@@ -16,6 +16,7 @@ Term = tuple[tuple[int, float], ...]  # a product: each column with its power
 
 ROWS_A_COEFFICIENT = 4
 _EXACT = 1e-10
+_TERMS_WRITTEN = 8
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Formula:
     @property
     def columns(self) -> list[int]:
         return sorted({column for term in self.terms for column, _ in term})
+
+    @property
+    def is_sum(self) -> bool:
+        return all(len(term) == 1 and term[0][1] == 1 for term in self.terms)
 
     def predict(self, x: Floats | Sequence[Floats]) -> Floats:
         predicted: Floats = self.coefficients[0] + self.coefficients[1:] @ evaluate(self.terms, x)
@@ -59,6 +64,10 @@ def simplified(formula: Formula, x: Floats, y: Floats, half: Bools) -> Formula:
         if others := [other for other in formula.terms if other != term]:
             shorter = fit_formula(others, x, y, half)
             formula = shorter if shorter.unexplained <= allowed else formula
+    return rounded(formula, x, y)
+
+
+def rounded(formula: Formula, x: Floats, y: Floats) -> Formula:
     values = evaluate(formula.terms, x)
     for digits in range(1, 12):
         slopes = np.array([float(f"{slope:.{digits}g}") for slope in formula.coefficients[1:]])
@@ -76,8 +85,11 @@ def written(formula: Formula, names: Sequence[str]) -> str:
         (slope, _product(abs(slope), term, names)) for slope, term in zip(slopes, formula.terms, strict=True)
     ]
     parts.sort(key=lambda part: part[0] < 0)
+    if len(parts) > _TERMS_WRITTEN + 1:
+        parts[_TERMS_WRITTEN:] = [(1, f"{len(parts) - _TERMS_WRITTEN} more terms")]
     if constant:
-        parts.append((constant, f"{abs(constant):.6g}"))
+        # 1 − a − b reads better than −a − b + 1.
+        parts.insert(0 if parts[0][0] < 0 < constant else len(parts), (constant, f"{abs(constant):.6g}"))
     text = " ".join(f"{'−' if size < 0 else '+'} {product}" for size, product in parts)
     return text[2:] if text[0] == "+" else f"−{text[2:]}"
 

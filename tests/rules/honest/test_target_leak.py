@@ -71,7 +71,9 @@ def test_every_leak_is_named_so_that_a_refit_is_free_of_them():
     "columns",
     [
         {"a": a, "b": b, "c": c, "y": a + b + c + 0.17 * e},
-        {"a": a, "y": a + 0.1 * e},
+        {"a": a, "y": 3 * a + e},
+        {"a": a, "b": b, "y": 3 * a + 0.7 * b + 0.1 * e},
+        {"a": a, "b": b, "c": c, "d": fee, "y": a + b + c + fee + 0.1 * e},
         {"a": np.r_[1e6, a[1:]], "y": np.r_[1e6, e[1:]]},
         {"flag": (a > 0) * 1, "y": 20 * (a > 0) + e},
         {"yesterday": np.r_[0, (walk + np.arange(ROWS) / 4)[:-1]], "y": walk + np.arange(ROWS) / 4},

@@ -40,7 +40,7 @@ def inflated_score(m: Measurements, threshold: float) -> Outcomes:
     Remedy: Report the honest score, and choose between models on the honest split.
     """
     leaks = [found for found in m.inflation if not found.is_alternative and found.kind != "category"]
-    if not leaks and any(leak.gives_answer(leak_threshold(m.settings)) for leak in m.leaks):
+    if not leaks and any(leak.is_alarming(leak_threshold(m.settings)) for leak in m.leaks):
         return Outcome(
             "skipped", "The report was made with another threshold for `target-leak`. Run it again."
         )

@@ -1,0 +1,107 @@
+"""In a slow series, last period's value is nearly the answer and yet no leak."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.measure.honest.columns.sample import ROWS
+from heldout.measure.study import Study
+from heldout.schema.leaks import Leak, leak_threshold
+from heldout.stats import dependence
+
+ROUNDING_SHARE = 1e-9  # left unexplained
+_BEATS_LAST_ROW = 3  # times less left unexplained than by the row before
+_OUT_OF_ORDER = 0.01  # of the steps of a sorted column
+_LINGERING = 1  # times a miss's mean square, for its change from row to row; unrelated misses give 2
+_NEARER = 0.9  # times the mean square by which a guess misses its own row, for a neighbour
+_MOST_DATES = 2
+_MOST_ROWS_TO_MATCH = 200_000
+_LEAST_MATCHED = 0.4  # of the values that chance would leave unmatched; two periods give a half
+
+
+def excused(study: Study, leak: Leak) -> Leak:
+    """To give the answer, columns must know the target far better than the row before does."""
+    if not leak.gives_answer(leak_threshold(study.settings)) or leak.unexplained < ROUNDING_SHARE:
+        return leak
+    time = study.settings.time
+    left = _left_by_row_before(study, *_neighbours(study, time))
+    if not time and _is_sorted(study.actual):
+        is_slow = False
+    elif not time and any(_is_sorted(study.table.numbers(name)) for name in leak.columns):
+        # Sorting by a copy makes the row before nearly as good as the copy, but never better.
+        is_slow = left < leak.unexplained / 2
+    else:
+        is_slow = left < _BEATS_LAST_ROW * leak.unexplained
+    is_past = is_slow or all(_holds_other_rows_targets(study, name) for name in leak.columns)
+    return leak.model_copy(update={"innocent": "persistence"}) if is_past else leak
+
+
+def may_be_the_past(study: Study, leak: Leak, predict: Callable[[Ints], Floats]) -> bool:
+    """Whether columns that follow the target closely may be its lags, or series that move with it.
+
+    A blurred copy, even of a slow series, is nearest to its own row's target and misses it afresh each time.
+    """
+    for before, rows in _orders(study):
+        if _left_by_row_before(study, before, rows) < _BEATS_LAST_ROW * leak.unexplained:
+            guesses = np.array([predict(before), predict(rows)])
+            known = np.isfinite(guesses).all(0)
+            if known.any() and _trails(study.actual[np.array([before, rows])][:, known], guesses[:, known]):
+                return True
+    return any(_holds_other_rows_targets(study, name) for name in leak.columns)
+
+
+def is_counter(x: Floats) -> bool:
+    return _is_sorted(x) and len(np.unique(np.diff(np.unique(x[:_MOST_ROWS_TO_MATCH])).round(6))) == 1
+
+
+def _trails(y: Floats, guesses: Floats) -> bool:
+    """Each has the earlier row of a pair, and then the later."""
+    misses = y - guesses
+    own, change = dependence.trimmed_square(misses[1]), dependence.trimmed_square(misses[1] - misses[0])
+    crossed = min(map(dependence.trimmed_square, y[::-1] - guesses))
+    return change < _LINGERING * own or crossed < _NEARER * own
+
+
+def _orders(study: Study) -> Iterator[tuple[Ints, Ints]]:
+    """The neighbours in each order that may be that of time."""
+    dates = [name for name, kind in study.table.types.items() if kind == "time"]
+    for time in [study.settings.time] if study.settings.time else [None, *dates[:_MOST_DATES]]:
+        yield _neighbours(study, time)
+
+
+def _neighbours(study: Study, time: str | None) -> tuple[Ints, Ints]:
+    """Some rows, and the row after each: in time, or else in the file."""
+    order = np.arange(len(study.table))
+    if time:
+        times = study.table.numbers(time)
+        order = (
+            np.argsort(times, kind="stable") if study.groups is None else np.lexsort((times, study.groups))
+        )
+    at = np.linspace(1, len(order) - 1, min(ROWS, len(order) - 1)).astype(np.int64)
+    return order[at - 1], order[at]
+
+
+def _left_by_row_before(study: Study, before: Ints, rows: Ints) -> float:
+    return dependence.unexplained(study.actual[rows], study.actual[before])
+
+
+def _is_sorted(values: Floats) -> bool:
+    steps = np.diff(values)
+    return bool(min(np.mean(steps < 0), np.mean(steps > 0)) < _OUT_OF_ORDER)
+
+
+def _holds_other_rows_targets(study: Study, name: str) -> bool:
+    """A lag is made of the target's own values, however the rows are ordered."""
+    x, y = study.table.numbers(name)[:_MOST_ROWS_TO_MATCH], study.actual[:_MOST_ROWS_TO_MATCH]
+    differs = ~np.isnan(x) & (x != y)
+    x, y = x[differs], y[x != y]
+    if not len(x):
+        return False
+    codes = np.unique(np.concatenate([x, y]), return_inverse=True)[1]
+    given, wanted = (np.bincount(part, minlength=codes.max() + 1) for part in np.split(codes, [len(x)]))
+    # How often a value meets its like in the target, against how often it meets the next value up.
+    matched, by_chance = (np.minimum(given, np.roll(wanted, step)).sum() / len(x) for step in (0, 1))
+    # Where values seldom repeat, a new one seldom meets its like at all.
+    by_chance = min(by_chance, wanted[wanted > 1].sum() / len(y))
+    return bool(matched - by_chance > _LEAST_MATCHED * (1 - by_chance))

@@ -1,12 +1,19 @@
 """Small tables with a planted truth, and ways to look into a report."""
 
+from contextlib import contextmanager
+from unittest.mock import patch
+
 import numpy as np
 import polars as pl
 
 import heldout
+from heldout.jobs.stages import run_stages
+from heldout.schema.exceptions import CannotMeasureError
 
 CAR_NAMES = "mpg,cylinders,displacement,horsepower,weight,acceleration,model year,origin,car name"
 AWKWARD = ["$a_1$ & $b", "<b>x</b><script>", "[red]x[/red]", "a|b *c* `d`", "価格 ñ цена", "long_name_" * 12]
+# The stages that fit models of their own, and so take most of an audit's time.
+REFITS = ("inflation", "exposure", "champion_exposure", "challenge", "rematches", "floor", "confirmation")
 
 
 def linear_table(rows=500, noise=1.0, seed=0):
@@ -22,6 +29,21 @@ def audit(data, **settings):
     assert not report.broken
     assert not [finding for finding in report.findings if finding.broken]
     return report
+
+
+@contextmanager
+def skipping(*fields):
+    """A context or a decorator, for a test that asks nothing of these stages. Their rules are `skipped`."""
+
+    def skip(study):
+        raise CannotMeasureError("The test skips it.")
+
+    def run(stages, study, step):
+        kept = [stage._replace(measure=skip) if stage.field in fields else stage for stage in stages]
+        return run_stages(kept, study, step)
+
+    with patch("heldout.jobs.audit.run_stages", run), patch("heldout.jobs.compare.run_stages", run):
+        yield
 
 
 def finding(report, rule):

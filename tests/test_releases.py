@@ -26,6 +26,7 @@ def read(path):
 
 
 SCHEMA = read(Path(__file__).parents[1] / "docs" / "report.schema.json")
+VALIDATOR = jsonschema.validators.validator_for(SCHEMA)(SCHEMA)
 RELEASES = [read(path) for path in sorted((SAVED / "surface").glob("*.json"))]
 each_report = pytest.mark.parametrize("path", sorted(SAVED.glob("*.json")), ids=lambda path: path.name)
 
@@ -46,6 +47,10 @@ def losses(now, then, where=""):
         yield where
 
 
+def test_the_schema_is_valid():
+    VALIDATOR.check_schema(SCHEMA)
+
+
 def test_a_lost_value_is_noticed():
     then = {"a": [{"b": 1, "c": 2}], "d": [1, 2]}
     assert list(losses({"a": [{"b": 3, "e": 2}], "d": [1]}, then)) == [".a[0].b", ".a[0].c", ".d"]
@@ -56,8 +61,8 @@ def test_a_saved_report_opens_whole_and_can_be_shown_and_gated(path):
     stored, report = read(path), heldout.load(path)
     assert not list(losses(report.to_dict(), stored))
     assert all(hasattr(report, field) for field in stored)
-    jsonschema.validate(stored, SCHEMA)
-    jsonschema.validate(report.to_dict(), SCHEMA)
+    VALIDATOR.validate(stored)
+    VALIDATOR.validate(report.to_dict())
     assert "<h1>" in report.to_html()
     again = heldout.load(path, require=[*stored["settings"]["require"], stored["findings"][0]["rule"]])
     assert again.passed == report.passed

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 import pytest
-from helpers import audit, finding, linear_table, status
+from helpers import REFITS, audit, finding, linear_table, skipping, status
 from scipy import stats
 from sklearn import metrics
 
@@ -13,6 +13,12 @@ TABLE = linear_table(600).with_columns(
     p=3 * pl.col("a") - 2 * pl.col("b"), weak=2 * pl.col("a"), w=1 + (pl.col("c") > 0), side=pl.col("c") > 1
 )
 GIVEN = {"prediction": "p", "split": "random", "drop": "weak", "repeats": 1}
+
+
+@pytest.fixture
+def few_draws(monkeypatch):
+    """For tests that ask nothing of an interval's width. A library checks its input anew in every call."""
+    monkeypatch.setattr("heldout.stats.function_metric._DRAWS", 30)
 
 
 def miss(actual, predicted):
@@ -29,6 +35,7 @@ def test_a_function_gets_the_figures_of_the_metric_that_it_repeats():
     assert own.summary == known.summary
 
 
+@skipping(*REFITS)
 def test_a_large_test_is_resampled_in_part_and_gets_as_narrow_an_interval():
     table = linear_table(40_000).select("y", p=3 * pl.col("a"))
     scores = audit(table, prediction="p", metric=miss).metrics
@@ -37,12 +44,14 @@ def test_a_large_test_is_resampled_in_part_and_gets_as_narrow_an_interval():
     )
 
 
+@pytest.mark.usefixtures("few_draws")
 def test_the_baseline_is_the_constant_that_suits_the_metric():
     report = audit(TABLE, metric=partial(metrics.mean_pinball_loss, alpha=0.9), **GIVEN)
     train = np.delete(TABLE["y"].to_numpy(), report.rows()["row"])
     assert (train < report.baselines[0].constant).mean() == pytest.approx(0.9, abs=0.005)
 
 
+@pytest.mark.usefixtures("few_draws")
 def test_higher_may_be_better_in_limits_gains_and_a_saved_report(tmp_path):
     metric = heldout.Metric("Fit", metrics.r2_score, higher_is_better=True)
     report = audit(TABLE, metric=metric, limit={"Fit": 0.5, "fit where side": 0.5}, **GIVEN)
@@ -56,6 +65,8 @@ def test_higher_may_be_better_in_limits_gains_and_a_saved_report(tmp_path):
 
 
 @pytest.mark.parametrize("metric", [miss, heldout.Metric("fit", metrics.r2_score, higher_is_better=True)])
+@pytest.mark.usefixtures("few_draws")
+@skipping(*REFITS)
 def test_it_decides_a_comparison(metric):
     def decision(champion, challenger):
         return heldout.compare(
@@ -65,6 +76,8 @@ def test_it_decides_a_comparison(metric):
     assert (decision("weak", "p"), decision("p", "weak")) == ("promote", "keep")
 
 
+@pytest.mark.usefixtures("few_draws")
+@skipping(*REFITS)
 def test_weights_reach_a_function_that_takes_them():
     weighted = audit(TABLE, metric=metrics.mean_absolute_error, weight="w", **GIVEN).metrics
     assert weighted["mean_absolute_error"].value == pytest.approx(weighted["mae"].value)
@@ -73,6 +86,7 @@ def test_weights_reach_a_function_that_takes_them():
     )
 
 
+@skipping(*REFITS)
 def test_a_function_cannot_change_the_rows():
     def vandal(actual, predicted):
         actual -= predicted
@@ -109,6 +123,7 @@ def test_a_bad_model_fails_under_a_function():
     )
 
 
+@pytest.mark.usefixtures("few_draws")
 def test_the_command_imports_one_but_a_settings_file_needs_trust(cli, tmp_path):
     TABLE.write_csv(tmp_path / "t.csv")
     (tmp_path / "team_metrics.py").write_text(
@@ -132,6 +147,7 @@ RANK = heldout.Metric("rank", lambda actual, predicted: stats.spearmanr(actual, 
 
 @pytest.mark.parametrize("metric", [RANK, heldout.Metric("rank", gini, True)], ids=["spearman", "gini"])
 @pytest.mark.parametrize("split", ["column:use", "folds:part"])
+@pytest.mark.usefixtures("few_draws")
 def test_a_ranking_is_set_against_chance_however_the_rows_are_sorted(metric, split):
     row = np.arange(600)
     table = TABLE.sort("y", descending=True).select("y", "p", part=row // 200, against=-pl.col("p"))
@@ -141,11 +157,14 @@ def test_a_ranking_is_set_against_chance_however_the_rows_are_sorted(metric, spl
     assert [status(report, "no-better-than-baseline") for report in (good, bad)] == ["pass", "fail"]
 
 
+@pytest.mark.usefixtures("few_draws")
 def test_a_leak_is_measured_in_a_rank_correlation():
     table = TABLE.select("c", "y", copy=2 * pl.col("y"))
     assert status(audit(table, metric=RANK, repeats=1), "inflated-score") == "warn"
 
 
+@pytest.mark.usefixtures("few_draws")
+@skipping(*REFITS)
 def test_a_constant_champion_can_be_beaten_in_a_rank_correlation():
     report = heldout.compare(TABLE, target="y", champion=np.zeros(600), challenger="p", metric=RANK)
     assert report.decision == "promote"
@@ -166,6 +185,7 @@ def test_a_function_that_would_mislead_is_refused(function, said):
         audit(TABLE, metric=function, **GIVEN)
 
 
+@pytest.mark.usefixtures("few_draws")
 def test_a_total_is_not_set_against_that_of_more_rows_or_taken_from_a_sample(tmp_path, monkeypatch):
     def total(actual, predicted):
         return np.abs(actual - predicted).sum()

@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from helpers import finding, linear_table, status
+from helpers import REFITS, finding, linear_table, skipping, status
 from simulated import promotion
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score, root_mean_squared_error
@@ -33,12 +33,14 @@ def test_a_real_gain_promotes_and_its_reverse_keeps():
     assert (reverse.decision, reverse.passed, "is worse" in reverse.summary) == ("keep", False, True)
 
 
+@skipping(*REFITS)
 def test_r2_is_better_when_higher():
     report = compare(metric="r2")
     expected = r2_score(TABLE["y"], TABLE["new"]) - r2_score(TABLE["y"], TABLE["old"])
     assert (report.decision, report.difference.value) == ("promote", pytest.approx(expected))
 
 
+@skipping(*REFITS)
 def test_the_same_predictions_are_no_better():
     assert "is no better" in compare(TABLE.with_columns(new="old")).summary
 
@@ -46,16 +48,19 @@ def test_the_same_predictions_are_no_better():
 @pytest.mark.parametrize(
     ("margin", "decision"), [("5%", "promote"), ("40%", "keep"), (0.05, "promote"), (1, "keep")]
 )
+@skipping(*REFITS)
 def test_the_gain_must_clear_the_margin(margin, decision):
     assert compare(margin=margin).decision == decision
 
 
+@skipping(*REFITS)
 def test_a_close_call_says_how_many_rows_it_needs():
     report = compare(TABLE.head(40).with_columns(new=TRUTH + 0.7 * pl.col("c").shuffle(1)))
     assert (report.decision, report.summary.startswith("Too close to call")) == ("keep", True)
     assert report.rows_needed > 40
 
 
+@skipping(*REFITS)
 def test_cost_can_decide_against_the_metric():
     table = TABLE.with_columns(old=TRUTH + 1)
     cost = "if(actual > predicted, 10 * (actual - predicted), predicted - actual)"
@@ -63,6 +68,7 @@ def test_cost_can_decide_against_the_metric():
     assert compare(table, cost=cost, decide_by="cost").decision == "keep"
 
 
+@skipping(*REFITS)
 def test_only_rows_that_both_predict_are_paired():
     row = pl.int_range(pl.len())
     report = compare(
@@ -104,7 +110,8 @@ def test_the_command_gives_every_form_and_wins_by_period(cli, tmp_path):
 
 
 def test_equal_models_are_seldom_promoted_and_better_ones_nearly_always():
-    assert promotion.promotions(promotion.grouped, gain=0, runs=30) <= 0.1
+    with skipping(*REFITS):  # They could only hold a promotion back.
+        assert promotion.promotions(promotion.grouped, gain=0, runs=30) <= 0.1
     assert promotion.promotions(promotion.independent, gain=0.1, runs=20) >= 0.9
 
 

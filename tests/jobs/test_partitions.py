@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from helpers import audit, finding, linear_table, status
+from helpers import REFITS, audit, finding, linear_table, skipping, status
 from sklearn.linear_model import Ridge
 
 import heldout
@@ -93,6 +93,7 @@ def exact_figures(report):
     ],
     ids=["all", "column", "random", "time"],
 )
+@skipping(*REFITS)
 def test_exact_figures_equal_those_in_memory(folder, too_large, settings):
     on_disk, in_memory = (audit(data, prediction="p", **COMMON, **settings) for data in (folder, TABLE))
     assert exact_figures(on_disk) == pytest.approx(exact_figures(in_memory), rel=1e-9)
@@ -109,6 +110,7 @@ def test_exact_figures_equal_those_in_memory(folder, too_large, settings):
     assert (weak.label, weak.rows) == ("region is east", on_disk.named_slices[0].rows)
 
 
+@skipping(*REFITS)
 def test_a_fitted_model_scores_every_row_of_a_test_table(tmp_path, too_large):
     known = TABLE.select("a", "b", "w", "region", "y").drop_nulls()
     train, test, model = known.head(4000), known.tail(7000), Ridge().fit(known.select("a", "b"), known["y"])
@@ -120,6 +122,7 @@ def test_a_fitted_model_scores_every_row_of_a_test_table(tmp_path, too_large):
     )
 
 
+@skipping(*REFITS)
 def test_a_built_in_model_keeps_its_levels_in_every_partition(tmp_path, too_large):
     table = TABLE.select("a", "b", "c", "region", y=pl.col("y") + 50 * (pl.col("region") == "south")).sort(
         "region"
@@ -153,6 +156,7 @@ def test_copies_beside_a_declared_key_get_the_finding_that_they_get_in_memory(tm
     assert "twin of 300 of the 2,300 test rows" in on_disk.summary
 
 
+@skipping(*REFITS)
 def test_lost_rows_are_counted_as_in_memory_even_where_a_partition_is_lost_whole(tmp_path, too_large):
     row = pl.int_range(pl.len())
     table = TABLE.with_columns(
@@ -168,6 +172,7 @@ def test_lost_rows_are_counted_as_in_memory_even_where_a_partition_is_lost_whole
     assert "region is east cannot be checked" in finding(on_disk, "over-limit").summary
 
 
+@skipping(*REFITS)
 def test_a_small_test_side_keeps_its_declared_twins(tmp_path, too_large):
     row = pl.int_range(pl.len())
     table = linear_table(20_000).with_columns(
@@ -190,6 +195,7 @@ def test_rows_that_are_equal_by_chance_give_a_fair_sample(tmp_path, too_large, l
     assert status(report, "twins-across-split") == "pass"
 
 
+@skipping(*REFITS)
 def test_test_rows_with_no_baseline_are_treated_as_in_memory(tmp_path, too_large):
     table = TABLE.with_columns(old=pl.when(pl.int_range(pl.len()) % 9 > 0).then(pl.col("a") + 30))
     on_disk, in_memory = (
@@ -201,12 +207,14 @@ def test_test_rows_with_no_baseline_are_treated_as_in_memory(tmp_path, too_large
     assert ours == theirs
 
 
+@skipping(*REFITS)
 def test_no_thing_crosses_a_group_split(folder, too_large):
     report = audit(folder, prediction="p", same="shop", split="group")
     assert (report.twins.shared_groups, status(report, "twins-across-split")) == (0, "pass")
     assert report.split.test_rows == pytest.approx(0.2 * ROWS, rel=0.1)
 
 
+@skipping(*REFITS)
 def test_folders_named_for_a_column_give_that_column(tmp_path, too_large):
     TABLE.write_parquet(tmp_path / "log", partition_by="side")
     assert audit(tmp_path / "log", prediction="p", split="column:side").split.train_rows == 7920
@@ -223,6 +231,7 @@ def test_a_bad_partition_is_named(tmp_path):
 
 
 @pytest.mark.parametrize("cells", [50_000, 10**9], ids=["on disk", "in memory"])
+@skipping(*REFITS)
 def test_no_file_of_a_folder_is_left_out_silently(tmp_path, monkeypatch, cells):
     monkeypatch.setattr(partitioned_plan, "IN_MEMORY_CELLS", cells)
     table = linear_table(13_000).with_columns(p=pl.col("a"))
@@ -239,6 +248,7 @@ def test_no_file_of_a_folder_is_left_out_silently(tmp_path, monkeypatch, cells):
         audit(folder, test=tmp_path / "test", prediction="p")
 
 
+@skipping(*REFITS)
 def test_the_order_of_day_and_month_is_decided_once(tmp_path, too_large):
     def dated(rows_a_day):
         day = pl.date(2024, 1, 1) + pl.duration(days=pl.int_range(pl.len()) // rows_a_day)
@@ -274,6 +284,7 @@ def test_an_unreachable_scheduler_is_named(folder):
         audit(folder, prediction="p", scheduler=free_address())
 
 
+@skipping(*REFITS)
 def test_a_dask_frame_is_audited_by_partition(too_large):
     frame = pytest.importorskip("dask.dataframe").from_pandas(TABLE.to_pandas(), npartitions=4)
     settings = {"prediction": "p", "split": "column:side", "same": "shop", **COMMON}
@@ -303,6 +314,7 @@ def cluster(tmp_path):
             process.wait()
 
 
+@skipping("exposure", "challenge", "rematches", "floor")
 def test_a_cluster_gives_the_same_figures_though_a_worker_dies(folder, too_large, cluster, tmp_path):
     address, workers = cluster
     started, marker = [worker.pid for worker in workers], str(tmp_path / "killed")
@@ -320,11 +332,14 @@ def test_a_cluster_gives_the_same_figures_though_a_worker_dies(folder, too_large
     settings = {"model": model, "split": "column:side", "same": "shop", **COMMON}
     on_cluster = audit(folder, scheduler=address, **settings)
     assert sorted(worker.poll() or 0 for worker in workers) == [-signal.SIGKILL, 0]
-    assert exact_figures(on_cluster) == pytest.approx(exact_figures(audit(TABLE, **settings)), rel=1e-9)
+    with skipping(*REFITS):
+        in_memory = audit(TABLE, **settings)
+    assert exact_figures(on_cluster) == pytest.approx(exact_figures(in_memory), rel=1e-9)
     on_disk = audit(folder, **settings)
     assert (on_cluster.importance, on_cluster.inflation) == (on_disk.importance, on_disk.inflation)
 
 
+@skipping(*REFITS)
 def test_a_limit_is_not_passed_on_a_slice_whose_lost_rows_the_sample_lacks(tmp_path, too_large):
     row = pl.int_range(pl.len())
     table = linear_table(100_000).with_columns(p=pl.when(row != 1).then(3 * pl.col("a")), rare=row < 20)

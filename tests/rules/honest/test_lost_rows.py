@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from helpers import audit, finding, linear_table, status
+from helpers import REFITS, audit, finding, linear_table, skipping, status
 from sklearn.metrics import root_mean_squared_error
 
 ROW = np.arange(1000)
@@ -26,6 +26,7 @@ def test_the_share_of_lost_rows_decides(lost, expected):
     assert (report.ledger.lost, report.ledger.scored) == (lost, 1000 - lost)
 
 
+@skipping(*REFITS)
 def test_the_loss_is_in_every_output(tmp_path):
     report = without(SCATTERED < 946)
     for form in ("json", "html", "md", "xml", "txt"):
@@ -33,6 +34,7 @@ def test_the_loss_is_in_every_output(tmp_path):
         assert "946 of the 1,000 test rows" in path.read_text(encoding="utf-8")
 
 
+@skipping(*REFITS)
 def test_one_infinite_prediction_fails_from_any_source(tmp_path):
     table = TABLE.with_columns(p=np.where(ROW == 900, np.inf, GOOD))
     table.write_csv(tmp_path / "t.csv")
@@ -52,12 +54,14 @@ def test_one_infinite_prediction_fails_from_any_source(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "label"), [(ROW % 200 == 0, "region is N"), (TABLE["a"].rank().to_numpy() > 995, "a ≥")]
 )
+@skipping(*REFITS)
 def test_a_small_slice_that_is_lost_whole_is_a_warning(rows, label):
     found = finding(without(rows), "lost-rows")
     assert found.status == "warn"
     assert f"No row where {label}" in found.summary
 
 
+@skipping(*REFITS)
 def test_a_limit_on_a_lost_slice_fails():
     report = without(ROW % 200 == 0, limit={"mae where region": 2})
     assert "MAE where region is N cannot be checked" in report.reasons[0]
@@ -71,6 +75,7 @@ def test_leaving_out_the_worst_rows_does_not_meet_a_limit():
     assert without(SCATTERED < 5, limit={"rmse": 1.2, "mae where region = 'S'": 1}).passed
 
 
+@skipping(*REFITS)
 def test_rows_with_no_target_and_training_rows_are_no_losses():
     table = TABLE.with_columns(
         y=np.where(ROW % 10 == 1, np.nan, Y),
@@ -81,6 +86,7 @@ def test_rows_with_no_target_and_training_rows_are_no_losses():
     assert status(audit(table, prediction="p", split="column:side"), "lost-rows") == "pass"
 
 
+@skipping(*REFITS)
 def test_every_row_has_one_fate():
     table = TABLE.with_columns(
         day=ROW // 10, y=np.where(ROW < 7, np.nan, Y), p=np.where(ROW > 996, np.nan, GOOD)
@@ -90,6 +96,7 @@ def test_every_row_has_one_fate():
     assert (ledger.read, fates) == (1000, ({"no y": 7}, 773, 20, 197, 3))
 
 
+@skipping(*REFITS)
 def test_withheld_predictions_hide_no_twins():
     table = TABLE.with_columns(key=ROW % 995, p=np.where(ROW >= 995, np.nan, GOOD))
     assert (
@@ -108,6 +115,7 @@ def test_gaps_in_the_baseline_leave_the_models_own_score_alone():
     assert audit(table.drop("p"), prediction="good", baseline="old").verdict == "pass"
 
 
+@skipping(*REFITS)
 def test_a_constant_far_from_the_target_fails_with_no_split():
     assert status(audit(TABLE, prediction=0 * Y), "no-better-than-baseline") == "fail"
 
@@ -117,6 +125,7 @@ def test_a_metric_with_no_value_shuts_the_gate():
 
 
 @pytest.mark.parametrize(("weight", "expected"), [(1.0, "note"), (100.0, "fail")])
+@skipping(*REFITS)
 def test_lost_rows_count_by_their_weight(weight, expected):
     table = TABLE.with_columns(p=np.where(SCATTERED < 5, np.nan, GOOD), w=np.where(SCATTERED < 5, weight, 1))
     report = audit(table, prediction="p", weight="w")
@@ -124,6 +133,7 @@ def test_lost_rows_count_by_their_weight(weight, expected):
     assert report.ledger.lost_weight == pytest.approx(5 * weight / (5 * weight + 995))
 
 
+@skipping(*REFITS)
 def test_a_poor_baseline_does_not_excuse_a_wild_constant():
     report = audit(TABLE.with_columns(p=0.0, b=-100.0), prediction="p", baseline="b")
     assert status(report, "no-better-than-baseline") == "fail"
@@ -137,6 +147,7 @@ def test_stray_codes_in_the_baseline_excuse_no_constant_and_harm_no_good_model(s
     assert audit(table, prediction="good", baseline="b").passed
 
 
+@skipping(*REFITS)
 def test_a_prediction_too_large_to_square_is_infinite():
     report = without(ROW == 3, 1e200)
     assert (report.ledger.infinite, status(report, "lost-rows")) == (1, "fail")

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import audit, finding, status
+from helpers import audit, finding, skipping, status
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import LinearRegression
@@ -26,6 +26,7 @@ def booster():
     return HistGradientBoostingRegressor(max_iter=30, learning_rate=0.3)
 
 
+@skipping("inflation", "challenge", "floor", "slices", "importance", "effects", "joint_importance", "drift")
 def found(model, train=TRAIN, test=TEST, **settings):
     return finding(audit(train, test=test, model=model, repeats=1, **settings), "trained-on-test")
 

@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from helpers import alarms, audit, finding, linear_table, status
+from helpers import REFITS, alarms, audit, finding, linear_table, skipping, status
 from scipy import stats
 
 import heldout
@@ -11,6 +11,7 @@ TRAIN, TEST = linear_table(2000, seed=1), linear_table(1000, seed=2)
 A, B, C, Y = map(pl.col, "abcy")
 
 
+@skipping(*REFITS)
 def drift(test, train=TRAIN):
     return finding(audit(train, test=test, repeats=3), "drift")
 
@@ -20,6 +21,7 @@ def test_the_gap_is_scipys():
     assert number_gap(first, second).size == pytest.approx(stats.ks_2samp(first, second).statistic)
 
 
+@skipping(*REFITS)
 def test_like_rows_do_not_drift_or_extrapolate():
     report = audit(TRAIN, test=TEST)
     assert status(report, "drift") == status(report, "extrapolation") == "pass"
@@ -70,6 +72,7 @@ def test_time_ids_and_constants_never_drift():
     assert report.slices == ()
 
 
+@skipping(*REFITS)
 def test_a_tree_fails_beyond_its_range():
     far = pl.when(pl.int_range(pl.len()) < 100).then(6).otherwise(0)
     report = audit(TRAIN, test=TEST.with_columns(a=A + far, y=Y + 3 * far), model="boosting", repeats=2)
@@ -91,6 +94,7 @@ def test_the_cars_are_one_story():
     assert (group.columns[0], group.vif) == ("displacement", pytest.approx(22.06, abs=0.005))
 
 
+@skipping(*REFITS)
 def test_an_exact_identity_is_written_out_and_unrelated_columns_pass():
     assert (
         "total = a + 2 × b"
@@ -99,6 +103,7 @@ def test_an_exact_identity_is_written_out_and_unrelated_columns_pass():
     assert status(audit(TRAIN), "collinear-features") == "pass"
 
 
+@skipping(*REFITS)
 def test_a_rating_is_a_quantity_and_shuffled_ratings_are_labels():
     rating = (A + 2).round().clip(0, 4)
     assert status(audit(TRAIN.with_columns(a=rating)), "code-as-number") == "pass"

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from helpers import audit, finding, linear_table, status
+from helpers import REFITS, audit, finding, linear_table, skipping, status
 
 import heldout
 
@@ -48,6 +48,7 @@ def test_a_sound_model_passes_and_a_wrong_sign_is_named(model):
         ({"kind": "up"}, {}, "note", "no direction"),
     ],
 )
+@skipping(*REFITS)
 def test_each_kind_of_expectation(expect, settings, expected, told):
     table = linear_table(1000).with_columns(kind=pl.Series(["p", "q"] * 500))
     found = finding(audit(table, expect=expect, **settings), RULES[0])
@@ -64,6 +65,7 @@ def test_a_wrong_sign_that_is_noise_or_tiny_is_no_alarm():
         assert status(report, RULES[0]) == "note"
 
 
+@skipping(*REFITS)
 def test_a_sign_flip_is_noted_unless_a_direction_was_declared():
     table = linear_table(1000).with_columns(c=pl.col("a") + pl.col("c") / 2)
     table = table.with_columns(y=pl.col("y") - pl.col("c"))
@@ -72,6 +74,7 @@ def test_a_sign_flip_is_noted_unless_a_direction_was_declared():
     assert status(audit(table, expect={"c": "down"}), "sign-flip") == "pass"
 
 
+@skipping(*REFITS)
 def test_bedrooms_flip_beside_living_area(public_data):
     houses = pl.read_csv(public_data / "ames-train.csv", infer_schema_length=None)
     for table in (houses["BedroomAbvGr", "GrLivArea", "SalePrice"], public_data / "ames-train.csv"):
@@ -86,6 +89,7 @@ def test_a_column_whose_effect_reversed_is_harmful():
     assert (harmful.status, harmful.columns) == ("warn", ("b",))
 
 
+@skipping(*REFITS)
 def test_a_narrow_test_range_hides_a_weight():
     test = linear_table(300, seed=1).with_columns(y=pl.col("y") + 2 * pl.col("b"), b=pl.lit(0.0))
     harmful = finding(audit(linear_table(), test=test), "harmful-feature")

@@ -17,6 +17,7 @@ from heldout.schema.base import Estimate
 from heldout.schema.challenge import Challenge, ChallengerKind
 from heldout.schema.confirmation import Confirmation
 from heldout.schema.exceptions import CannotMeasureError
+from heldout.schema.slices import WORTH_MENDING
 from heldout.stats import weighted
 
 T = TypeVar("T")
@@ -25,7 +26,6 @@ T = TypeVar("T")
 _FEW_TEST_ROWS = 30
 _SLIGHT_GAIN = 0.01  # on a baseline, at the low end of its interval
 _CLEAR_LEAD = 0.2  # a challenger's
-_COSTLY_SLICE = 0.05  # of the squared error
 _CLEAR_BIAS = 0.1  # of the squared error
 _HARM = 0.01  # of R²
 _SHUFFLES = 3
@@ -34,8 +34,10 @@ _SHUFFLES = 3
 def measure_confirmation(study: Study) -> Confirmation:
     check_can_repeat(study)
     slices, rival, harmful = _if_any(measure_slices, study) or (), _clear_winner(study), _seem_harmful(study)
-    has_costly_slice = any((piece.excess_share or 0) >= _COSTLY_SLICE for piece in slices)
-    if not (has_costly_slice or rival or harmful or _score_is_in_doubt(study)):
+    least_share = study.settings.threshold_of("weak-slice", WORTH_MENDING)
+    if not (
+        any(piece.matters(least_share) for piece in slices) or rival or harmful or _score_is_in_doubt(study)
+    ):
         raise CannotMeasureError("There is no alarm to confirm.")
     repeated = repeated_folds(study)
     again = repeated.study

@@ -7,6 +7,12 @@ from pydantic import Field
 from heldout.schema.base import Estimate, Record
 
 ENOUGH_ROWS = 5  # test rows, to say anything about a level
+WORTH_MENDING = 0.05  # of the squared error
+# A slice's RMSE over that of the other rows: what it must be, and what it must be beyond doubt.
+_MUCH_NOISIER = (1.8, 1.4)
+# Less is enough in a slice so large that mending it would remove this share of the squared error.
+_COSTLY, _NOISIER = 0.18, (1.35, 1.2)
+_LARGE_BIAS = 0.5  # in RMSEs of the other rows
 
 
 class Condition(Record):
@@ -67,6 +73,19 @@ class Slice(Record):
     def bias_estimate(self) -> Estimate | None:
         return (
             None if self.bias is None else Estimate(value=self.bias, low=self.bias_low, high=self.bias_high)
+        )
+
+    def matters(self, least_share: float) -> bool:
+        """Whether it is weak enough for an alarm, and mending it would remove this share of the squared error."""
+        if self.rmse is None or self.other_rmse is None or (self.excess_share or 0) < least_share:
+            return False
+        if self.weak_by == "bias":
+            return abs((self.bias or 0) - (self.other_bias or 0)) >= _LARGE_BIAS * self.other_rmse
+        times, surely = _NOISIER if (self.excess_share or 0) >= _COSTLY else _MUCH_NOISIER
+        return (
+            self.rmse >= times * self.other_rmse
+            and (self.rmse_low or 0) >= surely * self.other_rmse
+            and (self.spread_ratio or 0) >= surely
         )
 
 

@@ -4,13 +4,7 @@ from heldout.rules.rule import Outcome, rule
 from heldout.rules.withholding import FLATTERED_TEST
 from heldout.schema import words
 from heldout.schema.audit import Measurements
-from heldout.schema.slices import Slice
-
-# A slice's RMSE over that of the other rows: what it must be, and what it must be beyond doubt.
-_MUCH_NOISIER = (1.8, 1.4)
-# Less is enough in a slice so large that mending it would remove this share of the squared error.
-_COSTLY, _NOISIER = 0.18, (1.35, 1.2)
-_LARGE_BIAS = 0.5  # in RMSEs of the other rows
+from heldout.schema.slices import WORTH_MENDING, Slice
 
 
 @rule(
@@ -18,7 +12,7 @@ _LARGE_BIAS = 0.5  # in RMSEs of the other rows
     needs=["slices"],
     reads=["error_growth", "baselines", "metrics", "confirmation"],
     quantity="share of the squared error that mending the slice would remove",
-    threshold=0.05,
+    threshold=WORTH_MENDING,
     withheld_by=FLATTERED_TEST,
 )
 def weak_slice(m: Measurements, threshold: float) -> list[Outcome]:
@@ -69,7 +63,7 @@ def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
         name in m.settings.drop and m.data.columns[name].type == "number" for name in s.columns
     )
     return Outcome(
-        "warn" if _matters(s, threshold) and not is_hindsight else "note",
+        "warn" if s.matters(threshold) and not is_hindsight else "note",
         f"Where {s.label}, {_weakness(m, s)}: {words.count(s.rows, 'row')}, {words.percent(s.row_share)} of the "
         f"test, with {words.percent(s.error_share or 0)} of the squared error.",
         columns=s.columns,
@@ -83,24 +77,8 @@ def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
 
 def _on_folds(m: Measurements, outcome: Outcome, first: Slice, again: Slice, threshold: float) -> Outcome:
     leans_alike = first.weak_by != "bias" or _side(first) == _side(again)
-    holds = leans_alike and _matters(again, threshold)
+    holds = leans_alike and again.matters(threshold)
     return confirmed(m, outcome, _weakness(m, again), holds=holds)
-
-
-def _matters(s: Slice, threshold: float) -> bool:
-    rmse = s.rmse_estimate
-    assert rmse
-    assert s.other_rmse is not None
-    if (s.excess_share or 0) < threshold:
-        return False
-    if s.weak_by == "bias":
-        return abs((s.bias or 0) - (s.other_bias or 0)) >= _LARGE_BIAS * s.other_rmse
-    times, surely = _NOISIER if (s.excess_share or 0) >= _COSTLY else _MUCH_NOISIER
-    return (
-        rmse.value >= times * s.other_rmse
-        and (rmse.low or 0) >= surely * s.other_rmse
-        and (s.spread_ratio or 0) >= surely
-    )
 
 
 def _side(s: Slice) -> str:

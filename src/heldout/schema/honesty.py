@@ -44,6 +44,10 @@ class Inflation(Record):
     test_rows: int
     stand_in: str | None = None  # the model that was refitted, if the user's could not be
     is_alternative: bool = False  # these columns could be dropped in place of those that the remedy names
+    # For time under a random split: the score of random folds on all periods, and the share of the typical error
+    # on later rows that lies above theirs. The latest rows may be harder even though nothing leaks into them.
+    overall: float | None = None
+    harder: Estimate | None = None
     is_named: bool = True  # the columns name the thing that was kept on one side
     folds: int | None = None  # an audit on the honest split with this many folds gives `honest` as its score
 

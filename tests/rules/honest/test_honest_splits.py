@@ -1,11 +1,18 @@
 """twins-across-split, future-in-train and inflated-score, which share their evidence."""
 
+import shlex
+
 import numpy as np
 import polars as pl
 import pytest
 from helpers import alarms, audit, finding, linear_table, status
+from sklearn.base import clone
+from sklearn.metrics import root_mean_squared_error
+from sklearn.neighbors import KNeighborsRegressor
 
 import heldout
+
+NEAREST = KNeighborsRegressor(1)
 
 
 def people(count=60, visits=15, seed=0):
@@ -84,6 +91,13 @@ def test_a_random_split_of_a_trend_is_a_warning_and_of_a_steady_series_a_note():
     assert status(audit(days(trend=0)), "future-in-train") == "note"
 
 
+@pytest.mark.parametrize(("growth", "expected"), [(2, "warn"), (0, "note")])
+def test_a_random_split_hides_that_the_latest_rows_are_harder(growth, expected):
+    noise = np.random.default_rng(1).normal(size=500) * np.linspace(0, growth, 500)
+    report = audit(days(0, 500).with_columns(y=pl.col("y") + 2 * noise), repeats=1)
+    assert status(report, "future-in-train") == expected
+
+
 def test_a_declared_time_must_be_respected():
     assert status(audit(days(trend=0), time="when", split="random"), "future-in-train") == "fail"
     assert alarms(audit(days(trend=0), time="when")) == []
@@ -151,3 +165,48 @@ def test_an_input_named_like_a_time_raises_no_alarm(name):
     values = np.random.default_rng(1).integers(1920, 2020, 1000)
     table = linear_table(1000).with_columns(pl.Series(name, values), y=pl.col("y") + values / 3)
     assert status(audit(table, model="boosting", repeats=1), "future-in-train") in {"note", "skipped"}
+
+
+def advised(report, rule):
+    """The settings that a finding's remedy prints."""
+    found = finding(report, rule)
+    flags = shlex.split((found.remedy or found.summary).rpartition(": ")[2].removesuffix("."))
+    return {flag.removeprefix("--"): value for flag, value in zip(flags[::2], flags[1::2], strict=True)}
+
+
+def test_the_remedy_for_a_part_of_an_id_gives_the_honest_score():
+    table = people(30, 8).with_columns(code=pl.format("P{}_{}", "code", pl.int_range(pl.len()).over("code")))
+    report = audit(table, model=NEAREST, inputs=["height", "dose"], repeats=1)
+    assert advised(report, "twins-across-split") == {"close": "code=parts[:-1]", "folds": "5"}
+    (inflation,) = report.inflation
+    honest = audit(table, model=NEAREST, inputs=["height", "dose"], **advised(report, "twins-across-split"))
+    assert inflation.honest == pytest.approx(honest.metrics["rmse"].value)
+
+
+def test_the_remedy_for_the_order_of_the_rows_gives_the_score_on_the_last_fifth():
+    x, y = np.split(np.random.default_rng(0).normal(size=(300, 4)).cumsum(axis=0), [3], axis=1)
+    table = pl.DataFrame(x).with_columns(y=y.ravel())
+    report = audit(table, model=NEAREST, repeats=1)
+    later = root_mean_squared_error(y[240:], clone(NEAREST).fit(x[:240], y[:240]).predict(x[240:]))
+    assert status(report, "future-in-train") == "warn"
+    assert report.inflation[0].honest == pytest.approx(later)
+    honest = audit(table, model=NEAREST, repeats=1, **advised(report, "future-in-train"))
+    assert honest.metrics["rmse"].value == pytest.approx(later)
+
+
+def test_an_ordinary_category_gets_a_note_with_its_figure():
+    random = np.random.default_rng(0)
+    region, effects = random.integers(25, size=600), 4 * random.normal(size=25)
+    table = linear_table(600).with_columns(region=pl.Series([f"r{code}" for code in region]))
+    report = audit(table.with_columns(y=pl.col("y") + effects[region]), repeats=1)
+    assert (status(report, "twins-across-split"), status(report, "inflated-score")) == ("note", "pass")
+    assert report.inflation[0].honest == pytest.approx(np.hypot(effects[region].std(), 1), rel=0.15)
+    assert advised(report, "twins-across-split") == {"same": "region", "folds": "5"}
+
+
+@pytest.mark.parametrize(("repeats", "is_said"), [(300, True), (60, False)])
+def test_a_table_that_is_mostly_one_row_is_said_to_be(repeats, is_said):
+    table = linear_table(100)
+    report = audit(pl.concat([table, table[[0] * repeats]]), repeats=1)
+    said = [found for found in report.findings if "mostly one repeated row: 301 of its 400" in found.summary]
+    assert [found.status for found in said] == ["warn"] * is_said

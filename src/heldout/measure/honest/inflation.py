@@ -14,6 +14,7 @@ from heldout.measure.honest.refit_pairs import (
     RefitPair,
     area_pairs,
     column_pairs,
+    folds_of_all_periods,
     folds_to_repeat,
     group_pairs,
     time_pairs,
@@ -23,12 +24,16 @@ from heldout.measure.honest.twins import has_twin
 from heldout.measure.once import once
 from heldout.measure.study import Study, estimate
 from heldout.models import Model, builtin_model
+from heldout.schema.base import Estimate
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.honesty import Inflation, LeakRoute
 from heldout.split.folds import Fold
 from heldout.stats.intervals import Interval, Resampler, time_blocks
 from heldout.stats.metric import MEAN_DISTANCE
 from heldout.stats.scores import UndefinedError
+
+_CAPPED = 0.98  # errors above this quantile count as if they were at it
+_Z = 1.96
 
 
 class Suspect(NamedTuple):
@@ -45,6 +50,11 @@ class Refit(NamedTuple):
     rows: Ints
     honest: Floats  # its predictions without the leak
     resampler: Resampler
+
+
+class _Overall(NamedTuple):
+    score: float
+    errors: Floats
 
 
 def measure_inflation(study: Study) -> tuple[Inflation, ...]:
@@ -130,6 +140,8 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
     # A column that gives the answer away would mask every other leak.
     leaked = next(iter(drop_choices(study)), ())
     unseen = () if is_columns else leaked
+    # These come first, so that the same fits serve the pairs.
+    overall = _over_all_periods(study, fits, unseen) if suspect.kind == "time" else None
     leaky, leaky_fits = fits.predict([Fold(pair.leaky, pair.test) for pair in pairs], unseen)
     honest, honest_fits = fits.predict(
         [Fold(pair.honest, pair.test) for pair in pairs], suspect.columns if is_columns else leaked
@@ -164,6 +176,8 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
         fits=leaky_fits + honest_fits,
         test_rows=len(rows),
         stand_in=stand_in,
+        overall=None if overall is None else overall.score,
+        harder=None if overall is None else _harder(actual - honest, overall.errors),
         is_named=suspect.is_named,
         is_alternative=is_columns and suspect.columns != leaked,
         folds=None if stand_in or study.whole else folds_to_repeat(study, pairs),
@@ -172,9 +186,29 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
     return Refit(inflation, is_reached, rows, honest, resampler)
 
 
+def _over_all_periods(study: Study, fits: Fits, unseen: tuple[str, ...]) -> _Overall | None:
+    if not (folds := folds_of_all_periods(study)):
+        return None
+    predicted, rows = fits.predict(folds, unseen)[0], np.concatenate([fold.test for fold in folds])
+    rows, predicted = rows[np.isfinite(predicted)], predicted[np.isfinite(predicted)]
+    actual = study.actual[rows]
+    return _Overall(study.metric.value(actual, predicted, study.weights(rows)), actual - predicted)
+
+
+def _harder(later_errors: Floats, all_errors: Floats) -> Estimate | None:
+    """The two sets of rows differ, so the interval is that of a ratio of independent means."""
+    cap = np.quantile(np.abs(np.concatenate([later_errors, all_errors])), _CAPPED)
+    later, overall = (np.abs(errors).clip(max=cap) for errors in (later_errors, all_errors))
+    if not (later.any() and overall.any()):
+        return None
+    margin = _Z * np.sqrt(sum(sizes.var() / sizes.mean() ** 2 / len(sizes) for sizes in (later, overall)))
+    value, low, high = 1 - overall.mean() / later.mean() * np.exp([0, margin, -margin])
+    return Estimate(value=value, low=low, high=high)
+
+
 def _typical_gain(leaky_errors: Floats, honest_errors: Floats, resampler: Resampler) -> Interval:
     sizes = np.abs([leaky_errors, honest_errors])
-    leaky, honest = sizes.clip(max=np.quantile(sizes, 0.98))
+    leaky, honest = sizes.clip(max=np.quantile(sizes, _CAPPED))
     return MEAN_DISTANCE.gain(np.zeros_like(leaky), leaky, honest, resampler)
 
 

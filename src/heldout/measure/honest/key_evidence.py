@@ -7,6 +7,7 @@ import numpy as np
 from heldout._arrays import Floats, Ints
 from heldout.measure.honest.keys import Key, Naming, joint_codes
 from heldout.measure.honest.leaks import drop_choices
+from heldout.measure.honest.places import coordinates
 from heldout.measure.honest.sheet import sheet
 from heldout.measure.study import Study
 from heldout.stats import layout
@@ -30,7 +31,7 @@ class Examiner:
     def __init__(self, study: Study) -> None:
         self.study, self.sheet = study, sheet(study)
         ranked = self.sheet.ranked | {study.target: self.sheet.target}
-        self.names = list(ranked)
+        self.names, self.places = list(ranked), coordinates(study) or ()
         self._order = study.sampler.random("entities").permutation(len(self.sheet.rows))
         is_category = np.array([study.table.types[name] in {"category", "text"} for name in ranked])
         matrix = np.column_stack([*ranked.values()])[self._order]
@@ -120,6 +121,13 @@ class Evidence:
         )
 
     @cached_property
+    def _attributes(self) -> list[str]:
+        """Categories nest, as districts do in a city, so one constant category alone says nothing."""
+        found = [name for name in self.constant if name != self._target]
+        is_nested = len(found) == 1 and self._sheet.table.types[found[0]] != "number" and not self.is_label
+        return [] if is_nested else found
+
+    @cached_property
     def roughness(self) -> float:
         """Of the target, along a number's values or in the order in which texts first occur."""
         codes = self.key.codes
@@ -157,8 +165,11 @@ class Evidence:
     def shows_in_other_columns(self) -> bool:
         """An ordinary category moves the target too. A thing also shows in the other columns, or its name."""
         in_target = self.alike.get(self._target, 0.0)
-        others = [value for name, value in self.alike.items() if name != self._target]
-        in_others, constants = float(np.mean(others or [0.0])), len(set(self.constant) - {self._target})
+        # The rows of any district lie near each other.
+        others = [
+            value for name, value in self.alike.items() if name not in {self._target, *self._examiner.places}
+        ]
+        in_others, constants = float(np.mean(others or [0.0])), len(self._attributes)
         many = self.key.things >= _MANY_THINGS
         if self.key.part:
             return False
@@ -192,7 +203,7 @@ class Evidence:
         if len(key.columns) > 1:
             return key.things >= _MANY_THINGS and key.lies_together and bool(self.constant)
         if key.things >= _MANY_THINGS:
-            return key.lies_together or layout.is_balanced(key.codes) or bool(self.constant)
+            return key.lies_together or layout.is_balanced(key.codes) or bool(self._attributes)
         return key.lies_together and bool(self.constant)
 
     @property

@@ -84,7 +84,9 @@ def is_a_scale(sheet: Sheet, name: str) -> bool:
     if naming in {Naming.MEASUREMENT, Naming.TEXT, Naming.CALLED_SO}:
         return naming == Naming.MEASUREMENT
     is_smooth = layout.roughness(key, sheet.target) <= layout.SMOOTH
-    return bool(key.max() >= _FEWEST_STEPS) and (is_smooth or layout.slopes(key, sheet.target))
+    return bool(key.max() >= _FEWEST_STEPS) and (
+        is_smooth or (naming != Naming.CODE and layout.slopes(key, sheet.target))
+    )
 
 
 def joint_keys(sheet: Sheet, names: Sequence[str], time: Ints | None) -> list[Key]:

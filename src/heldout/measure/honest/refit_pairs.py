@@ -72,6 +72,11 @@ def time_pairs(study: Study, times: Floats) -> list[RefitPair]:
     return _crossed(_random_folds(study), _among(rows, [latest]))
 
 
+def folds_of_all_periods(study: Study) -> list[Fold]:
+    """Those whose latest test rows are the leaky side of `time_pairs`, if the split is random."""
+    return _random_folds(study) if _is_random(study) else []
+
+
 def folds_to_repeat(study: Study, pairs: list[RefitPair]) -> int | None:
     """The `folds` of an audit whose score is the honest figure, if that came from folds of the whole table."""
     return _FOLDS if _is_random(study) and sum(len(pair.test) for pair in pairs) == len(study.table) else None

@@ -13,6 +13,7 @@ MATTERS = 0.05
 MATTERS_FOR_AREAS = 0.18
 # Chance seldom hides this much of the error, so the 95% interval is evidence enough.
 _GLARING = 0.2
+_HARDER = 0.15  # periods always differ a little
 
 
 def find_inflation(m: Measurements, kind: str, columns: Sequence[str]) -> Inflation | None:
@@ -22,11 +23,24 @@ def find_inflation(m: Measurements, kind: str, columns: Sequence[str]) -> Inflat
 def inflates(m: Measurements, inflation: Inflation | None) -> bool:
     if inflation is None or inflation.kind == "category":
         return False
+    return leaks_through(m, inflation) or _later_rows_are_harder(m, inflation)
+
+
+def leaks_through(m: Measurements, inflation: Inflation) -> bool:
+    """Whether the same test rows score clearly better with the leak."""
     if inflation.hidden.value < (threshold := _what_matters(m, inflation)):
         return False
     typical = inflation.typical
     is_glaring = typical.value >= _GLARING and typical.low is not None and typical.low > 0
     return is_glaring or (surely_above(typical, 0) and typical.value >= threshold / 2)
+
+
+def _later_rows_are_harder(m: Measurements, inflation: Inflation) -> bool:
+    if inflation.harder is None or inflation.overall is None:
+        return False
+    is_worse = (inflation.honest < inflation.overall) == m.metric.higher_is_better
+    is_large = inflation.harder.value >= max(_HARDER, _what_matters(m, inflation))
+    return is_worse and is_large and surely_above(inflation.harder, 0)
 
 
 def _what_matters(m: Measurements, inflation: Inflation) -> float:
@@ -50,21 +64,21 @@ def honest_scheme(inflation: Inflation) -> str:
     columns = words.listing(inflation.columns)
     return {
         "columns": f"without {columns}",
-        "time": f"when it is only from earlier {period_name(inflation)}",
+        "time": f"when it is only from earlier {_rows_in_time(inflation)}",
         "space": "in unseen areas",
         "copies": "without them",
         "near": "without those that were found",
     }.get(inflation.kind, f"on a new {columns}" if inflation.is_named else "on new things")
 
 
-def period_name(inflation: Inflation) -> str:
-    return "rows" if inflation.columns == (ROW_ORDER,) else words.listing(inflation.columns)
+def _rows_in_time(inflation: Inflation) -> str:
+    return "rows" if inflation.columns == (ROW_ORDER,) else f"rows by {words.listing(inflation.columns)}"
 
 
 def honest_test(inflation: Inflation) -> str:
     """The same, where it stands alone."""
     return {
-        "time": f"on later {period_name(inflation)}",
+        "time": f"on later {_rows_in_time(inflation)}",
         "copies": "without the copied rows",
         "near": "without the near copies",
     }.get(inflation.kind, honest_scheme(inflation))

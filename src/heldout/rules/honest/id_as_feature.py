@@ -7,7 +7,7 @@ from heldout.schema.columns import IdColumn
 @rule(
     "honest",
     needs=["ids"],
-    reads=["importance"],
+    reads=["importance", "chronology"],
     quantity="drop in R² when the id is shuffled",
     threshold=0.05,
 )
@@ -36,6 +36,9 @@ def _outcome(m: Measurements, found: IdColumn, threshold: float) -> Outcome:
     if found.follows:
         summary = f"{name} differs in every row, but only because it keeps step with {found.follows}."
         return Outcome("note", summary, [name], importance.mean if importance else None)
+    is_time = m.chronology is not None and m.chronology.column == name
+    if is_time and m.chronology and m.chronology.evidence == "clock":
+        return Outcome("note", f"{name} differs in every row, but only because it tells the time.", [name])
     what = f"{name} {'counts' if found.kind == 'counter' else 'identifies'} the rows"
     remedy = f"Leave it out with {words.flag('drop', name)}"
     remedy += (
@@ -43,6 +46,9 @@ def _outcome(m: Measurements, found: IdColumn, threshold: float) -> Outcome:
     )
     if importance and importance.mean >= max(threshold, 3 * importance.std):
         summary = f"{what}, and the model leans on it: shuffling it lowers R² by {words.number(importance.mean, 2)}."
-        return Outcome("warn", summary, [name], importance.mean, f"it leans on the id {name}", remedy)
+        gist = f"it leans on the id {name}"
+        return Outcome(
+            "warn", summary, [name], importance.mean, gist, remedy, because=["future-in-train"] * is_time
+        )
     summary = f"{what}, so it should be no input." if m.settings.prediction else f"{what}, yet is an input."
     return Outcome("note", summary, [name], importance.mean if importance else None, remedy=remedy)

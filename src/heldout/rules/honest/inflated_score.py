@@ -6,6 +6,7 @@ from heldout.rules.honest.damage import (
     honest_test,
     inflates,
     leak_columns,
+    leaks_through,
     present_scheme,
     refitted,
 )
@@ -30,7 +31,8 @@ def inflated_score(m: Measurements, threshold: float) -> Outcomes:
     What: For each suspected leak the model is refitted with it and without it: with things kept on one side,
     with the test later in time, or without the columns. Both fits get as many training rows and face the
     same test rows. It is a `warn` when the leak clearly hides at least 5% of the honest error, and not
-    merely through a few outliers.
+    merely through a few outliers. Under a random split it is also a `warn` when the typical error on later
+    rows is clearly higher than that on all periods, by 15% of itself.
 
     Why: Some leaks are harmless and some are ruinous, and only refitting tells which. The honest figure is
     the one to plan with.
@@ -61,12 +63,14 @@ def _judge(m: Measurements, inflation: Inflation, are_several: bool) -> Outcome:
     # Near-copies that were not found still flatter the honest score.
     or_worse = " or worse" if inflation.kind == "near" else ""
     where = f", {honest_test(inflation)}" if are_several else ""
+    is_leak = leaks_through(m, inflation)
+    why = "" if is_leak else " The latest rows are harder to predict, even with their neighbours in training."
     cause = cause_of(inflation)
     return Outcome(
         "warn",
-        f"{_against_the_headline(m, inflation)}, {baseline}.",
+        f"{_against_the_headline(m, inflation)}, {baseline}.{why}",
         columns,
-        hidden.value,
+        hidden.value if is_leak or not inflation.harder else inflation.harder.value,
         remedy=f"Plan with the honest score, {m.score(inflation.honest)}{or_worse}{where}.",
         because=[cause],
         measures=[cause],
@@ -76,16 +80,19 @@ def _judge(m: Measurements, inflation: Inflation, are_several: bool) -> Outcome:
 def _against_the_headline(m: Measurements, inflation: Inflation) -> str:
     """Refits test other rows than the headline score does, so their own figure is told too where it differs."""
     honest, label = m.score_range(inflation.honest_estimate), m.metric_label
-    refits = (
-        f"{m.score_range(inflation.reported_estimate)} {present_scheme(inflation)}, "
-        f"but {honest} {honest_scheme(inflation)}"
+    reported, present = (
+        inflation.reported,
+        f"{m.score_range(inflation.reported_estimate)} {present_scheme(inflation)}",
     )
+    refits = f"{present}, but {honest} {honest_scheme(inflation)}"
+    if inflation.overall is not None:
+        reported = inflation.overall
+        if abs(inflation.honest - reported) > abs(inflation.honest - inflation.reported) / 2:
+            refits = f"{m.score(reported)} in random folds, but {honest} {honest_test(inflation)}"
     headline = m.metric.value if m.metrics else None
     if headline is None:
         return f"{refitted(inflation)}, {label} is {refits}"
     is_same_model = not (inflation.stand_in or inflation.without)
-    if is_same_model and abs(headline - inflation.reported) <= _AGREES * abs(
-        inflation.honest - inflation.reported
-    ):
+    if is_same_model and abs(headline - reported) <= _AGREES * abs(inflation.honest - reported):
         return f"{label} is {m.score(headline)} as split, but {honest} {honest_test(inflation)}"
     return f"{label} is {m.score(headline)} as split. {refitted(inflation)}, it is {refits}"

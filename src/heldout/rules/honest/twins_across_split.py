@@ -146,7 +146,7 @@ def _remedy(m: Measurements, twins: Twins) -> str:
     declare = "--split group" if twins.source == "declared" else words.flag("same", *twins.columns)
     if twins.part:
         declare = words.flag("close", f"{twins.columns[0]}={twins.part}")
-    new = f"a new {words.listing(twins.columns)}" if twins.is_named else "new such things"
+    new = f"a new {words.listing(twins.columns)}" if twins.is_named else "new things of this kind"
     if m.split.kind in {"given", "column"}:
         again = f"If the model will meet {new}, split" if twins.source == "category" else "Split"
         return f"{again} again with each thing on one side: heldout split {declare}."

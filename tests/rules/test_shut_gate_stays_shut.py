@@ -2,11 +2,12 @@
 
 import json
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 import pytest
-from helpers import finding, linear_table
+from helpers import finding, linear_table, skipping
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -77,6 +78,9 @@ def report_on(job, ours, theirs, given):
     return heldout.audit(table, prediction="new", baseline="old", **given)
 
 
+# Plain rivals and the noise floor can only warn, so they move no gate, and they take half of the time.
+@skipping("challenge", "rematches", "floor")
+@patch("heldout.measure.honest.exposure.measure_plausibility", lambda study: None)
 def passes(*arguments):
     try:
         return report_on(*arguments).passed

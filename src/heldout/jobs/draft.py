@@ -9,6 +9,7 @@ from heldout.jobs.loading import RowFilter, check_columns, with_columns_of
 from heldout.measure.honest.discovery import groupings, time_evidence
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.honest.leaks import leaked_columns
+from heldout.measure.honest.places import coordinates
 from heldout.measure.sampler import Sampler
 from heldout.measure.study import Study
 from heldout.schema import words
@@ -79,6 +80,9 @@ def _honesty(study: Study) -> Iterator[Proposal]:
         )
         setting, value = ("close", [f"{key.columns[0]}={key.part}"]) if key.part else ("same", [*key.columns])
         yield Proposal(setting=setting, value=value, why=why, active=key is keys[0])
+    if pair := coordinates(study):
+        why = f'{words.listing(pair)} look like coordinates. To test on new areas, use this with split = "space".'
+        yield Proposal(setting="location", value=pair, why=why, active=False)
     leaks = list(dict.fromkeys(name for columns in leaked_columns(study) for name in columns))
     ids = [
         name for name in id_columns(study) if name in study.inputs_of("number") and name not in {time, *leaks}

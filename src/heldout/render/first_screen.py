@@ -84,6 +84,8 @@ def _catch(record: AuditRecord) -> str:
         size = (
             f"{words.number(times, 2)} times as large" if times >= 2 else f"{words.percent(times - 1)} larger"
         )
+        if found.cause == "neighbours-across-split":
+            return f"In areas that it has not seen, its misses are about {size}."
         return f"The test flatters the model: in a fair one, its misses are about {size}."
     if found := shown.get("biased-errors"):
         return found.summary

@@ -70,6 +70,7 @@ def _equal_areas(points: Floats, size: float) -> float:
 
 
 def _cells(points: Floats, size: float) -> Ints:
+    size = max(size, 1e-15 * np.abs(points).max())  # Numbers are no finer, and a quotient could overflow.
     # Rounded first, as 0.3 / 0.1 falls just short of 3.
     across, up = (np.unique(np.floor(np.round(side / size, 9)), return_inverse=True)[1] for side in points.T)
     return lowest_rows(np.unique(across * len(points) + up, return_inverse=True)[1])

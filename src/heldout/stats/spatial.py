@@ -14,7 +14,7 @@ _DEGREE = 4
 _POINTS_A_TERM, _POINTS_A_CELL, _POINTS_A_TILE = 8, 4, 50
 _MOST_TILES_A_SIDE = 6
 _WILD = 3  # standard deviations
-_FADED = 0.2  # of the likeness of nearest neighbours
+_FADED = 0.1  # of the likeness of nearest neighbours
 
 
 class Likeness(NamedTuple):

@@ -25,13 +25,16 @@ _MOST_DECIMALS = 7
 _OFF_CENTRE, _FAR_FROM_ZERO = 4, 10  # in lengths of the map
 _FINE_STEPS = 1000  # in its length
 _STANDS_OUT = 1.15
+_MOST_COARSER = 3
+_LEAP = 0.25  # of its length
 
 
 @dataclass(frozen=True)
 class _Axis:
     """A column that could be one side of a map."""
 
-    values: Floats  # those that are known
+    values: Floats  # those that are known, in the order of the rows
+    distinct: int
 
     @cached_property
     def length(self) -> float:
@@ -50,6 +53,11 @@ class _Axis:
         return abs(float(np.median(self.values))) / self.length
 
     @cached_property
+    def never_leaps(self) -> bool:
+        """From one row to the next."""
+        return bool(np.abs(np.diff(self.values)).max() < _LEAP * self.length)
+
+    @cached_property
     def is_written_as_a_coordinate(self) -> bool:
         """As 38.6319 is in one city: many digits, of which the first never change."""
         return bool(self.offset >= _FAR_FROM_ZERO and self.length * 10**self.decimals >= _FINE_STEPS)
@@ -60,7 +68,9 @@ def find_coordinates(study: Study) -> Pair | None:
         return None
     survey = Survey(study)
     axes = {name: axis for name in names if (axis := _axis(survey.column(name)))}
-    pairs = [pair for pair in _pairs(list(axes)) if _share_a_unit(*(axes[name] for name in pair))]
+    pairs = [
+        pair for pair in _pairs(list(axes)) if _could_be_a_map(axes[pair[0]], axes[pair[1]], len(study.table))
+    ]
     for pair in _named(axes):
         if ErrorMap(survey, pair).has_enough_points:
             return pair
@@ -135,7 +145,7 @@ def _axis(values: Floats) -> _Axis | None:
     known = values[~np.isnan(values)]
     counts = np.unique(known, return_counts=True)[1]
     is_spread = len(counts) >= _FEWEST_VALUES and counts.max() <= _COMMONEST * len(known)
-    return _Axis(known) if is_spread and len(known) >= len(values) / 2 else None
+    return _Axis(known, len(counts)) if is_spread and len(known) >= len(values) / 2 else None
 
 
 def _pairs(names: list[str]) -> list[Pair]:
@@ -145,9 +155,21 @@ def _pairs(names: list[str]) -> list[Pair]:
     return [pair for gap in range(1, _SIDE_BY_SIDE + 1) for pair in zip(names, names[gap:], strict=False)]
 
 
+def _could_be_a_map(one: _Axis, other: _Axis, rows: int) -> bool:
+    is_calendar = one.decimals == other.decimals == 0 and one.distinct * other.distinct <= 2 * rows
+    is_series = one.never_leaps and other.never_leaps
+    return _share_a_unit(one, other) and not is_calendar and not is_series
+
+
 def _share_a_unit(one: _Axis, other: _Axis) -> bool:
+    """They are about as long, and as finely divided."""
     short, long = sorted([one.length, other.length])
-    return long <= _MOST_OBLONG * short and abs(one.decimals - other.decimals) <= 1
+    coarse, fine = sorted([one, other], key=lambda axis: axis.distinct)
+    return (
+        long <= _MOST_OBLONG * short
+        and abs(one.decimals - other.decimals) <= 1
+        and fine.distinct <= _MOST_COARSER * coarse.distinct * max(1, fine.length / coarse.length)
+    )
 
 
 def _named(axes: dict[str, _Axis]) -> list[Pair]:

@@ -31,6 +31,8 @@ def leaks_through(m: Measurements, inflation: Inflation) -> bool:
     if inflation.hidden.value < (threshold := _what_matters(m, inflation)):
         return False
     typical = inflation.typical
+    if inflation.kind == "space" and typical.value < threshold:
+        return False  # One odd area can make the gap, under one seed and not under the next.
     is_glaring = typical.value >= _GLARING and typical.low is not None and typical.low > 0
     return is_glaring or (surely_above(typical, 0) and typical.value >= threshold / 2)
 

@@ -62,7 +62,7 @@ def _judge(m: Measurements, inflation: Inflation, are_several: bool) -> Outcome:
     baseline = f"{'against' if beats else 'no better than'} the baseline's {m.score(inflation.baseline)}"
     # Near-copies that were not found still flatter the honest score.
     or_worse = " or worse" if inflation.kind == "near" else ""
-    where = f", {honest_test(inflation)}" if are_several else ""
+    where = f", {honest_test(inflation)}" if are_several or inflation.kind == "space" else ""
     is_leak = leaks_through(m, inflation)
     why = "" if is_leak else " The latest rows are harder to predict, even with their neighbours in training."
     cause = cause_of(inflation)

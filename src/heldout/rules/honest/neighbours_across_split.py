@@ -12,7 +12,7 @@ from heldout.schema.audit import Measurements
 from heldout.schema.honesty import Inflation
 from heldout.schema.places import Neighbours
 
-_CONDITION = "If the model will be used in areas where it has no training rows"
+_CONDITION = "If the model will be used in areas that it has not seen"
 
 
 @rule(
@@ -27,8 +27,9 @@ def neighbours_across_split(m: Measurements, threshold: float) -> Outcome:
 
     What: heldout takes the coordinates from `location`, or finds them. It cuts the map into squares about as
     wide as the errors hang together, and refits the model with whole squares held out. It is a `warn` when
-    neighbours clearly hide at least 18% of the error in unseen areas, and a `note` when they hide 5%. It is
-    never a `fail`: filling gaps between known places may be the job, as it is in a forecast.
+    neighbours clearly hide at least 18% of the error in unseen areas, and of the typical miss too. It is a
+    `note` when they hide 5%. It is never a `fail`, since filling gaps between known places may be the job. A
+    split in time passes.
 
     Why: Places that are near each other are alike in ways that no column records. A model can copy the answer
     from next door, which it cannot do in a new town.
@@ -41,11 +42,16 @@ def neighbours_across_split(m: Measurements, threshold: float) -> Outcome:
     found = m.neighbours
     assert found is not None
     columns, squares = found.columns, _squares(found)
+    if found.areas < 2:
+        return Outcome("skipped", f"By {words.listing(columns)}, all rows lie in one area.", columns)
     if found.is_apart:
         where = "about as far from the training rows as in unseen" if found.shared else "in unseen"
         return Outcome("pass", f"By {words.listing(columns)}, the test rows lie {where} {squares}.", columns)
     opening = "" if found.declared else f"{words.listing(columns)} look like coordinates. "
-    summary = f"{opening}In {squares}, {words.percent(found.shared)} of the test rows have training rows as neighbours."
+    summary = (
+        f"{opening}With the map cut into {squares}, {words.percent(found.shared)} of the test rows share "
+        "a square with training rows."
+    )
     if m.is_forecast:
         return Outcome("pass", f"{summary} Across a split in time, that is no leak.", columns)
     inflation = find_inflation(m, "space", columns)
@@ -54,7 +60,7 @@ def neighbours_across_split(m: Measurements, threshold: float) -> Outcome:
         return Outcome("note", f"{summary} What that is worth could not be measured. {remedy}", columns)
     hidden = inflation.hidden.value
     if inflates(m, inflation):
-        gist = "the score will not hold in areas that have no training rows"
+        gist = "the score will not hold if the model is used in new areas"
         return Outcome("warn", summary, columns, hidden, gist, remedy)
     summary += (
         f" {refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} among neighbours and "
@@ -76,8 +82,7 @@ def _squares(found: Neighbours) -> str:
 
 
 def _remedy(m: Measurements, found: Neighbours, inflation: Inflation | None) -> str:
-    location = "" if found.declared else f"{words.flag('location', *found.columns)} "
-    split = f"--split space --area {words.exact(found.area)}"
+    flags = f"{words.flag('location', *found.columns)} --split space --area {words.exact(found.area)}"
     if m.split.kind in {"given", "column"}:
-        return f"{_CONDITION}, split again by area: heldout split {words.flag('location', *found.columns)} {split}."
-    return f"{_CONDITION}, test it on such areas: {honest_flags(inflation, location + split)}."
+        return f"{_CONDITION}, split the rows again with `heldout split`: {flags}."
+    return f"{_CONDITION}, test it on such areas: {honest_flags(inflation, flags)}."

@@ -11,7 +11,7 @@ _IMPORTANT = 0.01
 @rule(
     "learned",
     needs=["drift"],
-    reads=["importance"],
+    reads=["chronology", "importance", "neighbours"],
     quantity="largest gap in the share of rows below a value",
     threshold=0.15,
 )
@@ -24,7 +24,7 @@ def drift(m: Measurements, threshold: float) -> Outcomes:
     and when the relation moved, so that what fits the training rows fits the test rows 12% worse. Other
     shifts are a `note`. Ids and the time are left out, and so are inputs whose values show that they follow
     the time: a month, a day of the year or its sine, a running total, a person's age. A split that heldout
-    drew at random cannot drift.
+    drew at random cannot drift, and a test in other areas of the map gets at most a `note`.
 
     Why: A model knows only the world that it was trained on. If that has moved once, it will move again, and
     bias and useless columns follow from it.
@@ -64,6 +64,10 @@ def drift(m: Measurements, threshold: float) -> Outcomes:
         )
     if not is_real(found.target) and (relation := _relation(m, found)):
         outcomes.append(_alarm(relation, [], None))
+    if outcomes and m.neighbours and m.neighbours.is_apart and not m.is_forecast:
+        summary = " ".join(outcome.summary for outcome in outcomes)
+        columns = [name for outcome in outcomes for name in outcome.columns]
+        return Outcome("note", f"{summary} The test rows lie in other areas, so expect that.", columns)
     return outcomes or Outcome(
         "pass", "No shift is both large and beyond chance.", observed=found.target.size
     )

@@ -17,7 +17,7 @@ _FEWEST_GROUPS, _FEWEST_TO_FIT = 4, 16
 _GROUPS_FITTED = 1000
 _FADING = (1, 2, 5, 10, 20)  # numbers of rows over which a smoothing may fade
 _SAME_FACTOR = 1e-7
-_SMALL_SLOPES = 30
+SMALL_SLOPES = 30
 _LARGE_SLOPES = 60
 _PASSES = 3
 
@@ -88,7 +88,7 @@ def groups_of_others(x: Floats, y: Floats) -> Ints:
     In a group of m + 1 rows, y + m × x is the same for all, and is their sum: they lie on a line of slope −m.
     """
     groups, rounding, free = np.arange(len(x)), _rounding(x), np.arange(len(x))
-    slopes = [*_steep_slopes(x, y), *range(_SMALL_SLOPES, 0, -1)]
+    slopes = [*_steep_slopes(x, y), *range(SMALL_SLOPES, 0, -1)]
     # With whole numbers, lines cross at rows. Each group that is taken out clears the lines of others.
     for _ in range(_PASSES):
         left = len(free)
@@ -100,6 +100,16 @@ def groups_of_others(x: Floats, y: Floats) -> Ints:
         if len(free) == left:
             break
     return groups
+
+
+def on_some_lines(x: Floats, y: Floats, most: int) -> Bools:
+    """About `most` rows, among which some groups of each small size are whole, if `x` is a mean of others."""
+    kept, step = np.zeros(len(x), dtype=np.bool_), len(x) // most
+    for others in range(1, SMALL_SLOPES + 1):
+        sums = y + others * x
+        low, high = np.quantile(sums[::step], [0.5, 0.5 + most / SMALL_SLOPES / len(x)])
+        kept |= (low < sums) & (sums <= high)
+    return kept
 
 
 def _on_lines(x: Floats, y: Floats, others: int, tolerance: float) -> Ints:
@@ -131,5 +141,5 @@ def _steep_slopes(x: Floats, y: Floats) -> list[int]:
     """The rows of a large group have nearly the same x, so neighbours in x often show its slope."""
     order = np.argsort(x)
     slopes = -np.diff(y[order]) / np.diff(x[order])
-    whole = slopes[(slopes > _SMALL_SLOPES) & (slopes < len(x)) & (np.abs(slopes - slopes.round()) < 0.05)]
+    whole = slopes[(slopes > SMALL_SLOPES) & (slopes < len(x)) & (np.abs(slopes - slopes.round()) < 0.05)]
     return [slope for slope, _ in Counter(whole.round().astype(int).tolist()).most_common(_LARGE_SLOPES)]

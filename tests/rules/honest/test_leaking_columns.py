@@ -124,6 +124,14 @@ def test_a_mean_fails_if_the_model_gains_by_it(more, status):
     assert f"A typical group seems to have {np.median(np.bincount(key)[key]):.0f} rows." in found.summary
 
 
+@pytest.mark.parametrize("own", [0, 1])
+def test_means_are_found_in_a_sample_of_a_large_table(own):
+    table = pl.DataFrame({"y": np.random.default_rng(1).normal(size=80_000), "shop": np.arange(80_000) // 5})
+    rate = (pl.col("y").sum().over("shop") - (1 - own) * pl.col("y")) / (4 + own)
+    (found,) = alarms(table.select("y", rate=rate))
+    assert (found.columns, found.group_rows) == (("rate",), 5)
+
+
 def test_means_of_training_rows_or_of_other_data_are_honest():
     effect = random.normal(size=ROWS)[key]
     train, _ = train_test_split(np.arange(ROWS), test_size=0.2, random_state=3)

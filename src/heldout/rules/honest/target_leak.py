@@ -149,7 +149,7 @@ def _doubt(m: Measurements, leak: Leak) -> str:
         names = words.listing(leak.columns)
         return f"{m.target} follows {names} closely, but it also changes little from one row to the next."
     if leak.kind in MEANS:
-        return f"{_relation(m, leak)} That is too many for one row's answer to matter."
+        return f"{_relation(m, leak)} No clear harm was found in groups so large."
     if leak.innocent == "special case":
         said = f"{name} marks the rows in which {m.target} has one fixed value."
     elif leak.kind in {"bands", "missing", "derived"} or len(leak.columns) > 1:

@@ -19,7 +19,6 @@ from heldout.schema.leaks import Leak, leak_threshold
 from heldout.stats import dependence
 from heldout.stats.formulas import Formula, evaluate, fit_formula
 
-_TWOFOLD, _SEVERALFOLD, _MANYFOLD = 2, 3, 5  # times its error, for the other inputs together
 _VERY_CLOSE = 0.025  # left unexplained
 _CANCELLING = 3  # times the variance of a sum, for those of its terms together
 _MOSTLY_EXACT = 0.01  # the median miss, over the target's median distance from its middle
@@ -132,13 +131,13 @@ def _others_add_much(study: Study, sample: Sample, suspect: Suspect, out: Collec
 
 
 def _least_advantage(suspect: Suspect, rest: float) -> float:
-    """`rest` is what the other inputs leave unexplained."""
+    """How many times its error the other inputs must make. `rest` is what they leave unexplained."""
     if suspect.looks_made:
-        return _TWOFOLD if suspect.is_blatant else _SEVERALFOLD
+        return 2 if suspect.is_blatant else 3
     # If the others know nothing, these may simply be the inputs that matter.
     if len(suspect.leak.columns) == 1:
-        return _SEVERALFOLD if rest <= _SOME_SKILL else _MANYFOLD
-    return _MANYFOLD if rest <= _SOME_SKILL else np.inf
+        return 3 if rest <= _SOME_SKILL else 4
+    return 5 if rest <= _SOME_SKILL else np.inf
 
 
 def _unexplained(study: Study, sample: Sample, columns: Sequence[str], start: Floats) -> float:

@@ -1,7 +1,7 @@
 """A column that is the target's mean over groups that include the test rows, with or without their key."""
 
 from collections.abc import Collection, Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -27,24 +27,30 @@ _MOST_FOUND = 4
 _LEAST_GROUPED = 0.15  # of the test rows
 _ENOUGH_TEST_ROWS, _FEWEST_TO_FIT, _FOLDS = 400, 10, 5
 
-Kind = Literal["mean", "mean of others"]
+
+class Made(NamedTuple):
+    kind: Literal["mean", "mean of others"]
+    rows: Ints  # whose group is known
+    groups: Ints  # of each of them
 
 
 def target_means(study: Study, sample: Sample, dropped: Collection[str]) -> list[Leak]:
-    found: dict[str, tuple[Kind, Ints, Ints]] = {}
+    found: dict[str, Made] = {}
     for name, keeps_the_mean in _candidates(study, sample, dropped):
-        rows = _whole_groups(study, sample, name)
-        if len(found) < _MOST_FOUND and (made := _how_made(study, name, rows, keeps_the_mean)):
+        made = _as_mean(study, sample, name) or (_as_mean_of_others(study, name) if keeps_the_mean else None)
+        if made and len(found) < _MOST_FOUND:
             found[name] = made
     # One such mean would mask the damage of another.
     others = other_inputs(study, sample, {*dropped, *found}, sample.y) if found else []
+    is_large = len(study.table) > _MOST_ROWS
     return [
         Leak(
             columns=(name,),
             kind=kind,
             unexplained=dependence.unexplained(sample.y, study.table.numbers(name)[sample.rows]),
             group_rows=int(np.median(np.bincount(groups)[groups])),
-            hidden=_hidden(study, name, others, rows, groups),
+            # Rows that were picked for lying on a line would flatter the column.
+            hidden=None if is_large and kind != "mean" else _hidden(study, name, others, rows, groups),
         )
         for name, (kind, rows, groups) in found.items()
     ]
@@ -80,25 +86,33 @@ def _whole_groups(study: Study, sample: Sample, name: str) -> Ints:
     return np.flatnonzero(kept)
 
 
-def _how_made(study: Study, name: str, rows: Ints, keeps_the_mean: bool) -> tuple[Kind, Ints, Ints] | None:
-    """The kind of mean that the column is, those of `rows` whose group is known, and the group of each."""
+def _as_mean(study: Study, sample: Sample, name: str) -> Made | None:
+    rows = _whole_groups(study, sample, name)
     x, y, is_test = study.table.numbers(name)[rows], study.actual[rows], _is_test(study)[rows]
-    values = _codes(x)
-    if not len(x) or not values.any():
+    if not len(x) or not 0 < (values := _codes(x)).max() < 0.9 * len(x):
         return None
-    if values.max() < 0.9 * len(x):
-        # Groups whose means are equal share a value, so the key is better if the table has it.
-        keys = (_codes(study.table.numbers(key)[rows]) for key in _keys(study, name, rows, x))
-        for groups in (*keys, values):
-            if group_means.is_group_mean(x, y, groups, is_test):
-                return "mean", rows, groups
-    if keeps_the_mean and (x % 1).any():
-        keys = (_codes(study.table.numbers(key)[rows]) for key in _keys(study, name, rows))
-        for groups in (*keys, group_means.groups_of_others(x, y)):
-            grouped = np.bincount(groups)[groups] > 1
-            is_common = np.mean(grouped[is_test]) > _LEAST_GROUPED
-            if is_common and group_means.is_mean_of_others(x, y, groups, is_test):
-                return "mean of others", rows[grouped], groups[grouped]
+    # Groups whose means are equal share a value, so the key is better if the table has it.
+    keys = (_codes(study.table.numbers(key)[rows]) for key in _keys(study, name, rows, x))
+    for groups in (*keys, values):
+        if group_means.is_group_mean(x, y, groups, is_test):
+            return Made("mean", rows, groups)
+    return None
+
+
+def _as_mean_of_others(study: Study, name: str) -> Made | None:
+    x, y, least = study.table.numbers(name), study.actual, _LEAST_GROUPED
+    rows = np.flatnonzero(~np.isnan(x))
+    if len(rows) > _MOST_ROWS:
+        rows = rows[group_means.on_some_lines(x[rows], y[rows], _MOST_ROWS)]
+        least /= group_means.SMALL_SLOPES  # each slope brings rows of all the others
+    x, y, is_test = x[rows], y[rows], _is_test(study)[rows]
+    if not (x % 1).any():
+        return None
+    keys = (_codes(study.table.numbers(key)[rows]) for key in _keys(study, name, rows))
+    for groups in (*keys, group_means.groups_of_others(x, y)):
+        grouped = np.bincount(groups)[groups] > 1
+        if np.mean(grouped[is_test]) > least and group_means.is_mean_of_others(x, y, groups, is_test):
+            return Made("mean of others", rows[grouped], groups[grouped])
     return None
 
 

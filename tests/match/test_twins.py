@@ -22,6 +22,30 @@ ROWS = st.lists(st.tuples(st.sampled_from(list(KEYS)), st.sampled_from(NAMES), T
 AMOUNTS = st.sampled_from(["0", "0.1", "0.3", "5", "0%", "10%", "25%", "50%", "90%"])
 
 
+@pytest.mark.parametrize(
+    ("part", "cut"),
+    [
+        ("parts[:-1]", lambda text: text.split("_")[:-1]),
+        ("Parts[1 : 2]", lambda text: text.split("_")[1:2]),
+        ("parts[-2:]", lambda text: text.split("_")[-2:]),
+        ("characters[:3]", lambda text: text[:3]),
+        ("characters[2:-1]", lambda text: text[2:-1]),
+    ],
+)
+def test_parts_of_ids_match_as_python_slices_do(part, cut):
+    ids = ["a_b_1", "a_b_2", "ab_1", "ab_2", "c_b_1", "a_bc_1", "x_a_b_1", "a", "a", "b_1"]
+    expected = [
+        next((at for at, other in enumerate(ids) if cut(other) == cut(text) and cut(text)), row)
+        for row, text in enumerate(ids)
+    ]
+    assert twin_groups(table_of(id=ids), (), {"id": part}).tolist() == expected
+
+
+def test_a_part_that_no_id_has_is_an_error():
+    with pytest.raises(HeldoutError, match=r"No value of 'id' has parts\[3:4\]"):
+        twin_groups(table_of(id=["a_1", "a_2"]), (), {"id": "parts[3:4]"})
+
+
 def table_of(**columns):
     frame = pl.DataFrame(columns)
     kinds = {pl.String: "text", pl.Datetime: "time"}

@@ -22,9 +22,11 @@ def compare(data: Any, *, config: PathLike | None = None, **settings: Unpack[Com
     settings apply too. `report.decision` is `promote` or `keep`, and `report.difference` is the challenger's
     score minus the champion's, with its interval.
 
+    Here boosting wins on a random split, but not surely on later cars:
+
     >>> import heldout
     >>> heldout.compare(heldout.datasets.cars(), target="mpg", champion="linear", challenger="boosting").decision
-    'promote'
+    'keep'
     """
     chosen = combine(CompareSettings, config, settings)
     parsed, given, rules = parts_of(CompareSettings, chosen, settings, SIDES)

@@ -15,6 +15,12 @@ from heldout.schema.honesty import Inflation
 from heldout.schema.score import MetricScore
 from heldout.schema.settings import ROW_ORDER
 
+_WITH = {
+    "columns": "with every column",
+    "time": "trained on all periods",
+    "space": "among neighbours",
+    "category": "known categories",
+}
 _WITHOUT = {
     "columns": "without the columns",
     "time": "trained on the past",
@@ -54,8 +60,13 @@ def split_chart(m: Measurements) -> Chart | None:
 
 
 def inflation_chart(m: Measurements, inflation: Inflation, position: int) -> Chart:
-    names = ["as split", _WITHOUT.get(inflation.kind, "twins kept apart"), "baseline"]
-    scores = [inflation.reported_estimate, inflation.honest_estimate, Estimate(value=inflation.baseline)]
+    before = inflation.reported_estimate if inflation.overall is None else Estimate(value=inflation.overall)
+    names = [
+        _WITH.get(inflation.kind, "twins in training"),
+        _WITHOUT.get(inflation.kind, "twins kept apart"),
+        "baseline",
+    ]
+    scores = [before, inflation.honest_estimate, Estimate(value=inflation.baseline)]
     columns = words.listing(inflation.columns)
     change = {
         "columns": f"Leaving out {columns}",
@@ -69,7 +80,7 @@ def inflation_chart(m: Measurements, inflation: Inflation, position: int) -> Cha
         charts.bars(axes, names, scores, [ORANGE, BLUE, GREY])
         _name_axis(axes.xaxis, m, m.metric)
 
-    title = f"{change} takes the score from {m.score(inflation.reported)} to {m.score(inflation.honest)}"
+    title = f"{change} takes the refitted score from {m.score(before.value)} to {m.score(inflation.honest)}"
     alt = "; ".join(f"{name}: {m.score_range(score)}" for name, score in zip(names, scores, strict=True))
     return Chart(f"inflation-{position + 1}", title, alt, draw, charts.bars_height(3))
 

@@ -10,7 +10,7 @@ _RUNS_A_VALUE = 1.25
 _STACKED = 2  # files, such as training and test, that may each hold every value once
 _LONG_RUN = 3
 _FEWEST_EXPECTED, _AVOIDED = 15, 0.1  # pairs of rows, and the share of them that may occur all the same
-_NEARLY_ALL = 0.95
+_KNOWN, _NEARLY_ALL = 0.5, 0.95
 _FEWEST_PAIRS = 10
 _SAME_SIZE = 0.8
 _CORRELATED, _BY_CHANCE = 0.3, 2.5  # a correlation, and a number of standard errors
@@ -53,10 +53,11 @@ def goes_round(key: Ints) -> bool:
 
 def is_crossed(key: Ints, other: Ints) -> bool:
     """Whether the two keys together number the rows, as state and year do, where chance would repeat pairs."""
-    own, theirs = sizes(key), sizes(other)
-    if _NEARLY_ALL * np.quantile(own, _NEARLY_ALL) > len(theirs):
+    known = (key >= 0) & (other >= 0)
+    own, theirs = np.bincount(key[known]), np.bincount(other[known])
+    if known.mean() < _KNOWN or _NEARLY_ALL * np.quantile(own, _NEARLY_ALL) > len(theirs):
         return False
-    expected = _pairs(own) * _pairs(theirs) / _pairs(np.array([len(key)]))
+    expected = _pairs(own) * _pairs(theirs) / _pairs(np.array([known.sum()]))
     return expected >= _FEWEST_EXPECTED and _pairs(sizes(joint(key, other))) <= _AVOIDED * expected
 
 

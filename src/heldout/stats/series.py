@@ -44,7 +44,7 @@ def moves_like_a_series(ranked: Floats, blocks: Ints) -> bool:
         return float(np.abs(steps - np.median(steps)).mean()) if len(steps) >= _FEWEST / 2 else 0.0
 
     reach = np.clip(_REACH * len(ranked), _SHORTEST_REACH, _LONGEST_REACH)
-    far = max(distance(int(reach * share)) for share in (0.25, 0.5, 0.75, 1))
+    far = max(map(distance, {_SHORTEST_REACH, *(int(reach * share) for share in (0.25, 0.5, 0.75, 1))}))
     rise = max(_LEAST_RISE, _CHANCE / np.sqrt(len(ranked)))
     return bool(
         0 < distance(1) * (1 + rise) < far and distance(_NEAR) < _REMEMBERED * distance_at_random(ranked)

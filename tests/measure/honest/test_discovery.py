@@ -75,6 +75,12 @@ def test_a_part_of_an_id_is_a_thing(spelling, part):
     assert discovered(table) == ([f"id{part}"], None, [])
 
 
+def test_a_part_of_an_id_that_only_splits_the_thing_is_left_out():
+    table, thing = visits(each=9)
+    ids = [f"R{at % 3}_S{code:02}_{at % 9}" for at, code in enumerate(thing)]
+    assert discovered(table.with_columns(id=pl.Series(ids)))[0] == ["idparts[1:2]"]
+
+
 def test_the_tens_of_a_row_counter_are_no_thing():
     table = linear_table(400).sort("a").with_columns(id=pl.int_range(1001, 1401))
     assert discovered(table) == ([], None, [])

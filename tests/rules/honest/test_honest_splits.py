@@ -5,7 +5,7 @@ import shlex
 import numpy as np
 import polars as pl
 import pytest
-from helpers import alarms, audit, finding, linear_table, status
+from helpers import alarms, audit, finding, linear_table, skipping, status
 from sklearn.base import clone
 from sklearn.metrics import root_mean_squared_error
 from sklearn.neighbors import KNeighborsRegressor
@@ -115,6 +115,7 @@ def test_cars_show_the_datsuns_and_no_inflation(cli, tmp_path):
     assert "no measurable inflation" in text
 
 
+@skipping("challenge", "rematches", "floor", "importance", "effects")
 def test_parkinsons_patients(public_data):
     path = public_data / "parkinsons_updrs.data"
     report = audit(path, target="total_UPDRS", drop="motor_UPDRS", model="forest", repeats=1)
@@ -122,6 +123,7 @@ def test_parkinsons_patients(public_data):
     assert report.inflation[0].reported < 5 < 10 < report.inflation[0].honest
 
 
+@skipping("challenge", "rematches", "floor", "importance", "effects")
 def test_bike_dates(public_data):
     report = audit(
         public_data / "bike-hour.csv",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout.measure.honest.ids import id_columns
-from heldout.measure.honest.key_evidence import Evidence, Examiner
+from heldout.measure.honest.key_evidence import MOVES_THE_TARGET, Evidence, Examiner
 from heldout.measure.honest.keys import Key, Naming, id_parts, is_a_scale, joint_keys, single_keys
 from heldout.measure.honest.places import coordinates
 from heldout.measure.honest.sheet import Sheet
@@ -21,10 +21,9 @@ from heldout.stats.series import restlessness
 
 _MOST_TRIED, _MOST_CATEGORIES_TRIED, _MOST_PROPOSED = 5, 3, 2
 # By what share the quick refit's error rises on new values.
-_RISE_OF_A_THING, _RISE_OF_A_CATEGORY, _RISE_OF_A_CROWD = 0.05, 0.12, 0.25
-_MOVES_THE_TARGET = 0.05  # of its variance
+_RISE_OF_A_THING, _RISE_OF_A_CATEGORY, _RISE_OF_A_CROWD = 0.05, 0.12, 0.2
 _SAME_THING = 0.3  # two keys that are this alike within each other point at one thing
-_FAR_WORSE = 2
+_FAR_WORSE, _AS_MUCH = 2, 0.9
 _LONGEST_CYCLE = 31
 _CALENDAR = {12, 24, 31, 48, 52, 53, 365, 366}  # months, hours and so on, in one round
 _RESTLESS = 0.8
@@ -64,11 +63,7 @@ def find_recurring(study: Study) -> Recurring:
         for found in _categories(singles, things)
         if found.sure_rise >= _RISE_OF_A_THING and found.rise >= _RISE_OF_A_CATEGORY
     ]
-    things += [
-        found
-        for found in categories
-        if found.is_a_crowd and _matters(found) and found.rise >= _RISE_OF_A_CROWD
-    ]
+    things += [found for found in categories if found.is_a_crowd and found.sure_rise >= _RISE_OF_A_CROWD]
     chosen = _one_of_each(things)
     category = None if chosen else max(categories, key=lambda found: found.rise, default=None)
     return Recurring(
@@ -84,7 +79,7 @@ def key_columns(study: Study) -> set[str]:
 
 
 def _entity(found: Evidence) -> Entity:
-    return Entity(found.key, found.constant, found.key.naming > Naming.MEASUREMENT and not found.key.part)
+    return Entity(found.key, found.constant, found.is_name and not found.key.part)
 
 
 def _time(study: Study) -> str | None:
@@ -154,7 +149,7 @@ def _categories(singles: list[Evidence], things: list[Evidence]) -> list[Evidenc
         if found not in things
         and not found.key.part
         and found.key.naming > Naming.MEASUREMENT
-        and found.explained >= _MOVES_THE_TARGET
+        and found.explained >= MOVES_THE_TARGET
         and found.could_be_a_category
         and found.differs_from_its_neighbours
     ]
@@ -166,16 +161,32 @@ def _rank(found: Evidence) -> tuple[float, ...]:
     key, is_built = found.key, found.has_structure or found.is_label
     if found.is_name and is_built:
         return 0, not (found.is_panel or found.is_label), len(key.columns), -key.things, -key.naming
-    return 1, -float(np.mean([*found.alike.values()] or [0])) - key.naming / 20
+    return 1, not is_built, -float(np.mean([*found.alike.values()] or [0])) - key.naming / 20
 
 
 def _one_of_each(things: list[Evidence]) -> list[Evidence]:
     """Many keys can point at one thing. A larger thing that holds it is told only if it does far more damage."""
+    # Of measurements, the one that does most damage stands best for a thing that has no name.
+    worst = max((found.rise for found in things if not found.is_name), default=0.0)
+    things = [found for found in things if found.is_name or found.rise >= worst / _FAR_WORSE]
+    things = [found for found in things if not any(_only_splits(found, other) for other in things)]
     chosen: list[Evidence] = []
     for found in sorted(things, key=_rank):
         if len(chosen) < _MOST_PROPOSED and all(_adds_to(found, earlier) for earlier in chosen):
             chosen.append(found)
     return chosen
+
+
+def _only_splits(found: Evidence, other: Evidence) -> bool:
+    """Whether a composed key is a thing's own with something beside the point, such as the room of each visit."""
+    is_finer = found.key.naming == Naming.COMPOSED and found.key.things > other.key.things
+    return (
+        is_finer
+        and other.is_name
+        and other.explained >= max(MOVES_THE_TARGET, _AS_MUCH * found.explained)
+        and layout.settles(found.key.codes, other.key.codes)
+        and not (found.is_panel and not other.is_panel and len(found.key.columns) > 1)
+    )
 
 
 def _adds_to(found: Evidence, earlier: Evidence) -> bool:

@@ -21,6 +21,8 @@ _SEVERAL_COLUMNS = 3
 _ON_A_CURVE = 0.15  # roughness
 _LUCK = 1.5  # the most that chance adds to a rise, times the root of the rows behind it
 _LONG_SIDE = 5  # values
+_ADDED = 0.3  # of the variance that one column leaves
+MOVES_THE_TARGET = 0.05  # of its variance
 _MOSTLY_REPEATED = 0.3
 _PROBED_ROWS, _PROBED_INPUTS, _GROUPS_KEPT = 1500, 25, 40
 
@@ -171,7 +173,7 @@ class Evidence:
         ]
         in_others, constants = float(np.mean(others or [0.0])), len(self._attributes)
         many = self.key.things >= _MANY_THINGS
-        if self.key.part:
+        if self.key.part or not self._needs_every_column:
             return False
         if self.is_label:
             return constants > 0 or max(in_others, in_target) >= _SLIGHTLY_ALIKE
@@ -198,7 +200,7 @@ class Evidence:
         is_numbered_by_size = key.lies_together and self.is_name and self.roughness > _ON_A_CURVE
         if not (self.could_be_a_category or (self._is_repeated and is_numbered_by_size)):
             return False
-        if key.part or self.is_panel:
+        if self.is_panel or (key.part and self.explained >= MOVES_THE_TARGET):
             return True
         if len(key.columns) > 1:
             return key.things >= _MANY_THINGS and key.lies_together and bool(self.constant)
@@ -214,6 +216,14 @@ class Evidence:
     @property
     def differs_from_its_neighbours(self) -> bool:
         return self._type != "number" or self.alike.get(self._target, 0) >= _SLIGHTLY_ALIKE
+
+    @property
+    def _needs_every_column(self) -> bool:
+        """Or one of them alone says as much of the target, and the others only split it at random."""
+        if len(self.key.columns) == 1:
+            return True
+        alone = max(layout.explained(self._sheet.keys[name], self._sheet.target) for name in self.key.columns)
+        return self.explained - alone >= _ADDED * (1 - alone)
 
     @cached_property
     def _slopes(self) -> bool:

@@ -23,6 +23,12 @@ def is_a_series(sheet: Sheet, order: Ints, apart_from: str | None = None) -> boo
     is_calm, moves = restlessness(target) < _CALM, moves_like_a_series(target, blocks)
     if not (is_calm or moves) or any(map(_is_a_sort_key, keys.values())):
         return False
+    # Rows gathered by a category often have smaller clusters within it, so there only a very calm target counts.
+    kinds = [
+        key for name, key in keys.items() if sheet.table.types[name] != "number" and key.max() + 1 != _MONTHS
+    ]
+    if restlessness(target) > _CALM / 2 and any(layout.stays(key) > _GATHERED for key in kinds):
+        return False
     if is_calm and moves:
         return True
     measured = [
@@ -36,10 +42,7 @@ def is_a_series(sheet: Sheet, order: Ints, apart_from: str | None = None) -> boo
     if is_calm:
         # A target that only climbs looks sorted, but sorting by it would not set the other columns wandering.
         return moving >= max(2, len(measured) / 2)
-    kinds = (
-        key for name, key in keys.items() if sheet.table.types[name] != "number" and key.max() + 1 != _MONTHS
-    )
-    return moving > 0 and not any(layout.stays(key) > _GATHERED for key in kinds)
+    return moving > 0
 
 
 def has_a_trend(sheet: Sheet, apart_from: str) -> bool:

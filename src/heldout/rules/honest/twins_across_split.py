@@ -127,7 +127,7 @@ def _identifies(twins: Twins) -> str:
     if twins.part:
         return f"{'The start' if '[:' in twins.part else 'A part'} of {keys} seems to identify a thing"
     if not twins.is_named:
-        return f"Rows with the same {keys} seem to be one thing, which no column names"
+        return f"Rows with the same {keys} seem to be one thing"
     return f"{keys} {'seems' if len(twins.columns) == 1 else 'seem'} to identify a thing"
 
 

@@ -4,7 +4,7 @@ OLDEST_PYTHON ?= 3.11
 NEWEST_PYTHON ?= 3.15
 BIN := .venv/bin
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-PYTEST_ARGS ?= -n auto
+PYTEST_ARGS ?= -n auto --dist worksteal
 # uv leaves compiling to the first import. Without the cache, every process would pay for it again.
 unexport PYTHONDONTWRITEBYTECODE
 

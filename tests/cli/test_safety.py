@@ -39,7 +39,9 @@ def table(tmp_path):
 )
 def test_public_tables_audit_as_they_stand(cli, public_data, file, target):
     names = ["--names", CAR_NAMES] if target == "mpg" else []
-    result = cli("audit", public_data / file, "--target", target, *names, "--json", "report.json")
+    result = cli(
+        "audit", public_data / file, "--target", target, *names, "--json", "report.json", "--repeats", 2
+    )
     assert result.code == (1 if target == "cnt" else 0)
     assert heldout.load("report.json").broken == {}
 

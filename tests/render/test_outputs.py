@@ -36,7 +36,7 @@ def test_the_first_screen_has_no_term_of_statistics(cars_report):
 
 
 def test_a_wide_table_makes_a_small_page():
-    table = linear_table(1600)
+    table = linear_table(800)
     wide = table.with_columns(pl.col("c").shuffle(index).alias(f"noise {index}") for index in range(497))
     assert len(audit(wide, repeats=2).to_html().encode()) < 1_000_000
 

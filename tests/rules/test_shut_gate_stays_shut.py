@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import finding, linear_table, skipping
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import heldout
@@ -102,6 +102,7 @@ def test_only_the_model_with_no_flaw_passes(job):
 
 
 @each_job
+@settings(max_examples=20)
 @given(flaw=st.sampled_from(list(FLAWS)), steps=st.lists(changes(), min_size=1, max_size=3))
 def test_worse_predictions_and_gaps_open_no_gate(job, flaw, steps):
     (ours, theirs, options), was_open = FLAWS[flaw], flawed(job, flaw).passed

@@ -69,7 +69,11 @@ def find_recurring(study: Study) -> Recurring:
     return Recurring(
         [_entity(found) for found in chosen],
         _entity(category) if category else None,
-        {found.key.columns[0] for found in things if found.is_label},
+        {
+            found.key.columns[0]
+            for found in singles
+            if (found in things and found.is_label) or found.recodes_a_text
+        },
     )
 
 
@@ -153,6 +157,7 @@ def _categories(singles: list[Evidence], things: list[Evidence]) -> list[Evidenc
         and found.could_be_a_category
         and found.differs_from_its_neighbours
     ]
+    likely = [found for found in likely if not found.recodes_a_text]
     return sorted(likely, key=lambda found: -found.explained)[:_MOST_CATEGORIES_TRIED]
 
 

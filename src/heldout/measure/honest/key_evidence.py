@@ -157,6 +157,13 @@ class Evidence:
         return self._is_one_column and (self.key.naming == Naming.CALLED_SO or self._type == "text")
 
     @property
+    def recodes_a_text(self) -> bool:
+        """As a customer's number does, beside their address."""
+        texts = (name for name in self.constant if self._sheet.table.types.get(name) in {"category", "text"})
+        sizes = (self._sheet.keys[name].max() + 1 for name in texts if name in self._sheet.keys)
+        return self._is_one_column and self._type == "number" and self.key.things in sizes
+
+    @property
     def is_name(self) -> bool:
         """As against a measurement that happens to differ from thing to thing."""
         if self.key.naming == Naming.WHOLE_NUMBER:

@@ -129,3 +129,10 @@ def test_a_file_that_is_merely_sorted_is_no_series(by):
         unseen=3 * pl.col("a") - 2 * pl.col("b"),
     )
     assert discovered(table.sort(by).drop("unseen"))[:2] == ([], None)
+
+
+def test_the_settings_of_an_experiment_are_not_the_time():
+    noise = np.random.default_rng(0).normal(size=(2, 576))
+    dose, (u, v) = np.linspace(0, 10, 576), np.divmod(np.arange(576), 24)
+    assert discovered(pl.DataFrame({"dose": dose, "z": noise[0], "y": dose**2 + 5 * noise[1]}))[1] is None
+    assert discovered(pl.DataFrame({"u": u + 1, "v": v + 1, "y": u * v / 20 + noise[0] / 2}))[1] is None

@@ -9,6 +9,8 @@ from helpers import alarms, audit, finding, linear_table, skipping, status
 from sklearn.base import clone
 from sklearn.metrics import root_mean_squared_error
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import heldout
 
@@ -212,3 +214,28 @@ def test_a_table_that_is_mostly_one_row_is_said_to_be(repeats, is_said):
     report = audit(pl.concat([table, table[[0] * repeats]]), repeats=1)
     said = [found for found in report.findings if "mostly one repeated row: 301 of its 400" in found.summary]
     assert [found.status for found in said] == ["warn"] * is_said
+
+
+def test_with_two_leaks_the_figure_to_plan_with_is_free_of_both():
+    table = people(30, 10).with_columns(pl.format("S{}", "code").alias("code"), twice=2 * pl.col("y"))
+    report = audit(table, repeats=2)
+    honest = audit(table, repeats=2, **advised(report, "twins-across-split")).metrics["rmse"].value
+    assert honest > 1  # the noise alone is 0.3
+    assert (
+        f"honest score, {honest:#.3g}, on a new code and without twice"
+        in finding(report, "inflated-score").remedy
+    )
+    assert finding(report, "inflated-score").summary.count("as split") == 1
+
+
+def test_a_score_that_holds_on_later_rows_is_not_said_to_be_flattered():
+    a, b, unseen = np.random.default_rng(0).normal(size=(300, 3)).cumsum(axis=0).T
+    model = make_pipeline(StandardScaler(), KNeighborsRegressor())
+    report = audit(pl.DataFrame({"a": a, "b": b, "y": a + unseen}), model=model, repeats=2)
+    (inflation,) = report.inflation
+    assert inflation.reported < inflation.honest < inflation.overall
+    assert (status(report, "future-in-train"), status(report, "inflated-score")) == ("note", "pass")
+
+
+def test_the_remedy_for_time_says_that_folds_must_go():
+    assert "--time when, without --folds" in finding(audit(days(trend=10), folds=3), "future-in-train").remedy

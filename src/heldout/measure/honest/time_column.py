@@ -25,6 +25,7 @@ _FIRST_EPOCH, _LAST_EPOCH = 6e8, 4.2e9  # seconds since 1970: from 1989 to 2103
 _LEAST_EVEN = 0.4  # the rows in the emptiest part of the range, over those in the fullest
 _TICK_SLACK, _LEAST_TICKS = 0.1, 0.8  # how nearly equal the steps of a clock are, and how many of them
 _ONE_WAY = 0.9  # of the steps
+_CLEAN = 0.1  # the roughness of a curve that no numbering of things would give
 # Days of the month, weeks of the year and minutes come round again; a longer count does not.
 _LONGEST_CYCLE = 60
 _TIME_WORDS = {"t", "ts", "time", "timestamp", "date", "step", "period", "year", "yr", "quarter"}
@@ -139,7 +140,8 @@ class _Candidate:
                 else Evidence.NONE
             )
         is_time = self._ticks and (
-            self._orders_a_series or (self._is_sorted and has_a_trend(self._sheet, self.name))
+            self._orders_a_series
+            or (self._is_whole and self._is_sorted and has_a_trend(self._sheet, self.name))
         )
         return Evidence.ORDER if is_time else Evidence.NONE
 
@@ -217,10 +219,14 @@ class _Candidate:
 
     @property
     def _is_smoothest(self) -> bool:
-        """Of a panel's two sides. Things may be numbered by size, but they seldom lie on so clean a curve."""
+        """Of a panel's two sides. Things may be numbered by size, but they seldom lie on so clean a curve.
+
+        Where both sides do, the rows are a grid of two settings, and neither is the time.
+        """
         numbers = (name for name in self._partners if self._sheet.table.types[name] in {"number", "time"})
         return all(
-            self._roughness < layout.roughness(self._sheet.keys[name], self._sheet.target) for name in numbers
+            max(self._roughness, _CLEAN) < layout.roughness(self._sheet.keys[name], self._sheet.target)
+            for name in numbers
         )
 
     @cached_property

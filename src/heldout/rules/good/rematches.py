@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from heldout.rules.evidence import surely_above
-from heldout.rules.honest.damage import cause_of, find_inflation, honest_test, inflates, leak_columns
+from heldout.rules.honest.damage import cause_of, find_inflation, honest_test, leak_columns, sways
 from heldout.rules.on_folds import confirmed
 from heldout.rules.overrides import Overrides
 from heldout.rules.rule import Outcome
@@ -34,7 +34,7 @@ def _is_telling(m: Measurements, rematch: Rematch) -> bool:
     """Whether the leak flatters either side. One that the user has accepted is part of real use."""
     leak = rematch.leak
     alarm = Overrides(m.settings).accepted(cause_of(leak), Outcome("warn", "", leak_columns(leak)))
-    flatters = inflates(m, leak) or inflates(m, find_inflation(m, leak.kind, leak.columns))
+    flatters = sways(m, leak) or sways(m, find_inflation(m, leak.kind, leak.columns))
     return flatters and alarm.status != "accepted"
 
 

@@ -21,9 +21,23 @@ def find_inflation(m: Measurements, kind: str, columns: Sequence[str]) -> Inflat
 
 
 def inflates(m: Measurements, inflation: Inflation | None) -> bool:
+    return inflation is not None and sways(m, inflation) and not _later_rows_are_easier(m, inflation)
+
+
+def sways(m: Measurements, inflation: Inflation | None) -> bool:
+    """Whether it can change which of two models looks better, even if the score itself holds."""
     if inflation is None or inflation.kind == "category":
         return False
     return leaks_through(m, inflation) or _later_rows_are_harder(m, inflation)
+
+
+def worst_first(m: Measurements, leaks: Sequence[Inflation]) -> list[Inflation]:
+    """Each refit may still hold the other leaks, so the worst honest figure is the one to plan with.
+
+    That for unseen areas holds only for those who will go there, so it comes after the others that do harm.
+    """
+    sign = 1 if m.metric.higher_is_better else -1
+    return sorted(leaks, key=lambda leak: (not inflates(m, leak), leak.kind == "space", sign * leak.honest))
 
 
 def leaks_through(m: Measurements, inflation: Inflation) -> bool:
@@ -38,11 +52,17 @@ def leaks_through(m: Measurements, inflation: Inflation) -> bool:
 
 
 def _later_rows_are_harder(m: Measurements, inflation: Inflation) -> bool:
-    if inflation.harder is None or inflation.overall is None:
+    if inflation.harder is None or _later_rows_are_easier(m, inflation):
         return False
-    is_worse = (inflation.honest < inflation.overall) == m.metric.higher_is_better
     is_large = inflation.harder.value >= max(_HARDER, _what_matters(m, inflation))
-    return is_worse and is_large and surely_above(inflation.harder, 0)
+    return is_large and surely_above(inflation.harder, 0)
+
+
+def _later_rows_are_easier(m: Measurements, inflation: Inflation) -> bool:
+    """Even without the leak, they score no worse than all periods do with it."""
+    return (
+        inflation.overall is not None and (inflation.honest > inflation.overall) == m.metric.higher_is_better
+    )
 
 
 def _what_matters(m: Measurements, inflation: Inflation) -> float:
@@ -99,7 +119,11 @@ def refitted(inflation: Inflation) -> str:
 
 def describe_harmless(m: Measurements, inflation: Inflation) -> str:
     hidden, typical = inflation.hidden, inflation.typical
-    if hidden.value >= _what_matters(m, inflation):
+    if inflation.overall is not None and sways(m, inflation):
+        verdict = (
+            f"a real gap, but no worse than the {m.score(inflation.overall)} of random folds on all periods"
+        )
+    elif hidden.value >= _what_matters(m, inflation):
         verdict = "a gap that could be chance"
     elif hidden.value >= MATTERS / 5 and surely_above(typical, 0):
         verdict = "too little inflation to matter"
@@ -113,6 +137,8 @@ def describe_harmless(m: Measurements, inflation: Inflation) -> str:
 
 def honest_flags(inflation: Inflation | None, flags: str) -> str:
     """The flags of an honest split, with those that make its score the honest figure."""
+    if inflation and inflation.without:
+        flags = f"{flags} {words.flag('drop', *inflation.without)}"
     return f"{flags} --folds {inflation.folds}" if inflation and inflation.folds else flags
 
 

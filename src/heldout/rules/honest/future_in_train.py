@@ -1,4 +1,4 @@
-from heldout.rules.honest.damage import damage_sentence, find_inflation, inflates
+from heldout.rules.honest.damage import damage_sentence, find_inflation, honest_flags, inflates
 from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
@@ -47,9 +47,11 @@ def future_in_train(m: Measurements, threshold: float) -> Outcome:
         f"{order.earlier:,} of {m.split.planned_rows:,} test rows come before the last training row{ties}."
     )
     summary = f"{opening}{counts} {damage_sentence(m, 'time', columns)}".strip()
-    setting = "--split time" if order.declared else words.flag("time", order.column)
+    inflation = find_inflation(m, "time", columns)
+    setting = honest_flags(inflation, "--split time" if order.declared else words.flag("time", order.column))
+    setting += ", without --folds" if m.settings.folds else ""
     is_leak = order.declared and m.split.kind not in {"group", "space"}
-    if not is_leak and not inflates(m, find_inflation(m, "time", columns)):
+    if not is_leak and not inflates(m, inflation):
         return Outcome("note", f"{summary} To test on the future: {setting}.", columns, share)
     return Outcome(
         "fail" if is_leak else "warn",

@@ -9,8 +9,10 @@ from heldout.rules.honest.damage import (
     leaks_through,
     present_scheme,
     refitted,
+    worst_first,
 )
 from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.honesty import Inflation
 from heldout.schema.leaks import leak_threshold
@@ -48,11 +50,11 @@ def inflated_score(m: Measurements, threshold: float) -> Outcomes:
         )
     if not leaks:
         return Outcome("pass", "No leak is suspected, so there was nothing to refit.")
-    are_several = sum(inflates(m, inflation) for inflation in leaks) > 1
-    return [_judge(m, inflation, are_several) for inflation in leaks]
+    leaks = worst_first(m, leaks)
+    return [_judge(m, leak, sum(inflates(m, i) for i in leaks) > 1, leak is leaks[0]) for leak in leaks]
 
 
-def _judge(m: Measurements, inflation: Inflation, are_several: bool) -> Outcome:
+def _judge(m: Measurements, inflation: Inflation, are_several: bool, is_first: bool) -> Outcome:
     hidden = inflation.hidden
     columns = leak_columns(inflation)
     if not inflates(m, inflation):
@@ -65,10 +67,11 @@ def _judge(m: Measurements, inflation: Inflation, are_several: bool) -> Outcome:
     where = f", {honest_test(inflation)}" if are_several or inflation.kind == "space" else ""
     is_leak = leaks_through(m, inflation)
     why = "" if is_leak else " The latest rows are harder to predict, even with their neighbours in training."
+    where += f" and without {words.listing(inflation.without)}" if where and inflation.without else ""
     cause = cause_of(inflation)
     return Outcome(
         "warn",
-        f"{_against_the_headline(m, inflation)}, {baseline}.{why}",
+        f"{_against_the_headline(m, inflation, is_first)}, {baseline}.{why}",
         columns,
         hidden.value if is_leak or not inflation.harder else inflation.harder.value,
         remedy=f"Plan with the honest score, {m.score(inflation.honest)}{or_worse}{where}.",
@@ -77,7 +80,7 @@ def _judge(m: Measurements, inflation: Inflation, are_several: bool) -> Outcome:
     )
 
 
-def _against_the_headline(m: Measurements, inflation: Inflation) -> str:
+def _against_the_headline(m: Measurements, inflation: Inflation, is_first: bool) -> str:
     """Refits test other rows than the headline score does, so their own figure is told too where it differs."""
     honest, label = m.score_range(inflation.honest_estimate), m.metric_label
     reported, present = (
@@ -89,7 +92,7 @@ def _against_the_headline(m: Measurements, inflation: Inflation) -> str:
         reported = inflation.overall
         if abs(inflation.honest - reported) > abs(inflation.honest - inflation.reported) / 2:
             refits = f"{m.score(reported)} in random folds, but {honest} {honest_test(inflation)}"
-    headline = m.metric.value if m.metrics else None
+    headline = m.metric.value if m.metrics and is_first else None
     if headline is None:
         return f"{refitted(inflation)}, {label} is {refits}"
     is_same_model = not (inflation.stand_in or inflation.without)

@@ -1,4 +1,4 @@
-from heldout.rules.honest.damage import cause_of, honest_test, inflates, leak_columns
+from heldout.rules.honest.damage import cause_of, honest_test, leak_columns, sways
 from heldout.rules.honest.trained_on_test import counts_all_rows, exposure_outcome, trained_on_test
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
@@ -16,7 +16,7 @@ from heldout.schema.exposure import Exposure
 def unproven_gain(m: Comparison, threshold: float) -> Outcomes:
     """The challenger's gain does not hold on a fair test.
 
-    What: In a comparison, where a leak inflates either score, both models are refitted without it and compared
+    What: In a comparison, where a leak sways either score, both models are refitted without it and compared
     again. Where either lacks predictions, they are compared again as if the challenger had missed those rows
     badly and the champion had been right. It is a `fail` when the challenger wins as scored, but not beyond chance
     in one of these, when a leak is found and a model cannot be refitted, or when `trained-on-test` doubts
@@ -33,7 +33,7 @@ def unproven_gain(m: Comparison, threshold: float) -> Outcomes:
     outcomes = [
         _without_leak(m, trial, is_won) if trial.leak else _with_lost_rows(m, trial, is_won)
         for trial in m.retrials
-        if not trial.leak or any(inflates(m, inflation) for inflation in trial.leak)
+        if not trial.leak or any(sways(m, inflation) for inflation in trial.leak)
     ]
     outcomes += _challenger_exposed(m) if is_won else _champion_exposed(m)
     return outcomes or Outcome(

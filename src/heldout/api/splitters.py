@@ -33,7 +33,7 @@ class _Splitter(BaseCrossValidator):  # type: ignore[misc]
         settings = Settings.parse({"folds": self.folds, **given})
         table = with_row_order(read_table(data, settings, time=settings.time), settings)
         settings = with_columns_of(table, settings)
-        if settings.time and (unknown := table.frame[settings.time].null_count()):
+        if settings.time and (unknown := table.column(settings.time).null_count()):
             raise HeldoutError(f"The time is missing in {unknown:,} of the rows. Drop them before splitting.")
         groups = twin_groups(table, settings.same, settings.close) if settings.twin_columns else None
         return iter(plan_split(table, settings, groups, self.folds).folds)

@@ -46,7 +46,9 @@ class Workbench:
                 yield self._answer(frame)
         else:
             for order in orders:
-                swapped = (data.to_series(at).gather(order) for at in columns)
+                swapped = (
+                    data.to_series(at).alias("").gather(order).alias(data.columns[at]) for at in columns
+                )
                 yield self._answer(data.head(len(order)).with_columns(swapped))
 
     def _answer(self, data: Any) -> Any:

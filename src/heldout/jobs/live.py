@@ -40,7 +40,7 @@ class FittedBuiltin:
                 raise HeldoutError(
                     f"The model reads the column '{name}', which {table.source} does not have."
                 )
-            if name not in self._model.levels and table.frame[name].count():
+            if name not in self._model.levels and table.column(name).count():
                 table.need_numbers(name, "input")
         return self._model.predict(table, np.arange(len(table)))
 

@@ -17,6 +17,7 @@ from heldout.schema.settings import ROW_ORDER, Settings, Splitting
 from heldout.split.plan import split_kind
 from heldout.tables import Table, read_table, stack
 from heldout.tables.formula import parse_formula
+from heldout.tables.table import numbered
 
 S = TypeVar("S", bound=Splitting)
 A = TypeVar("A", bound=Settings)
@@ -87,7 +88,7 @@ def with_columns_of(table: Table, settings: S) -> S:
     if len(found["location"]) == 1:
         raise HeldoutError(f"`location` names '{found['location'][0]}' twice. Name two columns.")
     for name in found["location"]:
-        if table.frame[name].count():  # The first rows of partitions may have none.
+        if table.column(name).count():  # The first rows of partitions may have none.
             table.need_numbers(name, "location")
     return settings.model_copy(update=found)
 
@@ -135,11 +136,11 @@ class RowFilter:
             self.kept &= ~rows
 
     def drop_without(self, column: str | None) -> None:
-        if column and self._table.frame[column].null_count():
-            self.drop(self._table.frame[column].is_null().to_numpy(), f"no {column}")
+        if column and self._table.column(column).null_count():
+            self.drop(self._table.column(column).is_null().to_numpy(), f"no {column}")
 
     def drop_incomplete(self, columns: list[str]) -> None:
-        incomplete = self._table.frame.select(pl.any_horizontal(pl.selectors.by_name(columns).is_null()))
+        incomplete = numbered(self._table.frame, columns).select(pl.any_horizontal(pl.all().is_null()))
         self.drop(incomplete.to_series().to_numpy(), "a missing value, as `drop_missing` asks")
 
     def table(self) -> Table:

@@ -192,7 +192,7 @@ def _check_test_has(study: Study, columns: tuple[str, ...]) -> None:
     """An input that the test table lacks would be imputed in every row, and give a score for another model."""
     train, test = study.split.folds[-1]
     for name in columns if study.split.kind == "given" else ():
-        column = study.table.frame[name]
+        column = study.table.column(name)
         if not column.gather(test).count() and column.gather(train).count() > len(train) / 2:
             raise HeldoutError(
                 f"The test table has no values of '{name}', which the model reads. Add them, or `drop` it."

@@ -27,8 +27,8 @@ def copy_groups(table: Table, inputs: Sequence[str], target: str) -> Ints | None
     """Rows that are equal in the inputs and the target, or None if chance explains them."""
     if not inputs:
         return None
-    columns = [table.frame[name] for name in inputs]
-    answers = table.frame[target]
+    columns = [table.column(name) for name in inputs]
+    answers = table.column(target)
     by_inputs = row_hashes(columns)
     if not (same_inputs := _equal_pairs(by_inputs)):
         return None

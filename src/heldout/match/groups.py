@@ -13,7 +13,7 @@ def identical_groups(table: Table, columns: Sequence[str]) -> Ints:
     """For each row, the first row with equal values in `columns`. Missing equals missing."""
     if not columns:
         return np.zeros(len(table), dtype=np.int64)
-    return first_equal([table.frame[name] for name in columns])
+    return first_equal([table.column(name) for name in columns])
 
 
 def first_equal(columns: Sequence[pl.Series]) -> Ints:

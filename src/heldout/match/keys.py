@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from heldout._arrays import Ints
-from heldout.tables.table import Table
+from heldout.tables.table import Table, numbered
 
 
 def folded(name: str) -> pl.Expr:
@@ -34,5 +34,5 @@ def key_hashes(table: Table, columns: Sequence[str], seed: int) -> pl.Series:
 
 
 def _keys(table: Table, columns: Sequence[str]) -> pl.DataFrame:
-    keys = [folded(name) if table.types[name] in {"category", "text"} else pl.col(name) for name in columns]
-    return table.frame.select(key.alias(str(position)) for position, key in enumerate(keys))
+    words = [str(at) for at, name in enumerate(columns) if table.types[name] in {"category", "text"}]
+    return numbered(table.frame, columns).with_columns(map(folded, words))

@@ -68,7 +68,7 @@ def _scales(table: Table, inputs: Sequence[str], random: np.random.Generator) ->
     scales: list[_Scale] = []
     orders: list[Floats] = []
     for name in (name for name in inputs if table.types[name] == "number"):
-        column = table.frame[name][sample]
+        column = table.column(name)[sample]
         seen = column.drop_nulls().to_numpy().astype(float)
         distinct, counts = np.unique_counts(seen)
         if len(distinct) < _FEWEST_VALUES or len(seen) < len(sample) / 2:

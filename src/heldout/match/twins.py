@@ -54,7 +54,7 @@ def twin_groups(table: Table, same: Sequence[str], close: Mapping[str, str]) -> 
         return key_groups(table, keys) if keys else groups
     blocks = key_groups(table, keys) if keys else np.zeros_like(groups)
     values = {
-        name: _words(table.frame[name]) if isinstance(allowed, Similarity) else table.frame[name]
+        name: _words(table.column(name)) if isinstance(allowed, Similarity) else table.column(name)
         for name, allowed in loose.items()
     }
     usable = np.bincount(blocks)[blocks] > 1
@@ -87,7 +87,7 @@ def twin_groups(table: Table, same: Sequence[str], close: Mapping[str, str]) -> 
 def _cut_to(table: Table, parts: Mapping[str, Part]) -> Table:
     if not parts:
         return table
-    cut = {name: part.of(table.frame[name]) for name, part in parts.items()}
+    cut = {name: part.of(table.column(name)) for name, part in parts.items()}
     for name, values in cut.items():
         if not values.count():
             raise HeldoutError(f"No value of '{name}' has {parts[name]}, which `close` asks for.")

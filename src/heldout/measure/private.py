@@ -48,7 +48,7 @@ def _private_columns(measured: Measurements, study: Study) -> set[str]:
 
 def _looks_private(table: Table, name: str) -> bool:
     """The search for keys needs evidence, and finds none where each person's rows are unalike."""
-    column, kind = table.frame[name], table.types[name]
+    column, kind = table.column(name), table.types[name]
     if kind == "text" or names_a_row(name) or names_a_person(name):
         return True
     if kind != "category":

@@ -21,7 +21,7 @@ def measure_slopes(model: Model, table: Table) -> dict[str, float] | None:
     """For each number column whose effect is one straight line on every row tried. None if there is none."""
     complete = np.ones(len(table), bool)
     for name in model.columns:
-        complete &= table.frame[name].is_not_null().to_numpy()
+        complete &= table.column(name).is_not_null().to_numpy()
     rows = _spread(np.flatnonzero(complete) if complete.any() else np.arange(len(table)))
     numbers = [name for name in model.columns if table.types[name] == "number"]
     moves = {name: _move(table.numbers(name)) for name in numbers}

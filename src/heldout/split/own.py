@@ -23,8 +23,8 @@ _ALWAYS_TRAINING = -1  # as in scikit-learn's PredefinedSplit
 def split_by_column(table: Table, name: str) -> Split:
     values, what = table.numbers(name), f"The fold column '{name}'"
     if table.types[name] != "number":
-        spelt = table.frame[name].cast(str).cast(float, strict=False)
-        if spelt.null_count() == table.frame[name].null_count():  # numbers that were read as labels
+        spelt = table.column(name).cast(str).cast(float, strict=False)
+        if spelt.null_count() == table.column(name).null_count():  # numbers that were read as labels
             values = spelt.to_numpy()
     if len(missing := np.flatnonzero(np.isnan(values))):
         raise HeldoutError(

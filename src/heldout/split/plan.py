@@ -118,7 +118,7 @@ def _by_time(table: Table, settings: Splitting, fold_count: int | None) -> list[
         return [folds.time_fold(times, settings.test_size, gap=gap)]
     start = point_in_time(table, settings.time, settings.test_from, settings.date_format)
     if not times.min() < start <= times.max():
-        first, last = (table.frame[settings.time][int(row)] for row in (times.argmin(), times.argmax()))
+        first, last = (table.column(settings.time)[int(row)] for row in (times.argmin(), times.argmax()))
         raise HeldoutError(
             f"`test_from` {settings.test_from} leaves no {'test' if start > times.max() else 'training'} rows: "
             f"'{settings.time}' runs from {revealed(f'{first} to {last}')}. Choose a value in between."
@@ -127,7 +127,7 @@ def _by_time(table: Table, settings: Splitting, fold_count: int | None) -> list[
 
 
 def sides_by_column(table: Table, name: str) -> Fold:
-    side = table.frame[name].cast(str).str.strip_chars().str.to_lowercase().fill_null("")
+    side = table.column(name).cast(str).str.strip_chars().str.to_lowercase().fill_null("")
     train, test = (side == "train").to_numpy(), (side == "test").to_numpy()
     if len(stray := np.flatnonzero(~train & ~test)):
         row = int(stray[0])

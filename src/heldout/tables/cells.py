@@ -100,8 +100,8 @@ def column_names(labels: Iterable[object]) -> tuple[list[str], list[str]]:
 def as_text(column: pl.Series) -> pl.Series:
     """Values as a person would write them: 1, not 1.0."""
     if column.dtype.is_float():
-        text = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-        return text.str.replace(r"e(\d)", "e+${1}")  # Polars 1.31 leaves the plus out
+        text = column.alias("").fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        return text.str.replace(r"e(\d)", "e+${1}").alias(column.name)  # Polars 1.31 leaves the plus out
     return column.cast(pl.String)
 
 

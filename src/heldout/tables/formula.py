@@ -44,7 +44,7 @@ def evaluate(text: str, setting: str, table: Table, rows: Ints, extra: Mapping[s
         if fold_name(name) in extra:
             columns[name] = pl.Series(extra[fold_name(name)])
         else:
-            column = table.frame[table.find(name, setting)].gather(rows)
+            column = table.column(table.find(name, setting)).gather(rows)
             # Whole numbers would overflow without a word.
             columns[name] = column.cast(pl.Float64) if column.dtype.is_numeric() else column
     try:

@@ -47,7 +47,7 @@ def stack(train: Table, test: Any) -> Table:
     notes, decisions = [], []
     for source, side in zip(sources, sides, strict=True):
         earlier = (side.origin or NO_ORIGIN).decisions
-        decisions += [(name, what) for name, what in earlier if name in settled and side.frame[name].count()]
+        decisions += [(name, what) for name, what in earlier if name in settled and side.column(name).count()]
         notes += [f"In {source}: {note}" for note in side.notes if note not in sentences(earlier)]
         if absent := [name for name in names if name not in side.types]:
             notes.append(f"Absent from {source}, and so missing in its rows: {listed(absent)}.")
@@ -81,7 +81,7 @@ def _renamed(table: Table, names: dict[str, str]) -> Table:
 
 def _agreed_type(name: str, train: Table, test: Table) -> ColumnType | None:
     """The type of a column that need not be looked at again. Whether strings are text depends on all rows."""
-    kinds = {side.types[name] for side in (train, test) if name in side.types and side.frame[name].count()}
+    kinds = {side.types[name] for side in (train, test) if name in side.types and side.column(name).count()}
     if len(kinds) == 1 and (kinds <= {"number", "time"} or name not in train.types or name not in test.types):
         return kinds.pop()
     return None

@@ -93,11 +93,14 @@ class Table:
             + suggestion(name, self.types)
         )
 
+    def column(self, name: str) -> pl.Series:
+        return column_of(self.frame, name)
+
     def were_infinite(self, name: str) -> Bools:
         return self.infinite.get(name, np.zeros(len(self), dtype=np.bool_))
 
     def need_numbers(self, name: str, setting: str, why: str = "") -> None:
-        if self.frame[name].null_count() == len(self):
+        if self.column(name).null_count() == len(self):
             raise HeldoutError(f"The {setting} column '{name}' is empty. Name another.")
         if self.types[name] != "number":
             raise HeldoutError(
@@ -107,7 +110,7 @@ class Table:
 
     def first_value(self, name: str) -> str:
         """To quote in a message."""
-        return revealed(f"'{str(self.frame[name].drop_nulls().first())[:40]}'")
+        return revealed(f"'{str(self.column(name).drop_nulls().first())[:40]}'")
 
     def take(self, rows: Ints) -> "Table":
         native = self.native.take(rows) if self.native else None
@@ -125,13 +128,13 @@ class Table:
 
     def levels(self, name: str) -> list[str]:
         """The distinct values of a category or text column, in the order of their codes."""
-        own, known = self.frame[name].drop_nulls().unique().sort().to_list(), self.known_levels.get(name)
+        own, known = self.column(name).drop_nulls().unique().sort().to_list(), self.known_levels.get(name)
         return list(dict.fromkeys([*known, *own])) if known else own
 
     def numbers(self, name: str) -> Floats:
         """Any column as read-only floats: NaN for missing, codes for levels, days since 1970 for times."""
         if name not in self._numbers:
-            column = self.frame[name]
+            column = self.column(name)
             if self.types[name] == "time":
                 column = column.dt.epoch("us") / _MICROSECONDS_A_DAY
             elif self.types[name] != "number":
@@ -147,6 +150,16 @@ class Table:
         for position, name in enumerate(names):
             np.take(self.numbers(name), rows, out=matrix[:, position])
         return matrix
+
+
+def column_of(frame: pl.DataFrame, name: str) -> pl.Series:
+    """Without its name. Polars takes one such as ^a$ for a pattern, even in a column's own methods."""
+    return frame.get_column(name).alias("")
+
+
+def numbered(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """Some columns, named by their position, and so fit for any expression."""
+    return pl.DataFrame([frame.get_column(name).alias(str(at)) for at, name in enumerate(names)])
 
 
 def fold_name(name: str) -> str:

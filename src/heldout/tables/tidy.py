@@ -51,8 +51,8 @@ def tidied(cells: Cells, layout: Layout) -> Cells:
 def _without_subtotals(cells: Cells, has_total: bool) -> Cells:
     """A pivot table calls them 'East Total', and ends in a grand total."""
     pattern = r"(?i)^\s*sub-?\s?total\b" + (r"|\S total\s*$" if has_total else "")
-    cells = cells.without(cells.frame.to_series().str.contains(pattern), "subtotals")
-    labelled = cells.frame.to_series().str.contains(r"(?i)^\s*(?:grand )?totals?:?\s*$").arg_true()
+    cells = cells.without(cells.frame.to_series().alias("").str.contains(pattern), "subtotals")
+    labelled = cells.frame.to_series().alias("").str.contains(r"(?i)^\s*(?:grand )?totals?:?\s*$").arg_true()
     if labelled.is_empty():
         return cells
     first = cells.places.describe(labelled[0])
@@ -60,6 +60,7 @@ def _without_subtotals(cells: Cells, has_total: bool) -> Cells:
 
 
 def _is_blank(column: pl.Series) -> pl.Series:
+    column = column.alias("")
     return (column.str.strip_chars() == "").fill_null(True) if column.dtype == pl.String else column.is_null()
 
 
@@ -74,9 +75,9 @@ def _all_columns(frame: pl.DataFrame, labels: dict[str, str] | None) -> pl.Serie
         if labels is None or not labels[column.name]:
             found &= _is_blank(column)
         elif column.dtype == pl.String:
-            found &= column.str.strip_chars(" \ufeff").eq_missing(labels[column.name])
+            found &= column.alias("").str.strip_chars(" \ufeff").eq_missing(labels[column.name])
         else:
-            found &= column.is_null()
+            found &= _is_blank(column)
         if not found.any():
             break
     return found
@@ -125,7 +126,7 @@ def _summary_label(values: list[str]) -> int | None:
 
 def _is_total(frame: pl.DataFrame, values: list[str], shape: Shape) -> bool:
     """Whether the last row sums up the others. A label alone is not enough: Total is also a brand."""
-    figures = [column for column in frame if is_figure(str(column[-1]).strip())]
+    figures = [column.alias("") for column in frame if is_figure(str(column[-1]).strip())]
     label = _summary_label(values)
     # A row of data would not have a word among numbers, nor leave all its other labels out.
     others = [values[place] for place in shape.used if place not in (label, *shape.numeric)]

@@ -60,7 +60,7 @@ def read_benchmark(source: Any, fields: Sequence[str]) -> Benchmark:
         if (name := matching(field, names)) is None:
             raise HeldoutError(f"{cells.source} has no field '{field}'. {suggestion(field, names)}")
         if cells.frame[name].has_nulls():
-            place = cells.places.describe(cells.frame[name].is_null().arg_true()[0])
+            place = cells.places.describe(cells.frame[name].alias("").is_null().arg_true()[0])
             raise HeldoutError(f"{cells.source}, {place}: the field '{name}' is missing. Mend that item.")
         chosen.append(name)
     rows = zip(*(cells.frame[name].to_list() for name in chosen), strict=True)

@@ -158,7 +158,7 @@ def _columns(rows: pl.LazyFrame, file: CorpusFile, reading: CorpusReading, used:
 def _stored(frame: pl.DataFrame, name: str, first_row: int) -> Documents:
     for column in frame:
         if column.has_nulls():
-            raise _missing(f"{name}, row {first_row + column.is_null().arg_true()[0]}", column.name)
+            raise _missing(f"{name}, row {first_row + column.alias('').is_null().arg_true()[0]}", column.name)
     if set(frame.dtypes) == {pl.String}:
         return _joined(frame, first_row)
     return Documents.of(

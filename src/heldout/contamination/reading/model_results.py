@@ -12,7 +12,7 @@ from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.reading import Reading
 from heldout.tables.markers import without_markers
 from heldout.tables.read import read_cells, read_table
-from heldout.tables.table import Table, fold_name
+from heldout.tables.table import Table, column_of, fold_name
 
 _TOTALS = ("total", "n", "count", "items")
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -48,11 +48,11 @@ def _extras(table: Table, is_public: pl.Series) -> pl.DataFrame:
     rows = pl.DataFrame({"model": texts_in(table, _model_column(table)), "is_public": is_public})
     extras = []
     if name := column_named(table, "family"):
-        rows = rows.with_columns(family=table.frame[name])
+        rows = rows.with_columns(family=table.column(name))
         extras.append(pl.col("family").drop_nulls().first())
     if name := column_named(table, "loglikelihood"):
-        values = table.frame[name].cast(pl.Float64, strict=False)
-        refuse(table, values.is_null() & table.frame[name].is_not_null(), f"'{name}' is not a number")
+        values = table.column(name).cast(pl.Float64, strict=False)
+        refuse(table, values.is_null() & table.column(name).is_not_null(), f"'{name}' is not a number")
         rows = rows.with_columns(loglikelihood=values)
         extras.append(pl.col("loglikelihood").filter("is_public").mean())
     return rows.group_by("model").agg(extras)
@@ -81,8 +81,11 @@ def read_with_names(source: Any, reading: Reading) -> Table:
         names[0] = table.frame.columns[0]
     if misread := [name for name in names if name and table.types[name] in ("number", "time")]:
         typed = read_cells(source, reading).frame
-        texts = [without_markers(typed[name].cast(pl.String).str.strip_chars()) for name in misread]
-        return replace(table, frame=table.frame.with_columns(texts))
+        texts = {
+            name: without_markers(column_of(typed, name).cast(pl.String).str.strip_chars())
+            for name in misread
+        }
+        return replace(table, frame=table.frame.with_columns(**texts))
     return table
 
 
@@ -116,14 +119,14 @@ def refuse(table: Table, is_bad: pl.Series, what: str) -> None:
 
 
 def texts_in(table: Table, column: str) -> pl.Series:
-    refuse(table, table.frame[column].is_null(), f"'{column}' is missing")
-    texts = table.frame[column].cast(pl.String).str.normalize("NFKC").str.strip_chars()
+    refuse(table, table.column(column).is_null(), f"'{column}' is missing")
+    texts = table.column(column).cast(pl.String).str.normalize("NFKC").str.strip_chars()
     # A name typed in two letter cases is one name, spelled as it first was.
     return texts.to_frame().select(pl.first().first().over(pl.first().str.to_lowercase())).to_series()
 
 
 def numbers_in(table: Table, column: str) -> pl.Series:
-    values = table.frame[column]
+    values = table.column(column)
     if not values.dtype.is_numeric():
         texts = values.cast(pl.String).str.to_lowercase()
         values = texts.replace_strict(

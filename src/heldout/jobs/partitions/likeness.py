@@ -19,7 +19,7 @@ class Likeness(NamedTuple):
             return key_hashes(table, self.columns, seed)
         # Whole numbers, midnights and empty columns are typed differently from partition to partition.
         columns = [
-            table.frame[name]
+            table.column(name)
             if table.types[name] in {"category", "text"}
             else pl.Series(table.numbers(name), nan_to_null=True)
             for name in self.columns

@@ -187,7 +187,7 @@ class Passes:
             return frame, None, Counter()
         table = typed(frame, partition.places(len(frame)), partition.label, settings, settings.time)
         for name in filter(None, (settings.target, settings.weight, settings.prediction, settings.baseline)):
-            if table.types.get(name, "number") != "number" and table.frame[name].count():
+            if table.types.get(name, "number") != "number" and table.column(name).count():
                 raise HeldoutError(
                     f"'{name}' does not hold numbers in {partition.label}. Only regression is supported."
                 )

@@ -28,7 +28,7 @@ def measure_conflicts(study: Study) -> Conflicts:
     table, everything = study.table, np.arange(len(study.table))
     weights = study.weights(everything)
     weights = np.ones(len(table)) if weights is None else weights
-    repeated = are_repeated(row_hashes([table.frame[name] for name in columns]))
+    repeated = are_repeated(row_hashes([table.column(name) for name in columns]))
     rows = np.flatnonzero(repeated & (weights > 0) & ~np.isnan(study.actual))
     if not len(rows):
         return nothing
@@ -63,7 +63,7 @@ def _are_same_records(study: Study, columns: tuple[str, ...], rows: Ints, groups
         moments = identical_groups(study.table.take(rows), [*columns, *times])
         if np.mean(np.bincount(moments)[moments] > 1) < 0.5:
             return False
-    return not repeats_by_chance([study.table.frame[name] for name in columns])
+    return not repeats_by_chance([study.table.column(name) for name in columns])
 
 
 def _extremes(study: Study, rows: Ints) -> tuple[ExampleRow, ...]:

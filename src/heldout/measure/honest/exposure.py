@@ -51,7 +51,7 @@ def _copied_rows(study: Study) -> int:
     counts += [_rounded_copies(study, g.groups) for g in groupings(study) if g.source == "near"]
     ids = id_columns(study)
     for columns in {tuple(study.descriptive), tuple(name for name in study.inputs if name not in ids)}:
-        hashes = pl.Series(row_hashes([study.table.frame[name] for name in (*columns, study.target)]))
+        hashes = pl.Series(row_hashes([study.table.column(name) for name in (*columns, study.target)]))
         ours, theirs = hashes.gather(test), hashes.gather(train)
         copied = int(ours.is_in(theirs.implode()).sum())
         # In a table of few distinct values, new rows equal training rows as often as those equal each other.

@@ -34,7 +34,7 @@ def _find_ids(study: SplitTable) -> list[IdColumn]:
     declared = {settings.target, settings.time, settings.prediction, settings.baseline, settings.weight}
     found = []
     for name, kind in table.types.items():
-        column = table.frame[name]
+        column = table.column(name)
         if name in declared or kind == "time" or column.count() < max(_FEWEST_ROWS, _DISTINCT * len(table)):
             continue
         first = column.head(_FIRST_ROWS).drop_nulls()
@@ -44,7 +44,7 @@ def _find_ids(study: SplitTable) -> list[IdColumn]:
             continue
         if kind == "number" and _counts_rows(table.numbers(name)):
             found.append(IdColumn(column=name, kind="counter"))
-        elif _is_serial(column) if kind == "number" else _is_code(column):
+        elif _is_serial(name, column) if kind == "number" else _is_code(column):
             found.append(IdColumn(column=name, kind="identifier"))
     return found
 
@@ -70,10 +70,10 @@ def _counts_rows(values: Floats) -> bool:
     return bool(max(np.mean(steps == 1), np.mean(steps == -1)) >= _DISTINCT)
 
 
-def _is_serial(column: pl.Series) -> bool:
+def _is_serial(name: str, column: pl.Series) -> bool:
     """Whole numbers that avoid repeating, where a measurement as dense would repeat by chance."""
     values = column.drop_nulls().to_numpy()
-    named = names_a_row(column.name)
+    named = names_a_row(name)
     if not named and float(values.max()) - float(values.min()) > 100 * len(values):
         return False
     gaps = np.diff(np.sort(values))

@@ -130,8 +130,8 @@ def _with_time(sheet: Sheet, names: Sequence[str], time: Ints) -> Iterator[tuple
 
 def id_parts(sheet: Sheet, ids: Sequence[str]) -> list[Key]:
     keys = []
-    for name in [name for name in ids if _is_an_id(sheet.table.frame[name])][:_IDS_CUT]:
-        column = sheet.table.frame[name]
+    for name in [name for name in ids if _is_an_id(sheet.table.column(name))][:_IDS_CUT]:
+        column = sheet.table.column(name)
         for part in _cuts(column):
             key = Key((name,), _codes(part.of(column)), Naming.COMPOSED, part)
             if key.could_tell_things and (part.unit == "parts" or _ending_counts(column, part, key.codes)):

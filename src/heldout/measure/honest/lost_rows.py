@@ -121,10 +121,10 @@ def _chance(is_lost: Bools, inside: Bools) -> float:
 
 def _conditions(study: Study, name: str) -> Iterator[Condition]:
     table, kind = study.table, study.table.types[name]
-    lost = table.frame[name].gather(study.lost)
+    lost = table.column(name).gather(study.lost)
     if lost.has_nulls():
         yield Condition(column=name, kind="missing")
-    if kind == "category" or (kind == "number" and table.frame[name].n_unique() <= _FEW_VALUES):
+    if kind == "category" or (kind == "number" and table.column(name).n_unique() <= _FEW_VALUES):
         yield from (
             Condition(column=name, kind="is", value=level) for level, _ in commonest(lost, _LEVELS_TRIED)
         )
@@ -144,7 +144,7 @@ def _conditions(study: Study, name: str) -> Iterator[Condition]:
 def _split_column(study: Study) -> str | None:
     for name in study.descriptive if len(study.lost) else ():
         if study.table.types[name] == "category":
-            sides = study.table.frame[name].str.strip_chars().str.to_lowercase()
+            sides = study.table.column(name).str.strip_chars().str.to_lowercase()
             if _are_all(sides.gather(study.lost), "train") and _are_all(
                 sides.gather(study.split.test), "test"
             ):

@@ -53,10 +53,10 @@ def _levels(study: SplitTable, name: str) -> _Levels | None:
     values = study.table.numbers(name)
     codes: NDArray[np.signedinteger]
     if study.table.types[name] == "number":
-        most = min(_FEW_VALUES, study.table.frame[name].count() // ENOUGH_ROWS)
+        most = min(_FEW_VALUES, study.table.column(name).count() // ENOUGH_ROWS)
         if len(np.unique(values[:_FIRST_ROWS])) > most + 1:
             return None
-        distinct = study.table.frame[name].drop_nulls().unique().sort()
+        distinct = study.table.column(name).drop_nulls().unique().sort()
         if len(distinct) > most:
             return None
         codes = np.zeros(len(values), np.int8)

@@ -1,7 +1,6 @@
 """Twins on both sides of the split."""
 
 import numpy as np
-import polars as pl
 
 from heldout._arrays import Bools, Ints
 from heldout.match import identical_groups
@@ -13,6 +12,7 @@ from heldout.measure.study import Study
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.twins import TwinPair, Twins
 from heldout.split.folds import Fold
+from heldout.tables.table import numbered
 
 _PAIRS_SHOWN = 5
 _PAIRS_COMPARED = 2000
@@ -33,7 +33,7 @@ def measure_other_twins(study: Study) -> tuple[Twins, ...]:
 def _one_row(study: Study) -> int:
     """How many rows are equal in the target and every input but ids, if that is most of them."""
     columns, rows = [*content_columns(study), study.target], len(study.table)
-    spread = study.table.frame[:: 1 + rows // _GLANCED_AT].select(pl.selectors.by_name(columns))
+    spread = numbered(study.table.frame, columns)[:: 1 + rows // _GLANCED_AT]
     if study.whole or len(columns) < 2 or spread.n_unique() > (1 - _MOSTLY / 2) * spread.height:
         return 0
     largest = int(np.bincount(identical_groups(study.table, columns)).max())

@@ -50,7 +50,7 @@ _Options = list[tuple[dict[str, Any], Sequence[int]]]
 
 
 def _level_options(table: Table, name: str, rows: Ints) -> tuple[Ints, int, _Options]:
-    column = table.frame[name].gather(rows)
+    column = table.column(name).gather(rows)
     levels = [level for level, count in commonest(column, _MOST_LEVELS) if count >= FEWEST_ROWS]
     rare = len(levels) + 1
     known = column.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64) + 1
@@ -120,7 +120,7 @@ def meets(conditions: Sequence[Condition], table: Table, rows: Ints) -> Bools:
     """Which of `rows` meet every condition. The table need not be the one that was searched."""
     inside = np.ones(len(rows), bool)
     for condition in conditions:
-        column, kind = table.frame[condition.column], condition.kind
+        column, kind = table.column(condition.column), condition.kind
         if kind in {"missing", "present"}:
             inside &= column.is_null().to_numpy()[rows] == (kind == "missing")
         elif kind == "range":
@@ -147,7 +147,7 @@ def _in_words(condition: Condition, table: Table) -> str:
             return (
                 words.exact(value) if float(words.exact(value)) == value else repr(value).removesuffix(".0")
             )
-        if table.frame[name].dtype == pl.Date:
+        if table.column(name).dtype == pl.Date:
             value = float(np.ceil(value))
         moment = datetime.fromisoformat("1970-01-01") + timedelta(days=value)
         return str(moment).removesuffix(" 00:00:00")

@@ -74,7 +74,7 @@ def _by_condition(study: Study, text: str) -> Selection:
 def _by_column(study: Study, name: str, most_levels: int) -> list[Selection]:
     """Slices that hold every test row once."""
     table, rows = study.table, study.planned.test
-    column, kind = table.frame[name].gather(rows), table.types[name]
+    column, kind = table.column(name).gather(rows), table.types[name]
     if kind in {"category", "text"} or (kind == "number" and column.drop_nulls().n_unique() <= _MOST_NUMBERS):
         levels = sorted(level for level, _ in commonest(column, most_levels))
         conditions = [Condition(column=name, kind="is", value=level) for level in levels]

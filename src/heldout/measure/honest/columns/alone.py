@@ -25,7 +25,7 @@ _AS_GOOD = 2  # times the least unexplained share
 
 def alone(study: Study, name: str, sample: Sample) -> Leak | None:
     if study.table.types[name] == "text":
-        x = np.where(study.table.frame[name].gather(sample.rows).is_null().to_numpy(), np.nan, 0)
+        x = np.where(study.table.column(name).gather(sample.rows).is_null().to_numpy(), np.nan, 0)
     else:
         x = study.table.numbers(name)[sample.rows]
     found = [_by_value(study, name, x, sample), _by_bands(name, x, sample), _by_absence(name, x, sample)]

@@ -8,6 +8,7 @@ from heldout._arrays import Bools, Floats, Ints
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.study import Study
 from heldout.stats import dependence
+from heldout.tables.table import numbered
 
 ROWS = 2_000
 FEWEST_ROWS = 16
@@ -45,7 +46,7 @@ def _without_copies(study: Study, rows: Ints) -> Ints:
     """A copy in the other half makes any column look like the answer. Rows of few values repeat by nature."""
     ids = id_columns(study)
     inputs = [name for name in study.inputs if name not in ids]
-    frame = study.table.frame[[study.target, *inputs]][rows]
+    frame = numbered(study.table.frame, [study.target, *inputs])[rows]
     first = frame.hash_rows().is_first_distinct().to_numpy()
-    varied = any(frame[name].n_unique() >= FEWEST_FOR_A_SHAPE for name in inputs)
+    varied = any(column.n_unique() >= FEWEST_FOR_A_SHAPE for column in frame.get_columns()[1:])
     return rows[first] if varied else rows

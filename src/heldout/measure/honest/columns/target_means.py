@@ -123,10 +123,9 @@ def _keys(study: Study, name: str, rows: Ints, constant: Floats | None = None) -
     keys = [key for key in names if 1 < some[key].n_unique() < 0.99 * len(some)]
     keys.sort(key=lambda key: -some[key].n_unique())
     for key in keys[:_MOST_KEYS]:
-        pairs = (
-            some[[key]] if constant is None else some[[key]].with_columns(pl.Series(name, constant[:ROWS]))
-        )
-        if pairs.n_unique() == some[key].n_unique():
+        if constant is None or (
+            pl.DataFrame({"key": some[key], "value": constant[:ROWS]}).n_unique() == some[key].n_unique()
+        ):
             yield key
 
 

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import re
 import zipfile
 
 import polars as pl
@@ -22,6 +23,7 @@ from heldout.tables import input_files, limits, read_cells, read_table
         ("gsm8k-test.jsonl", (1319, 2), {"question": "text"}),
         ("insurance.csv", (1338, 7), {"smoker": "category"}),
         ("Longley.dat", (16, 7), {"y": "number", "x6": "number"}),
+        ("classes/occupancy-datatraining.txt", (8143, 8), {"date": "time", "Occupancy": "number"}),
         ("parkinsons_updrs.data", (5875, 22), {"Jitter(Abs)": "number"}),
         ("SeoulBikeData.csv", (8760, 14), {"Date": "time", "Temperature(°C)": "number"}),
         ("student-mat.csv", (395, 33), {"G1": "number"}),
@@ -91,10 +93,16 @@ def test_a_mistyped_path_gets_the_nearest_name(tmp_path):
         (b"[[1, 2]]", "does not hold records"),
         (b'{"a":' * 100 + b"1" + b"}" * 100, "nested more than 64"),
         (b"[" * 100_000, "nested more than 64"),
+        (b'{"train": [{"a": 1}], "test": [{"a": 2}]}', "several tables: 'train', 'test'"),
+        (gzip.compress(b"a,b\n1,2\n" + b"\n" * 4_000_000), "Take out its empty lines"),
+        (b"a," * 999 + b"a\n" + b"1," * 999 + b"1" + b"\n" * 20_000, "Take out its empty lines"),
+        (gzip.compress(b"[" + b"{}," * 4_000_000 + b"{}]"), "spans more than 3,000,000 cells"),
+        (b"".join(b'{"k%d": 1}\n' % n for n in range(10_000)), "10,000 different keys"),
+        (json.dumps({f"c{n}": {f"r{n}": 1} for n in range(10_000)}), "10,000 different keys"),
         (b"a," * 20_001 + b"\n", "the limit is 20,000"),
         (b"a,b\n1,x\n2," + b"x" * 1_000_001, "line 3: a cell is longer"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=lambda value: value[:40] if isinstance(value, str) else "",
 )
 def test_bad_files_are_refused_with_the_cause(read, content, message):
     with pytest.raises(HeldoutError, match=message):
@@ -107,6 +115,42 @@ def test_expansion_is_limited(read, monkeypatch):
     monkeypatch.setattr(limits, "ALWAYS_EXPANDED_BYTES", 1000)
     with pytest.raises(HeldoutError, match="expands to more than"):
         read(packed)
+
+
+def test_a_parquet_file_is_measured_before_it_is_read(read, monkeypatch):
+    saved = io.BytesIO()
+    pl.select(a=pl.repeat(True, 2_000_000)).write_parquet(saved, row_group_size=2_000_000)
+    monkeypatch.setattr(limits, "ALWAYS_TYPED_CELLS", 1000)
+    with pytest.raises(HeldoutError, match="has 2,000,000 cells"):
+        read(saved.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", "город Москва Казань Самара"),
+        ("cp1250", "město Plzeň Třebíč Děčín"),
+        ("cp1250", "miasto Łódź Kraków Gdańsk"),
+        ("gbk", "城市 北京 上海 广州"),
+        ("cp932", "都市 東京 大阪 さいたま"),
+        ("cp1252", "Größe Köln München Düsseldorf"),
+        ("cp1252", "temp°C a b c"),
+        ("utf-16-le", "Stadt Köln München Gießen"),
+    ],
+)
+def test_the_encoding_is_guessed_and_told(read, encoding, words):
+    name, *values = words.split()
+    table = read(
+        (f"{name},n\n" + "".join(f"{value},{n}\n" for n, value in enumerate(values))).encode(encoding)
+    )
+    assert table.frame[name].to_list() == values
+    assert "`encoding` overrides this" in table.notes[-1]
+    assert encoding == "utf-16-le" or any(f"Check that '{word}'" in table.notes[-1] for word in words.split())
+
+
+def test_a_bad_byte_in_utf8_is_named_and_garbles_nothing(read):
+    with pytest.raises(HeldoutError, match="line 3: this is not utf-8"):
+        read("a,b\n東京,1\n".encode() + b"caf\xe9,2\n")
 
 
 def test_encoding_overrides_the_guess(read):
@@ -161,9 +205,59 @@ def test_the_sheet_is_chosen_by_name_or_by_the_target(read):
         read(data, sheet="news")
 
 
-def test_a_stray_cell_far_away_is_refused_before_it_exhausts_memory(read):
+def rewritten(data, old, new):
+    saved = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as before, zipfile.ZipFile(saved, "w") as after:
+        for name in before.namelist():
+            after.writestr(name, re.sub(old, new, before.read(name)))
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("place", ["XFD1048576", "AW1000000"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        (b"^$", b""),
+        (rb'<dimension ref="[^"]*"', b'<dimension ref="A1:A2"'),
+        (rb'<c r="(\w+)" (t="\w+")', rb"<c \2 r='\1'"),
+        (rb'<c r="\w+"', b"<c/><c/><c/><c"),
+    ],
+    ids=["as saved", "stale size", "other spelling", "no references"],
+)
+def test_a_stray_cell_far_away_is_refused_before_it_exhausts_memory(read, place, change):
+    data = rewritten(workbook(one={"A1": "x", "A2": 1, place: "oops"}, two={"A1": "y", "A2": 2}), *change)
+    with pytest.raises(HeldoutError, match=r"The sheet 'one'.*stray cells"):
+        read(data)
+    assert read(data, sheet="two").frame.rows() == [(2,)]
+
+
+def test_a_stray_cell_nearer_by_is_left_out(read):
+    cells = {f"{column}{row}": row for column in "AB" for row in range(2, 12)}
+    table = read(workbook(one={"A1": "x", "B1": "y", **cells, "Z900": "oops"}))
+    assert table.frame.rows() == [(row, row) for row in range(2, 12)]
+    assert "beside the table" in " ".join(table.notes)
+
+
+def test_an_opendocument_sheet_is_measured_with_its_repeats(read):
+    def saved(gap):
+        cell = '<table:table-cell office:value-type="float" office:value="7"/>'
+        far = f'<table:table-cell table:number-columns-repeated="{gap // 1000}"/>{cell}' if gap else ""
+        rows = (
+            '<table:table-row><table:table-cell office:value-type="string"><text:p>x</text:p>'
+            f"</table:table-cell></table:table-row><table:table-row>{cell}</table:table-row>"
+            '<table:table-row table:number-rows-repeated="1000000"><table:table-cell/></table:table-row>'
+            f"<table:table-row>{far}</table:table-row>"
+        )
+        data = io.BytesIO()
+        with zipfile.ZipFile(data, "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            archive.writestr("content.xml", f'<a><table:table table:name="one">{rows}</table:table></a>')
+        return data.getvalue()
+
+    assert read(saved(0)).frame.rows() == [(7,)]
     with pytest.raises(HeldoutError, match="stray cells"):
-        read(workbook(one={"A1": "x", "A2": 1, "XFD1048576": "oops"}))
+        read(saved(40_000))
 
 
 def test_number_cells_are_not_reread_under_a_decimal_comma(read):

@@ -32,8 +32,8 @@ tables = st.lists(
 ).flatmap(lambda rows: st.permutations(ANCHORS + rows))
 
 
-def check(path, rows):
-    table = read_table(path, Reading(), target="price €", time="day")
+def check(path, rows, **settings):
+    table = read_table(path, Reading(**settings), target="price €", time="day")
     assert table.frame.columns == NAMES
     assert list(table.types.values()) == TYPES
     assert table.frame.rows() == rows
@@ -73,9 +73,11 @@ def test_delimited_text(tmp_path, rows, separator, marks, dates, marker, line_en
     data = text.getvalue().encode(encoding)
     path = tmp_path / "table.txt"
     path.write_bytes(gzip.compress(data) if "gzip" in extras else data)
+    # In so few letters, São could as well be Central European.
+    settings = {"encoding": encoding} if encoding == "cp1252" else {}
     with patch("heldout.tables.delimited.LARGE_BYTES", 0 if "large" in extras else 10**9):
-        table = check(path, rows)
-    cells = read_cells(path, Reading())
+        table = check(path, rows, **settings)
+    cells = read_cells(path, Reading(**settings))
     assert cells.separator == separator
     assert cells.frame["price €"].to_list() == [written(row[3]) for row in rows]
     assert cells.places.number.tolist() == table.places.number.tolist()

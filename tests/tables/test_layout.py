@@ -1,3 +1,7 @@
+import io
+from datetime import date
+from itertools import zip_longest
+
 import pytest
 
 from heldout.schema.exceptions import HeldoutError
@@ -176,3 +180,93 @@ def test_totals_among_the_rows(read):
     )
     assert "kept as data: 1, from line 7" in read(HEADER + BODY + "Total,76,21.25\n" + BODY).notes[-1]
     assert len(read("x,y\n" + "3,1.5\n" * 20 + "60,30\n")) == 20
+
+
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize("labels", [["1", "2", "5"], ["Mazda", "Fiat", "Volvo"]])
+def test_row_names_with_no_name_above_them(read, separator, labels):
+    text = '"day","y"\n' + "".join(f'"{label}","2015-02-0{n}",{n}\n' for n, label in enumerate(labels, 1))
+    table = read(text.replace(",", separator))
+    assert (table.frame["column 1"].to_list(), table.frame["y"].to_list()) == (labels, [1, 2, 3])
+    assert "one name too few" in " ".join(table.notes)
+
+
+def test_a_field_too_many_is_no_row_name_if_it_repeats(read):
+    with pytest.raises(HeldoutError, match="line 2: there are 3 fields"):
+        read("name,y\na,1,5\nb,2,5\na,3,5\n")
+
+
+@pytest.mark.parametrize(
+    "text", [",a,b\n0,x,y\n1,z,y\n", ",a,b\nr,x,y\ns,z,w\n", '"","a"\n"1","x"\n"2","z"\n', ",a\nr,x\ns,z\n"]
+)
+def test_a_table_of_words_with_an_empty_corner(read, text):
+    assert read(text).frame["a"].to_list() == ["x", "z"]
+
+
+@pytest.mark.parametrize("form", ["to_csv", "to_excel"])
+@pytest.mark.parametrize("index", [["Date"], [None], ["Date", "shop"]])
+@pytest.mark.parametrize(
+    ("columns", "names"),
+    [
+        ([("Close", "AAPL"), ("Open", "AAPL")], ["Close", "Open"]),
+        ([("Close", "A"), ("Close", "B"), ("Open", "A")], ["Close A", "Close B", "Open A"]),
+        ([("sales", 2019), ("sales", 2020)], ["sales 2019", "sales 2020"]),
+        ([("a", "x", "min"), ("a", "x", "max"), ("b", "y", "min")], ["a x min", "a x max", "b y min"]),
+    ],
+)
+def test_a_header_of_several_levels_as_pandas_writes_it(read, form, index, columns, names):
+    pd = pytest.importorskip("pandas")
+    days = [date(2024, 1, day) for day in range(20, 26)]
+    frame = pd.DataFrame(
+        [[row * 1.5 + place for place in range(len(columns))] for row in range(6)],
+        pd.MultiIndex.from_arrays([days, list("uvwxyz")][: len(index)], names=index),
+        pd.MultiIndex.from_tuples(
+            columns, names=["Price", "Ticker", "Kind"][: len(columns[0])] if index[0] else None
+        ),
+    )
+    saved = io.BytesIO()
+    getattr(frame, form)(saved)
+    table = read(saved.getvalue(), time=index[0])
+    assert table.frame.columns == [*(name or "column 1" for name in index), *names]
+    assert table.frame.to_series().to_list() == days
+    assert table.frame[names].to_numpy().tolist() == frame.to_numpy().tolist()
+
+
+def test_early_rows_with_gaps_are_no_levels_of_the_header(read):
+    table = read(HEADER + "a,1,1\nd,,\n" + BODY)
+    assert (table.frame.columns, len(table)) == (["name", "size", "price"], 7)
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        "\nname,mean,most\na,2,3\nb,30,45\n",
+        ",,\nBy shop,,\nshop,staff,rent\n" + "x,7,8\n" * 30,
+    ],
+)
+def test_a_second_table_beneath_is_not_merged(read, second):
+    table = read(HEADER + BODY + second)
+    assert table.frame.rows() == ROWS
+    assert "Skipped a second table" in " ".join(table.notes)
+
+
+@pytest.mark.parametrize(
+    "second", ["name,price,size\n", "\nname,price,size\n", "name,size,most\n", "\nshop,staff\n"]
+)
+def test_a_second_header_that_may_continue_the_table_is_refused(read, second):
+    with pytest.raises(HeldoutError, match=r"line [78]: a second header"):
+        read(HEADER + BODY + second + BODY)
+
+
+def test_words_in_columns_that_began_with_numbers_are_no_second_header(read):
+    text = "question,A,B,C,answer\n" + "Sum?,1,2,3,A\nCity?,Rome,Oslo,Bern,B\n" * 5
+    assert len(read(text)) == len(read(text.replace("\n", "\n\n"))) == 10
+
+
+def test_a_short_table_beside_is_not_merged_but_a_spacer_column_parts_nothing(read):
+    def beside(cells):
+        lines = (HEADER + BODY).splitlines()
+        return read("".join(f"{line},,{more}\n" for line, more in zip_longest(lines, cells, fillvalue=",")))
+
+    assert beside(["figure,value", "mean,4.25"]).frame.rows() == ROWS
+    assert beside(["u,v", *["1,2"] * 5]).frame.rows() == [(*row, 1, 2) for row in ROWS]

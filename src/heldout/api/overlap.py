@@ -24,7 +24,7 @@ from heldout.contamination.reading.corpus import corpus_files, expanded
 from heldout.contamination.reading.harness_logs import log_files
 from heldout.schema.exceptions import HeldoutError
 from heldout.tables import input_files
-from heldout.tables.files import as_utf8
+from heldout.tables.decoding import as_utf8
 
 _WRITERS: dict[str, Writer] = {
     ".jsonl": pl.DataFrame.write_ndjson,

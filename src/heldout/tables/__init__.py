@@ -1,7 +1,7 @@
 """Files and frames in, one typed table out."""
 
 from heldout.tables.cells import Cells
-from heldout.tables.files import input_files
+from heldout.tables.folders import input_files
 from heldout.tables.read import read_cells, read_table
 from heldout.tables.stacking import stack
 from heldout.tables.table import Native, Places, Table, fold_name

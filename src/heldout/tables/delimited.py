@@ -16,7 +16,8 @@ from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells
-from heldout.tables.layout import HEAD_ROWS, Layout, Row, find_layout, is_figure
+from heldout.tables.layout import HEAD_ROWS, Layout, find_layout
+from heldout.tables.shape import Row, is_figure
 from heldout.tables.table import Places
 from heldout.tables.tidy import tidied
 
@@ -28,7 +29,9 @@ _BATCH_CELLS = 500_000
 LARGE_BYTES = 4_000_000
 
 
-def read_delimited(data: bytes, source: str, reading: Reading, target: str | None, as_typed: bool) -> Cells:
+def read_delimited(
+    data: bytes, file_bytes: int, source: str, reading: Reading, target: str | None, as_typed: bool
+) -> Cells:
     """Cells from UTF-8 text whose lines end in LF or CRLF."""
     head = data[:_HEAD_BYTES].decode(errors="ignore")
     declared = re.match(r'"?sep=(.)"?[,;\t]*\r?\n', head, re.IGNORECASE)
@@ -38,6 +41,7 @@ def read_delimited(data: bytes, source: str, reading: Reading, target: str | Non
     if not rows and len(head) > limits.CELL_CHARACTERS:
         raise limits.long_cell(source, "line 1")
     layout = find_layout(rows, reading, target, source, "line", separator)
+    limits.check_cells(data.count(b"\n") * len(layout.labels), file_bytes, source)
     body = [cells for line, cells in rows if line >= layout.first_line]
     parsed = None
     notes: list[str] = []
@@ -245,5 +249,6 @@ def _evened(cells: list[str], layout: Layout, place: str) -> list[str]:
         return [" ".join(cells)]  # a sentence, cut up at its spaces or commas
     raise HeldoutError(
         f"{place}: there are {len(cells)} fields, but the table has {width} columns. Correct the line, "
-        "put quotation marks around a value that holds the separator, or set `separator`."
+        "put quotation marks around a value that holds the separator, or set `separator`. "
+        "If a second table begins here, save each as a file of its own."
     )

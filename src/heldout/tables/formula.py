@@ -1,7 +1,9 @@
 """The user's formulas and conditions, read as SQL expressions by Polars."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
 
 import polars as pl
 
@@ -11,15 +13,23 @@ from heldout.schema.privacy import revealed
 from heldout.tables.table import Table, fold_name
 
 LONGEST_FORMULA = 2000
+_MOST_OPERATORS = 150  # Polars takes time by the cube of their number
+_LARGEST_BYTES = 100_000  # of an expression, serialised
+_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\w+|\|\||<>|[<>!]?=|\S""")
+_OPERATORS = {"+", "-", "*", "/", "%", "^", "&", "|", "||", "and", "or", "xor"}
+_OPENERS, _CLOSERS = {"(", "[", "case"}, {")", "]", "end"}
+_DIVIDERS = {",", "when", "then", "else", "as", "for"}
 _VALUE = "\0value"
 # Polars opens the files that a subquery names, and would take the rest of a--b for a comment.
 _REFUSED = re.compile(r"\(\s*select\b|read_(csv|n?d?json|parquet|ipc)|--|/\*", re.IGNORECASE)
+_SIMPLIFY = "Work a part of it out beforehand, as a column."
 _HINT = (
     'Write SQL, such as if(a > b, 2 * "unit price", power(b, 2)), '
     "with names that have spaces in double quotes, and dates as DATE '2024-03-31'."
 )
 
 
+@lru_cache
 def parse_formula(text: str, setting: str) -> pl.Expr:
     if len(text) > LONGEST_FORMULA:
         raise HeldoutError(
@@ -29,11 +39,41 @@ def parse_formula(text: str, setting: str) -> pl.Expr:
         raise HeldoutError(
             f"`{setting}` cannot hold '{refused[0]}': a formula has no queries and no comments."
         )
+    _check_size(text, setting)
     try:
         # Without the brackets, "2 predicted" would be the number 2 under another name.
         return pl.sql_expr(f"({text})")
     except pl.exceptions.PolarsError as error:
         raise HeldoutError(f"`{setting}` cannot be read: {_first_line(error)}. {_HINT}") from None
+
+
+def _check_size(text: str, setting: str) -> None:
+    tokens = list(_TOKEN.finditer(text))
+    if (operators := sum(token[0].lower() in _OPERATORS for token in tokens)) > _MOST_OPERATORS:
+        raise HeldoutError(
+            f"`{setting}` has {operators:,} operators; the limit is {_MOST_OPERATORS}. {_SIMPLIFY}"
+        )
+    # Polars copies the operands of nullif, between and others, so each level of them doubles the expression.
+    for part in _parts(text, tokens):
+        with suppress(pl.exceptions.PolarsError):  # told when the whole is read
+            if len(pl.sql_expr(f"({part})").meta.serialize()) > _LARGEST_BYTES:
+                raise HeldoutError(f"`{setting}` is nested too deeply to be worked out. {_SIMPLIFY}")
+
+
+def _parts(text: str, tokens: list[re.Match[str]]) -> Iterator[str]:
+    """The operands in a formula, each before those that hold it, and last the whole."""
+    starts = [0]
+    for token in tokens:
+        word = token[0].lower()
+        if word in (*_CLOSERS, *_DIVIDERS, "between", "from"):
+            yield re.sub(r"(?i)\bnot\s*$", "", text[starts[-1] : token.start()])
+        if word in _OPENERS:
+            starts.append(token.end())
+        elif word in _DIVIDERS:
+            starts[-1] = token.end()
+        elif word in _CLOSERS and len(starts) > 1:
+            starts.pop()
+    yield text
 
 
 def evaluate(text: str, setting: str, table: Table, rows: Ints, extra: Mapping[str, Floats]) -> pl.Series:

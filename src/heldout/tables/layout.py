@@ -4,80 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median, mode
 
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.privacy import revealed
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import listed, quoted
-from heldout.tables.markers import AMONG_NUMBERS
+from heldout.tables.levels import levelled_header
+from heldout.tables.shape import Row, Shape, count_filled, is_figure, is_remark, is_word
 from heldout.tables.table import fold_name
 
 HEAD_ROWS = 400
-_FIGURE = re.compile(r"[-+−(\s$€£¥]*[.,]?\d[-+\d.,:/'’\sTZeE]*[%$€£)]*|[-+]?inf", re.IGNORECASE)
-
-Row = tuple[int, list[str]]  # the line that it starts on, and its stripped cells
-
-
-def is_figure(cell: str) -> bool:
-    """Whether a cell looks like a number or a date, which a column name seldom does."""
-    return len(cell) < 64 and _FIGURE.fullmatch(cell) is not None
-
-
-def is_word(cell: str) -> bool:
-    return not is_figure(cell) and cell.lower() not in AMONG_NUMBERS
-
-
-def count_filled(cells: list[str]) -> int:
-    return sum(map(bool, cells))
-
-
-def is_remark(cells: list[str]) -> bool:
-    first = next(filter(None, cells), "")
-    return first.endswith(":") or first.startswith(("# ", "//"))
-
-
-class Shape:
-    """What a row of data looks like, learned from the later of the first rows."""
-
-    def __init__(self, rows: Sequence[Row], exact: bool) -> None:
-        body = [cells for _, cells in rows if count_filled(cells) > 1] or [cells for _, cells in rows]
-        body = body[len(body) // 2 :]
-        self.exact = exact  # white space cannot show an empty cell, so every row has the same width
-        self.width = mode(map(len, body))
-        body = [cells for cells in body if len(cells) == self.width]
-        columns = list(zip(*body, strict=True))
-        self.filled = median(map(count_filled, body))
-        self.used = [place for place, cells in enumerate(columns) if any(cells)]
-        self.numeric = [
-            place
-            for place in self.used
-            if sum(map(is_figure, columns[place][:50])) >= max(1, sum(map(is_word, columns[place][:50])))
-        ]
-
-    def figures_and_words(self, cells: list[str]) -> tuple[int, int]:
-        """How many of each a row has in the number columns."""
-        found = [cells[place] for place in self.numeric if place < len(cells)]
-        return sum(map(is_figure, found)), sum(map(is_word, found))
-
-    def cover(self, cells: list[str]) -> int:
-        return sum(bool(cells[place]) for place in self.used if place < len(cells))
-
-    def is_data(self, cells: list[str]) -> bool:
-        if is_remark(cells) or (self.exact and len(cells) != self.width):
-            return False
-        figures, words = self.figures_and_words(cells)
-        return count_filled(cells) * 2 > self.filled and (figures > words or not self.numeric)
-
-    def may_be_header(self, cells: list[str]) -> bool:
-        if self.exact and len(cells) not in (self.width, self.width - 1):
-            return False
-        if len(self.used) > 1 and not any(cells[self.used[0] + 1 :]):
-            return False
-        return self.cover(cells) * 2 >= len(self.used) and (
-            self.figures_and_words(cells)[1] > 0 or not self.numeric
-        )
 
 
 @dataclass(frozen=True)
@@ -101,9 +38,25 @@ def find_layout(
     if shape.exact:
         rows = [(line, _without_label(cells, shape.width)) for line, cells in rows]
     header = _header(rows, shape, reading, target, source)
-    if header is not None:
+    levelled = (
+        None
+        if reading.header_line or (reading.names and header is None)
+        else levelled_header(rows, header, shape)
+    )
+    notes = []
+    if levelled:
+        taken, labels = levelled
+        header, skipped, start = taken.start, taken.start, taken.stop
+        notes.append(f"Made one header of the {unit}s {rows[header][0]} to {rows[start - 1][0]}.")
+    elif header is not None:
         skipped, start = header, header + 1
-        labels = _header_labels(rows[header][1], shape, separator)
+        labels = _header_labels(rows[header][1], shape)
+        if _has_row_names(rows[header][1], rows[start:], shape, separator) and not reading.names:
+            labels = ["", *labels]
+            notes.append(
+                "The header has one name too few, so each row's first field was taken for its label, as R "
+                "writes them. `names` overrides this."
+            )
     else:
         skipped = start = next((at for at, (_, cells) in enumerate(rows) if _may_be_data(cells, shape)), 0)
         labels = []
@@ -113,7 +66,6 @@ def find_layout(
                 f"{source} seems to have no header: {unit} {line} holds values ({revealed(listed(cells))}). "
                 f"Give its {len(shape.used)} column names in `names`, or set `header_line` if it has one."
             )
-    notes = []
     if skipped:
         what = f"{skipped} {unit}s above the table, from" if skipped > 1 else f"a {unit} above the table:"
         notes.append(f"Skipped {what} {revealed(quoted(' '.join(rows[0][1])))}.")
@@ -151,6 +103,10 @@ def _header(rows: list[Row], shape: Shape, reading: Reading, target: str | None,
         return lines.index(reading.header_line)
     if not shape.numeric:
         return _header_among_words(rows, shape, reading)
+    if shape.numeric == shape.used[:1] and not reading.names:
+        corner = _header_among_words(rows, shape, reading)
+        if corner is not None and _has_empty_corner(rows[corner][1], shape):
+            return corner
     data = [shape.is_data(cells) for _, cells in rows] + [True]
     start = next((at for at in range(len(rows)) if data[at] and data[at + 1]), len(rows) - 1)
     best, best_score = None, (0, False, False)
@@ -184,7 +140,8 @@ def _header_among_words(rows: list[Row], shape: Shape, reading: Reading) -> int 
     fullest = max(
         range(len(rows)),
         key=lambda at: (
-            shape.cover(rows[at][1]) >= min(shape.filled, max(2, len(shape.used) - 1)),
+            shape.cover(rows[at][1]) >= min(shape.filled, max(2, len(shape.used) - 1))
+            or _has_empty_corner(rows[at][1], shape),
             not is_remark(rows[at][1]),
         ),
     )
@@ -197,12 +154,32 @@ def _header_among_words(rows: list[Row], shape: Shape, reading: Reading) -> int 
     return None if recurs else fullest
 
 
-def _header_labels(cells: list[str], shape: Shape, separator: str | None) -> list[str]:
+def _has_empty_corner(cells: list[str], shape: Shape) -> bool:
+    """Whether a row names every column but the first, as above a saved frame's index."""
+    if len(cells) == shape.width - 1 > 1:  # R leaves even the empty cell out
+        cells = ["", *cells]
+    return (
+        len(cells) == shape.width
+        and not cells[shape.used[0]]
+        and 0 < shape.cover(cells) == len(shape.used) - 1
+    )
+
+
+def _header_labels(cells: list[str], shape: Shape) -> list[str]:
     labels = [re.sub(r"^# (?=\w+$)(?=[a-z])", "", cells[0]), *cells[1:]]
-    # R writes no name above its row names.
-    if separator in (" ", "\t") and len(labels) == shape.width - 1 and len(labels) in shape.used:
-        return ["", *labels]
     return labels + [""] * (shape.width - len(labels) if shape.used[-1] < len(labels) else 0)
+
+
+def _has_row_names(header: list[str], body: list[Row], shape: Shape, separator: str | None) -> bool:
+    """R writes no name above its row names, which are all different."""
+    if len(header) != shape.width - 1 or len(header) not in shape.used:
+        return False
+    if separator in (" ", "\t"):
+        return True
+    # An unquoted decimal comma also makes a field too many.
+    firsts = [cells[0] for _, cells in body if len(cells) == shape.width]
+    are_names = all(cell.isdecimal() or is_word(cell) for cell in firsts)
+    return are_names and len(header) > 1 and len(set(firsts)) == len(firsts) >= max(3, 0.9 * len(body))
 
 
 def _given_labels(names: list[str], shape: Shape, source: str) -> list[str]:

@@ -9,6 +9,12 @@ JSON_DEPTH = 64
 EXPANDED_BYTES = 4_000_000_000
 EXPANSION_RATIO = 200
 ALWAYS_EXPANDED_BYTES = 100_000_000
+# A cell costs tens of bytes in memory, however few it takes in the file.
+ALWAYS_CELLS = 3_000_000
+CELLS_A_BYTE = 20
+CELLS_A_VALUE = 100
+ALWAYS_TYPED_CELLS = 20_000_000
+TYPED_CELLS_A_BYTE = 500
 
 
 def check_columns(count: int, source: str) -> None:
@@ -19,15 +25,36 @@ def check_columns(count: int, source: str) -> None:
 
 
 def expansion_limit(packed: int) -> int:
-    return min(EXPANDED_BYTES, max(ALWAYS_EXPANDED_BYTES, EXPANSION_RATIO * packed))
+    return max(ALWAYS_EXPANDED_BYTES, EXPANSION_RATIO * packed)
 
 
-def check_expansion(expanded: int, packed: int, source: str) -> None:
-    if expanded > expansion_limit(packed):
+def check_expansion(expanded: int, most: int, source: str) -> None:
+    if expanded > most:
         raise HeldoutError(
-            f"{source} expands to more than {expansion_limit(packed) // 10**6:,} MB, the limit for a "
-            "compressed file of its size. Give it as an uncompressed CSV or as Parquet."
+            f"{source} expands to more than {most // 10**6:,} MB, the limit for a "
+            "compressed file of its size. Give it uncompressed, or as Parquet."
         )
+
+
+def check_cells(cells: int, file_bytes: int, source: str) -> None:
+    """For text, in which an empty line counts as a row."""
+    if cells > (most := max(ALWAYS_CELLS, CELLS_A_BYTE * file_bytes)):
+        raise HeldoutError(
+            f"{source} spans more than {most:,} cells, the limit for a file of its size. "
+            "Take out its empty lines, or give it uncompressed."
+        )
+
+
+def check_typed_cells(cells: int, file_bytes: int, source: str) -> None:
+    if cells > (most := max(ALWAYS_TYPED_CELLS, TYPED_CELLS_A_BYTE * file_bytes)):
+        raise HeldoutError(
+            f"{source} has {cells:,} cells, and the limit for a file of its size is {most:,}. "
+            "Load it in Python, and pass the frame."
+        )
+
+
+def is_too_sparse(cells: int, values: int) -> bool:
+    return cells > max(ALWAYS_CELLS, CELLS_A_VALUE * values)
 
 
 def long_cell(source: str, place: str) -> HeldoutError:

@@ -1,5 +1,6 @@
 """Data too large for memory, as pieces that are read one at a time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,14 @@ from heldout.schema.privacy import revealed
 from heldout.schema.reading import Reading
 from heldout.tables.cells import counted, listed, sentences
 from heldout.tables.columns import Typist
-from heldout.tables.files import input_files
-from heldout.tables.folders import has_parquet_name
+from heldout.tables.folders import (
+    check_same_columns,
+    folder_columns,
+    has_parquet_name,
+    input_files,
+    is_delta,
+    refuse_logged_tables,
+)
 from heldout.tables.read import read_cells
 from heldout.tables.table import Places, Table
 
@@ -27,18 +34,16 @@ class Partition:
     source: Any
     first: int = 0
     rows: int | None = None
-    hive: pl.Schema | None = None  # the columns that stand in the folders' names
+    keys: Sequence[pl.Series] = ()  # the columns that stand in the folders' names
     declared: tuple[str, ...] | None = None  # the columns of the Dask frame that it is from
 
     def read(self, columns: list[str] | None = None) -> pl.DataFrame:
         try:
             if isinstance(self.source, Path):
-                options = {
-                    "hive_partitioning": self.hive is not None,
-                    "hive_schema": self.hive,
-                    "glob": False,
-                }
-                rows = pl.scan_parquet(self.source, **options).slice(self.first, self.rows)  # type: ignore[arg-type]
+                rows = pl.scan_parquet(self.source, glob=False, hive_partitioning=False)
+                rows = rows.slice(self.first, self.rows).with_columns(
+                    pl.lit(key).first() for key in self.keys
+                )
             elif len(self.source):
                 self._check_columns()
                 rows = read_cells(self.source, Reading()).frame.lazy()
@@ -79,8 +84,11 @@ def typed(frame: pl.DataFrame, places: Places, source: str, reading: Reading, ti
 
 
 def parquet_files(source: Any) -> list[Path]:
-    """The files that a source names, if they are all Parquet."""
+    """The files that a source names, if they are all Parquet and all count."""
     files = input_files(source)
+    if not files or is_delta(Path(source).expanduser()):
+        return []
+    refuse_logged_tables(Path(source).expanduser(), files)
     return files if all(has_parquet_name(file) and not _is_packed(file) for file in files) else []
 
 
@@ -102,17 +110,12 @@ def parquet_partitions(source: Any) -> tuple[list[Partition], int]:
     labels = labels if len(set(labels)) == len(labels) else list(map(str, files))
     footers = [_footer(file, label) for file, label in zip(files, labels, strict=True)]
     schema = footers[0][0]
-    for label, (own, _) in zip(labels, footers, strict=True):
-        if differing := [name for name in {**schema, **own} if own.get(name) != schema.get(name)]:
-            raise HeldoutError(
-                f"The partitions {labels[0]} and {label} differ in the columns {listed(differing)}. "
-                "Write them all with the same columns and types."
-            )
-    hive = _hive_columns(files, schema, str(source)) if folder.is_dir() else None
+    check_same_columns(labels, [own for own, _ in footers])
+    keys = [[key for key in own if key.name not in schema] for own in folder_columns(folder, files)]
     step = max(1, _CELLS_A_PARTITION // max(len(schema), 10))
     partitions = [
-        Partition(label, file.resolve(), first, min(step, rows - first), hive)
-        for file, label, (_, rows) in zip(files, labels, footers, strict=True)
+        Partition(label, file.resolve(), first, min(step, rows - first), own)
+        for file, label, own, (_, rows) in zip(files, labels, keys, footers, strict=True)
         for first in range(0, rows, step)
     ]
     return partitions, len(schema) * sum(rows for _, rows in footers)
@@ -124,19 +127,6 @@ def _footer(file: Path, label: str) -> tuple[pl.Schema, int]:
         return rows.collect_schema(), rows.select(pl.len()).collect().item()
     except (OSError, pl.exceptions.PolarsError) as error:
         raise _unreadable(label, error) from None
-
-
-def _hive_columns(files: list[Path], stored: pl.Schema, label: str) -> pl.Schema | None:
-    try:
-        whole = pl.scan_parquet(files, hive_partitioning=True, glob=False).collect_schema()
-    except pl.exceptions.PolarsError as error:
-        raise _unreadable(label, error) from None
-    named = {part.partition("=")[0] for part in files[0].parent.parts if "=" in part}
-    return (
-        pl.Schema({name: kind for name, kind in whole.items() if name in named})
-        if set(whole) - set(stored)
-        else None
-    )
 
 
 def _unreadable(label: str, error: BaseException) -> HeldoutError:

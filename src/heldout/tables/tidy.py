@@ -7,8 +7,10 @@ import polars as pl
 
 from heldout.schema.privacy import revealed
 from heldout.tables.cells import Cells, as_text, column_names, listed, quoted
-from heldout.tables.layout import Layout, Shape, count_filled, is_figure, is_remark, is_word
+from heldout.tables.layout import Layout
 from heldout.tables.numbers import read_numbers
+from heldout.tables.other_tables import is_blank, without_table_beneath, without_table_beside
+from heldout.tables.shape import Shape, count_filled, is_figure, is_remark, is_word
 
 _FOOT_ROWS = 20
 _SUMMARY = re.compile(
@@ -24,15 +26,15 @@ def tidied(cells: Cells, layout: Layout) -> Cells:
     """Name the columns, and leave out empty ones and the rows that are not data."""
     names, notes = column_names(layout.labels)
     frame = cells.frame.rename(dict(zip(cells.frame.columns, names, strict=True)))
+    cells = replace(cells, frame=frame, has_header=layout.header_line is not None)
+    cells = without_table_beneath(cells.noting(*layout.notes, *notes), layout.labels)
     unnamed = [name for name, label in zip(names, layout.labels, strict=True) if not label]
-    empty = [name for name in unnamed if _is_blank(frame[name]).all()]
-    frame = pl.DataFrame([column for column in frame if column.name not in empty])
-    cells = replace(cells, frame=frame, has_header=layout.header_line is not None).noting(
-        *layout.notes, *notes
-    )
+    empty = [name for name in unnamed if is_blank(cells.frame[name]).all()]
+    cells = without_table_beside(cells, empty)
+    cells = replace(cells, frame=pl.DataFrame([column for column in cells.frame if column.name not in empty]))
     if empty:
         cells = cells.noting(f"Skipped empty columns with no name: {len(empty)}.")
-    if nameless := [name for name in unnamed if name not in empty]:
+    if nameless := [name for name in unnamed if name in cells.frame.columns]:
         cells = cells.noting(f"Columns with no name were named by position: {listed(nameless)}.")
     cells = cells.without(_all_columns(cells.frame, None), "empty rows")
     labels = dict(zip(names, layout.labels, strict=True))
@@ -59,11 +61,6 @@ def _without_subtotals(cells: Cells, has_total: bool) -> Cells:
     return cells.noting(f"Rows labelled as a total were kept as data: {len(labelled):,}, from {first}.")
 
 
-def _is_blank(column: pl.Series) -> pl.Series:
-    column = column.alias("")
-    return (column.str.strip_chars() == "").fill_null(True) if column.dtype == pl.String else column.is_null()
-
-
 def _is_index(column: pl.Series) -> bool:
     return as_text(column).str.contains(r"^\s*\d+\s*$").all() and column.n_unique() == len(column)
 
@@ -73,11 +70,11 @@ def _all_columns(frame: pl.DataFrame, labels: dict[str, str] | None) -> pl.Serie
     found = pl.repeat(True, frame.height, eager=True)
     for column in sorted(frame, key=lambda column: column.dtype == pl.String):
         if labels is None or not labels[column.name]:
-            found &= _is_blank(column)
+            found &= is_blank(column)
         elif column.dtype == pl.String:
             found &= column.alias("").str.strip_chars(" \ufeff").eq_missing(labels[column.name])
         else:
-            found &= _is_blank(column)
+            found &= is_blank(column)
         if not found.any():
             break
     return found

@@ -1,9 +1,11 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
 import zipfile
+from functools import partial
 from typing import TYPE_CHECKING
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 
 import polars as pl
 
@@ -11,23 +13,33 @@ from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells, as_text, counted, listed, matching
+from heldout.tables.formats import not_read
 from heldout.tables.layout import HEAD_ROWS, find_layout
+from heldout.tables.packing import ZIP
+from heldout.tables.sheet_extent import Extent, ods_extents, xlsx_extent
 from heldout.tables.tidy import tidied
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
+_ODS_CONTENT = "content.xml"
+
 
 def read_workbook(data: bytes, source: str, reading: Reading, target: str | None) -> Cells:
     import fastexcel
 
-    if data.startswith(b"PK"):
-        _check_size(data, source)
+    archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
     try:
+        if archive:
+            _check_archive(archive, len(data), source)
         book = fastexcel.read_excel(data)
-        sheet = _chosen_sheet(book, reading.sheet, target, source)
+        names = [_named_sheet(book, reading.sheet, source)] if reading.sheet is not None else book.sheet_names
+        if archive and _ODS_CONTENT not in archive.namelist():
+            for name in names:
+                _check_extent(xlsx_extent(archive, name), name, source)
+        sheet = max(names, key=partial(_promise, book, target)) if len(names) > 1 else names[0]
         grids = _grids(book, sheet)
-    except fastexcel.FastExcelError as error:
+    except (fastexcel.FastExcelError, ExpatError, ParseError, KeyError) as error:
         raise HeldoutError(
             f"{source} cannot be opened as a workbook ({str(error).splitlines()[0]}). "
             "Save it again without a password, or as CSV."
@@ -45,25 +57,21 @@ def read_workbook(data: bytes, source: str, reading: Reading, target: str | None
     return tidied(Cells(body, counted("row", body.height, layout.first_line), source, (note,)), layout)
 
 
-def _chosen_sheet(book: "ExcelReader", wanted: str | None, target: str | None, source: str) -> str:
-    """The sheet asked for, or else the first visible one that names the target, or holds a table."""
+def _named_sheet(book: "ExcelReader", wanted: str, source: str) -> str:
     names = book.sheet_names
-    if wanted is not None:
-        if found := matching(wanted, names):
-            return found
-        if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-            return names[int(wanted) - 1]
-        raise HeldoutError(
-            f"`sheet` is '{wanted}', which {source} does not have. {suggestion(wanted, names)}"
-        )
+    if found := matching(wanted, names):
+        return found
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise HeldoutError(f"`sheet` is '{wanted}', which {source} does not have. {suggestion(wanted, names)}")
 
-    def promise(name: str) -> tuple[bool, bool, bool, bool]:
-        sheet = book.load_sheet(name, header_row=None, n_rows=30, dtypes="string")
-        rows = sheet.to_polars().rows()
-        has_target = any(matching(target, filter(None, cells)) for cells in rows)
-        return sheet.visible == "visible", has_target, min(sheet.width, sheet.height - 1) > 1, bool(rows)
 
-    return max(names, key=promise) if len(names) > 1 else names[0]
+def _promise(book: "ExcelReader", target: str | None, name: str) -> tuple[bool, bool, bool, bool]:
+    """Highest for a visible sheet that names the target, or else holds a table."""
+    sheet = book.load_sheet(name, header_row=None, n_rows=30, dtypes="string")
+    rows = sheet.to_polars().rows()
+    has_target = any(matching(target, filter(None, cells)) for cells in rows)
+    return sheet.visible == "visible", has_target, min(sheet.width, sheet.height - 1) > 1, bool(rows)
 
 
 def _grids(book: "ExcelReader", sheet: str) -> list[pl.DataFrame]:
@@ -84,27 +92,26 @@ def _column(text: pl.Series, number: pl.Series, truth: pl.Series) -> pl.Series:
     return as_text(number).str.replace(r"^-?[1-9]\d{0,2}\.\d{3}$", "${0}0").zip_with(was_number, text)
 
 
-def _check_size(data: bytes, source: str) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_expansion(sum(member.file_size for member in archive.infolist()), len(data), source)
-        for name in archive.namelist():
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                continue
-            with archive.open(name) as sheet:
-                start = sheet.read(4096)
-                # A sheet is held as a full rectangle, so one stray cell far away could exhaust memory.
-                stated = re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', start)
-                if stated and _area(stated) <= limits.SHEET_CELLS:
-                    continue
-                filled = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*>', start + sheet.read())
-            if _area(filled) > limits.SHEET_CELLS:
-                raise HeldoutError(
-                    f"A sheet of {source} spans {_area(filled):,} cells, and the limit is "
-                    f"{limits.SHEET_CELLS:,}. Delete stray cells far from the table, or save it as CSV."
-                )
+def _check_archive(archive: zipfile.ZipFile, file_bytes: int, source: str) -> None:
+    most = min(limits.EXPANDED_BYTES, limits.expansion_limit(file_bytes))
+    limits.check_expansion(sum(member.file_size for member in archive.infolist()), most, source)
+    if "xl/workbook.bin" in archive.namelist():
+        raise not_read(source, "a binary workbook (xlsb)", "Save it as xlsx or CSV.")
+    # Every sheet of an OpenDocument file is loaded as it is opened.
+    if _ODS_CONTENT in archive.namelist():
+        for name, extent in ods_extents(archive).items():
+            _check_extent(extent, name, source)
 
 
-def _area(references: list[tuple[bytes, bytes]]) -> int:
-    letters = max((column for column, _ in references), key=lambda column: (len(column), column), default=b"")
-    width = sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
-    return width * max((int(row) for _, row in references), default=0)
+def _check_extent(extent: Extent, sheet: str, source: str) -> None:
+    cells = extent.rows * extent.columns
+    if extent.filled > limits.SHEET_CELLS:
+        raise HeldoutError(
+            f"The sheet '{sheet}' of {source} has over {limits.SHEET_CELLS:,} cells. Save it as CSV."
+        )
+    if cells > limits.SHEET_CELLS or limits.is_too_sparse(cells, extent.filled):
+        raise HeldoutError(
+            f"The sheet '{sheet}' of {source} reaches to row {extent.rows:,} and column {extent.columns:,}, "
+            f"too far for its {extent.filled:,} values. Delete stray cells far from the table, save it as CSV, "
+            "or choose another `sheet`."
+        )

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import lzma
+import zipfile
 from functools import partial
 
 import polars as pl
@@ -11,7 +12,7 @@ import pytest
 
 import heldout
 from heldout.contamination.reading import corpus_blocks
-from heldout.contamination.reading.corpus import zstd
+from heldout.tables.packing import zstd
 
 ITEM = "Which river runs through both Vienna and Budapest?"
 PACKERS = {"gz": gzip, "bz2": bz2, "xz": lzma, "zst": zstd}
@@ -80,7 +81,21 @@ def test_a_folder_does_not_bring_in_the_benchmark(write_lines, tmp_path):
     assert "Left this run's own files out" in " ".join(report.notes)
 
 
-GOOD = b'{"text": "fine"}\n' * 1000
+@pytest.mark.parametrize("name", ["c.jsonl", "c.csv", "c.txt"])
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16"])
+def test_a_corpus_is_unpacked_and_decoded_as_a_table_is(tmp_path, name, encoding):
+    item = "Какая река протекает через Вену и через Будапешт?"
+    text = {"c.jsonl": f'{{"text": "{item}"}}\n', "c.csv": f"id,text\n1,{item}\n", "c.txt": item}[name]
+    (tmp_path / name).write_bytes(gzip.compress(text.encode(encoding)))
+    with zipfile.ZipFile(tmp_path / "c.zip", "w") as archive:
+        archive.writestr(name, text.encode(encoding))
+    for file in (name, "c.zip"):
+        report = heldout.overlap([item], tmp_path / file, rephrased=False)
+        assert (report.items[0].level, report.corpus.words) == ("exact", 8)
+        assert "`corpus_encoding` overrides this" in " ".join(report.notes)
+
+
+GOOD = '{"text": "très bien"}\n'.encode() * 1000
 
 
 @pytest.mark.parametrize(
@@ -96,8 +111,10 @@ GOOD = b'{"text": "fine"}\n' * 1000
         ("c.jsonl.gz", gzip.compress(GOOD)[:-12], "c.jsonl.gz cannot be read"),
         ("c.csv", b"id,text\n1,a\n2,b,c\n", "c.csv, line 3: the header has 2 fields"),
         ("c.csv", b'id,text\n1,a\n2,"b\n', "c.csv, line 3: this is not valid CSV"),
-        ("c.csv", b"id,text\n1,a\n2,caf\xe9\n", "c.csv, line 3: this is not utf-8 text"),
-        ("c.txt", b"a\n" * 9000 + b"caf\xe9 b", "c.txt, line 9001: this is not utf-8 text"),
+        ("c.csv", b"id,text\n1,\xc3\xa9\n2,caf\xe9\n", "c.csv, line 3: this is not utf-8 text"),
+        ("c.txt", b"\xc3\xa9\n" * 9000 + b"caf\xe9 b", "c.txt, line 9001: this is not utf-8 text"),
+        ("c.txt.gz", gzip.compress(b"\n" * 4_000_000), "Take out its empty lines"),
+        ("c.orc", b"ORC\x11\0\0", "c.orc is an ORC file"),
         ("c.parquet", b"PAR1 cut short", "c.parquet cannot be read"),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else value,

@@ -7,6 +7,7 @@ from sklearn.linear_model import LinearRegression
 import heldout
 from heldout.models.scales import check_scale
 from heldout.schema.words import whole_percents
+from heldout.tables.formula import parse_formula
 
 GALLONS = {"cost": "12000/predicted - 12000/actual", "volume": 100}
 FEW = pl.DataFrame({"y": [10, 20, 30, 0], "p": [12, 17, 30, 1], "unit price": [1, 2, 3, 4]})
@@ -47,12 +48,25 @@ def test_a_formula_may_price_each_direction_and_use_columns():
         ("(SELECT 1 FROM read_csv('prices.csv'))", "no queries"),
         ("'dear'", "must give a number"),
         ("+".join(["actual"] * 999), "the limit is 2,000"),
+        ("+".join("1" * 1000), "999 operators; the limit is 150"),
+        ("nullif(" * 25 + "actual" + ", 1)" * 25, "nested too deeply"),
+        ("cast(nullif(" * 20 + "actual" + ", 1) as float)" * 20, "nested too deeply"),
+        ("actual" + " NOT BETWEEN 1 AND 2" * 25, "nested too deeply"),
+        ("case " * 20 + "actual" + " when 1 then 1 when 2 then 2 else 0 end" * 20, "nested too deeply"),
     ],
     ids=lambda text: text[:30],
 )
 def test_a_bad_formula_is_explained(formula, message):
     with pytest.raises(heldout.HeldoutError, match=message):
         audit(FEW, prediction="p", cost=formula)
+
+
+def test_a_long_formula_of_many_tiers_is_worked_out():
+    tiers = " ".join(f"when actual between {n} and {n + 1} then {n}" for n in range(-20, 25))
+    chain = "".join(f"if(actual > {n}, {n}, " for n in range(20, 0, -1)) + "0" + ")" * 20
+    frame = pl.DataFrame({"actual": [3.5, 17.5]})
+    for text in (f"case {tiers} end", chain):
+        assert frame.select(parse_formula(text, "cost")).to_series().to_list() == [3, 17]
 
 
 def test_the_error_is_divided_into_its_planted_parts():

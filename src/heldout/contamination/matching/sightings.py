@@ -16,6 +16,7 @@ class Sightings:
     documents: Counter[int] = field(default_factory=Counter)  # by file
     words: Counter[int] = field(default_factory=Counter)  # by file
     fields: set[str] = field(default_factory=set)
+    guesses: dict[str, str] = field(default_factory=dict)  # by file name: a note on its encoding
 
     def merge(self, other: Self) -> Self:
         """Take in another's. The order of merging makes no difference."""
@@ -31,4 +32,5 @@ class Sightings:
         self.documents.update(other.documents)
         self.words.update(other.words)
         self.fields |= other.fields
+        self.guesses |= other.guesses
         return self

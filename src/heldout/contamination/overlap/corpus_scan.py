@@ -46,7 +46,10 @@ class Scanner:
             for number, file in shard.files:
                 step(file.name)
                 for block in islice(
-                    read_blocks(file, self.reading, found.fields), shard.part, None, shard.parts
+                    read_blocks(file, self.reading, found.fields, found.guesses),
+                    shard.part,
+                    None,
+                    shard.parts,
                 ):
                     yield number, block
 

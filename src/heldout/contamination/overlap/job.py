@@ -31,6 +31,7 @@ from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
 from heldout.tables.cells import listed
 
+_GUESSES_SHOWN = 3
 _WORDS_EMBEDDED = 1_000_000  # some minutes' work; beyond it, only what the scan picked is embedded
 
 
@@ -115,10 +116,12 @@ def run_overlap(
     )
 
 
-def _encoding(name: str) -> str:
+def _encoding(name: str | None) -> str | None:
+    if name is None:
+        return None
     try:
         "".encode(name).decode(name)
-        return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+        return codecs.lookup(name).name
     except LookupError:
         raise HeldoutError(
             f"`corpus_encoding` cannot be '{name}'. Give one such as utf-8 or cp1252."
@@ -155,7 +158,7 @@ def _passages_to_embed(
         int(np.median(items.sizes)),
     )
     for number, file in enumerate(files):
-        for block in read_blocks(file, reading, set()):
+        for block in read_blocks(file, reading, set(), {}):
             passages += rephrasing.sentence_windows(Words.split(block()), number, max(size, SHORTEST_RUN))
     return passages, "The whole corpus was embedded."
 
@@ -164,6 +167,10 @@ def _corpus_notes(files: Sequence[CorpusFile], seen: Sightings) -> list[str]:
     formats = Counter(file.format for file in files if file.format != "a frame")
     read = [f"{words.count(count, 'file')} as {name}" for name, count in formats.items()]
     notes = [f"The corpus: read {words.listing(read)}."] if read else []
+    guesses = sorted(seen.guesses.items())
+    notes += [f"In {name}: {note}" for name, note in guesses[:_GUESSES_SHOWN]]
+    if others := [name for name, _ in guesses[_GUESSES_SHOWN:]]:
+        notes.append(f"The encoding was also guessed for {listed(others)}.")
     if seen.fields:
         notes.append(
             f"The corpus's text is that of {listed(sorted(seen.fields))}; `corpus_field` overrides this."

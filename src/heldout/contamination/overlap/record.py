@@ -21,8 +21,8 @@ class OverlapSettings(Gate):
     corpus_field: Texts = Field(
         (), description="A field of the corpus that holds its text. Default: text, or else as `field`."
     )
-    corpus_encoding: str = Field(
-        "utf-8", description="The encoding of the corpus's CSV and plain text files."
+    corpus_encoding: str | None = Field(
+        None, description="The corpus's text encoding, if it is guessed wrongly."
     )
     rephrased: bool = Field(
         True, description="Look for rephrased items too. Turn it off for the fastest scan."

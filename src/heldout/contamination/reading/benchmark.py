@@ -24,7 +24,7 @@ from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.reading import Reading
 from heldout.tables.cells import Cells, listed, matching
-from heldout.tables.files import as_utf8
+from heldout.tables.decoding import as_utf8
 from heldout.tables.read import read_cells
 from heldout.tables.table import Places
 

@@ -1,37 +1,24 @@
 """The files of a corpus, and the format that each one's name gives it."""
 
-import bz2
 import glob
-import gzip
-import lzma
-import sys
-from collections.abc import Callable, Sequence
+import io
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, cast
 
 import polars as pl
 
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables.cells import listed
-from heldout.tables.files import not_found
+from heldout.tables.folders import not_found
+from heldout.tables.packing import HEAD_BYTES, PACKED_SUFFIXES, members, unpacking
 from heldout.tables.read import read_cells
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-UNPACKING_ERRORS = (EOFError, lzma.LZMAError, zstd.ZstdError)
-_UNPACKERS: dict[str, Callable[..., Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": zstd.open,
-    ".zstd": zstd.open,
-}
 _LONGEST_SHOWN = 255  # characters of a source that names no file
 _FORMATS = {
     ".jsonl": "JSON Lines",
@@ -54,9 +41,12 @@ class CorpusFile:
         if not isinstance(self.source, Path):
             return "a frame"
         path = Path(self.name.lower())
-        return _FORMATS.get(
-            (path.with_suffix("") if path.suffix in _UNPACKERS else path).suffix, "plain text"
-        )
+        if path.suffix == ".zip" and zipfile.is_zipfile(self.source):
+            with zipfile.ZipFile(self.source) as archive:
+                path = Path(next(iter(members(archive)), "").lower())
+        elif path.suffix in PACKED_SUFFIXES:
+            path = path.with_suffix("")
+        return _FORMATS.get(path.suffix, "plain text")
 
     @property
     def size(self) -> int:
@@ -64,9 +54,11 @@ class CorpusFile:
             self.source.stat().st_size if isinstance(self.source, Path) else int(self.source.estimated_size())
         )
 
-    def open(self) -> IO[bytes]:
-        stream: IO[bytes] = _UNPACKERS.get(Path(self.name.lower()).suffix, open)(self.source, "rb")
-        return stream
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        assert isinstance(self.source, Path)
+        with self.source.open("rb", HEAD_BYTES) as file:
+            yield unpacking(cast(io.BufferedReader, file), self.size, self.name)
 
 
 def corpus_files(sources: Sequence[Any], aside: Sequence[Path] = ()) -> tuple[list[CorpusFile], list[str]]:

@@ -4,7 +4,6 @@ import codecs
 import csv
 import io
 import json
-import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -15,11 +14,14 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
-from heldout.contamination.reading.corpus import UNPACKING_ERRORS, CorpusFile
+from heldout.contamination.reading.corpus import CorpusFile
 from heldout.contamination.reading.documents import Documents
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.privacy import revealed
 from heldout.tables.cells import listed, matching
+from heldout.tables.decoding import UTF8, guess_encoding, guess_note
+from heldout.tables.formats import refuse_binary_format
+from heldout.tables.packing import HEAD_BYTES, UNPACKING_ERRORS
 
 Block = Callable[[], Documents]
 
@@ -32,7 +34,7 @@ _PARQUET_BYTES = 1 << 25  # as stored; a slice costs its whole row group, so sli
 class CorpusReading:
     fields: tuple[str, ...]  # that the user named
     likely: tuple[str, ...]  # the benchmark's, for a file with no field `text`
-    encoding: str
+    encoding: str | None  # that the user named
     overlap: int  # characters of plain text that each block repeats, so that no item falls between two
 
     def choose(self, names: Collection[str], place: str) -> list[str]:
@@ -47,8 +49,10 @@ class CorpusReading:
         )
 
 
-def read_blocks(file: CorpusFile, reading: CorpusReading, used: set[str]) -> Iterator[Block]:
-    """`used` gains the fields that were read."""
+def read_blocks(
+    file: CorpusFile, reading: CorpusReading, used: set[str], guesses: dict[str, str]
+) -> Iterator[Block]:
+    """`used` gains the fields that were read, and `guesses` a note if the file's encoding was guessed."""
     with _explained(file):
         if isinstance(file.source, pl.DataFrame):
             yield from _columns(file.source.lazy(), file, reading, used)
@@ -57,14 +61,27 @@ def read_blocks(file: CorpusFile, reading: CorpusReading, used: set[str]) -> Ite
         else:
             reader = {"JSON Lines": _json_lines, "CSV": _delimited, "plain text": _plain}[file.format]
             with file.open() as stream:
-                yield from reader(stream, file.name, reading, used)
+                encoding = _encoding(stream.peek()[:HEAD_BYTES], file, reading, guesses)
+                yield from reader(stream, file.name, encoding, reading, used)
+
+
+def _encoding(head: bytes, file: CorpusFile, reading: CorpusReading, guesses: dict[str, str]) -> str:
+    refuse_binary_format(head, file.name)
+    if len(head) == HEAD_BYTES:
+        head = head[: head.rfind(b"\n") + 1] or head
+    # JSON Lines is nearly always UTF-8, even beside text files for which an encoding is named.
+    guessed = guess_encoding(head) if not reading.encoding or file.format == "JSON Lines" else None
+    encoding = (UTF8 if guessed == UTF8 else reading.encoding) or guessed or UTF8
+    if encoding != UTF8 and not reading.encoding:
+        guesses[file.name] = guess_note(encoding, head.decode(encoding, "replace"), "corpus_encoding")
+    return "utf-8-sig" if encoding == UTF8 else encoding
 
 
 @contextmanager
 def _explained(file: CorpusFile) -> Iterator[None]:
     try:
         yield
-    except (OSError, zlib.error, pl.exceptions.PolarsError, *UNPACKING_ERRORS) as error:
+    except (pl.exceptions.PolarsError, *UNPACKING_ERRORS) as error:
         reason = getattr(error, "strerror", None) or revealed(str(error).partition("\n")[0][:200])
         raise HeldoutError(f"{file.name} cannot be read ({reason}). Restore it, or write it again.") from None
 
@@ -89,9 +106,26 @@ def _joined(frame: pl.DataFrame, first_line: int) -> Documents:
     return Documents.of_column(texts.to_series(), first_line)
 
 
-def _json_lines(stream: IO[bytes], name: str, reading: CorpusReading, used: set[str]) -> Iterator[Block]:
+def _whole_lines(stream: IO[bytes], name: str, encoding: str) -> Iterator[bytes]:
+    """Blocks of UTF-8."""
+    if encoding == "utf-8-sig":
+        while data := stream.read(BLOCK_BYTES) + stream.readline():
+            yield data
+        return
+    text, line = io.TextIOWrapper(stream, encoding), 1
+    try:
+        while block := text.read(BLOCK_BYTES) + text.readline():
+            yield block.encode()
+            line += block.count("\n")
+    except UnicodeError as error:
+        raise _not_text(name, line, error, encoding) from None
+
+
+def _json_lines(
+    stream: IO[bytes], name: str, encoding: str, reading: CorpusReading, used: set[str]
+) -> Iterator[Block]:
     line, fields = 1, list[str]()
-    while data := stream.read(BLOCK_BYTES) + stream.readline():
+    for data in _whole_lines(stream, name, encoding):
         data = data.removeprefix(codecs.BOM_UTF8)
         if not fields and (first := next(_records(data, name, line), None)):
             fields = reading.choose(first[1], f"{name}, line {first[0]}")
@@ -166,8 +200,10 @@ def _stored(frame: pl.DataFrame, name: str, first_row: int) -> Documents:
     )
 
 
-def _delimited(stream: IO[bytes], name: str, reading: CorpusReading, used: set[str]) -> Iterator[Block]:
-    rows = _rows(io.TextIOWrapper(stream, reading.encoding, newline=""), name, reading.encoding)
+def _delimited(
+    stream: IO[bytes], name: str, encoding: str, reading: CorpusReading, used: set[str]
+) -> Iterator[Block]:
+    rows = _rows(io.TextIOWrapper(stream, encoding, newline=""), name, encoding)
     line, header = next(rows, (0, []))
     if not header:
         return
@@ -209,20 +245,22 @@ def _rows(text: IO[str], name: str, encoding: str) -> Iterator[tuple[int, list[s
         raise _not_text(name, reader.line_num + 1, error, encoding) from None
 
 
-def _plain(stream: IO[bytes], name: str, reading: CorpusReading, used: set[str]) -> Iterator[Block]:
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(reading.encoding)(), translate=True)
+def _plain(
+    stream: IO[bytes], name: str, encoding: str, reading: CorpusReading, used: set[str]
+) -> Iterator[Block]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
     line, tail = 1, ""  # the line on which the tail starts
     try:
         while data := stream.read(BLOCK_BYTES):
             text = tail + decoder.decode(data)
             if "\0" in text:
-                raise _not_text(name, line + text.count("\n", 0, text.index("\0")), None, reading.encoding)
+                raise _not_text(name, line + text.count("\n", 0, text.index("\0")), None, encoding)
             yield partial(_running, text, line, len(tail.encode()))
             tail = text[-reading.overlap :]
             line += text.count("\n", 0, len(text) - len(tail))
         decoder.decode(b"", final=True)
     except UnicodeError as error:
-        raise _not_text(name, line + tail.count("\n"), error, reading.encoding) from None
+        raise _not_text(name, line + tail.count("\n"), error, encoding) from None
 
 
 def _running(text: str, line: int, repeated: int) -> Documents:

@@ -1,0 +1,98 @@
+"""How far a workbook's sheets reach, found without loading them.
+
+The reader holds a sheet as a full rectangle, and ends the process if that does not fit in memory. The size
+that a sheet states may be stale, so its cells are counted.
+"""
+
+import re
+import zipfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import PurePosixPath
+from typing import IO
+from xml.etree import ElementTree
+from xml.parsers import expat
+
+_REFERENCE = re.compile(r"\$?([A-Za-z]*)\$?(\d*)")
+
+
+@dataclass
+class Extent:
+    rows: int = 0
+    columns: int = 0
+    filled: int = 0
+
+    def add(self, row: int, column: int, cells: int = 1) -> None:
+        self.filled += cells
+        if row > self.rows:
+            self.rows = row
+        if column > self.columns:
+            self.columns = column
+
+
+def xlsx_extent(archive: zipfile.ZipFile, sheet: str) -> Extent:
+    extent, row, column, is_open = Extent(), 0, 0, False
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal row, column, is_open
+        tag = _local(tag)
+        if tag == "c":
+            is_open, column = True, column + 1
+            if "r" in attributes and (place := _REFERENCE.match(attributes["r"])):
+                column, row = _column_number(place[1]), int(place[2] or row)
+        elif tag == "row":
+            row, column = int(attributes.get("r", row + 1)), 0
+        elif is_open and tag in ("v", "is"):
+            is_open = False
+            extent.add(row, column)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    with _sheet_part(archive, sheet) as part:
+        parser.ParseFile(part)
+    return extent
+
+
+def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> IO[bytes]:
+    parts = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
+    book, links = (
+        ElementTree.fromstring(archive.read(parts[name]))
+        for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
+    )
+    targets = {link.get("Id"): link.get("Target", "") for link in links}
+    entry = {entry.get("name"): entry for entry in book.iterfind("{*}sheets/{*}sheet")}[sheet]
+    target = targets[{_local(name): value for name, value in entry.items()}["id"]]
+    return archive.open(parts[str(PurePosixPath("xl", target.lower().lstrip("/").removeprefix("xl/")))])
+
+
+def ods_extents(archive: zipfile.ZipFile) -> dict[str, Extent]:
+    """Here one element can stand for many equal rows or cells. Only the elements count as filled."""
+    extents: dict[str, Extent] = {}
+    extent, row, column = Extent(), 0, 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal extent, row, column
+        if tag == "table:table":
+            extent, row = extents.setdefault(attributes.get("table:name", ""), Extent()), 0
+        elif tag == "table:table-row":
+            row, column = row + int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif tag in ("table:table-cell", "table:covered-table-cell"):
+            column += int(attributes.get("table:number-columns-repeated", 1))
+            if any(name.startswith("office:") for name in attributes):
+                extent.add(row, column)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    with archive.open("content.xml") as part:
+        parser.ParseFile(part)
+    return extents
+
+
+@cache
+def _local(name: str) -> str:
+    return re.split("[:}]", name)[-1]
+
+
+@cache
+def _column_number(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters.upper())))

@@ -1,0 +1,29 @@
+"""Tables that come with their types: Parquet and Arrow."""
+
+import polars as pl
+
+from heldout.tables import limits
+from heldout.tables.cells import Cells, column_names, counted
+
+
+def typed_cells(frame: pl.DataFrame, source: str, kind: str) -> Cells:
+    limits.check_columns(frame.width, source)
+    frame.columns, notes = column_names(frame.columns)
+    index = "__index_level_0__" if "__index_level_0__" in frame.columns else None
+    places = counted("row", frame.height, 1)
+    return Cells(frame, places, source, (f"Read as {kind}.", *notes), has_schema=True, row_labels=index)
+
+
+def collected(rows: pl.LazyFrame, file_bytes: int, source: str) -> pl.DataFrame:
+    """The rows, once the file's footer has shown that there are not too many."""
+    cells = rows.select(pl.len()).collect().item() * len(rows.collect_schema())
+    limits.check_typed_cells(cells, file_bytes, source)
+    return rows.collect()
+
+
+def read_parquet(data: bytes, file_bytes: int, source: str) -> pl.DataFrame:
+    return collected(pl.scan_parquet(data), file_bytes, source)
+
+
+def read_arrow(data: bytes, file_bytes: int, source: str) -> pl.DataFrame:
+    return collected(pl.scan_ipc(data), file_bytes, source)

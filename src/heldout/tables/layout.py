@@ -109,6 +109,7 @@ def _header(rows: list[Row], shape: Shape, reading: Reading, target: str | None,
             return corner
     data = [shape.is_data(cells) for _, cells in rows] + [True]
     start = next((at for at in range(len(rows)) if data[at] and data[at + 1]), len(rows) - 1)
+    spacing = min((after - before for before, after in pairwise(lines)), default=1)
     best, best_score = None, (0, False, False)
     for at, (_, cells) in enumerate(rows[:start]):
         # Where `names` says that there is no header, only a row of nothing but words is one after all.
@@ -119,7 +120,7 @@ def _header(rows: list[Row], shape: Shape, reading: Reading, target: str | None,
         if (
             best is None
             or score > best_score
-            or (score == best_score and lines[at] - lines[best] > at - best)
+            or (score == best_score and lines[at] - lines[best] > (at - best) * spacing)
         ):
             best, best_score = at, score
     if best is None and not reading.names and _names_despite_figures(rows[start][1], shape, target):

@@ -158,3 +158,50 @@ def test_a_numeric_time_stays_a_number(column):
     assert column("45366")[0] == [45366]
     assert column("45366", time="x", date_format="number")[0] == [45366]
     assert column("202403", time="x", date_format="%Y%m")[0] == [date(2024, 3, 1)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["28.41K", "1.2M", "950", "3B"], [28_410, 1_200_000, 950, 3e9]),
+        (["$50k", "$1.1m", "-$2bn"], [50_000, 1_100_000, -2e9]),
+        (["1,5 Mio €", "2 Mio €"], [1_500_000, 2_000_000]),
+        (["4.5 Lakh", "1.1 Crore"], [450_000, 11_000_000]),
+        (["1.5m", "1.8m"], [1.5, 1.8]),
+        (["273.1 K", "300 K"], [273.1, 300]),
+        (["85 m²", "120.5 m²"], [85, 120.5]),
+        (["1.5L", "2L"], [1.5, 2]),
+    ],
+)
+def test_multiples_and_units(column, cells, numbers):
+    values, kind, notes = column(*cells)
+    assert (values, kind) == (numbers, "number")
+    assert "Read as numbers" in notes
+
+
+def test_a_few_values_in_another_unit_are_missing(column):
+    mileage = [f"{10 + row % 150 / 10} {'kmpl' if row % 100 else 'km/kg'}" for row in range(1, 1001)]
+    mileage[99::100] = [f"{20 + row} km/kg" for row in range(10)]
+    values, kind, notes = column(*mileage)
+    assert (values[:2], values.count(None), kind) == ([10.1, 10.2], 10, "number")
+    assert "'20 km/kg' on line 101 and 9 more as missing" in notes
+    assert "without 'kmpl'" in notes
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{row}.5 {'kg' if row % 3 else 'lb'}" for row in range(60)],
+        ["$1", "€2", "£3"],
+        ["4WD", "2WD"],
+        ["12A", "12B", "14B"],
+        ["5K", "10K"],
+        ["<5", "<10", "12"],
+        ["18-24", "25-34"],
+        ["Rs. 500", "Rs. 1,200"],
+    ],
+)
+def test_a_note_says_why_figures_are_not_numbers(column, cells):
+    values, _, notes = column(*cells)
+    assert values == cells
+    assert "Not read as numbers, for values such as" in notes

@@ -1,10 +1,12 @@
 """Honest splits as scikit-learn splitters."""
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
+import polars as pl
 from sklearn.model_selection import BaseCrossValidator
 
 from heldout._arrays import Ints
@@ -13,7 +15,9 @@ from heldout.match import twin_groups
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Settings
 from heldout.split.plan import plan_split
-from heldout.tables import read_table
+from heldout.split.unused import split_notes
+from heldout.tables import Table, read_table
+from heldout.tables.unused import unused_reading
 
 _GROUPS = "groups"
 
@@ -31,45 +35,67 @@ class _Splitter(BaseCrossValidator):  # type: ignore[misc]
 
     def _folds(self, data: Any, **given: Any) -> Iterator[tuple[Ints, Ints]]:
         settings = Settings.parse({"folds": self.folds, **given})
-        table = with_row_order(read_table(data, settings, time=settings.time), settings)
+        is_read = isinstance(data, Table)  # by an audit, whose report has the notes
+        table = with_row_order(data if is_read else read_table(data, settings, time=settings.time), settings)
         settings = with_columns_of(table, settings)
         if settings.time and (unknown := table.column(settings.time).null_count()):
             raise HeldoutError(f"The time is missing in {unknown:,} of the rows. Drop them before splitting.")
         groups = twin_groups(table, settings.same, settings.close) if settings.twin_columns else None
-        return iter(plan_split(table, settings, groups, self.folds).folds)
+        split = plan_split(table, settings, groups, self.folds)
+        for note in (
+            () if is_read else (*unused_reading(settings, table.used), *split_notes(table, settings, split))
+        ):
+            warnings.warn(note, stacklevel=3)
+        return iter(split.folds)
 
 
 def _as_table(groups: Any, instead: str) -> dict[str, Any]:
     if groups is None:
         raise HeldoutError(f"Name {instead}, or pass one value for each row as `groups`.")
-    return {_GROUPS: np.asarray(groups)}
+    # NumPy would drop the zone of a column of times.
+    return {_GROUPS: groups if isinstance(groups, pl.Series) else np.asarray(groups)}
 
 
 class TimeSplit(_Splitter):
     """Folds that each train on the past and test on the next period. Rows may be in any order.
 
     `time` names a column of `X`; without it, the times are the `groups` argument. A cut never falls among
-    rows of one time value. `gap` is the time left out before each test period, such as 2 or "7d".
+    rows of one time value. `gap` is the time left out before each test period, such as "7d", or 2
+    in the column's own unit. `date_format` is as in an audit.
 
     >>> from heldout import TimeSplit
     >>> [test.tolist() for _, test in TimeSplit("day", folds=2).split({"day": [3, 1, 2, 2]})]
     [[2, 3], [0]]
     """
 
-    def __init__(self, time: str | None = None, *, folds: int = 5, gap: str | float | None = None) -> None:
-        self.time, self.folds, self.gap = time, folds, gap
+    def __init__(
+        self,
+        time: str | None = None,
+        *,
+        folds: int = 5,
+        gap: str | float | None = None,
+        date_format: str | None = None,
+    ) -> None:
+        self.time, self.folds, self.gap, self.date_format = time, folds, gap, date_format
 
     def _in_audit(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         time = self.time or settings.get("time")
         if time is None:
             raise HeldoutError("A TimeSplit needs `time`, the column that orders the rows.")
         gap = settings.get("gap") if self.gap is None else self.gap
-        return {"time": time, **settings, "gap": gap, "split": TimeSplit(time, folds=self.folds, gap=gap)}
+        told = {"date_format": self.date_format} if self.date_format else {}
+        return {
+            "time": time,
+            **settings,
+            **told,
+            "gap": gap,
+            "split": TimeSplit(time, folds=self.folds, gap=gap),
+        }
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
-        if self.time is None:
-            return self._folds(_as_table(groups, "the `time` column"), time=_GROUPS, gap=self.gap)
-        return self._folds(X, time=self.time, gap=self.gap)
+        data = _as_table(groups, "the `time` column") if self.time is None else X
+        time = _GROUPS if self.time is None else self.time
+        return self._folds(data, time=time, gap=self.gap, date_format=self.date_format)
 
 
 class GroupSplit(_Splitter):

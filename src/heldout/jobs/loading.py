@@ -18,6 +18,7 @@ from heldout.split.plan import split_kind
 from heldout.tables import Table, read_table, stack
 from heldout.tables.formula import parse_formula
 from heldout.tables.table import numbered
+from heldout.tables.unused import unused_reading
 
 S = TypeVar("S", bound=Splitting)
 A = TypeVar("A", bound=Settings)
@@ -39,7 +40,7 @@ def load(data: Any, given: Given, settings: A) -> tuple[Table, A, int]:
     for name, values in given.arrays.items():
         source, first = (data, 0) if given.test is None else (given.test, from_data)
         table = with_array(table, name, values, source, first)
-    table = with_row_order(table, settings)
+    table = with_row_order(table, settings).noting(*unused_reading(settings, table.used))
     return table, with_columns_of(table, settings), from_data
 
 

@@ -23,6 +23,7 @@ from heldout.split.areas import area_groups, area_notes, plain_sizes, points_of
 from heldout.split.folds import Fold
 from heldout.split.own import split_by_column, split_by_splitter
 from heldout.split.plan import Split, plan_split, split_kind
+from heldout.split.unused import split_notes
 from heldout.tables import Table
 from heldout.tasks import choose_task
 from heldout.tasks.task import Task
@@ -67,6 +68,7 @@ def split_study(
         if split_kind(settings) == "space":
             table, settings = _with_area(table, settings, task, inputs, sampler)
         split = plan_split(table, settings, groups, settings.folds)
+    table = table.noting(*split_notes(table, settings, split))
     if split.retests:
         table = table.noting("A row that several folds test counts once, with the first one's prediction.")
     if not len(split.test):

@@ -13,7 +13,9 @@ from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import GROUP_COLUMN, SplitSettings
 from heldout.split.areas import area_notes, plain_sizes, points_of
 from heldout.split.plan import plan_split, split_kind
+from heldout.split.unused import split_notes
 from heldout.tables import Cells, Table, read_cells, read_table
+from heldout.tables.unused import unused_reading
 
 
 class Parts(NamedTuple):
@@ -55,7 +57,8 @@ def run_split(data: Any, cells: Cells, settings: SplitSettings) -> Parts:
     split = plan_split(table, settings, None if groups is None else groups[rows])
     train, test = (np.sort(rows[side]) for side in split.folds[0])
 
-    notes = [*table.notes, f"Split: {split.kind}."]
+    unused = [*unused_reading(settings, table.used), *split_notes(table, settings, split)]
+    notes = [*table.notes, *unused, f"Split: {split.kind}."]
     if left_out := len(rows) - len(train) - len(test):
         notes.append(f"Left out {words.count(left_out, 'row')} in the gap.")
     if groups is not None:

@@ -9,9 +9,9 @@ import numpy as np
 from heldout._arrays import Floats
 from heldout.match.parts import Part
 from heldout.schema.exceptions import HeldoutError
+from heldout.tables.lengths import length_of_time
 from heldout.tables.table import Table
 
-_DAYS = {"s": 1 / 86_400, "min": 1 / 1_440, "h": 1 / 24, "d": 1.0, "": 1.0, "w": 7.0}
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?"
 # In floating point 1.1 - 1.0 exceeds 0.1. This much slack lets a difference at the tolerance count.
 _ROUNDING = 4 * float(np.finfo(float).eps)
@@ -55,7 +55,7 @@ def tolerance(table: Table, column: str, text: str) -> Absolute | Relative | Sim
     if part := Part.parse(text):
         return part
     if kind == "time":
-        return Absolute(length_of_time(table, column, text, "close"))
+        return Absolute(length_of_time(table, column, text, "close").most_days)
     parts = re.fullmatch(rf"({_NUMBER})\s*(%?)", text.strip().lower())
     size, is_percent = (float(parts[1]), bool(parts[2])) if parts else (math.nan, False)
     if kind != "number":
@@ -73,13 +73,3 @@ def tolerance(table: Table, column: str, text: str) -> Absolute | Relative | Sim
         f"`close` for '{column}' must be a difference of 0 or more, such as 0.5, "
         f"or a share below 100%, such as 2%, not '{text}'."
     )
-
-
-def length_of_time(table: Table, column: str, text: str, setting: str) -> float:
-    """A plain number is in the column's own unit, which for dates is days."""
-    units = _DAYS if table.types[column] == "time" else {"": 1.0}
-    parts = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*([a-z]*)", text.strip().lower())
-    if parts and parts[2] in units:
-        return float(parts[1]) * units[parts[2]]
-    wanted = "a length such as 30s, 15min, 12h, 7d or 2w" if len(units) > 1 else "a number, 0 or more"
-    raise HeldoutError(f"`{setting}` for '{column}' must be {wanted}, not '{text}'.")

@@ -30,6 +30,6 @@ def example_rows(
 
 
 def shown_cell(table: Table, row: int, column: str) -> str:
-    value = table.column(column)[int(row)]
+    value = table.value(column, int(row))
     text = "" if value is None else words.exact(value) if isinstance(value, float) else str(value)
     return text if len(text) <= _CHARACTERS else text[: _CHARACTERS - 1] + "…"

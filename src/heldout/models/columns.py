@@ -58,7 +58,7 @@ def _by_name(
 def _by_count(model: str, count: int, table: Table, inputs: Sequence[str]) -> Sequence[str]:
     """An array of numbers cannot have held the columns that are not numbers."""
     for types in (("number", "category", "text", "time"), ("number", "category"), ("number",)):
-        columns = [name for name in inputs if table.types[name] in types]
+        columns = [name for name in inputs if table.types[name] in types or name in table.dated_numbers]
         if len(columns) == count:
             return columns
     listed = ", ".join(f"'{name}'" for name in inputs[:_NAMES_LISTED])

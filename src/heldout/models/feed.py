@@ -112,7 +112,7 @@ def _take_pandas(data: Any, rows: Ints, swaps: Mapping[int, Ints]) -> Any:
 
 def _plain(table: Table, columns: Sequence[str]) -> pl.DataFrame:
     """Some columns as an ordinary file reader would give them: codes as numbers, true and false as such."""
-    return pl.DataFrame({name: _restored(table.column(name)) for name in columns})
+    return pl.DataFrame({name: _restored(table.as_given(name)) for name in columns})
 
 
 def _restored(column: pl.Series) -> pl.Series:

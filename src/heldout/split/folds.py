@@ -1,6 +1,7 @@
 """The ways to divide rows. Each gives only row positions."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -50,20 +51,28 @@ def group_folds(groups: Ints, count: int, seed: int) -> list[Fold]:
 
 def time_fold(times: Floats, size: float, start: float | None = None, gap: float = 0) -> Fold:
     """The latest rows, or those from `start`. The cut is always between two time values."""
-    if start is None:
-        values, sizes = np.unique(times, return_counts=True)
-        _need(len(values), 2, "time values")
-        start = values[_nearest_cuts(sizes, [len(times) - test_count(len(times), size)])[0]]
+    start = time_cut(times, size) if start is None else start
     return Fold(np.flatnonzero(times < start - gap), np.flatnonzero(times >= start))
 
 
-def time_folds(times: Floats, count: int, gap: float = 0) -> list[Fold]:
+def time_cut(times: Floats, size: float) -> float:
+    """The first time of a test side that is as near its size as it can be."""
+    values, sizes = np.unique(times, return_counts=True)
+    _need(len(values), 2, "time values")
+    return float(values[_nearest_cuts(sizes, [len(times) - test_count(len(times), size)])[0]])
+
+
+def time_folds(times: Floats, count: int, gap_before: Callable[[float], float] = lambda _: 0) -> list[Fold]:
     """Cut time into count + 1 periods. Each but the first is tested on, after training on all before it."""
     values, position, sizes = np.unique(times, return_inverse=True, return_counts=True)
     _need(len(values), count + 1, "time values")
     period = _equal_parts(position, sizes, count + 1)
-    tests = (np.flatnonzero(period == index) for index in range(1, count + 1))
-    return [Fold(np.flatnonzero(times < times[test].min() - gap), test) for test in tests]
+    tests = [np.flatnonzero(period == index) for index in range(1, count + 1)]
+    starts = [float(times[test].min()) for test in tests]
+    return [
+        Fold(np.flatnonzero(times < start - gap_before(start)), test)
+        for start, test in zip(starts, tests, strict=True)
+    ]
 
 
 def _shuffled_groups(groups: Ints, seed: int) -> tuple[Ints, Ints]:

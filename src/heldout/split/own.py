@@ -77,9 +77,11 @@ def split_by_splitter(splitter: Any, table: Table, target: Floats, groups: Ints 
 def _pairs(splitter: Any, table: Table, target: Floats, groups: Ints | None) -> Any:
     if not hasattr(splitter, "split"):
         return splitter
-    data = table.frame
-    # Ours need the columns as they were read, with the audit's `date_format` and `missing`.
-    if table.native and is_pandas_dataframe(table.native.data) and not hasattr(splitter, "_in_audit"):
+    data: Any = table.frame
+    # Ours need the columns as they were read, with the audit's `date_format`, and the time's unit and zone.
+    if hasattr(splitter, "_in_audit"):
+        data = table
+    elif table.native and is_pandas_dataframe(table.native.data):
         data = table.native.data
     # scikit-learn's own warn when they get groups that they do not use.
     takes_groups = groups is not None and (

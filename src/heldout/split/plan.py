@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from heldout.schema.settings import Splitting
 from heldout.split import folds
 from heldout.split.areas import area_groups, is_located, plain_sizes, points_of
 from heldout.split.folds import Fold
-from heldout.split.times import length_of_time, point_in_time
+from heldout.split.times import first_test_time, gap_before
 from heldout.tables.table import Table
 
 
@@ -109,21 +109,22 @@ def _by_area(table: Table, settings: Splitting, twins: Ints | None, fold_count: 
 def _by_time(table: Table, settings: Splitting, fold_count: int | None) -> list[Fold]:
     assert settings.time is not None
     times = table.numbers(settings.time)
-    gap = length_of_time(table, settings.time, settings.gap, "gap") if settings.gap else 0
+    gap = partial(gap_before, table=table, settings=settings)
     if fold_count:
         if settings.test_from:
             raise HeldoutError("Give `test_from` or `folds`, not both: folds choose their own cuts in time.")
         return folds.time_folds(times, fold_count, gap)
     if settings.test_from is None:
-        return [folds.time_fold(times, settings.test_size, gap=gap)]
-    start = point_in_time(table, settings.time, settings.test_from, settings.date_format)
+        start = folds.time_cut(times, settings.test_size)
+    else:
+        start = first_test_time(table, settings)
     if not times.min() < start <= times.max():
-        first, last = (table.column(settings.time)[int(row)] for row in (times.argmin(), times.argmax()))
+        first, last = (table.value(settings.time, int(row)) for row in (times.argmin(), times.argmax()))
         raise HeldoutError(
             f"`test_from` {settings.test_from} leaves no {'test' if start > times.max() else 'training'} rows: "
             f"'{settings.time}' runs from {revealed(f'{first} to {last}')}. Choose a value in between."
         )
-    return [folds.time_fold(times, settings.test_size, start, gap)]
+    return [folds.time_fold(times, settings.test_size, start, gap(start))]
 
 
 def sides_by_column(table: Table, name: str) -> Fold:

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from heldout.tables.table import Native, Places, fold_name
+from heldout.tables.zones import zoned_text
 
 _SAMPLED = 200
 _NAMES_LISTED = 6
@@ -102,6 +103,8 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         text = column.alias("").fill_nan(None).cast(pl.String).str.strip_suffix(".0")
         return text.str.replace(r"e(\d)", "e+${1}").alias(column.name)  # Polars 1.31 leaves the plus out
+    if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone:
+        return zoned_text(column.alias(""), column.dtype.time_zone).alias(column.name)
     return column.cast(pl.String)
 
 

@@ -1,17 +1,18 @@
 """Dates and times as people write them."""
 
+import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import timedelta
 
 import polars as pl
 
 from heldout.schema.exceptions import HeldoutError
 from heldout.tables.cells import sampled
+from heldout.tables.clock import Order
+from heldout.tables.doubts import NOT_LIKE_THE_OTHERS, DoubtError
 
-_MOMENT = pl.Datetime("us")
-_MICROSECONDS_A_DAY = 86_400_000_000
-_SERIAL_ZERO = datetime(1899, 12, 30)
-_SERIALS = (20_000, 60_000)  # 1954 to 2064
+MOMENT = pl.Datetime("us")
+MICROSECONDS_A_DAY = 86_400_000_000
 
 _ISO = {
     r"^\d{4}-\d\d-\d\d$": "%Y-%m-%d",
@@ -21,21 +22,24 @@ _ISO = {
 _CLOCK = (
     r"(?:t|,?\s+(?:at\s)?)(?<hour>[0-9]{1,2}):(?<minute>[0-5][0-9])(?::(?<second>[0-6][0-9](?:[.,][0-9]+)?))?"
     r"\s*(?:(?<half>[ap])\.?m\.?)?\s*(?<zone>z|[a-z]{3,4})?"
-    r"\s*(?:(?<sign>[-+])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?)?$"
+    r"\s*(?:(?<sign>[-+])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?)?(?:\[[\w/+-]+\])?$"
 )
 # Shapes of the day, once every separator is a slash and every month's name has three letters.
 _SHAPES = {
     r"^[12]\d{3}/\d\d?/\d\d?$": "%Y/%m/%d",
     r"^[12]\d{3}/[a-z]{3}/\d\d?$": "%Y/%b/%d",
+    r"^[12]\d{3}/w\d\d/[1-7]$": "%G/w%V/%u",
     r"^\d\d?/[a-z]{3}/\d{4}$": "%d/%b/%Y",
-    r"^\d\d?/[a-z]{3}/\d\d$": "%d/%b/%y",
     r"^\d\d[a-z]{3}\d{4}$": "%d%b%Y",
     r"^[a-z]{3}/\d\d?/\d{4}$": "%b/%d/%Y",
-    r"^(?:19|20)\d\d/\d\d$": "%Y/%m",
-    r"^\d\d?/(?:19|20)\d\d$": "%m/%Y",
+    r"^[a-z]{3}/\d\d?/\d\d$": "%b/%d/%y",
 }
-_DAY_FIRST = {r"^\d\d?/\d\d?/\d{4}$": "%d/%m/%Y", r"^\d\d?/\d\d?/\d\d$": "%d/%m/%y"}
-_MONTH_FIRST = {shape: spelling.replace("%d/%m", "%m/%d") for shape, spelling in _DAY_FIRST.items()}
+_SHORT, _LONG, _NAMED = r"^\d\d?/\d\d?/\d\d$", r"^\d\d?/\d\d?/\d{4}$", r"^\d\d?/[a-z]{3}/\d\d$"
+_ORDERS: dict[Order, dict[str, str]] = {
+    "day": {_LONG: "%d/%m/%Y", _SHORT: "%d/%m/%y", _NAMED: "%d/%b/%y"},
+    "month": {_LONG: "%m/%d/%Y", _SHORT: "%m/%d/%y", _NAMED: "%d/%b/%y"},
+    "year": {r"^\d\d/\d\d?/\d\d?$": "%y/%m/%d", r"^\d\d/[a-z]{3}/\d\d?$": "%y/%b/%d"},
+}
 _MONTH = (
     r"\b(?:(jan)uary|(feb)ruary|(mar)ch|(apr)il|(jun)e|(jul)y|(aug)ust|(sep)t(?:ember)?|(oct)ober"
     r"|(nov)ember|(dec)ember)\b"
@@ -44,15 +48,69 @@ _MONTH = (
 
 @dataclass(frozen=True)
 class Dates:
-    """A column under each order of day and month, with null where a value is no date."""
+    """Some text under each order that is open, with null where a value is no date."""
 
-    day_first: pl.Series
-    month_first: pl.Series
-    zones: str = ""  # what became of time zones, as the end of a sentence
+    text: pl.Series
+    readings: dict[Order, pl.Series]
+    offsets: pl.Series  # from UTC, where one is written
+    has_zone_names: bool
+    has_short_years: bool
+    is_told: bool  # `date_format` had a say
+
+    @property
+    def count(self) -> int:
+        return max(moments.count() for moments in self.readings.values())
+
+    def order(self) -> Order:
+        """The one order that fits every value."""
+        readings = self._plausible()
+        most = max(moments.count() for moments in readings.values())
+        best, *rivals = (order for order, moments in readings.items() if moments.count() == most)
+        differ = {order: (readings[order] != readings[best]).fill_null(False) for order in rivals}
+        if "month" in differ:  # Only day-first countries write dates with points.
+            differ["month"] &= ~self.text.str.contains(r"^\d+\.")
+        if rivals := [order for order in rivals if differ[order].any()]:
+            values, orders = self.text.filter(differ[rivals[-1]]), [best, *rivals]
+            formats = " or ".join(_format_for(values[0], order) for order in orders)
+            raise DoubtError(
+                values,
+                f"may have its {' or its '.join(orders)} first. Set `date_format` to {formats}",
+                f"since {' or '.join(orders)} may come first (`date_format` says)",
+            )
+        if readings[best].has_nulls():
+            raise DoubtError(self.text.filter(readings[best].is_null()), NOT_LIKE_THE_OTHERS)
+        return best
+
+    def _plausible(self) -> dict[Order, pl.Series]:
+        """Nearly any 25/01/24 would also fit with its year first, so that needs a reason."""
+        others: dict[Order, pl.Series] = {
+            order: each for order, each in self.readings.items() if order != "year"
+        }
+        if len(others) in (0, len(self.readings)):
+            return self.readings
+        year, usual = self.readings["year"], max(others.values(), key=pl.Series.count)
+        is_like_iso = year.count() == usual.count() and self.text.str.contains(r"^\d\d-\d\d-\d\d\b").any()
+        is_likelier = usual.count() * 2 < year.count() or span(year) * 2 < span(usual)
+        return self.readings if is_like_iso or is_likelier else others
+
+
+def span(moments: pl.Series) -> timedelta:
+    ends = moments.drop_nulls().sort()
+    return ends[-1] - ends[0] if len(ends) else timedelta(0)
+
+
+def _format_for(value: str, order: Order) -> str:
+    spelling = {"day": "%d/%m/%Y", "month": "%m/%d/%Y", "year": "%Y/%m/%d"}[order]
+    if not re.match(r"\w+\W\w+\W\d{4}", value):
+        spelling = spelling.replace("%Y", "%y")
+    if re.match(r"\d+\W[a-zA-Z]", value):
+        spelling = spelling.replace("%m", "%b")
+    separator = re.match(r"\d+([-. ])", value)
+    return spelling.replace("/", separator[1]) if separator else spelling
 
 
 def may_be_dates(sample: pl.Series) -> bool:
-    return sample.str.contains(r"\d{4}\D|\W\d{4}|\d\D+\d\d").any()
+    return sample.str.contains(r"\d{4}\D|\D\d{4}|\d\D+\d\d").any()
 
 
 def iso_moments(text: pl.Series) -> pl.Series | None:
@@ -65,80 +123,86 @@ def iso_moments(text: pl.Series) -> pl.Series | None:
     return None
 
 
-def read_dates(text: pl.Series, date_format: str | None) -> Dates | None:
-    """Both readings of stripped text, or None if it is mostly something else."""
-    filled, sample = text.drop_nulls(), sampled(text)
-    if not date_format and not may_be_dates(sample):
-        return None
-    moments = None if date_format else iso_moments(text)
-    if moments is not None:
-        return Dates(moments, moments)
-    tried = _spelled(sample, date_format)
-    if max(tried.day_first.count(), tried.month_first.count()) * 2 < len(sample):
-        return None
-    distinct = filled.unique()
-    dates = _spelled(distinct, date_format)
-    day_first, month_first = (
-        text.replace_strict(distinct, moments, default=None, return_dtype=_MOMENT)
-        for moments in (dates.day_first, dates.month_first)
-    )
-    return Dates(day_first, month_first, dates.zones)
-
-
-def _spelled(text: pl.Series, date_format: str | None) -> Dates:
+def read_dates(text: pl.Series, date_format: str | None) -> Dates:
+    """Of stripped text with no nulls."""
     lower = text.str.to_lowercase()
     clock = lower.str.extract_groups(_CLOCK).struct.unnest()
     days = _days(lower.str.replace(_CLOCK, ""))
-    elapsed = clock.select(_time_of_day()).to_series()
-    day_first, month_first = (
-        _parsed(days, _SHAPES | order) + elapsed for order in (_DAY_FIRST, _MONTH_FIRST)
-    )
+    offsets = clock.select(_offset()).to_series()
+    elapsed = clock.select(_time_of_day()).to_series() - offsets.fill_null(timedelta(0))
+    plain = _parsed(days, _SHAPES)
+    readings = {order: _parsed(days, shapes).fill_null(plain) + elapsed for order, shapes in _ORDERS.items()}
+    is_short, is_told = days.str.contains(r"^\w{1,3}/\w{1,3}/\d\d?$").any(), False
     if date_format:
-        month_leads = 0 <= date_format.find("%m") < date_format.find("%d")
-        usual = month_first if month_leads else day_first
-        told = _formatted(text, date_format)
-        day_first = month_first = told.zip_with(told.is_not_null(), usual)
-    zones = ""
-    if clock["sign"].count():
-        zones = ", converted to UTC"
-    elif clock["zone"].count():
-        zones = ", at the clock time written"
-    return Dates(day_first, month_first, zones)
+        told, order = formatted(text, date_format), _order_of(date_format)
+        is_short |= "%y" in date_format and told.count() > 0
+        # The format also says what comes first in dates that are written a little otherwise.
+        is_told = told.count() > 0 or (
+            "%Y" not in date_format[:2] and readings[order].count() > plain.count()
+        )
+        if is_told:
+            readings = {order: told.fill_null(readings[order])}
+    return Dates(text, readings, offsets, clock["zone"].count() > 0, is_short, is_told)
+
+
+def without_clock_time(text: pl.Series) -> pl.Series:
+    """Each value's day and offset, as they are written."""
+    return text.str.to_lowercase().str.replace(_CLOCK, " ${zone}${sign}${hours}${minutes}")
+
+
+def _order_of(date_format: str) -> Order:
+    first = re.search(r"%-?([demBbYy])", date_format)
+    return "year" if first is None or first[1] in "Yy" else "day" if first[1] in "de" else "month"
 
 
 def _days(text: pl.Series) -> pl.Series:
-    days = (
+    return (
         text.str.replace(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", "")
         .str.replace(r"^\d\.\d\d?\.\d\d$|^\d\d?\.\d\.\d\d$|^\d+[.,]\d+$", "")  # versions and decimals
         .str.replace(r"(\d)(?:st|nd|rd|th)\b", "${1}")
         .str.replace(_MONTH, "".join(f"${{{group}}}" for group in range(1, 12)))
-        .str.replace(r"^(\d{4})[-\s]?(q[1-4])$|^(q[1-4])[-\s/]?(\d{4})$", "${1}${4}/${2}${3}")
-        .str.replace_all(r"[-/.,\s]+", "/")
-        .str.replace(r"^([a-z]{3})/(\d{4})$", "${1}/1/${2}")
+        .str.replace_all(r"[-/.,\s年月]+", "/")
+        .str.strip_suffix("日")
     )
-    return days.str.replace_many({"/q1": "/01", "/q2": "/04", "/q3": "/07", "/q4": "/10"})
 
 
 def _parsed(days: pl.Series, shapes: dict[str, str]) -> pl.Series:
-    moments = pl.Series(days.name, [], _MOMENT).clear(len(days))
+    moments = pl.Series(days.name, [], MOMENT).clear(len(days))
     for shape, spelling in shapes.items():
         if (fits := days.str.contains(shape)).any():
             moments = days.str.to_datetime(spelling, time_unit="us", strict=False).zip_with(fits, moments)
     return moments
 
 
+def _part(name: str) -> pl.Expr:
+    return pl.col(name).str.replace(",", ".").cast(pl.Float64).fill_null(0)
+
+
+def _duration(seconds: pl.Expr) -> pl.Expr:
+    return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
+
+
+def _offset() -> pl.Expr:
+    seconds = (_part("hours") * 60 + _part("minutes")) * pl.when(pl.col("sign") == "-").then(-60).otherwise(
+        60
+    )
+    is_written = pl.col("sign").is_not_null() | (pl.col("zone") == "z")
+    return pl.when(is_written & (_part("hours") < 24) & (_part("minutes") < 60)).then(_duration(seconds))
+
+
 def _time_of_day() -> pl.Expr:
-    def part(name: str) -> pl.Expr:
-        return pl.col(name).str.replace(",", ".").cast(pl.Float64).fill_null(0)
-
     afternoon = pl.col("half").eq_missing("p").cast(pl.Int64)
-    hour = pl.when(pl.col("half").is_null()).then(part("hour")).otherwise(part("hour") % 12 + 12 * afternoon)
-    offset = (part("hours") * 60 + part("minutes")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    seconds = (hour * 60 + part("minute") - offset) * 60 + part("second")
-    return pl.when(part("hour") <= 24).then((seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us")))
+    hour = (
+        pl.when(pl.col("half").is_null()).then(_part("hour")).otherwise(_part("hour") % 12 + 12 * afternoon)
+    )
+    seconds = (hour * 60 + _part("minute")) * 60 + _part("second")
+    is_sound = (_part("hour") <= 24) & (pl.col("sign").is_null() | _offset().is_not_null())
+    return pl.when(is_sound).then(_duration(seconds))
 
 
-def _formatted(text: pl.Series, date_format: str) -> pl.Series:
+def formatted(text: pl.Series, date_format: str) -> pl.Series:
+    if re.fullmatch(r"(%[YymdjHMS])+", date_format):  # As a number, 01022024 has lost its zero.
+        text = text.str.zfill(len(date_format) + 2 * date_format.count("%Y") + date_format.count("%j"))
     try:
         # Python's .%f is Polars' %.f.
         moments = text.str.to_datetime(date_format.replace(".%f", "%.f"), time_unit="us", strict=False)
@@ -151,25 +215,7 @@ def _formatted(text: pl.Series, date_format: str) -> pl.Series:
     return moments.zip_with(moments.dt.year() >= 1000, moments.clear(len(moments)))
 
 
-def dates_from_numbers(numbers: pl.Series, date_format: str | None) -> tuple[pl.Series, str] | None:
-    """The dates that a time column's numbers stand for, and how; None for a year or a counter."""
-    filled = numbers.drop_nulls()
-    if filled.is_empty() or date_format == "number":
-        return None
-    spelling = date_format or ("%Y%m%d" if filled.is_between(19000101, 21001231).all() else None)
-    if spelling:
-        moments = _formatted(numbers.cast(pl.String).str.strip_suffix(".0"), spelling)
-        if moments.count() == len(filled):
-            return moments, f"Read as dates written {spelling}"
-    if filled.is_between(*_SERIALS).all():
-        milliseconds = (numbers.cast(pl.Float64) * _MICROSECONDS_A_DAY / 1000).round().cast(pl.Int64)
-        moments = (milliseconds * 1000).cast(pl.Duration("us")) + _SERIAL_ZERO
-        how = "Read as spreadsheet serial dates (set `date_format` to number to keep the numbers)"
-        return moments.alias(numbers.name), how
-    return None
-
-
 def plainest(moments: pl.Series) -> pl.Series:
     """Dates if every time is midnight, so that the type does not depend on how the file was saved."""
-    moments = moments.cast(_MOMENT)
-    return moments if (moments.dt.epoch("us") % _MICROSECONDS_A_DAY != 0).any() else moments.cast(pl.Date)
+    moments = moments.cast(MOMENT)
+    return moments if (moments.dt.epoch("us") % MICROSECONDS_A_DAY != 0).any() else moments.cast(pl.Date)

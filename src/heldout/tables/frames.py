@@ -1,5 +1,6 @@
 """Frames and arrays that are already in memory."""
 
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,13 +9,14 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import polars as pl
-from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
+from narwhals.dependencies import is_pandas_dataframe, is_pandas_index, is_pandas_series, is_pyarrow_table
 
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells, as_text, column_names, counted, from_objects, matching
 from heldout.tables.records import from_records
+from heldout.tables.stored_times import allow_offsets
 from heldout.tables.table import Native
 
 
@@ -99,6 +101,8 @@ def _labelled_columns(data: Any) -> tuple[list[Any], list[Any]]:
             f"A value of type {type(data).__name__} is not a table. Give a path, a pandas, Polars or PyArrow frame, "
             f"a dict of columns, an array, or (X, y).{hint}"
         )
+    if is_pyarrow_table(data):
+        allow_offsets(data.schema.serialize().to_pybytes())
     return frame.columns, frame.to_polars().get_columns()
 
 
@@ -107,6 +111,10 @@ def _column(name: str, values: Any) -> pl.Series:
         return values.alias(name)
     if is_pandas_series(values):
         return _from_pandas(name, values)
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype == "datetime64[M]":
+        return pl.Series(name, values.astype(str))
+    if is_pandas_index(values):
+        return _from_pandas(name, values.to_series())
     if np.ma.isMaskedArray(values):
         return from_objects(name, values.tolist())
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iufbMm":
@@ -124,14 +132,15 @@ def _from_pandas(name: str, series: Any) -> pl.Series:
     """By way of NumPy, since Polars' own conversion needs pyarrow."""
     pandas = sys.modules["pandas"]
     if isinstance(series.dtype, pandas.CategoricalDtype):
-        text = as_text(_from_pandas(name, series.cat.categories.to_series()))
-        return text.gather(pl.Series(series.cat.codes.to_numpy()).replace(-1, None)).cast(pl.Categorical)
+        text = as_text(_from_pandas("", series.cat.categories.to_series()))
+        codes = pl.Series(series.cat.codes.to_numpy()).replace(-1, None)
+        return text.gather(codes).cast(pl.Categorical).alias(name)
     if isinstance(series.dtype, pandas.DatetimeTZDtype):
-        return _column(name, series.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
+        return _zoned(series).alias(name)
     if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O":
         return _column(name, series.to_numpy())
     if isinstance(series.dtype, pandas.PeriodDtype):
-        return _column(name, series.dt.to_timestamp().to_numpy())
+        return _periods(series).alias(name)
     missing = np.asarray(series.isna())
     if series.dtype.kind in "iufb" and hasattr(series.dtype, "numpy_dtype"):
         zero = series.dtype.numpy_dtype.type(0)
@@ -140,3 +149,27 @@ def _from_pandas(name: str, series: Any) -> pl.Series:
     objects = series.to_numpy(object, copy=True)
     objects[missing] = None
     return from_objects(name, objects.tolist())
+
+
+def _zoned(series: Any) -> pl.Series:
+    """In its zone if that has a name, and else as text with each time's offset."""
+    name = getattr(series.dt.tz, "key", None) or getattr(series.dt.tz, "zone", None)  # zoneinfo's, or pytz's
+    if name is None and str(series.dt.tz) != "UTC":
+        return from_objects(
+            "", [None if gap else str(at) for at, gap in zip(series, series.isna(), strict=True)]
+        )
+    moments = _column("", series.dt.tz_convert(None).to_numpy())
+    return moments.dt.replace_time_zone("UTC").dt.convert_time_zone(name or "UTC")
+
+
+def _periods(series: Any) -> pl.Series:
+    """As text that tells their length, unless that is a day or less."""
+    frequency = re.match(r"period\[\d*([WMQY])\b", str(series.dtype))
+    if frequency is None:
+        return _column("", series.dt.to_timestamp().to_numpy())
+    codes, periods = series.factorize()
+    texts = [
+        f"{each.start_time.date()}/{each.end_time.date()}" if frequency[1] == "Y" else str(each)
+        for each in periods
+    ]
+    return pl.Series(texts, dtype=pl.String).gather(pl.Series(codes).replace(-1, None))

@@ -4,7 +4,7 @@ import polars as pl
 
 from heldout.tables.dates import may_be_dates
 from heldout.tables.markers import without_markers
-from heldout.tables.numbers import may_be_numbers
+from heldout.tables.numbers import look_like_numbers, may_be_numbers
 
 TRUTH = "(?i)^(?:true|false)$"
 FEW_LEVELS = 20
@@ -14,7 +14,8 @@ _EXACT_IN_A_FLOAT = 2**53
 
 def plainly_words(sample: pl.Series) -> bool:
     sample = without_markers(sample).drop_nulls()
-    return not (may_be_numbers(sample) or may_be_dates(sample) or sample.str.contains(TRUTH).all())
+    are_figures = may_be_numbers(sample) or look_like_numbers(sample)
+    return not (are_figures or may_be_dates(sample) or sample.str.contains(TRUTH).all())
 
 
 def beyond_floats(whole: pl.Series) -> bool:

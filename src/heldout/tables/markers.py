@@ -1,5 +1,7 @@
 """How people and programs write that a value is missing."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 _SHEET_ERRORS = "#N/A #NA #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR! #NV #WERT!"
@@ -17,6 +19,13 @@ AMONG_NUMBERS = frozenset(
 
 def without_markers(text: pl.Series) -> pl.Series:
     return blanked(text, text.str.to_lowercase().is_in(AMONG_NUMBERS))
+
+
+def is_among(marker: str, found: Sequence[str]) -> bool:
+    """As it is written, or as a number by its value."""
+    texts = pl.Series([marker.strip(), *found])
+    numbers = texts.cast(pl.Float64, strict=False)
+    return texts[0] in texts[1:] or (numbers[0] is not None and numbers[0] in numbers[1:])
 
 
 def blanked(column: pl.Series, where: pl.Series) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5 and $12 and (3) and 40%."""
+"""Numbers as people write them: 1,234.5 and 1.234,5 and $12 and (3) and 40% and 28.4K."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -13,8 +13,20 @@ _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF"
 _PARTS = (
     rf"^(?<open>\()?(?<sign>[-+])?\s*(?<before>{_CURRENCY})?\s*(?<inner>[-+(])?"
     r"(?<digits>[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?\.?(?:[eE][-+]?[0-9]+)?)(?<minus>-)?"
-    r"(?<after>\s*(?:\p{Sc}|%)|\s[\p{L}°][\p{L}/²³°]*)?(?<close>\))?$"
+    r"(?:(?<space>\s+)?(?<word>[\p{L}°][\p{L}/°]*[23]?))?\s*(?<after>\p{Sc}|%)?(?<close>\))?$"
 )
+# What a reader would take for a number, though it may be a bound, a range or in any unit.
+_FIGURE = r"^\D{0,8}?\d[\d.,]*(?:\s*(?:[-–]|to)\s*\p{Sc}?\d[\d.,]*)?\D{0,12}$"
+_LEADS_A_FIGURE = r"^(?i:[-+<>≤≥~≈=\s\p{Sc}]|ca\.?|approx\.?|about|rs\.?|[a-z]{3}\s)*\d"
+_POWERS = {
+    **dict.fromkeys(["k", "thousand"], "e3"),
+    **dict.fromkeys(["lakh", "lakhs", "lac"], "e5"),
+    **dict.fromkeys(["m", "mn", "mio", "million"], "e6"),
+    **dict.fromkeys(["cr", "crore", "crores"], "e7"),
+    **dict.fromkeys(["b", "bn", "billion"], "e9"),
+    **dict.fromkeys(["t", "tn", "trillion"], "e12"),
+}
+_FEW_LABELS = 20
 _GROUPED = r"[1-9][0-9]{0,2}(?:(?:G[0-9]{3})+|(?:,[0-9]{2})+G[0-9]{3})"  # the second is the Indian way
 _DECIMAL_POINT = r"\.(?:[0-9]{0,2}|[0-9]{4,})$|^-?0\."
 _SPELLING = rf"^(?:{_GROUPED}|[0-9]*)(?:D[0-9]*)?(?:[eE][-+]?[0-9]+)?$"
@@ -28,6 +40,8 @@ class Readings:
     comma: pl.Series
     unit: str | None = None
     is_plain: bool = False
+    is_scaled: bool = False  # by a suffix such as K or M
+    in_other_units: int = 0  # how many values are left out for that
 
     @property
     def proven_mark(self) -> Mark | None:
@@ -67,6 +81,11 @@ def may_be_numbers(sample: pl.Series) -> bool:
     )
 
 
+def look_like_numbers(sample: pl.Series) -> bool:
+    text = _ascii(sample)
+    return (text.str.contains(_FIGURE) & text.str.contains(_LEADS_A_FIGURE)).sum() * 2 > len(sample)
+
+
 def plain_numbers(text: pl.Series) -> pl.Series | None:
     """Numbers that need no decision: with a sure decimal point, or whole with no leading zero."""
     sample = sampled(text)
@@ -85,13 +104,16 @@ def _ascii(text: pl.Series) -> pl.Series:
 
 def _spelled(text: pl.Series, plain: pl.Series) -> Readings:
     parts = _ascii(text).str.extract_groups(_PARTS).struct.unnest()
-    units = parts.select(pl.coalesce("before", "after").str.strip_chars()).to_series()
-    unit = _shared_unit(units, text.count())
+    powers = _powers(parts)
+    word = pl.when(powers.is_null()).then("word")
+    joined = pl.concat_str("before", word, "after", separator=" ", ignore_nulls=True)
+    units = parts.select(joined.replace("", None)).to_series()
+    unit = None if _are_labels(parts.filter(powers.is_null())) else _shared_unit(units, text.count())
     opened = pl.col("open").is_not_null() | pl.col("inner").eq_missing("(")
     negative = opened | pl.any_horizontal(pl.col("sign", "inner", "minus").eq_missing("-"))
     usable = (opened == pl.col("close").is_not_null()) & (units.is_null() | units.eq_missing(unit))
     # Shifting the exponent keeps 7.1% equal to 0.071, which dividing by 100 does not.
-    exponent = pl.when(units.eq_missing("%")).then(pl.lit("e-2")).otherwise(pl.lit(""))
+    exponent = pl.when(units.eq_missing("%")).then(pl.lit("e-2")).otherwise(powers.fill_null(""))
 
     def under(decimal: str, grouping: str) -> pl.Series:
         digits = pl.col("digits")
@@ -102,12 +124,41 @@ def _spelled(text: pl.Series, plain: pl.Series) -> Readings:
         return values.zip_with(plain.is_finite().fill_null(True), plain)
 
     is_plain = plain.null_count() == text.null_count()
-    return Readings(under(r"\.", r"[,'’\s]"), under(",", r"[.'’\s]"), unit, is_plain)
+    others = int((units != unit).sum()) if unit else 0
+    point, comma = under(r"\.", r"[,'’\s]"), under(",", r"[.'’\s]")
+    return Readings(point, comma, unit, is_plain, powers.count() > 0, others)
+
+
+def _powers(parts: pl.DataFrame) -> pl.Series:
+    """The exponent that each value's suffix stands for. One letter alone may be metres, kelvin or a seat."""
+    words = parts["word"]
+    powers = words.str.to_lowercase().replace_strict(_POWERS, default=None, return_dtype=pl.String)
+    scaled = parts.filter(powers.is_not_null())
+    suffixes = set(scaled["word"].unique())
+    are_amounts = (
+        scaled["before"].count() + scaled["after"].count() > 0
+        or any(len(suffix) > 1 for suffix in suffixes)
+        or (bool(suffixes & {"k", "K", "M"}) and powers.drop_nulls().n_unique() > 1)
+        or (suffixes <= set("kKMB") and not scaled["space"].count() and not _are_labels(scaled))
+    )
+    # Among 5 km and 300 m, or 12A and 12B, the letter is no multiple.
+    return powers if are_amounts and len(scaled) * 2 > words.count() else powers.clear(len(powers))
+
+
+def _are_labels(parts: pl.DataFrame) -> bool:
+    """Whether letters stand right behind the digits as in 4WD, 007A or 3rd, and not as in 1.5L or 1197cc."""
+    joined = parts.filter(pl.col("word").is_not_null() & pl.col("space").is_null())
+    if len(joined) * 2 <= parts["word"].count():
+        return False
+    digits = joined["digits"]
+    if digits.str.contains(r"^0\d").any() or (joined["word"] == "th").any():
+        return True
+    return digits.n_unique() <= _FEW_LABELS and not digits.str.contains("[.,]").any()
 
 
 def _shared_unit(units: pl.Series, values: int) -> str | None:
-    """The one unit that a column is in. A word counts only if most values carry it."""
-    if units.drop_nulls().n_unique() != 1:
+    """The unit that a column is in. A word counts only if most values carry it."""
+    if not units.count():
         return None
-    unit = str(units.drop_nulls()[0])
-    return unit if not unit[0].isalpha() or units.count() * 2 > values else None
+    unit = str(units.drop_nulls().mode()[0])
+    return unit if (units == unit).sum() * 2 > (values if unit[0].isalpha() else units.count()) else None

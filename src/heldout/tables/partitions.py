@@ -10,7 +10,8 @@ import polars as pl
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.privacy import revealed
 from heldout.schema.reading import Reading
-from heldout.tables.cells import counted, listed, sentences
+from heldout.tables.cells import counted, listed
+from heldout.tables.clock import Clock
 from heldout.tables.columns import Typist
 from heldout.tables.folders import (
     check_same_columns,
@@ -71,16 +72,19 @@ class Partition:
             )
 
 
-def typed(frame: pl.DataFrame, places: Places, source: str, reading: Reading, time: str | None) -> Table:
+def typed(
+    frame: pl.DataFrame,
+    places: Places,
+    source: str,
+    reading: Reading,
+    time: str | None,
+    clock: Clock | None = None,
+) -> Table:
     """The rows as a table, which a model gets just as it would from a file."""
     # Notes and refusals must name the user's own file and row.
     cells = replace(read_cells(frame, reading), places=places, source=source)
-    typist, columns, types = Typist(cells, reading, None, time), [], {}
-    for stored in cells.frame:
-        column, types[stored.name] = typist.typed(stored)
-        columns.append(column.rechunk())
-    notes = (*cells.notes, *sentences(typist.decisions))
-    return Table(pl.DataFrame(columns), types, places, source, notes, infinite=typist.infinite)
+    typist = Typist(cells, reading, None, time, clock)
+    return typist.table({stored.name: typist.typed(stored) for stored in cells.frame}, cells.notes)
 
 
 def parquet_files(source: Any) -> list[Path]:

@@ -8,9 +8,19 @@ import polars as pl
 from narwhals.dependencies import is_pandas_dataframe
 
 from heldout.schema.base import ColumnType
-from heldout.tables.cells import Cells, aligned, column_or_nulls, end_to_end, joined_places, listed, sentences
+from heldout.tables.cells import (
+    Cells,
+    aligned,
+    column_or_nulls,
+    end_to_end,
+    joined_places,
+    listed,
+    matching,
+    sentences,
+)
 from heldout.tables.columns import Typist
 from heldout.tables.read import read_beside
+from heldout.tables.stored_times import without_extension
 from heldout.tables.table import NO_ORIGIN, Native, Table
 
 
@@ -30,19 +40,19 @@ def stack(train: Table, test: Any) -> Table:
         ]
     places = joined_places([(source, side.places) for source, side in zip(sources, sides, strict=True)])
     names = list(dict.fromkeys([*train.types, *test.types]))
-    settled = {name: kind for name in names if (kind := _agreed_type(name, train, test))}
-    written = pl.DataFrame([_as_one_file(name, train, test) for name in names if name not in settled])
     origin = train.origin or NO_ORIGIN
+    # Each side alone may suggest another order of day and month, or months where the whole has weeks.
+    time = matching(origin.time, names)
+    settled = {name: kind for name in names if name != time and (kind := _agreed_type(name, train, test))}
+    written = pl.DataFrame({name: _as_one_file(name, train, test) for name in names if name not in settled})
     cells = Cells(written, places, " and ".join(sources), separator=",")
     typist = Typist(cells, origin.reading, origin.target, origin.time)
-    columns, types = [], {}
-    for name in names:
-        if name in settled:
-            column = end_to_end([column_or_nulls(side.frame, name) for side in sides])
-            types[name] = settled[name]
-        else:
-            column, types[name] = typist.typed(written[name])
-        columns.append(column)
+    columns = {
+        name: (end_to_end([column_or_nulls(side.frame, name) for side in sides]), settled[name])
+        if name in settled
+        else typist.typed(written[name])
+        for name in names
+    }
 
     notes, decisions = [], []
     for source, side in zip(sources, sides, strict=True):
@@ -57,7 +67,10 @@ def stack(train: Table, test: Any) -> Table:
         name: np.concatenate([side.were_infinite(name) for side in sides])
         for name in {*train.infinite, *test.infinite}
     }
-    return Table(pl.DataFrame(columns), types, places, cells.source, tuple(notes), native, infinite=infinite)
+    table = typist.table(columns, ())
+    clocks = {name: clock for name, clock in train.clocks.items() if name in settled} | typist.clocks
+    used = table.used | train.used | test.used
+    return replace(table, notes=tuple(notes), native=native, infinite=infinite, clocks=clocks, used=used)
 
 
 def _renamed(table: Table, names: dict[str, str]) -> Table:
@@ -92,6 +105,7 @@ def _as_one_file(name: str, train: Table, test: Table) -> pl.Series:
     for side in (train, test):
         written = (side.origin or NO_ORIGIN).written
         parts.append(written[name] if name in written.columns else column_or_nulls(side.frame, name))
+    parts = [without_extension(part.alias("")) for part in parts]
     column = end_to_end(parts)
     # Digits that the training side holds as levels must not turn into numbers now.
     are_levels = train.types.get(name) in ("category", "text") and column.dtype == pl.String

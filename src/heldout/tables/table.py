@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 import narwhals as nw
@@ -14,6 +15,8 @@ from heldout.schema.base import ColumnType
 from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.privacy import revealed
 from heldout.schema.reading import Reading
+from heldout.tables.clock import Clock
+from heldout.tables.zones import Zone
 
 _MICROSECONDS_A_DAY = 86_400e6
 
@@ -76,6 +79,11 @@ class Table:
     origin: Origin | None = field(default=None, repr=False, compare=False)
     known_levels: Mapping[str, list[str]] = field(default_factory=dict, repr=False)  # these keep their codes
     infinite: Mapping[str, Bools] = field(default_factory=dict, repr=False)  # null cells that were infinite
+    clocks: Mapping[str, Clock] = field(default_factory=dict, repr=False)  # of times that are more than dates
+    dated_numbers: Mapping[str, pl.Series] = field(
+        default_factory=dict, repr=False
+    )  # 202107, if read as July
+    used: frozenset[str] = frozenset()  # the settings that had a say in reading it
     _numbers: dict[str, Floats] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __len__(self) -> int:
@@ -95,6 +103,22 @@ class Table:
 
     def column(self, name: str) -> pl.Series:
         return column_of(self.frame, name)
+
+    def as_given(self, name: str) -> pl.Series:
+        """For the user's model, which knows a time column such as 202107 as numbers."""
+        return self.dated_numbers[name] if name in self.dated_numbers else self.column(name)
+
+    def clock(self, name: str) -> Clock:
+        return self.clocks.get(name, Clock())
+
+    def value(self, name: str, row: int) -> Any:
+        """To show. A time is in its column's own zone."""
+        value, zone = self.frame[name][row], self.clock(name).zone
+        if value is None or zone is None or zone == Zone():
+            return value
+        return zone.local(
+            value if isinstance(value, datetime) else datetime.combine(value, datetime.min.time())
+        )
 
     def were_infinite(self, name: str) -> Bools:
         return self.infinite.get(name, np.zeros(len(self), dtype=np.bool_))
@@ -119,8 +143,15 @@ class Table:
             origin = replace(origin, written=origin.written[rows])
         places = self.places.take(rows)
         infinite = {name: cells[rows] for name, cells in self.infinite.items()}
+        dated = {name: numbers[rows] for name, numbers in self.dated_numbers.items()}
         return replace(
-            self, frame=self.frame[rows], places=places, native=native, origin=origin, infinite=infinite
+            self,
+            frame=self.frame[rows],
+            places=places,
+            native=native,
+            origin=origin,
+            infinite=infinite,
+            dated_numbers=dated,
         )
 
     def noting(self, *notes: str) -> "Table":
@@ -136,7 +167,8 @@ class Table:
         if name not in self._numbers:
             column = self.column(name)
             if self.types[name] == "time":
-                column = column.dt.epoch("us") / _MICROSECONDS_A_DAY
+                # NumPy divides as Python does, so that a time which the user types compares exactly.
+                column = pl.Series(column.dt.epoch("us").to_numpy() / _MICROSECONDS_A_DAY)
             elif self.types[name] != "number":
                 column = column.cast(pl.Enum(self.levels(name))).to_physical()
             values = column.cast(pl.Float64).to_numpy()

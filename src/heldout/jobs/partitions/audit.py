@@ -29,7 +29,9 @@ from heldout.models.portable import portable
 from heldout.schema import words
 from heldout.schema.data import Period
 from heldout.schema.exceptions import HeldoutError
+from heldout.split.unused import setting_notes
 from heldout.stats.intervals import POOLS
+from heldout.tables.unused import unused_reading
 
 SAMPLE_CELLS = 4_000_000
 _KEYS_A_BUCKET = 2_000_000
@@ -66,16 +68,23 @@ class PartitionedAudit:
         model = portable(study.model, study.table, passes.inputs) if study.model else None
         work = partial(passes.score, model, measures, whole, _time_blocks(study))
         scored = self._workers.fold(work, self._plan.pieces, merged)
+        has_gap = any(part.in_gap for part in self._drawn)
         notes = (
             *self._notes(study, scored["scored"]),
             *dropped_notes(self._plan.dropped),
             *study.table.notes,
+            *unused_reading(self._settings, self._plan.used.union(*(part.used for part in self._drawn))),
+            *setting_notes(study.table, self._settings, passes.rule.kind, has_gap=has_gap),
         )
         summaries = {measure: scored["summaries"][at] for at, measure in enumerate(measures)}
         return replace(
             study,
             whole=replace(
-                whole, test_rows=scored["scored"], lost_rows=scored["lost"], notes=notes, summaries=summaries
+                whole,
+                test_rows=scored["scored"],
+                lost_rows=scored["lost"],
+                notes=tuple(dict.fromkeys(notes)),
+                summaries=summaries,
             ),
         )
 

@@ -25,6 +25,7 @@ from heldout.schema.settings import Settings
 from heldout.split.folds import Fold
 from heldout.split.plan import Split
 from heldout.stats.intervals import POOLS
+from heldout.tables.clock import Clock
 from heldout.tables.partitions import Partition, typed
 from heldout.tables.table import Table
 from heldout.tasks import Task
@@ -66,6 +67,8 @@ class Drawn(NamedTuple):
     stand_ins: dict[str, tuple[Floats, Floats]]  # by metric, for the training rows in its best constant
     test_sums: Floats  # of the test rows' weights, and of their weighted targets
     ends: list[tuple[int, float, str]]  # each side's first and last time, with its spelling
+    in_gap: int  # how many rows are on neither side
+    used: frozenset[str]  # the settings that had a say in reading it
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,7 @@ class Passes:
     task: Task
     inputs: tuple[str, ...]
     rule: SplitRule
+    clock: Clock | None = None  # how to read the time column, where one partition may not show it
 
     def survey(self, piece: Piece) -> Survey:
         frame, table, dropped = self.load(piece, whole=False)
@@ -126,6 +130,8 @@ class Passes:
             {name: stand_ins[each] for name, each in constants.items() if each.adds_up},
             np.array([counts.sum(), counts @ study.actual[test]]),
             list(_ends(table, self.settings.time, fold)) if self.settings.time else [],
+            int((side < 0).sum()),
+            table.used,
         )
 
     def score(
@@ -185,7 +191,9 @@ class Passes:
         )
         if frame.is_empty():
             return frame, None, Counter()
-        table = typed(frame, partition.places(len(frame)), partition.label, settings, settings.time)
+        table = typed(
+            frame, partition.places(len(frame)), partition.label, settings, settings.time, self.clock
+        )
         for name in filter(None, (settings.target, settings.weight, settings.prediction, settings.baseline)):
             if table.types.get(name, "number") != "number" and table.column(name).count():
                 raise HeldoutError(

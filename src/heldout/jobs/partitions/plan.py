@@ -12,7 +12,7 @@ import polars as pl
 
 from heldout.jobs.given import Given
 from heldout.jobs.loading import need_target, with_columns_of
-from heldout.jobs.partitions.day_order import settled_format
+from heldout.jobs.partitions.clock import whole_time
 from heldout.jobs.partitions.passes import Passes, Piece, Survey
 from heldout.jobs.partitions.split_rule import SplitRule, drawn_rows
 from heldout.jobs.prepare import candidate_inputs, is_all_test
@@ -22,7 +22,7 @@ from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import ROW_ORDER, Settings
 from heldout.split.folds import test_count
 from heldout.split.plan import split_kind
-from heldout.split.times import length_of_time, point_in_time
+from heldout.split.times import first_test_time, gap_before
 from heldout.stats import weighted
 from heldout.tables.folders import unread_notes
 from heldout.tables.partitions import Partition, parquet_files, parquet_partitions, typed
@@ -43,6 +43,7 @@ class Plan:
     columns: int
     dropped: Counter[str]
     notes: tuple[str, ...]
+    used: frozenset[str]  # the settings that had a say in reading the first rows and the time column
 
 
 def partitions_of(data: Any, given: Given, settings: Settings) -> list[tuple[Any, bool]] | None:
@@ -94,10 +95,11 @@ def make_plan(
     if first is None:
         raise HeldoutError(f"There are no rows in {source}. Give a table with data in it.")
     frame, places = first
-    if date_format := settled_format(settings, frame, [partition for partition, _ in partitions], workers):
-        settings = settings.model_copy(update={"date_format": date_format})
-        notes.append(f"Took `date_format` to be {date_format}, the order that fits all of '{settings.time}'.")
-    head = typed(frame, places, source, settings, settings.time)
+    times = whole_time(settings, frame, source, [partition for partition, _ in partitions], workers)
+    clock = None if times is None else times.clock(times.frame.columns[0])
+    head = typed(frame, places, source, settings, settings.time, clock)
+    used = head.used if times is None else head.used | times.used
+    notes += [] if times is None else times.notes
     for name in settings.categorical:
         head.find(name, "categorical")
     need_target(head, settings)
@@ -113,7 +115,7 @@ def make_plan(
         if settings.prediction and is_all_test(settings)
         else split_kind(settings)
     )
-    passes = Passes(settings, task, candidate_inputs(head, settings), SplitRule(kind, settings))
+    passes = Passes(settings, task, candidate_inputs(head, settings), SplitRule(kind, settings), clock)
 
     def pieces(chosen: list[int], drawn: list[Any]) -> list[Any]:
         make = [Piece if isinstance(partition, Partition) else later(Piece) for partition, _ in partitions]
@@ -136,14 +138,16 @@ def make_plan(
     )
     rule = replace(passes.rule, share=wanted / sum(sizes))
     if kind == "time" and settings.time:
-        gap = length_of_time(head, settings.time, settings.gap, "gap") if settings.gap else 0
+        dated = head if times is None else times  # The first rows may have no times.
         if settings.test_from:
-            start = point_in_time(head, settings.time, settings.test_from, settings.date_format)
+            start = first_test_time(dated, settings)
         else:
             start = _cut(passes, kept, [surveys[index] for index in filled], sum(sizes) - wanted, workers)
-        rule = replace(rule, start=start, gap=gap)
+        rule = replace(rule, start=start, gap=gap_before(start, dated, settings))
     dropped = sum((survey.dropped for survey in surveys), Counter[str]())
-    return Plan(source, kept, replace(passes, rule=rule), sum(sizes), len(head.types), dropped, tuple(notes))
+    return Plan(
+        source, kept, replace(passes, rule=rule), sum(sizes), len(head.types), dropped, tuple(notes), used
+    )
 
 
 def _head(partition: Partition) -> tuple[pl.DataFrame, Places] | None:

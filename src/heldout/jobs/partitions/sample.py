@@ -88,7 +88,7 @@ def _study(plan: Plan, parts: list[Rows], labels: dict[int, str]) -> Study:
     source = np.searchsorted(list(labels), marks["piece"].to_numpy())
     places = Places(tuple(labels.values()), source, marks["number"].to_numpy())
     frame = pl.concat([part.frame for part in parts], how="diagonal_relaxed")[marks["index"]]
-    table = typed(frame, places, plan.source, settings, settings.time)
+    table = typed(frame, places, plan.source, settings, settings.time, plan.passes.clock)
     check_columns(table, settings, plan.passes.task)
     fold = Fold(np.flatnonzero(sides == 0), np.flatnonzero(sides == 1))
     groups = twin_groups(table, settings.same, {}) if settings.same else None

@@ -99,12 +99,6 @@ def test_in_one_check_a_panic_breaks_only_that_and_a_full_disk_stops_all(cli, mo
     assert "No space left" in result.err if code == 2 else list(heldout.load("r.json").broken) == ["leaks"]
 
 
-def test_a_time_zone_that_polars_panics_on(cli, public_data):
-    file = public_data / "awkward" / "offset-0530.parquet"
-    result = cli("audit", file, "--target", "y", "--json", "r.json")
-    assert result.code == 2 or result.code == (not heldout.load("r.json").passed)
-
-
 @needs_full_device
 def test_a_full_disk_under_an_output_is_code_2(cli):
     linear_table(60).write_parquet("t.parquet")

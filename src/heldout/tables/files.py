@@ -25,7 +25,7 @@ from heldout.tables.formats import refuse_binary_format, refuse_text_format
 from heldout.tables.packing import UNPACKING_ERRORS, ZIP, unpacked
 from heldout.tables.records import read_json
 from heldout.tables.statistical import read_statistical
-from heldout.tables.stored import read_arrow, read_parquet, typed_cells
+from heldout.tables.stored import read_arrow, read_arrow_stream, read_parquet, typed_cells
 from heldout.tables.table import fold_name
 from heldout.tables.workbook import read_workbook
 
@@ -120,7 +120,7 @@ def _read_bytes(data: bytes, source: str, reading: Reading, target: str | None, 
     if data.startswith(b"ARROW1"):
         return typed_cells(read_arrow(data, size, source), source, "Arrow")
     if data.startswith(b"\xff\xff\xff\xff"):
-        return typed_cells(pl.read_ipc_stream(data), source, "Arrow")
+        return typed_cells(read_arrow_stream(data), source, "Arrow")
     if data.startswith((ZIP, b"\xd0\xcf\x11\xe0")):
         return read_workbook(data, source, reading, target)
     if cells := read_statistical(data, source, reading.encoding, target):

@@ -22,6 +22,7 @@ from heldout.tables.folders import (
     refuse_logged_tables,
 )
 from heldout.tables.read import read_cells
+from heldout.tables.stored_times import scan_parquet
 from heldout.tables.table import Places, Table
 
 _CELLS_A_PARTITION = 5_000_000
@@ -41,7 +42,7 @@ class Partition:
     def read(self, columns: list[str] | None = None) -> pl.DataFrame:
         try:
             if isinstance(self.source, Path):
-                rows = pl.scan_parquet(self.source, glob=False, hive_partitioning=False)
+                rows = scan_parquet(self.source)
                 rows = rows.slice(self.first, self.rows).with_columns(
                     pl.lit(key).first() for key in self.keys
                 )
@@ -127,7 +128,7 @@ def parquet_partitions(source: Any) -> tuple[list[Partition], int]:
 
 def _footer(file: Path, label: str) -> tuple[pl.Schema, int]:
     try:
-        rows = pl.scan_parquet(file, glob=False, hive_partitioning=False)
+        rows = scan_parquet(file)
         return rows.collect_schema(), rows.select(pl.len()).collect().item()
     except (OSError, pl.exceptions.PolarsError) as error:
         raise _unreadable(label, error) from None

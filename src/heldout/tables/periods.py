@@ -56,7 +56,7 @@ _DIRECTIVE_UNITS: dict[str, Unit] = {
 _DECIMAL = re.compile(r"\d+[.,]\d+")
 _YEAR_POINT_PART = re.compile(r"\d{4}[.,]\d\d?")
 # As a number, 07.2020 is 7.202.
-_CUT_YEAR = re.compile(r"(\d\d?[.,])(19\d?|20\d|2)")
+_CUT_YEAR = re.compile(r"(\d\d?[.,])(19\d|20\d|2)")
 
 
 class _Written(NamedTuple):

@@ -4,6 +4,9 @@ import polars as pl
 
 from heldout.tables import limits
 from heldout.tables.cells import Cells, column_names, counted
+from heldout.tables.stored_times import allow_offsets, scan_parquet
+
+_SCHEMA_BYTES = 1 << 22  # An Arrow file starts with its schema.
 
 
 def typed_cells(frame: pl.DataFrame, source: str, kind: str) -> Cells:
@@ -22,8 +25,14 @@ def collected(rows: pl.LazyFrame, file_bytes: int, source: str) -> pl.DataFrame:
 
 
 def read_parquet(data: bytes, file_bytes: int, source: str) -> pl.DataFrame:
-    return collected(pl.scan_parquet(data), file_bytes, source)
+    return collected(scan_parquet(data), file_bytes, source)
 
 
 def read_arrow(data: bytes, file_bytes: int, source: str) -> pl.DataFrame:
+    allow_offsets(data[:_SCHEMA_BYTES])
     return collected(pl.scan_ipc(data), file_bytes, source)
+
+
+def read_arrow_stream(data: bytes) -> pl.DataFrame:
+    allow_offsets(data[:_SCHEMA_BYTES])
+    return pl.read_ipc_stream(data)

@@ -22,6 +22,7 @@ from heldout.tables.cells import listed, matching
 from heldout.tables.decoding import UTF8, guess_encoding, guess_note
 from heldout.tables.formats import refuse_binary_format
 from heldout.tables.packing import HEAD_BYTES, UNPACKING_ERRORS
+from heldout.tables.stored_times import scan_parquet
 
 Block = Callable[[], Documents]
 
@@ -57,7 +58,7 @@ def read_blocks(
         if isinstance(file.source, pl.DataFrame):
             yield from _columns(file.source.lazy(), file, reading, used)
         elif file.format == "Parquet":
-            yield from _columns(pl.scan_parquet(file.source, glob=False), file, reading, used)
+            yield from _columns(scan_parquet(file.source), file, reading, used)
         else:
             reader = {"JSON Lines": _json_lines, "CSV": _delimited, "plain text": _plain}[file.format]
             with file.open() as stream:

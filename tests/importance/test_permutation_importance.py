@@ -286,3 +286,9 @@ def test_bad_input_is_explained(options, message):
     with pytest.raises(HeldoutError, match=message) as caught:
         permutation_importance(Ridge(), **{"X": FRAME, "y": Y, **options})
     assert isinstance(caught.value, ValueError)
+
+
+@pytest.mark.parametrize("make", [lambda: xgboost(n_estimators=20), Ridge])
+def test_a_float32_model_far_from_zero_is_asked(make):
+    data, target = X.astype(np.float32), Y + 100_000
+    compare(make().fit(data, target), data, "general", target, 1e-5)

@@ -27,6 +27,17 @@ def sample():
     return frame, signal.to_numpy() + random.normal(size=120)
 
 
+def booster(name, **settings):
+    library, settings = pytest.importorskip(name), {"n_estimators": 8} | settings
+    if name == "lightgbm":
+        small = {"min_child_samples": 5, "min_data_per_group": 5, "random_state": 0}
+        return library.LGBMRegressor(verbose=-1, n_jobs=1, **small | settings)
+    if name == "xgboost":
+        return library.XGBRegressor(enable_categorical=True, n_jobs=1, **settings)
+    quiet = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
+    return library.CatBoostRegressor(**quiet, **{"learning_rate": 0.3} | settings)
+
+
 def model_of(spec, data, reading=None, **permissions):
     table = read_table(data, reading or Reading())
     return build_model(spec, table, list(table.types), seed=0, **permissions)

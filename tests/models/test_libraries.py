@@ -1,24 +1,13 @@
 import numpy as np
 import polars as pl
 import pytest
-from models.samples import NUMBERS, ROWS, model_of, sample
+from models.samples import NUMBERS, ROWS, booster, model_of, sample
 from sklearn.pipeline import make_pipeline
 
 from heldout.schema.exceptions import HeldoutError
 
 X, Y = sample()
 TYPED = X[[*NUMBERS, "shop"]].astype({"shop": "category"})
-
-
-def booster(name, **settings):
-    library = pytest.importorskip(name)
-    if name == "lightgbm":
-        small = {"min_child_samples": 5, "min_data_per_group": 5, "n_estimators": 8}
-        return library.LGBMRegressor(verbose=-1, n_jobs=1, random_state=0, **small | settings)
-    if name == "xgboost":
-        return library.XGBRegressor(enable_categorical=True, n_jobs=1, **{"n_estimators": 8} | settings)
-    quiet = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
-    return library.CatBoostRegressor(iterations=8, learning_rate=0.3, **quiet, **settings)
 
 
 def trained(name, data=TYPED):

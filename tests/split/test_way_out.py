@@ -76,3 +76,26 @@ def test_splitters_work_in_scikit_learn(routing):
     assert (search.best_params_, search.n_splits_) == ({"alpha": 1}, 4)
     for train, test in heldout.GroupSplit("car name").split(cars):
         assert not np.isin(names[test], names[train]).any()
+
+
+@pytest.mark.parametrize("label", ["WEB", "null", "?", "", "01", "-1"])
+@pytest.mark.parametrize("kind", [list, np.array])
+def test_group_labels_are_taken_as_given(label, kind):
+    groups = kind([*map(str, range(1, 31))] * 3 + [label] * 10)
+    tests = [
+        test.tolist() for _, test in heldout.GroupSplit(folds=31).split(np.zeros((100, 1)), groups=groups)
+    ]
+    assert sorted(tests) == [[row, row + 30, row + 60] for row in range(30)] + [list(range(90, 100))]
+
+
+@pytest.mark.parametrize(
+    ("splitter", "groups"),
+    [
+        (heldout.GroupSplit(folds=2), np.arange(8)),
+        (heldout.TimeSplit(folds=2), np.arange(8)),
+        (heldout.SpaceSplit(folds=2), np.arange(16).reshape(8, 2)),
+    ],
+)
+def test_groups_need_a_value_for_each_row(splitter, groups):
+    with pytest.raises(heldout.HeldoutError, match="`groups` has 8 values and `X` has 10 rows"):
+        splitter.split(np.zeros((10, 1)), groups=groups)

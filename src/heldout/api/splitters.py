@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from sklearn.model_selection import BaseCrossValidator
 
-from heldout._arrays import Ints
+from heldout._arrays import Floats, Ints
 from heldout.jobs.loading import with_columns_of, with_row_order
 from heldout.match import twin_groups
 from heldout.schema.exceptions import HeldoutError
@@ -49,11 +49,37 @@ class _Splitter(BaseCrossValidator):  # type: ignore[misc]
         return iter(split.folds)
 
 
-def _as_table(groups: Any, instead: str) -> dict[str, Any]:
+def _one_for_each_row(groups: Any, data: Any, instead: str) -> Any:
     if groups is None:
         raise HeldoutError(f"Name {instead}, or pass one value for each row as `groups`.")
+    if isinstance(groups, str) or not hasattr(groups, "__len__"):
+        raise HeldoutError(f"`groups` is a single {type(groups).__name__}. Give one value for each row.")
+    if data is not None:
+        column = next(iter(data.values()), ()) if isinstance(data, Mapping) else data
+        if (rows := column.shape[0] if hasattr(column, "shape") else len(column)) != len(groups):
+            raise HeldoutError(
+                f"`groups` has {len(groups):,} values and `X` has {rows:,} rows. They must match."
+            )
+    return groups
+
+
+def _as_times(groups: Any, data: Any) -> dict[str, Any]:
+    times = _one_for_each_row(groups, data, "the `time` column")
     # NumPy would drop the zone of a column of times.
-    return {_GROUPS: groups if isinstance(groups, pl.Series) else np.asarray(groups)}
+    return {_GROUPS: times if isinstance(times, pl.Series) else np.asarray(times)}
+
+
+def _codes(groups: Any) -> Floats:
+    """Labels are not read as a table's cells are, where "null" is missing and "A" is "a". None and NaN are."""
+    labels = np.asarray(groups, object).reshape(len(groups), -1)
+    codes: dict[tuple[Any, ...], int] = {}
+    return np.array(
+        [np.nan if any(map(_is_missing, row)) else codes.setdefault(tuple(row), len(codes)) for row in labels]
+    )
+
+
+def _is_missing(label: Any) -> bool:
+    return label is None or type(label).__name__ == "NAType" or label != label
 
 
 class TimeSplit(_Splitter):
@@ -93,7 +119,7 @@ class TimeSplit(_Splitter):
         }
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
-        data = _as_table(groups, "the `time` column") if self.time is None else X
+        data = _as_times(groups, X) if self.time is None else X
         time = _GROUPS if self.time is None else self.time
         return self._folds(data, time=time, gap=self.gap, date_format=self.date_format)
 
@@ -101,7 +127,7 @@ class TimeSplit(_Splitter):
 class GroupSplit(_Splitter):
     """Folds that keep twins together, as `same` and `close` define them on the columns of `X`.
 
-    With neither, the things are the `groups` argument. `seed` fixes which fold each one goes to.
+    With neither, the things are the labels in `groups`, exactly as given. `seed` fixes which fold each one goes to.
 
     >>> from heldout import GroupSplit
     >>> cars = {"name": ["Ford Pinto", "Fiat 128", "ford  pinto", "VW Golf"]}
@@ -126,9 +152,8 @@ class GroupSplit(_Splitter):
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         if not self.same and not self.close:
-            return self._folds(
-                _as_table(groups, "columns in `same` or `close`"), same=_GROUPS, seed=self.seed
-            )
+            codes = _codes(_one_for_each_row(groups, X, "columns in `same` or `close`"))
+            return self._folds({_GROUPS: codes}, same=_GROUPS, seed=self.seed)
         return self._folds(X, same=self.same, close=self.close, seed=self.seed)
 
 
@@ -165,5 +190,7 @@ class SpaceSplit(_Splitter):
             raise HeldoutError(
                 "Name the `location` columns, or pass two coordinates for each row as `groups`."
             )
-        points = dict(zip("xy", np.asarray(groups).T, strict=True))
+        points = dict(
+            zip("xy", np.asarray(_one_for_each_row(groups, X, "the `location` columns")).T, strict=True)
+        )
         return self._folds(points, location=list(points), area=self.area, seed=self.seed)

@@ -21,6 +21,8 @@ _PROBES = 64
 _MOST_DENSE_CELLS = 21_000_000  # of what preprocessing makes for trees: about 450 MB with its copies
 _AGREEMENT = 1e-10  # as a share of the range of the predictions
 _ROUNDING = 64  # in units of a prediction's last place
+# As a share of the predictions' spread. A float32 model far from 0 rounds away more, and that moves its scores.
+_MOST_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,8 @@ def is_faithful(
             donors[column][index] = rows[order]
     expected = predict(own.ravel(), {column: given.ravel() for column, given in donors.items()})
     found = np.concatenate([chunk for _, chunk in shortcut.take(rows).shuffled(order[None])], axis=2)
-    return agree(found.ravel(), expected, plain)
+    is_blurred = np.std(found.ravel() - expected) > _MOST_ROUNDING * np.std(plain) > 0
+    return agree(found.ravel(), expected, plain) and not is_blurred
 
 
 def probe_rows(count: int, most: int = _PROBES) -> Ints:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 
+from heldout.models.outputs import as_numbers
 from heldout.schema.exceptions import HeldoutError, describe
 from heldout.schema.reading import Reading
 from heldout.tables import Table, read_table
@@ -14,8 +15,7 @@ from heldout.tables import Table, read_table
 def with_array(table: Table, name: str, given: Any, source: Any, first: int) -> Table:
     """There is a prediction for each row of the user's `source`, which is the table from row `first` on."""
     try:
-        numbers = given.astype(float) if is_pandas_series(given) else given
-        values = np.ma.filled(np.asanyarray(numbers, dtype=np.float64), np.nan)
+        values = as_numbers(given)
     except (TypeError, ValueError) as error:
         raise HeldoutError(f"Predictions must be a column's name, or numbers. {describe(error)}") from None
     rows = len(table) - first

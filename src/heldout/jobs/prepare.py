@@ -15,13 +15,14 @@ from heldout.measure.study import Study, can_be_scored
 from heldout.models import build_model, out_of_fold
 from heldout.models.model import Model
 from heldout.models.scales import Rescaled, check_scale
+from heldout.models.training import handling_notes
 from heldout.schema import words
 from heldout.schema.data import ModelInfo
 from heldout.schema.exceptions import HeldoutError, ModelError
 from heldout.schema.settings import GROUP_COLUMN, Settings
 from heldout.split.areas import area_groups, area_notes, plain_sizes, points_of
 from heldout.split.folds import Fold
-from heldout.split.own import split_by_column, split_by_splitter
+from heldout.split.own import group_labels, split_by_column, split_by_splitter
 from heldout.split.plan import Split, plan_split, split_kind
 from heldout.split.unused import split_notes
 from heldout.tables import Table
@@ -59,9 +60,8 @@ def split_study(
         split = Split("given", (Fold(rows[:train_rows], rows[train_rows:]),))
         positions[train_rows:] -= from_data
     elif given.splitter is not None:
-        split = split_by_splitter(
-            given.splitter, table, task.target(table, settings.target or ""), groups, usable.kept
-        )
+        target, labels = task.target(table, settings.target or ""), group_labels(table, groups, settings.same)
+        split = split_by_splitter(given.splitter, table, target, labels, usable.kept)
     elif split_kind(settings) == "folds":
         split = split_by_column(table, settings.split_column or "")
     else:
@@ -134,8 +134,14 @@ def with_column(study: Study, column: str) -> tuple[Study, ModelInfo]:
 def with_model(study: Study, spec: Any, *, may_import: bool) -> tuple[Study, ModelInfo]:
     """The study of a model, which is fitted here unless it is to be used as it stands."""
     settings = study.settings
-    model = build_model(
-        spec, study.table, study.inputs, seed=settings.seed, trust=settings.trust_model, may_import=may_import
+    model = built = build_model(
+        spec,
+        study.table,
+        study.inputs,
+        seed=settings.seed,
+        trust=settings.trust_model,
+        may_import=may_import,
+        groups=group_labels(study.table, study.groups, settings.same),
     )
     name = f"{model.name} model" if spec in ("linear", "boosting", "forest") else model.name
     is_own_split = study.split.kind in {"given", "column"}
@@ -156,6 +162,7 @@ def with_model(study: Study, spec: Any, *, may_import: bool) -> tuple[Study, Mod
     else:
         study = replace(study, inputs=model.columns, model=model, is_fitted_here=not stands)
         study = _scored(study, predicted, "prediction")
+    notes += handling_notes(built, stands=stands)
     return study, info.model_copy(update={"notes": tuple(notes)})
 
 

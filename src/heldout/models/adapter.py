@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from heldout._arrays import Floats
+from heldout._arrays import Floats, Ints
 from heldout.schema.exceptions import HeldoutError
 
 
@@ -16,12 +16,24 @@ class Needs:
     count: int | None = None  # fitted on this many columns without names
     ignored: frozenset[str] = frozenset()  # among `names`, those that it throws away
     reads_text: bool = True  # and times
+    reads_any_number: bool = True  # decimals and durations too
     pandas: bool = False  # no other kind of frame will do
     reads_arrow: bool = True  # a PyArrow table
     underscores: bool = False  # `names` have underscores where the user's have spaces
     categories: bool = False  # strings must come as a categorical type,
     categorical: frozenset[int] = frozenset()  # and so must the columns at these positions
     by_code: bool = False  # it knows their levels only by number, so they must be numbered as in training
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a refit gets besides its input. Each array has one value for each row."""
+
+    target: Floats
+    weights: Floats | None
+    groups: Ints | None
+    seed: int
+    other_luck: bool = False  # even a booster gets `seed`, in place of its library's fixed one
 
 
 class Adapter:
@@ -31,12 +43,13 @@ class Adapter:
     can_refit = False
     takes_weights = False
     may_be_linear = False
+    notes: tuple[str, ...] = ()  # on how its predictions are read
 
     def __init__(self, model: Any, predict: Callable[[Any], Any], needs: Needs) -> None:
         self.model, self.predict, self.needs = model, predict, needs
         self.name: str = getattr(model, "__name__", type(model).__name__).replace("<lambda>", "function")
 
-    def fit(self, data: Any, target: Floats, weights: Floats | None, seed: int) -> "Adapter":
+    def fit(self, data: Any, training: Training) -> "Adapter":
         """A fresh copy. Only where `can_refit`."""
         raise TypeError(f"{self.name} cannot be refitted.")
 

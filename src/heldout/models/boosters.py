@@ -1,37 +1,87 @@
-"""What LightGBM, XGBoost and CatBoost remember about their training, and how to repeat it."""
+"""What LightGBM, XGBoost and CatBoost know about their input, and what their predictions mean."""
 
 import json
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
-from heldout.models.adapter import Adapter, Needs, classifier_error, library
+import numpy as np
 
-_CLASSIFYING = ("binary", "multi")  # how the names of such objectives begin
-_CATBOOST_LOGGING = {"verbose", "silent", "logging_level", "verbose_eval"}
-_CATBOOST_ROUNDS = {"iterations", "n_estimators", "num_boost_round", "num_trees"}
+from heldout.models.adapter import Adapter, Needs, classifier_error, library
+from heldout.schema.exceptions import HeldoutError
+
+# How the names of objectives begin.
+_CLASSIFYING = ("binary", "multi")
+_RANKING = (
+    "rank",
+    "lambdarank",
+    "xendcg",
+    "survival:cox",
+    "YetiRank",
+    "PairLogit",
+    "LambdaMart",
+    "Stochastic",
+)
+_CATBOOST_LOGARITHMIC = ("Poisson", "Tweedie")
 _FIRST_TO_READ_POLARS = {"lightgbm": (4, 7), "xgboost": (3, 1), "catboost": (1, 2, 9)}
 
 
 def bare_booster(booster: Any) -> Adapter:
     """A booster without its estimator, and so without all that it would take to train it again."""
-    predict = booster.predict
-    if library(booster) == "lightgbm":
-        classifies = str(_lightgbm_settings(booster).get("objective")).startswith(_CLASSIFYING)
-    elif library(booster) == "xgboost":
-        objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
-        classifies = objective.startswith(_CLASSIFYING)
-        # Stop where its estimator would, if training stopped early.
-        rounds = int(booster.attr("best_iteration") or -1) + 1
-
-        def predict(data: Any) -> Any:
-            return booster.inplace_predict(data, iteration_range=(0, rounds))
-    else:
+    name, predict, notes = type(booster).__name__, booster.predict, []
+    if library(booster) == "catboost" and not booster.is_fitted():
+        raise HeldoutError(f"The model {name} is not fitted. Fit it, or give a CatBoostRegressor.")
+    check_objective(booster)
+    classifies = objective(booster).startswith(_CLASSIFYING)
+    if library(booster) == "xgboost":
+        classifies &= "regressor" not in (booster.attr("scikit_learn") or "")
+        predict = _xgboost_predict(booster)
+    if library(booster) == "catboost":
         classifies = len(booster.classes_) > 0
+        if objective(booster).startswith(_CATBOOST_LOGARITHMIC):
+            predict = partial(booster.predict, prediction_type="Exponent")
+            notes.append("The model's loss has a log link, so it predicts as a CatBoostRegressor would.")
     if classifies:
-        raise classifier_error(type(booster).__name__)
-    return Adapter(booster, predict, booster_needs(booster))
+        raise classifier_error(name)
+    adapter = Adapter(booster, predict, replace(booster_needs(booster), reads_any_number=False))
+    adapter.notes = tuple(notes)
+    return adapter
+
+
+def objective(model: Any) -> str:
+    """Of a booster, or of an estimator whether fitted or not. Empty for any other model."""
+    if library(model) == "catboost":
+        settings = model.get_all_params() if model.is_fitted() else model.get_params()
+        return str(settings.get("objective") or settings.get("loss_function"))
+    if library(model) and hasattr(model, "get_params"):
+        return str(model.objective or "rank" * type(model).__name__.endswith("Ranker"))
+    if library(model) == "lightgbm":
+        return str(lightgbm_settings(model).get("objective"))
+    if library(model) == "xgboost":
+        return str(json.loads(model.save_config())["learner"]["objective"]["name"])
+    return ""
+
+
+def check_objective(model: Any) -> None:
+    if objective(model).startswith(_RANKING):
+        raise HeldoutError(
+            f"The model {type(model).__name__} only ranks rows, so its scores are not in the target's unit. "
+            "Give a `model` that predicts the target."
+        )
+
+
+def _xgboost_predict(booster: Any) -> Callable[[Any], Any]:
+    """As its estimator's does."""
+    import xgboost
+
+    if json.loads(booster.save_config())["learner"]["gradient_booster"]["name"] == "gblinear":
+        return lambda data: booster.predict(xgboost.DMatrix(data))
+    rounds = int(booster.attr("best_iteration") or -1) + 1
+    return partial(booster.inplace_predict, iteration_range=(0, rounds))
 
 
 def needs_pandas(model: Any) -> bool:
@@ -48,74 +98,38 @@ def booster_needs(model: Any) -> Needs:
     return replace(needs, pandas=True) if needs.names and needs_pandas(model) else needs
 
 
+def booster_of(model: Any) -> Any:
+    """Of LightGBM or XGBoost."""
+    return model.get_booster() if hasattr(model, "get_booster") else getattr(model, "booster_", model)
+
+
 def _recorded_needs(model: Any) -> Needs:
+    if library(model) == "catboost":
+        names = tuple(model.feature_names_)
+        is_numbered = not any(names) or names == tuple(map(str, range(len(names))))
+        return Needs(count=len(names)) if is_numbered else Needs(names)
+    booster = booster_of(model)
     if library(model) == "lightgbm":
-        booster = getattr(model, "booster_", model)
         names = tuple(booster.feature_name())
         if names == tuple(f"Column_{at}" for at in range(len(names))):
             return Needs(count=len(names))
-        # It keeps the training levels of pandas categories, and maps others onto them by value.
-        has_levels = bool(booster.pandas_categorical)
-        categorical = frozenset(_lightgbm_categorical(booster))
-        if len(categorical) > len(booster.pandas_categorical or ()):  # some were plain codes
-            categorical = frozenset()
-        return Needs(
-            names, underscores=True, pandas=has_levels, categories=has_levels, categorical=categorical
-        )
-    if library(model) == "xgboost":
-        booster = model.get_booster() if hasattr(model, "get_booster") else model
-        if not booster.feature_names:
-            return Needs(count=booster.num_features())
-        categorical = frozenset(at for at, kind in enumerate(booster.feature_types or ()) if kind == "c")
-        by_code = bool(categorical) and not _xgboost_kept_levels(booster)
-        return Needs(
-            tuple(booster.feature_names),
-            categories=bool(categorical),
-            categorical=categorical,
-            by_code=by_code,
-        )
-    names = tuple(model.feature_names_)
-    return Needs(count=len(names)) if names == tuple(map(str, range(len(names)))) else Needs(names)
+        return Needs(names, underscores=True, pandas=bool(booster.pandas_categorical))
+    if not booster.feature_names:
+        return Needs(count=booster.num_features())
+    categorical = frozenset(at for at, kind in enumerate(booster.feature_types or ()) if kind == "c")
+    if not categorical or (_takes_codes(model) and not _xgboost_kept_levels(booster)):
+        return Needs(tuple(booster.feature_names))
+    return Needs(
+        tuple(booster.feature_names),
+        categories=True,
+        categorical=categorical,
+        by_code=not _xgboost_kept_levels(booster),
+    )
 
 
-def catboost_clone(model: Any) -> Any:
-    """scikit-learn's `clone` refuses one with `cat_features`, and would lose those given to `fit`."""
-    settings = model.get_params()
-    if model.is_fitted():
-        settings = {name: value for name, value in settings.items() if name not in _CATBOOST_ROUNDS}
-        settings["iterations"] = model.tree_count_
-        settings["cat_features"] = model.get_cat_feature_indices() or None
-        settings["text_features"] = model.get_text_feature_indices() or None
-        settings.pop("use_best_model", None)
-        if model.get_best_iteration() is not None and "eta" not in settings:
-            settings["learning_rate"] = model.learning_rate_  # its default depends on the rounds
-    return type(model)(**settings)
-
-
-def repeat_training(fitted: Any, clone: Any) -> dict[str, Any]:
-    """Give `clone` what `fitted` got through `fit`. Returns the arguments that only `fit` takes.
-
-    The rows that stopped its training early are gone, so the clone trains for as many rounds as were kept.
-    """
-    if library(fitted) == "xgboost" and hasattr(fitted, "best_iteration"):
-        clone.set_params(n_estimators=fitted.best_iteration + 1, early_stopping_rounds=None, callbacks=None)
-    if library(fitted) == "lightgbm":
-        if fitted.best_iteration_:
-            stopping = {name: None for name in clone.get_params() if name.startswith("early_stopping")}
-            clone.set_params(n_estimators=fitted.best_iteration_, **stopping)
-        if categorical := _lightgbm_categorical(fitted.booster_):
-            return {"categorical_feature": categorical}
-    return {}
-
-
-def hush(clone: Any) -> None:
-    """Keep a clone's training out of the report's output and out of the working folder."""
-    if library(clone) == "lightgbm" and not {"verbose", "verbosity"} & set(clone.get_params()):
-        clone.set_params(verbose=-1)
-    if library(clone) == "catboost":
-        clone.set_params(allow_writing_files=False)
-        if not _CATBOOST_LOGGING & set(clone.get_params()):
-            clone.set_params(verbose=False)
+def _takes_codes(model: Any) -> bool:
+    """Whether its user marked columns of plain numbers as categories. Loading a file marks them too."""
+    return getattr(model, "feature_types", None) is not None and getattr(model, "booster", "") is None
 
 
 def _xgboost_kept_levels(booster: Any) -> bool:
@@ -123,12 +137,33 @@ def _xgboost_kept_levels(booster: Any) -> bool:
     return hasattr(booster, "get_categories") and not booster.get_categories().empty()
 
 
-def _lightgbm_settings(booster: Any) -> Any:
+def xgboost_levels(model: Any) -> dict[int, list[Any]]:
+    """By position. They are read from its JSON format, since `get_categories` needs PyArrow to list them."""
+    booster = booster_of(model)
+    if "c" not in (booster.feature_types or ()) or not _xgboost_kept_levels(booster):
+        return {}
+    trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
+    encodings = trees.get("gbtree", trees)["model"]["cats"]["enc"]
+    levels = {at: decoded_levels(each) for at, each in enumerate(encodings) if each["values"]}
+    # It cuts other strings at the wrong bytes, so that only it can match them.
+    return {at: known for at, known in levels.items() if all(str(level).isascii() for level in known)}
+
+
+def decoded_levels(encoding: dict[str, Any]) -> list[Any]:
+    """XGBoost stores strings as one run of bytes."""
+    if "offsets" not in encoding:
+        return list(encoding["values"])
+    text = np.array(encoding["values"]).astype(np.uint8).tobytes()
+    return [text[start:stop].decode(errors="replace") for start, stop in pairwise(encoding["offsets"])]
+
+
+def lightgbm_settings(booster: Any) -> Any:
     """LightGBM 4.6 leaves `params` empty in a booster that it read from a string."""
     return booster.params or booster._get_loaded_param()
 
 
-def _lightgbm_categorical(booster: Any) -> list[int]:
-    settings = _lightgbm_settings(booster)
+def lightgbm_categorical(booster: Any) -> list[int]:
+    """The positions of the columns that it splits as categories."""
+    settings = lightgbm_settings(booster)
     given = settings.get("categorical_column") or settings.get("categorical_feature") or ()
     return [at for at in given if isinstance(at, int)]

@@ -6,13 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from heldout._arrays import Ints
 from heldout.models.adapter import Adapter, Needs, library
 from heldout.models.boosters import bare_booster
 from heldout.models.builtin import BUILTIN_MODELS, builtin_model
 from heldout.models.columns import match_columns
 from heldout.models.estimators import Estimator, declared_needs
 from heldout.models.feed import build_feed
+from heldout.models.levels import known_levels
+from heldout.models.matching import matched_share
 from heldout.models.model import Model
+from heldout.models.probes import with_known_spellings, with_labels_if_read
 from heldout.models.saved import import_named, load_model
 from heldout.models.statistical import statistical
 from heldout.models.user import UserModel
@@ -28,10 +32,11 @@ def build_model(
     seed: int,
     trust: bool = False,
     may_import: bool = False,
+    groups: Ints | None = None,
 ) -> Model:
     """`spec` is a built-in name, a path, module:name, or the user's object. It may read any of `inputs`.
 
-    `trust` allows whatever runs code. `may_import` allows only module:name.
+    `trust` allows whatever runs code. `may_import` allows only module:name. `groups` has a label for each row.
     """
     if isinstance(spec, str) and spec in BUILTIN_MODELS:
         return builtin_model(spec, table, inputs, seed=seed)
@@ -40,7 +45,13 @@ def build_model(
     adapter = _adapt(spec, table)
     labels = match_columns(adapter.name, adapter.needs, table, inputs)
     columns = tuple(name for name, label in labels.items() if label not in adapter.needs.ignored)
-    return UserModel(adapter, table, build_feed(table, labels, adapter.needs), columns, seed)
+    names = list(labels)
+    levels = known_levels(
+        adapter.model, list(labels.values()), lambda at, values: matched_share(table, names[at], values)
+    )
+    feed = build_feed(table, labels, adapter.needs, levels)
+    model = UserModel(adapter, table, feed, columns, seed, groups)
+    return with_labels_if_read(with_known_spellings(model, levels))
 
 
 def _find(spec: str, trust: bool, may_import: bool) -> Any:
@@ -70,7 +81,8 @@ def _adapt(model: Any, table: Table) -> Adapter:
     if getattr(model, "__name__", "") == "predict" and hasattr(model, "__self__"):
         # Its owner knows the order of its columns.
         owner = _adapt(model.__self__, table)
-        return Adapter(owner.model, owner.predict, owner.needs)
+        owner.can_refit, owner.is_fitted = False, True
+        return owner
     if callable(model):
         return Adapter(model, model, Needs())
     raise HeldoutError(

@@ -1,48 +1,32 @@
 """Estimators in scikit-learn's style: `fit` and `predict`, alone or nested in one another."""
 
-import copy
-import inspect
 from collections import UserList
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from heldout._arrays import Floats
-from heldout.models import boosters
-from heldout.models.adapter import Adapter, Needs, classifier_error, library
+from heldout.models import boosters, refits
+from heldout.models.adapter import Adapter, Needs, Training, classifier_error, library
+from heldout.models.nesting import final_estimator, is_a, parts, readers
 
 
 class Estimator(Adapter):
-    def __init__(self, model: Any, *, is_fitted: bool | None = None) -> None:
-        self.is_fitted = _is_fitted(model) if is_fitted is None else is_fitted
-        needs = _fitted_needs(model) if self.is_fitted else _unfitted_needs(model)
-        needs = replace(needs, reads_arrow=_reads_arrow(model))
-        super().__init__(model, lambda data: model.predict(data), needs)  # some gain `predict` in fitting
-        last = _innermost(model, -1)
+    def __init__(self, model: Any, *, original: Any = None) -> None:
+        """`original` is the user's own object, if `model` is a refit of it."""
+        self.is_fitted = original is not None or refits.is_fitted(model)
+        self.original = model if original is None else original
+        super().__init__(model, lambda data: model.predict(data), _needs(model, self.is_fitted))
+        last = final_estimator(model)
         if _classifies(last):
             raise classifier_error(type(last).__name__)
-        # A frozen estimator ignores `fit`, so a "fresh" copy would still know the test rows.
-        self.can_refit = not _is_a(last, "FrozenEstimator")
-        self.takes_weights = _weight_argument(model) is not None
+        boosters.check_objective(last)
+        self.can_refit = refits.can_refit(self.original)
+        self.takes_weights = refits.takes_weights(self.original)
         self.may_be_linear = hasattr(last, "coef_")
 
-    def fit(self, data: Any, target: Floats, weights: Floats | None, seed: int) -> Adapter:
-        from sklearn import config_context
-
-        fresh = _clone(self.model)
-        arguments = boosters.repeat_training(self.model, fresh) if self.is_fitted else {}
-        for part in _parts(fresh):
-            boosters.hush(part)
-            # Splitters take a seed only if they shuffle.
-            if getattr(part, "random_state", 0) is None and not _is_unshuffled_splitter(part):
-                part.random_state = seed
-        if weights is not None and (argument := _weight_argument(fresh)):
-            arguments[argument] = weights.copy()
-        with config_context(enable_metadata_routing=False):
-            fresh.fit(data, target.copy(), **arguments)
-        return Estimator(fresh, is_fitted=True)
+    def fit(self, data: Any, training: Training) -> Adapter:
+        return Estimator(refits.refit(self.original, data, training), original=self.original)
 
 
 def declared_needs(model: Any) -> Needs:
@@ -52,51 +36,58 @@ def declared_needs(model: Any) -> Needs:
     return Needs(count=getattr(model, "n_features_in_", None))
 
 
-def _clone(model: Any) -> Any:
-    from sklearn.base import clone
+def _needs(model: Any, is_fitted: bool) -> Needs:
+    firsts = readers(model)
+    each = [_fitted_needs(first) if is_fitted else _unfitted_needs(first) for first in firsts]
+    # LightGBM's names are not quite the user's, so another member's are better.
+    needs = min(each, key=lambda needs: (needs.names is None, needs.underscores))
+    return replace(
+        needs,
+        ignored=frozenset.intersection(*(needs.ignored for needs in each)),
+        pandas=any(needs.pandas for needs in each),
+        categories=any(needs.categories for needs in each),
+        reads_text=is_fitted or any(map(_may_read_text, parts(model))),
+        reads_any_number=any(map(_runs_own_code, parts(model))),
+        reads_arrow=all(map(_reads_arrow, firsts)),
+    )
 
-    if library(model) == "catboost":
-        return boosters.catboost_clone(model)
-    if _is_a(model, "Pipeline"):  # step by step, since the last may be CatBoost's
-        pipeline = copy.copy(model)
-        pipeline.steps = [(name, _clone(step)) for name, step in model.steps]
-        return pipeline
-    return clone(model, safe=False)
 
-
-def _fitted_needs(model: Any) -> Needs:
-    first = _innermost(model, 0)
+def _fitted_needs(first: Any) -> Needs:
     if library(first):
         return boosters.booster_needs(first)
     needs = declared_needs(first)
-    if needs.names and _is_a(first, "ColumnTransformer"):
+    if needs.names and is_a(first, "ColumnTransformer"):
         return Needs(needs.names, ignored=_ignored(first, needs.names))
     if needs.names and (mask := getattr(first, "is_categorical_", None)) is not None:
         return Needs(needs.names, categories=True, categorical=frozenset(np.flatnonzero(mask).tolist()))
     return needs
 
 
-def _unfitted_needs(model: Any) -> Needs:
-    first = _innermost(model, 0)
-    categories = library(first) in ("lightgbm", "xgboost") or _is_a(first, "HistGradientBoostingRegressor")
-    reads_text = any(map(_may_read_text, _parts(model)))
-    return Needs(reads_text=reads_text, pandas=boosters.needs_pandas(first), categories=categories)
+def _unfitted_needs(first: Any) -> Needs:
+    categories = library(first) in ("lightgbm", "xgboost") or is_a(first, "HistGradientBoostingRegressor")
+    # LightGBM reads categories only from pandas. Those of a Polars frame can end the process.
+    pandas = boosters.needs_pandas(first) or library(first) == "lightgbm"
+    return Needs(pandas=pandas, categories=categories)
 
 
-def _reads_arrow(model: Any) -> bool:
-    """scikit-learn 1.6 cannot pick columns from a PyArrow table."""
+def _reads_arrow(first: Any) -> bool:
+    """scikit-learn 1.6 cannot pick columns from a PyArrow table, nor XGBoost read its categories."""
     import sklearn
 
-    return not (sklearn.__version__.startswith("1.6.") and _is_a(_innermost(model, 0), "ColumnTransformer"))
+    is_old = sklearn.__version__.startswith("1.6.")
+    return not (is_old and is_a(first, "ColumnTransformer")) and library(first) != "xgboost"
 
 
 def _may_read_text(part: Any) -> bool:
     if library(part) == "catboost":
         return bool({"cat_features", "text_features"} & set(part.get_params()))
+    return _runs_own_code(part) or is_a(part, "ColumnTransformer", "TargetEncoder")
+
+
+def _runs_own_code(part: Any) -> bool:
     if not hasattr(part, "fit") or library(part):
         return False
-    is_own = not type(part).__module__.startswith("sklearn.")
-    return is_own or _is_a(part, "ColumnTransformer", "FunctionTransformer", "TargetEncoder")
+    return not type(part).__module__.startswith("sklearn.") or is_a(part, "FunctionTransformer")
 
 
 def _ignored(transformer: Any, names: tuple[str, ...]) -> frozenset[str]:
@@ -114,72 +105,7 @@ def _ignored(transformer: Any, names: tuple[str, ...]) -> frozenset[str]:
     return frozenset(names) - read
 
 
-def _inner(model: Any, step: int) -> Any:
-    """The estimator that this one wraps: of a pipeline, the first (0) or last (-1) step. Else None."""
-    if _is_a(model, "Pipeline"):
-        return [part for _, part in model.steps if part not in (None, "passthrough")][step]
-    if _is_a(model, "TransformedTargetRegressor"):
-        return getattr(model, "regressor_", model.regressor)
-    if _is_a(model, "BaseSearchCV"):
-        return getattr(model, "best_estimator_", model.estimator)
-    return None
-
-
-def _innermost(model: Any, step: int) -> Any:
-    inner = _inner(model, step)
-    return model if inner is None else _innermost(inner, step)
-
-
-def final_estimator(model: Any) -> Any:
-    """The one that predicts, within any pipeline or search."""
-    return _innermost(model, -1)
-
-
-def _parts(model: Any) -> Iterator[Any]:
-    """Itself, and every setting of it and of the estimators within it."""
-    yield model
-    if hasattr(model, "get_params"):
-        yield from (part for part in model.get_params(deep=True).values() if not isinstance(part, type))
-
-
-def _weight_argument(model: Any) -> str | None:
-    """The name under which `fit` takes row weights."""
-    if (inner := _inner(model, -1)) is not None:
-        argument = _weight_argument(inner)
-        return f"{model.steps[-1][0]}__{argument}" if argument and _is_a(model, "Pipeline") else argument
-    if _is_a(model, "VotingRegressor", "StackingRegressor"):
-        members = [member for _, member in model.estimators if member != "drop"]
-        takes = all(_weight_argument(member) == "sample_weight" for member in members)
-    elif _is_a(model, "TransformedTargetRegressor"):  # around its default, a linear regression
-        takes = True
-    else:
-        takes = "sample_weight" in inspect.signature(model.fit).parameters
-    return "sample_weight" if takes else None
-
-
-def _is_fitted(model: Any) -> bool:
-    """When in doubt it is not: a needless refit is harmless, and an unfitted model's output is not."""
-    last = _innermost(model, -1) if _is_a(model, "Pipeline") else model
-    if library(last) == "catboost":
-        return bool(last.is_fitted())
-    if hasattr(last, "__sklearn_is_fitted__"):
-        return bool(last.__sklearn_is_fitted__())
-    learned = getattr(last, "__dict__", {}).items()
-    return any(
-        name.endswith("_") and not name.startswith("__") and value is not None for name, value in learned
-    )
-
-
 def _classifies(model: Any) -> bool:
-    if hasattr(model, "__sklearn_tags__") and _is_a(model, "BaseEstimator"):
+    if hasattr(model, "__sklearn_tags__") and is_a(model, "BaseEstimator"):
         return bool(model.__sklearn_tags__().estimator_type == "classifier")
     return hasattr(model, "predict_proba")
-
-
-def _is_unshuffled_splitter(part: Any) -> bool:
-    return hasattr(part, "get_n_splits") and not getattr(part, "shuffle", True)
-
-
-def _is_a(model: Any, *class_names: str) -> bool:
-    """By name, which imports nothing and also knows the subclasses in other libraries."""
-    return any(kind.__name__ in class_names for kind in type(model).__mro__)

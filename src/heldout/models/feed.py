@@ -1,7 +1,8 @@
 """The table's rows, in the kind of frame or array that a user's model was fitted on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from importlib.util import find_spec
 from typing import Any
 
@@ -12,8 +13,10 @@ from narwhals.dependencies import is_pandas_dataframe, is_pyarrow_table
 
 from heldout._arrays import Ints
 from heldout.models.adapter import Needs
+from heldout.models.levels import Levels
+from heldout.models.matching import Matched, match_levels, spelling
 from heldout.models.model import Donors
-from heldout.tables.table import Table
+from heldout.tables.table import NO_ORIGIN, Table, fold_name
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,10 @@ class Feed:
     data: Any  # every row of the table
     columns: tuple[str, ...]  # the table's name for each of its columns
     guessed: tuple[str, ...] = ()  # those whose levels may not be numbered as the model learned them
+    # These two concern only a model that is used as it stands. A refit learns from what it is given.
+    faults: tuple[str, ...] = ()  # why it would be misread
+    notes: tuple[str, ...] = ()
+    keeps_labels: bool = False  # even an index that seems only to count the rows
 
     def take(self, rows: Ints, donors: Donors) -> Any:
         """A copy, which the model is free to change."""
@@ -31,39 +38,135 @@ class Feed:
                 array[:, at] = self.data[given, at]
             return array
         if is_pandas_dataframe(self.data):
-            return _take_pandas(self.data, rows, swaps)
+            return _take_pandas(self.data, rows, swaps, self.keeps_labels)
         frame = nw.from_native(self.data, eager_only=True)
         # Older Narwhals takes rows by an array from a PyArrow frame, but not from one of its columns.
         swapped = (frame[:, [at]][given][:, 0] for at, given in swaps.items())
         return frame[rows].with_columns(swapped).to_native()
 
+    @property
+    def unusual_numbers(self) -> list[str]:
+        """The columns of decimals or durations."""
+        if isinstance(self.data, np.ndarray):
+            return []
+        frame = nw.from_native(self.data, eager_only=True)
+        return [
+            name
+            for name, column in zip(self.columns, frame.iter_columns(), strict=True)
+            if column.dtype in (nw.Decimal, nw.Duration) or isinstance(column[0], Decimal)
+        ]
 
-def build_feed(table: Table, labels: Mapping[str, str], needs: Needs) -> Feed:
+    def with_column(self, at: int, column: Matched, *, as_category: bool = False) -> "Feed":
+        values = column.values
+        if isinstance(self.data, np.ndarray):
+            is_text = any(isinstance(value, str) for value in column.distinct)
+            data = self.data.astype(object if is_text else self.data.dtype)
+            data[:, at] = values
+        elif is_pandas_dataframe(self.data):
+            data = self.data.copy(deep=False)
+            data.isetitem(at, column.to_pandas(as_category).set_axis(data.index))
+        else:
+            data = _with_values(nw.from_native(self.data, eager_only=True), at, column.to_list()).to_native()
+        return replace(self, data=data)
+
+
+def build_feed(table: Table, labels: Mapping[str, str], needs: Needs, levels: Mapping[int, Levels]) -> Feed:
     """`labels` gives, in the model's order, each of the table's columns and the model's name for it."""
+    if any(known.as_category and not known.are_strings for known in levels.values()):
+        needs = replace(needs, pandas=True)
+    feed, is_own = _selected(table, labels, needs, levels)
+    if not needs.reads_any_number:
+        numbers = [
+            name
+            for at, (name, label) in enumerate(labels.items())
+            if at not in levels and label not in needs.ignored
+        ]
+        feed = replace(feed, faults=_unknown_units(table, numbers))
+    for at, known in levels.items():
+        if not known.is_hashed and not (is_own and _is_as_trained(feed.data, at, known)):
+            feed = _with_levels(feed, table, at, known)
+    if isinstance(feed.data, np.ndarray):
+        return feed
+    frame = nw.from_native(feed.data, eager_only=True)
+    return replace(feed, data=_with_categories(frame, needs), guessed=_guessed(frame, feed.columns, needs))
+
+
+def _with_levels(feed: Feed, table: Table, at: int, known: Levels) -> Feed:
+    name = feed.columns[at]
+    column = match_levels(table, name, known)
+    feed = feed.with_column(at, column, as_category=known.as_category)
+    return replace(feed, faults=(*feed.faults, *column.faults), notes=(*feed.notes, *column.notes))
+
+
+def _is_as_trained(data: Any, at: int, known: Levels) -> bool:
+    """Whether a column of the user's own is best left alone."""
+    if isinstance(data, np.ndarray):
+        return True
+    column = nw.from_native(data, eager_only=True)[:, [at]][:, 0]
+    if known.as_category and column.dtype not in (nw.Categorical, nw.Enum):
+        return False
+    values = set(column.drop_nulls().unique().to_list())
+    is_respelt = not set(map(spelling, values)).isdisjoint(map(spelling, known.values))
+    return not (values.isdisjoint(known.values) and is_respelt)
+
+
+def _selected(
+    table: Table, labels: Mapping[str, str], needs: Needs, levels: Mapping[int, Levels]
+) -> tuple[Feed, bool]:
+    """The model's columns under its names, and whether they are those of the user's own frame or array."""
     columns, native = tuple(labels), table.native
     if native and not all(name in native.labels for name in columns):
         native = None
     own = [native.labels[name] for name in columns] if native else []
     if native and isinstance(native.data, np.ndarray):
         if needs.names is None:
-            return Feed(
-                native.data if own == list(range(native.data.shape[1])) else native.data[:, own], columns
-            )
+            is_whole = own == list(range(native.data.shape[1]))
+            return Feed(native.data if is_whole else native.data[:, own], columns), True
         native = None
     # Libraries do not record labels that are not strings, so such a frame looks to them like an array.
     if needs.count is not None and all(isinstance(label, str) for label in own):
-        return Feed(_to_array(_plain(table, columns)), columns)
+        return Feed(_to_array(_plain(table, columns)), columns), False
 
-    if native and _is_readable(native.data, needs):
+    if is_own := bool(native and _is_readable(native.data, needs)):
+        assert native
         frame = nw.from_native(native.data, eager_only=True)
         frame = frame[:, [frame.columns.index(label) for label in own]]
+        if not needs.reads_any_number:
+            frame = _with_floats(frame, table, {at: n for at, n in enumerate(columns) if at not in levels})
     else:
         plain, own = _plain(table, columns), list(columns)
         frame = nw.from_native(_to_pandas(plain) if find_spec("pandas") else plain, eager_only=True)
     if needs.names is not None:
         pairs = zip(own, labels.values(), strict=True)
         frame = frame.rename({old: new for old, new in pairs if not _is_same(old, new, needs)})
-    return Feed(_with_categories(frame, needs), columns, _guessed(frame, columns, needs))
+    return Feed(frame.to_native(), columns), is_own
+
+
+def _with_floats(frame: "nw.DataFrame[Any]", table: Table, columns: Mapping[int, str]) -> "nw.DataFrame[Any]":
+    """The libraries read neither decimals nor durations."""
+    kinds = frame.schema.dtypes()
+    for at, name in columns.items():
+        if table.types[name] == "number" and kinds[at] in (nw.Decimal, nw.Duration, nw.Object, nw.Unknown):
+            frame = _with_values(frame, at, table.numbers(name))
+    return frame
+
+
+def _with_values(frame: "nw.DataFrame[Any]", at: int, values: Any) -> "nw.DataFrame[Any]":
+    column = nw.from_dict({"values": values}, backend=frame.implementation)["values"]
+    return frame.with_columns(column.alias(frame.columns[at]))
+
+
+def _unknown_units(table: Table, columns: Sequence[str]) -> tuple[str, ...]:
+    """A refit learns durations in seconds. What numbers the user made of them, a fitted model does not say."""
+    if not table.native or isinstance(table.native.data, np.ndarray):
+        return ()
+    kinds = nw.from_native(table.native.data, eager_only=True).schema
+    return tuple(
+        f"The column '{name}' holds durations, and the model does not say in which unit it learned them. "
+        "Give them as numbers in that unit."
+        for name in columns
+        if name in table.native.labels and kinds[table.native.labels[name]] == nw.Duration
+    )
 
 
 def _is_readable(frame: Any, needs: Needs) -> bool:
@@ -94,33 +197,51 @@ def _with_categories(frame: "nw.DataFrame[Any]", needs: Needs) -> Any:
     ]
     if is_pandas_dataframe(data):
         return data.astype(dict.fromkeys(recast, "category"))
+    if isinstance(data, pl.DataFrame):  # XGBoost 3.4 refuses a Categorical
+        return pl.DataFrame({column.name: _as_enum(column.alias("")) for column in data})
     strings = [label for label in recast if frame.schema[label] == nw.String]
-    if isinstance(data, pl.DataFrame):  # the newest XGBoost refuses a Categorical
-        return data.cast({label: pl.Enum(data[label].drop_nulls().unique().sort()) for label in strings})
     return frame.with_columns(frame[label].cast(nw.Categorical) for label in strings).to_native()
 
 
-def _take_pandas(data: Any, rows: Ints, swaps: Mapping[int, Ints]) -> Any:
+def _as_enum(column: pl.Series) -> pl.Series:
+    if column.dtype not in (pl.String, pl.Categorical):
+        return column
+    strings = column.cast(pl.String)
+    return strings.cast(pl.Enum(strings.drop_nulls().unique().sort()))
+
+
+def _take_pandas(data: Any, rows: Ints, swaps: Mapping[int, Ints], keeps_labels: bool) -> Any:
     frame = data.take(rows).reset_index(drop=True)
     for at, given in swaps.items():
         frame.isetitem(at, data.iloc[:, at].take(given).reset_index(drop=True))
     # Rows may repeat, and repeated labels break joins. So only an index that means something is kept.
-    if data.index.name is not None or data.index.dtype.kind != "i":
+    if keeps_labels or data.index.name is not None or data.index.dtype.kind != "i":
         frame.index = data.index.take(rows)
     return frame
 
 
 def _plain(table: Table, columns: Sequence[str]) -> pl.DataFrame:
     """Some columns as an ordinary file reader would give them: codes as numbers, true and false as such."""
-    return pl.DataFrame({name: _restored(table.as_given(name)) for name in columns})
+    return pl.DataFrame(
+        {name: _restored(table.as_given(name), _stores_strings(table, name)) for name in columns}
+    )
 
 
-def _restored(column: pl.Series) -> pl.Series:
+def _stores_strings(table: Table, name: str) -> bool:
+    """Digits are a category unasked only if the source stores them as strings, as Parquet can."""
+    origin = table.origin or NO_ORIGIN
+    is_asked = fold_name(name) in map(fold_name, origin.reading.categorical)
+    return table.types[name] == "category" and name in origin.written.columns and not is_asked
+
+
+def _restored(column: pl.Series, stores_strings: bool) -> pl.Series:
     if column.dtype != pl.String:
         return column
     levels = column.drop_nulls().unique()
     if levels.str.to_lowercase().is_in(["true", "false"]).all():
         return column.str.to_lowercase() == "true"
+    if stores_strings:
+        return column
     if levels.str.contains(r"^-?(0|[1-9][0-9]{0,17})$").all():
         return column.cast(pl.Int64)
     if levels.str.contains(r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?$").all():

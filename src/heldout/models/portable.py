@@ -31,6 +31,8 @@ class Portable:
             model = _on(self.fitted, replace(table, known_levels=self.levels))
         else:
             model = build_model(self.fitted, table, self.columns, seed=0)
+            if isinstance(model, UserModel):  # A few rows may well hold only new levels.
+                model = replace(model, feed=replace(model.feed, faults=()))
         predicted = model.predict(rows)
         return SCALES[self.scale].back(predicted) if self.scale else predicted
 

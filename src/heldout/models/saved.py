@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ from heldout.schema.exceptions import HeldoutError, contained, describe, suggest
 
 _PICKLE_SUFFIXES = {".pkl", ".pickle", ".joblib", ".sav"}
 _HEAD_BYTES = 256
+_CATBOOST_JSON = re.compile(rb'\s*{\s*"(ctr_data|features_info|model_info|oblivious_trees|trees)"')
 
 
 def load_model(path: Path, *, trust: bool) -> Any:
@@ -27,7 +29,7 @@ def load_model(path: Path, *, trust: bool) -> Any:
             return _library("lightgbm", path).Booster(model_str=path.read_text("utf-8"))
         if head.startswith(b"CBM1"):
             return _library("catboost", path).CatBoost().load_model(str(path))
-        if head.startswith(b"{") and b'"features_info"' in head:
+        if _CATBOOST_JSON.match(head):
             return _library("catboost", path).CatBoost().load_model(str(path), format="json")
         if head.startswith(b"{") and b"learner" in head:
             return _library("xgboost", path).Booster(model_file=bytearray(path.read_bytes()))

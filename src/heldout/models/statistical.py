@@ -1,19 +1,21 @@
 """Fitted statsmodels results, from a formula or from columns with or without a constant."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from heldout._arrays import Floats
-from heldout.models.adapter import Adapter, Needs, classifier_error
+from heldout.models.adapter import Adapter, Needs, Training, classifier_error
 from heldout.schema.exceptions import HeldoutError
 
 # A quoted name, or a bare one that is not being called.
 _VARIABLE = re.compile(r""""([^"]*)"|'([^']*)'|`([^`]*)`|\b([^\W\d]\w*)\b(?!\s*\()""")
 _ONE_VARIABLE = re.compile(r"""\w+|Q\((["']).*\1\)|`.*`""")
+# A term that is one column as it stands, perhaps within C().
+_PLAIN_FACTOR = re.compile(r"""(?:C\()?(?:Q\(["'](.*?)["']\)|`(.*?)`|([\w ]+))(?:,.*)?\)?""")
 
 
 class Statistical(Adapter):
@@ -27,11 +29,11 @@ class Statistical(Adapter):
         self.name = type(original.model).__name__
         self.can_refit = self.takes_weights = _is_plain(original)
 
-    def fit(self, data: Any, target: Floats, weights: Floats | None, seed: int) -> Adapter:
+    def fit(self, data: Any, training: Training) -> Adapter:
         from statsmodels.genmod.generalized_linear_model import GLM
         from statsmodels.regression.linear_model import WLS
 
-        matrix = self._design(data)
+        matrix, target, weights = self._design(data), training.target, training.weights
         if self.name == "GLM":
             model = GLM(target, matrix, self._original.model.family, var_weights=weights, missing="drop")
         else:
@@ -49,6 +51,11 @@ def statistical(results: Any, known: Collection[str]) -> Adapter:
     name = type(model).__name__
     if name.endswith(("Logit", "Probit", "OrderedModel")):
         raise classifier_error(name)
+    if type(model).__module__.startswith("statsmodels.tsa."):
+        raise HeldoutError(
+            f"The model {name} forecasts steps ahead, and cannot predict a row from its columns. "
+            "Give its forecasts as `prediction`."
+        )
     if any(getattr(model, extra, None) is not None for extra in ("offset", "exposure")):
         raise HeldoutError(
             f"The model {name} has an offset or exposure, which is not among its columns. "
@@ -56,16 +63,34 @@ def statistical(results: Any, known: Collection[str]) -> Adapter:
         )
     if formula := getattr(model, "formula", None):
         names = _variables(str(formula), known if model.data.frame is None else model.data.frame)
-        # statsmodels 0.15 renamed it.
-        spec = model.data.model_spec if hasattr(model.data, "model_spec") else model.data.design_info
-        return Statistical(results, partial(_from_formula, spec), Needs(names, pandas=True), results)
+        return Statistical(results, partial(_from_formula, _spec(model)), Needs(names, pandas=True), results)
     columns = list(map(str, model.exog_names))
-    constant = next(
-        (at for at, column in enumerate(columns) if column.lower() in ("const", "intercept")), None
-    )
+    constant = model.data.const_idx
+    if constant is not None and columns[constant].lower() not in ("const", "intercept"):
+        constant = None  # one of the table's columns, which happened not to vary
     names = tuple(column for at, column in enumerate(columns) if at != constant)
     needs = Needs(names) if type(model.data).__name__ == "PandasData" else Needs(count=len(names))
     return Statistical(results, partial(_with_constant, constant), needs, results)
+
+
+def formula_levels(results: Any) -> dict[str, Sequence[Any]]:
+    """For each column that a formula reads as a category, its levels."""
+    spec = _spec(results.model)
+    if hasattr(spec, "factor_infos"):  # patsy's
+        factors = {factor.name(): info.categories for factor, info in spec.factor_infos.items()}
+    else:
+        states = getattr(spec, "encoder_state", {})
+        factors = {term: state.get("categories") for term, (_, state) in states.items()}
+    return {
+        next(filter(None, found.groups())): list(levels)
+        for term, levels in factors.items()
+        if levels is not None and (found := _PLAIN_FACTOR.fullmatch(term))
+    }
+
+
+def _spec(model: Any) -> Any:
+    """statsmodels 0.15 renamed it."""
+    return getattr(model.data, "model_spec" if hasattr(model.data, "model_spec") else "design_info", None)
 
 
 def _variables(formula: str, columns: Collection[str]) -> tuple[str, ...]:
@@ -97,8 +122,8 @@ def _with_constant(position: int | None, data: Any) -> Floats:
 
 
 def _is_plain(results: Any) -> bool:
-    """Whether new rows are all that it takes to fit it again: no penalty, and no weights of its own."""
+    """Whether new rows are all that it takes to fit it again: no penalty, constraint or weights of its own."""
     weights = [getattr(results.model, kind, None) for kind in ("freq_weights", "var_weights")]
     is_weighted = any(each is not None and np.ptp(each) for each in weights)
-    is_penalised = "Regularized" in type(results).__name__
+    is_penalised = "Regularized" in type(results).__name__ or hasattr(results, "constraints")
     return type(results.model).__name__ in ("OLS", "GLM") and not is_weighted and not is_penalised

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from heldout.models.adapter import library
-from heldout.models.estimators import final_estimator
+from heldout.models.boosters import booster_of
 from heldout.models.model import Model
+from heldout.models.nesting import final_estimator
+from heldout.models.refits import refit_notes
 from heldout.models.scales import Rescaled
 from heldout.models.user import UserModel
 
@@ -18,7 +20,15 @@ def reseeded(model: Model, seed: int) -> Model:
     """Its refits get this seed wherever the user has fixed none."""
     if isinstance(model, Rescaled):
         return replace(model, inner=reseeded(model.inner, seed))
-    return replace(model, seed=seed) if isinstance(model, UserModel) else model
+    return replace(model, seed=seed, other_luck=True) if isinstance(model, UserModel) else model
+
+
+def handling_notes(model: Model, *, stands: bool) -> list[str]:
+    """What had to be decided in feeding, refitting and reading a user's model, once it has predicted."""
+    if not isinstance(model, UserModel):
+        return []
+    own = model.feed.notes if stands else refit_notes(model.adapter.model, model.groups is not None)
+    return [*model.adapter.notes, *own, *sorted(model.output_notes)]
 
 
 def stated_rows(model: Model) -> float | None:
@@ -32,11 +42,10 @@ def stated_rows(model: Model) -> float | None:
 
 def _rows_of(model: Any) -> Any:
     if library(model) == "lightgbm":
-        first = getattr(model, "booster_", model).dump_model(num_iteration=1)["tree_info"][0]
+        first = booster_of(model).dump_model(num_iteration=1)["tree_info"][0]
         return first["tree_structure"]["internal_count"]
     if library(model) == "xgboost":
-        booster = model.get_booster() if hasattr(model, "get_booster") else model
-        return json.loads(booster.get_dump(with_stats=True, dump_format="json")[0])["cover"]
+        return json.loads(booster_of(model).get_dump(with_stats=True, dump_format="json")[0])["cover"]
     if library(model) == "catboost":
         return model.get_leaf_weights()[: model.get_tree_leaf_counts()[0]].sum()
     if hasattr(model, "estimators_"):

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from heldout._arrays import Floats, Ints
-from heldout.models.adapter import Adapter, classifier_error
+from heldout.models.adapter import Adapter, Training
 from heldout.models.feed import Feed
 from heldout.models.model import Donors, Model
+from heldout.models.outputs import RepeatedLabelsError, read_output
 from heldout.models.slopes import measure_slopes
 from heldout.schema.exceptions import HeldoutError, ModelError, contained, describe
 from heldout.tables.cells import listed
@@ -24,9 +25,12 @@ class UserModel:
     feed: Feed
     columns: tuple[str, ...]
     seed: int
-    held: Mapping[str, int] = field(
-        default_factory=dict
-    )  # per blinded column, the row whose value all rows get
+    groups: Ints | None = None  # a label for each row of the table
+    other_luck: bool = False
+    # Per blinded column, the row whose value all rows get.
+    held: Mapping[str, int] = field(default_factory=dict)
+    # How its output had to be read. They gather as it predicts, and its refits add to them.
+    output_notes: set[str] = field(default_factory=set)
 
     @property
     def name(self) -> str:
@@ -52,11 +56,12 @@ class UserModel:
             )
         held = {name: _typical_row(self.table, name, rows) for name in without if name in self.columns}
         data = replace(self, held=held).data(rows, {})
+        groups = None if self.groups is None else self.groups[rows]
         with self._blamed("while it was fitted"):
-            adapter = self.adapter.fit(data, target, weights, self.seed)
+            adapter = self.adapter.fit(data, Training(target, weights, groups, self.seed, self.other_luck))
         # Only once it is fitted does a pipeline tell which columns it throws away.
         columns = tuple(name for name in self.columns if name not in adapter.needs.ignored)
-        feed = replace(self.feed, guessed=())  # the copy learned this feed's numbering
+        feed = replace(self.feed, guessed=(), faults=(), notes=())  # the copy learned from this very feed
         return replace(self, adapter=adapter, feed=feed, columns=columns, held=held)
 
     def data(self, rows: Ints, donors: Donors) -> Any:
@@ -74,18 +79,26 @@ class UserModel:
                 "XGBoost did before 3.1, so it could take one for another. Give a pandas frame with the "
                 "categorical types of its training, or give its predictions as `prediction`."
             )
-        data = self.data(rows, donors or {})
+        if self.feed.faults:
+            raise HeldoutError(f"The model {self.name} cannot be used as it stands. {self.feed.faults[0]}")
+        try:
+            return self._ask(rows, donors or {})
+        except RepeatedLabelsError:
+            if len(np.unique(rows)) == len(rows):
+                raise
+        # It reorders its rows, so it must get each row at most once in a call.
+        turns, predictions = _occurrences(rows), np.empty(len(rows))
+        for turn in range(turns.max() + 1):
+            own = turns == turn
+            predictions[own] = self._ask(rows[own], {name: at[own] for name, at in (donors or {}).items()})
+        return predictions
+
+    def _ask(self, rows: Ints, donors: Donors) -> Floats:
         with self._blamed("while it predicted"):
-            output = np.asarray(self.adapter.predict(data))
-        if output.shape not in ((len(rows),), (len(rows), 1)):
-            raise HeldoutError(
-                f"The model {self.name} returned shape {output.shape} for {len(rows)} rows. "
-                "It must return one number for each row."
-            )
-        if output.dtype == bool or isinstance(output.flat[0], str):
-            raise classifier_error(self.name)
-        with self._blamed("as its predictions were read as numbers"):
-            return output.astype(np.float64).ravel()
+            output = self.adapter.predict(self.data(rows, donors))
+        predictions, notes = read_output(output, len(rows), self.adapter, lambda: self.data(rows, donors))
+        self.output_notes.update(notes)
+        return predictions
 
     def slopes(self) -> Mapping[str, float] | None:
         return measure_slopes(self, self.table) if self.is_fitted and self.adapter.may_be_linear else None
@@ -96,7 +109,22 @@ class UserModel:
             with contained():
                 yield
         except Exception as error:
-            raise ModelError(f"The model {self.name} failed {when}. {describe(error)}") from error
+            hint = self._hint(str(error))
+            raise ModelError(f"The model {self.name} failed {when}. {describe(error)}{hint}") from error
+
+    def _hint(self, error: str) -> str:
+        if self.groups is None and "groups" in error:
+            return " Name the groups with `same`."
+        odd = self.feed.unusual_numbers
+        return f" It was given decimals or durations in {listed(odd)}." if odd else ""
+
+
+def _occurrences(rows: Ints) -> Ints:
+    """For each entry, how many earlier ones are the same row."""
+    order = np.argsort(rows, kind="stable")
+    counts = np.empty_like(rows)
+    counts[order] = np.arange(len(rows)) - np.searchsorted(rows[order], rows[order])
+    return counts
 
 
 def _typical_row(table: Table, name: str, rows: Ints) -> int:

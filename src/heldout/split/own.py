@@ -1,6 +1,6 @@
 """The user's own folds: from a scikit-learn splitter, from pairs of positions, or from a column."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -72,6 +72,15 @@ def split_by_splitter(splitter: Any, table: Table, target: Floats, groups: Ints 
         sides = [_positions(side, len(kept) if is_fixed else len(table), what) for side in pair]
         folds[number] = Fold(*(position[side[kept[side]]] if is_fixed else side for side in sides))
     return _split("splitter", folds, len(table), what)
+
+
+def group_labels(table: Table, groups: Ints | None, keys: Sequence[str]) -> Ints | None:
+    """Numbered in the order of their keys, so that a splitter deals them as it would the user's column."""
+    if groups is None:
+        return None
+    firsts, members = np.unique(groups, return_inverse=True)
+    order = np.lexsort([firsts, *(table.numbers(name)[firsts] for name in reversed(keys))])
+    return np.argsort(order)[members]
 
 
 def _pairs(splitter: Any, table: Table, target: Floats, groups: Ints | None) -> Any:

@@ -70,7 +70,19 @@ def stack(train: Table, test: Any) -> Table:
     table = typist.table(columns, ())
     clocks = {name: clock for name, clock in train.clocks.items() if name in settled} | typist.clocks
     used = table.used | train.used | test.used
-    return replace(table, notes=tuple(notes), native=native, infinite=infinite, clocks=clocks, used=used)
+    origin = replace(origin, written=_written_on_both_sides(train, test), decisions=())
+    return replace(
+        table, origin=origin, notes=tuple(notes), native=native, infinite=infinite, clocks=clocks, used=used
+    )
+
+
+def _written_on_both_sides(train: Table, test: Table) -> pl.DataFrame:
+    """A model's own levels are matched to these cells."""
+    first, second = ((side.origin or NO_ORIGIN).written for side in (train, test))
+    shared = [name for name, kind in first.schema.items() if kind == second.schema.get(name) == pl.String]
+    return pl.DataFrame(
+        {name: pl.concat([first.get_column(name), second.get_column(name)]) for name in shared}
+    )
 
 
 def _renamed(table: Table, names: dict[str, str]) -> Table:

@@ -1,7 +1,6 @@
 """XGBoost's trees, from its JSON format."""
 
 import json
-from itertools import pairwise
 from typing import Any
 
 import narwhals as nw
@@ -10,13 +9,14 @@ import numpy as np
 from heldout._arrays import Floats
 from heldout.importance.ensembles.ensemble import Ensemble
 from heldout.importance.ensembles.nodes import Array, Trees, UnsupportedError, from_nodes, join
+from heldout.models.boosters import booster_of, decoded_levels
 
 _PLAIN = {f"reg:{loss}error" for loss in ("squared", "squaredlog", "pseudohuber", "absolute", "quantile")}
 _LOGARITHMIC = {"count:poisson", "reg:gamma", "reg:tweedie"}
 
 
 def read_xgboost(model: Any, data: Any) -> tuple[Ensemble, Floats]:
-    booster = model.get_booster() if hasattr(model, "get_booster") else model
+    booster = booster_of(model)
     learner = json.loads(booster.save_raw("json"))["learner"]
     objective = learner["objective"]["name"]
     base = np.array(json.loads(learner["learner_model_param"]["base_score"]), np.float32)
@@ -96,10 +96,7 @@ def _codes(column: Any, encoding: dict[str, Any] | None) -> Floats:
         codes = numbered.fill_null(-1).to_numpy()
     else:
         raise UnsupportedError
-    known = encoding["values"] if encoding else levels
-    if encoding and "offsets" in encoding:
-        text = np.array(known).astype(np.uint8).tobytes()
-        known = [text[start:stop].decode() for start, stop in pairwise(encoding["offsets"])]
+    known = decoded_levels(encoding) if encoding else levels
     position = {level: code for code, level in enumerate(known)}
     recoded: Floats = np.array([*(position[level] for level in levels), np.nan])[codes]
     return recoded

@@ -171,6 +171,8 @@ def test_a_numeric_time_stays_a_number(column):
         (["273.1 K", "300 K"], [273.1, 300]),
         (["85 m²", "120.5 m²"], [85, 120.5]),
         (["1.5L", "2L"], [1.5, 2]),
+        (["1 bed", "2 beds", "3"], [1, 2, 3]),
+        (["$1", "$2", "$3", "5x"], [1, 2, 3, None]),
     ],
 )
 def test_multiples_and_units(column, cells, numbers):

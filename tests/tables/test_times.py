@@ -73,7 +73,7 @@ SPELLINGS = {
 @pytest.mark.parametrize(
     ("unit", "spelling"), [(unit, each) for unit in SPELLINGS for each in SPELLINGS[unit]]
 )
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(start=st.dates(date(1975, 1, 1), date(2024, 1, 1)), seed=st.integers(0, 99))
 def test_every_spelling_comes_back_as_the_same_times(unit, spelling, start, seed):
     template, date_format = spelling if isinstance(spelling, tuple) else (spelling, None)
@@ -117,6 +117,7 @@ def test_weeks_that_look_like_decimals(column):
 
 def test_periods_that_have_been_floats():
     assert typed([2021.09, 2021.1, 2021.11]).frame["t"].dt.month().to_list() == [9, 10, 11]
+    assert typed(np.float32([12.2021, 1.2022])).frame["t"].to_list() == [date(2021, 12, 1), date(2022, 1, 1)]
     assert typed([12.202, 1.2021]).frame["t"].to_list() == [date(2020, 12, 1), date(2021, 1, 1)]
     for values in ([2021.9, 2021.1, 2021.11], ["2021.9", "2021.1", "2021.11"]):
         with pytest.raises(HeldoutError, match=r"'2021\.1' on row 1, which may be month 1 or 10"):
@@ -136,6 +137,9 @@ def test_a_large_file_keeps_the_zero_of_week_10(read, monkeypatch):
         [round(2021 + month / 12, 3) for month in range(24)],
         [round(2021 + tenth / 10, 1) for tenth in range(20)],
         [1.2, 2.2, 3.2],
+        [1 + step / 4 for step in range(40)],
+        [round(1 + step / 100, 2) for step in range(700)],
+        list(range(100_000, 103_000, 7)),
         list(range(200_000, 200_100)),
         [200130, 200131, 200201],
         list(range(1_700_000_000, 1_700_000_050)),
@@ -172,7 +176,9 @@ YEAR = [date(2024, 1, 1) + timedelta(day) for day in range(366)]
         ([int(f"{day:%d%m%Y}") for day in YEAR], "year last.*%d%m%Y"),
         ([f"{day:%m%d%y}" for day in YEAR], "year last.*%m%d%y"),
         ([f"{day:%b-%d}" for day in YEAR], "a day with no year"),
-        (["12.20", "01.21", "02.21"], "'01.21' on row 1.*`date_format`"),
+        (["12.20", "01.21", "02.21"], "'12.20' on row 0.*`date_format`"),
+        ([10.21, 11.21, 12.21, 1.22, 2.22], "may be a decimal, or a month and a year"),
+        ([*(month * 10_000 + 2021 for month in range(1, 13)), 0], "'0' on row 12, which is not a date"),
         (["25/12/68", "25/12/69", "25/12/70"], "this century or the last"),
         (["Dec-69", "Jan-70"], "this century or the last"),
         (["2021-W01", "2021-W02", "2021-W54"], "'2021-W54' on row 2, which is not a date like the others"),

@@ -27,7 +27,9 @@ class Splitting(Reading):
     )
     test_size: float = Field(0.2, gt=0, description="The test side's share of the rows, or its row count.")
     test_from: Text | None = Field(None, description="The first time value of the test side.")
-    gap: Text | None = Field(None, description="Time left out before the test side: 2, or 12h, 7d, 2w.")
+    gap: Text | None = Field(
+        None, description="Time left out before the test side: 2 in the column's unit, or 12h, 7d, 2w, 3mo."
+    )
     seed: int = Field(42, ge=0, lt=2**32, description="The seed of every random choice.")
     time: Text | None = Field(
         None, description=f"The column that orders rows in time, or {ROW_ORDER} if the file's own order does."

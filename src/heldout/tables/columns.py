@@ -17,7 +17,14 @@ from heldout.tables.dates import iso_moments, plainest
 from heldout.tables.doubts import NOT_LIKE_THE_OTHERS, DoubtError
 from heldout.tables.kinds import FEW_LEVELS, TRUTH, beyond_floats, is_text, plainly_words
 from heldout.tables.markers import ALWAYS, blanked, is_among, without_markers
-from heldout.tables.numbers import Mark, Readings, look_like_numbers, plain_numbers, read_numbers
+from heldout.tables.numbers import (
+    Mark,
+    Readings,
+    as_plain_numbers,
+    look_like_numbers,
+    plain_numbers,
+    read_numbers,
+)
 from heldout.tables.stored_times import without_extension
 from heldout.tables.table import Table
 from heldout.tables.times import moments_by, times_of_numbers, times_of_text
@@ -106,6 +113,10 @@ class Typist:
         if dtype.is_integer():
             whole = column.cast(pl.Int64, strict=False)
             return whole if whole.null_count() == column.null_count() else column.cast(pl.String)
+        if (
+            dtype == pl.Float32 and self._name == self.time
+        ):  # Widened as it is, 7.2021 would be 7.20209980011.
+            return column.cast(pl.String).cast(pl.Float64)
         if dtype.is_numeric():
             return column.cast(pl.Float64)
         if isinstance(dtype, pl.Datetime) and dtype.time_zone:
@@ -324,14 +335,7 @@ class Typist:
 
     def _keep_numbers(self, values: pl.Series) -> None:
         """The user's model may have been fitted on 202107 as a number."""
-        if self._name != self.time:
-            return
-        numbers = values
-        if values.dtype == pl.String:
-            numbers = values.cast(
-                pl.Float64 if values.str.contains(".", literal=True).any() else pl.Int64, strict=False
-            )
-        if numbers.count() == values.count():
+        if self._name == self.time and (numbers := as_plain_numbers(values)) is not None:
             self.dated_numbers[self._name] = numbers
 
     @cached_property

@@ -119,7 +119,8 @@ def _column(name: str, values: Any) -> pl.Series:
         return from_objects(name, values.tolist())
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iufbMm":
         kind = values.dtype.kind
-        wide = {"f": "float64", "M": "datetime64[us]", "m": "timedelta64[us]"}.get(kind, values.dtype.type)
+        floats = "float32" if values.dtype.itemsize == 4 else "float64"
+        wide = {"f": floats, "M": "datetime64[us]", "m": "timedelta64[us]"}.get(kind, values.dtype.type)
         return pl.Series(name, np.array(values, dtype=wide))
     if hasattr(values, "to_pylist"):
         return from_objects(name, values.to_pylist())
@@ -154,12 +155,16 @@ def _from_pandas(name: str, series: Any) -> pl.Series:
 def _zoned(series: Any) -> pl.Series:
     """In its zone if that has a name, and else as text with each time's offset."""
     name = getattr(series.dt.tz, "key", None) or getattr(series.dt.tz, "zone", None)  # zoneinfo's, or pytz's
-    if name is None and str(series.dt.tz) != "UTC":
-        return from_objects(
-            "", [None if gap else str(at) for at, gap in zip(series, series.isna(), strict=True)]
-        )
-    moments = _column("", series.dt.tz_convert(None).to_numpy())
-    return moments.dt.replace_time_zone("UTC").dt.convert_time_zone(name or "UTC")
+    utc = _column("", series.dt.tz_convert(None).to_numpy())
+    if name or str(series.dt.tz) == "UTC":
+        return utc.dt.replace_time_zone("UTC").dt.convert_time_zone(name or "UTC")
+    local = _column("", series.dt.tz_localize(None).to_numpy())
+    minutes = (local - utc).dt.total_minutes()
+    offsets = {
+        each: f"{'-' if each < 0 else '+'}{abs(each) // 60:02}:{abs(each) % 60:02}"
+        for each in minutes.drop_nulls().unique()
+    }
+    return local.cast(pl.String) + minutes.replace_strict(offsets, default=None, return_dtype=pl.String)
 
 
 def _periods(series: Any) -> pl.Series:

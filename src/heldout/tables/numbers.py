@@ -17,7 +17,7 @@ _PARTS = (
 )
 # What a reader would take for a number, though it may be a bound, a range or in any unit.
 _FIGURE = r"^\D{0,8}?\d[\d.,]*(?:\s*(?:[-–]|to)\s*\p{Sc}?\d[\d.,]*)?\D{0,12}$"
-_LEADS_A_FIGURE = r"^(?i:[-+<>≤≥~≈=\s\p{Sc}]|ca\.?|approx\.?|about|rs\.?|[a-z]{3}\s)*\d"
+_LEADS_A_FIGURE = r"^(?i:[-+<>≤≥~≈=\s\p{Sc}]|ca\.?|approx\.?|about|rs\.?|inr|aud|cad|jpy|cny)*\d"
 _POWERS = {
     **dict.fromkeys(["k", "thousand"], "e3"),
     **dict.fromkeys(["lakh", "lakhs", "lac"], "e5"),
@@ -98,6 +98,16 @@ def plain_numbers(text: pl.Series) -> pl.Series | None:
     return numbers if has_point or not (text.str.starts_with("0") & (text != "0")).any() else None
 
 
+def as_plain_numbers(values: pl.Series) -> pl.Series | None:
+    """As an ordinary file reader would give them, if it would give numbers."""
+    if values.dtype != pl.String:
+        return values
+    numbers = values.cast(
+        pl.Float64 if values.str.contains(".", literal=True).any() else pl.Int64, strict=False
+    )
+    return numbers if numbers.count() == values.count() else None
+
+
 def _ascii(text: pl.Series) -> pl.Series:
     return text.str.normalize("NFKC").str.replace_all("[−–]", "-")
 
@@ -108,7 +118,13 @@ def _spelled(text: pl.Series, plain: pl.Series) -> Readings:
     word = pl.when(powers.is_null()).then("word")
     joined = pl.concat_str("before", word, "after", separator=" ", ignore_nulls=True)
     units = parts.select(joined.replace("", None)).to_series()
-    unit = None if _are_labels(parts.filter(powers.is_null())) else _shared_unit(units, text.count())
+    plurals = units + "s"  # 1 bed is in the unit of 2 beds
+    units = plurals.zip_with(
+        plurals.is_in(units.unique().implode()) & (units.str.len_chars() > 1), units
+    ).fill_null(units)
+    unit = _shared_unit(units, text.count())
+    if unit and unit[-1].isalpha() and _are_labels(parts.filter(powers.is_null())):
+        unit = None
     opened = pl.col("open").is_not_null() | pl.col("inner").eq_missing("(")
     negative = opened | pl.any_horizontal(pl.col("sign", "inner", "minus").eq_missing("-"))
     usable = (opened == pl.col("close").is_not_null()) & (units.is_null() | units.eq_missing(unit))
@@ -137,7 +153,7 @@ def _powers(parts: pl.DataFrame) -> pl.Series:
     suffixes = set(scaled["word"].unique())
     are_amounts = (
         scaled["before"].count() + scaled["after"].count() > 0
-        or any(len(suffix) > 1 for suffix in suffixes)
+        or any(len(suffix) > 1 for suffix in suffixes - {"cr"})
         or (bool(suffixes & {"k", "K", "M"}) and powers.drop_nulls().n_unique() > 1)
         or (suffixes <= set("kKMB") and not scaled["space"].count() and not _are_labels(scaled))
     )
@@ -146,12 +162,12 @@ def _powers(parts: pl.DataFrame) -> pl.Series:
 
 
 def _are_labels(parts: pl.DataFrame) -> bool:
-    """Whether letters stand right behind the digits as in 4WD, 007A or 3rd, and not as in 1.5L or 1197cc."""
+    """Whether letters stand right behind the digits as in 4WD, 007A, 4th or 2024Q2, and not as in 1.5L or 1197cc."""
     joined = parts.filter(pl.col("word").is_not_null() & pl.col("space").is_null())
     if len(joined) * 2 <= parts["word"].count():
         return False
     digits = joined["digits"]
-    if digits.str.contains(r"^0\d").any() or (joined["word"] == "th").any():
+    if digits.str.contains(r"^0\d").any() or joined["word"].str.contains(r"^th$|^[a-zA-Z]\d$").any():
         return True
     return digits.n_unique() <= _FEW_LABELS and not digits.str.contains("[.,]").any()
 

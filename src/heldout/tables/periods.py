@@ -12,7 +12,12 @@ Unit = Literal["week", "month", "quarter", "half-year", "year"]
 
 _MONTHS_IN: dict[Unit, int] = {"month": 1, "quarter": 3, "half-year": 6, "year": 12}
 _IN_A_YEAR: dict[Unit, int] = {"week": 53, "month": 12, "quarter": 4, "half-year": 2, "year": 1}
-_DAYS_IN: dict[Unit, range] = {"week": range(7, 8), "month": range(28, 32), "year": range(365, 367)}
+_DAYS_IN: dict[Unit, range] = {
+    "week": range(7, 8),
+    "month": range(28, 32),
+    "quarter": range(89, 93),
+    "year": range(365, 367),
+}
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH_NUMBERS = {name[:letters]: at for at, name in enumerate(_MONTHS, 1) for letters in (3, 9)} | {
     "sept": 9
@@ -20,7 +25,7 @@ _MONTH_NUMBERS = {name[:letters]: at for at, name in enumerate(_MONTHS, 1) for l
 _MARKS: dict[str, Unit] = {
     **dict.fromkeys(["w", "wk", "week", "cw", "kw"], "week"),
     **dict.fromkeys(["m", "month"], "month"),
-    **dict.fromkeys(["q", "qtr", "quarter"], "quarter"),
+    **dict.fromkeys(["q", "qtr", "quarter", "t"], "quarter"),
     "h": "half-year",
 }
 
@@ -29,7 +34,7 @@ _ANY_YEAR = r"(?:[fc]y ?)?(?P<year>[12]\d{3}|\d\d)"
 _PART = r"(?P<part>\d\d?)"
 _MARK = rf"(?P<mark>{'|'.join(_MARKS)})"
 _NAME = rf"(?P<name>{'|'.join(_MONTH_NUMBERS)})"
-_GAP = r"[-/.,_'’\s]*"
+_GAP = r"(?: of |[-/.,_'’\s]*)"
 _SEPARATED = (
     _GAP.join([_ANY_YEAR, _MARK, _PART]),
     _GAP.join([_MARK, r"(?P<part>\d\d??)", _ANY_YEAR]),
@@ -189,17 +194,18 @@ def _interval(first: str, last: str) -> _Written | None:
 
 
 def _patterns(values: Sequence[str]) -> tuple[str, ...]:
-    """Digits alone may be a count, so every value must fit, and look like more than one."""
+    """Digits alone may be a count, so nearly every value must fit. A 0 among them is a slip."""
     if len(values) > 1 and len(_all_written(values, _YEARS)) == len(values):
         return _YEARS
     for patterns in (_YEAR_FIRST, _YEAR_LAST):
-        found = _all_written(values, patterns).values()
+        written = _all_written(values, patterns)
+        found = written.values()
         parts, years = {each.part for each in found}, {each.year for each in found}
-        if len(found) < len(values) or max(parts) > _IN_A_YEAR["week"]:
+        if len(found) < 0.9 * len(values) or max(parts) > _IN_A_YEAR["week"]:
             continue
         if patterns == _YEAR_LAST:
             fits = len(parts) > 2 and min(parts) > 0  # 41900 to 42099 are serial dates
-        elif max(map(len, values)) == 5:
+        elif max(map(len, written)) == 5:
             fits = _are_quarters(found)
         else:
             could_be_days = 12 < max(parts) <= 31 and len(years) > 1  # 200131 and 200201

@@ -1,6 +1,6 @@
 """Whether a column holds times, and how they are to be read."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import polars as pl
@@ -16,7 +16,7 @@ from heldout.tables.dates import (
     read_dates,
     span,
 )
-from heldout.tables.doubts import DoubtError
+from heldout.tables.doubts import NOT_LIKE_THE_OTHERS, DoubtError
 from heldout.tables.periods import Periods, find_periods, may_be_periods
 from heldout.tables.zones import written_zone
 
@@ -24,6 +24,7 @@ _SERIAL_ZERO = datetime(1899, 12, 30)
 _SERIALS = (20_000, 60_000)  # 1954 to 2064
 _DIGITS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _FEWEST_SHORT_DATES = 20  # Fewer numbers of six digits may all be dates by chance.
+_LONGEST_SHORT_SPAN = timedelta(40 * 365)  # The last two digits of a count take any value.
 _SHORT_YEARS = ", with two-digit years in 1970 to 2069"
 _KEEP_NUMBERS = " (set `date_format` to number to keep the numbers)"
 
@@ -72,13 +73,18 @@ def times_of_numbers(numbers: pl.Series, date_format: str | None) -> Times | Non
         text = digits_of(numbers, is_whole=is_whole)
         if found := _periods(text, date_format, is_time=True, were_floats=not is_whole):
             return found
+    _check_are_decimals(sample)
     usual = _DIGITS.get(len(sample[0])) if sample.str.contains(r"^(19|20)\d+$").all() else None
     for spelling in filter(None, (date_format, usual) if is_whole else ()):
-        clock = Clock(digits=spelling)
-        if moments_by(clock, sampled(numbers), None).has_nulls():
+        if formatted(sample, spelling).count() * 2 <= len(sample):
             continue
-        if (moments := moments_by(clock, numbers, None)).count() == numbers.count():
-            return Times(moments, clock, f"Read as dates written {spelling}", spelling == date_format)
+        clock, is_told = Clock(digits=spelling), spelling == date_format
+        moments = moments_by(clock, numbers, None)
+        misfits = numbers.filter(moments.is_null()).drop_nulls()
+        if misfits.is_empty():
+            return Times(moments, clock, f"Read as dates written {spelling}", is_told)
+        if is_told:
+            raise DoubtError(misfits.cast(pl.String), NOT_LIKE_THE_OTHERS)
     if numbers.drop_nulls().is_between(*_SERIALS).all():
         clock = Clock(digits="serial")
         return Times(
@@ -130,11 +136,8 @@ def _periods(
 ) -> Times | None:
     sample = sampled(text)
     if not may_be_periods(sample.to_list(), date_format):
-        if is_time and not date_format and sample.str.contains(r"^0\d[.,]\d\d$").any():
-            problem = (
-                "may be a decimal, or a month and a year. Set `date_format` to number, %m.%y or the like"
-            )
-            raise DoubtError(sample.filter(sample.str.starts_with("0")), problem)
+        if is_time:
+            _check_are_decimals(sample)
         return None
     periods = find_periods(_distinct(text).to_list(), date_format, is_time=is_time, were_floats=were_floats)
     if periods is None:
@@ -163,19 +166,34 @@ def _check_century(text: pl.Series, moments: pl.Series) -> None:
         raise DoubtError(text.filter(years >= 2050), problem, "since their century is unclear")
 
 
+def _check_are_decimals(sample: pl.Series) -> None:
+    """As decimals, 12.21 for December and 1.22 for January are in the order of their months."""
+    if not sample.str.contains(r"^\d\d?[.,]\d\d?$").all():
+        return
+    pairs = [value.replace(",", ".").split(".") for value in sample]
+    firsts, lasts = {int(first) for first, _ in pairs}, {int(last.ljust(2, "0")) for _, last in pairs}
+    are_parts = len(firsts) > 3 and min(firsts) > 0 and max(firsts) <= 53
+    are_years = 0 < max(lasts) - min(lasts) < min(2 * len(lasts), 30)
+    if (are_parts and are_years) or sample.str.contains(r"^0\d").any():
+        problem = "may be a decimal, or a month and a year. Set `date_format` to number, %m.%y or the like"
+        raise DoubtError(sample, problem)
+
+
 def _check_year_is_not_last(digits: pl.Series) -> None:
     """As numbers, dates such as 15032024 are in the order of their days."""
-    if digits.str.contains(r"^\d{3,4}(19|20)\d\d$").all():
+    most = 0.9 * len(digits)
+    if digits.str.contains(r"^\d{3,4}(19|20)\d\d$").sum() >= most:
         year = "%Y"
-    elif len(digits) >= _FEWEST_SHORT_DATES and digits.str.contains(r"^\d{5,6}$").all():
+    elif len(digits) >= _FEWEST_SHORT_DATES and digits.str.contains(r"^\d{5,6}$").sum() >= most:
         year = "%y"
     else:
         return
     year_first = formatted(digits, f"{year}%m%d")
     for spelling in (f"%d%m{year}", f"%m%d{year}"):
         moments = formatted(digits, spelling)
-        if not moments.has_nulls() and (year_first.has_nulls() or span(moments) * 2 < span(year_first)):
+        are_dates = moments.count() >= most and (year == "%Y" or span(moments) < _LONGEST_SHORT_SPAN)
+        if are_dates and (year_first.count() < most or span(moments) * 2 < span(year_first)):
             problem = (
                 f"may be a date with its year last. Set `date_format` to %d%m{year}, %m%d{year} or number"
             )
-            raise DoubtError(digits, problem)
+            raise DoubtError(digits.filter(moments.is_not_null()), problem)

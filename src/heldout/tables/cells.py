@@ -141,7 +141,7 @@ def end_to_end(parts: Sequence[pl.Series]) -> pl.Series:
     else:
         return pl.concat([as_text(part) for part in parts])
     return pl.concat(
-        part.cast(dtype)
+        (part if part.dtype == dtype else part.cast(dtype))
         if part.null_count() < len(part)
         else pl.Series(part.name, [], dtype).clear(len(part))
         for part in parts

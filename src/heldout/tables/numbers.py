@@ -123,7 +123,7 @@ def _spelled(text: pl.Series, plain: pl.Series) -> Readings:
         plurals.is_in(units.unique().implode()) & (units.str.len_chars() > 1), units
     ).fill_null(units)
     unit = _shared_unit(units, text.count())
-    if unit and unit[-1].isalpha() and _are_labels(parts.filter(powers.is_null())):
+    if unit and unit[-1].isalnum() and _are_labels(parts.filter(powers.is_null())):
         unit = None
     opened = pl.col("open").is_not_null() | pl.col("inner").eq_missing("(")
     negative = opened | pl.any_horizontal(pl.col("sign", "inner", "minus").eq_missing("-"))

@@ -1,6 +1,7 @@
 """Times in Parquet and Arrow that Polars does not read rightly by itself."""
 
 import base64
+import io
 import json
 import os
 import re
@@ -26,8 +27,8 @@ def allow_offsets(arrow_schema: bytes) -> None:
 def scan_parquet(source: bytes | Path) -> pl.LazyFrame:
     """One file, in any zone, and with the times of Spark and Hive that nanoseconds cannot reach."""
     scan = partial(pl.scan_parquet, source, glob=False, hive_partitioning=False)
-    arrow_schema = pl.read_parquet_metadata(source).get("ARROW:schema")
-    if arrow_schema:
+    metadata = pl.read_parquet_metadata(io.BytesIO(source) if isinstance(source, bytes) else source)
+    if arrow_schema := metadata.get("ARROW:schema"):
         allow_offsets(base64.b64decode(arrow_schema))
         return scan()
     stored = scan().collect_schema()

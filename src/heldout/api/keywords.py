@@ -45,6 +45,7 @@ class _SharedKeywords(GateKeywords, total=False):
 
     target: Column | None
     unit: str | None
+    title: str | None
     weight: Column | None
     trust_model: bool | None
     test: Any

@@ -63,6 +63,9 @@ def parts_of(
         if isinstance(chosen.get("split"), str)
         else _seeded(chosen.get("split"), settings.seed),
         metric=metric if isinstance(metric, Metric) else None,
+        metric_text=chosen["metric"]
+        if isinstance(metric, Metric) and isinstance(chosen["metric"], str)
+        else None,
     )
     return Parts(settings, given, rules)
 

@@ -139,7 +139,7 @@ class Report(Fields):
         return frames(self._record)
 
     def charts(self) -> "dict[str, Figure]":
-        """The page's charts, as matplotlib figures."""
+        """The page's charts, and those that it leaves out for showing little, as matplotlib figures."""
         from heldout.render.charts import figure
 
         return {chart.name: figure(chart, titled=True) for chart in self._page().charts()}

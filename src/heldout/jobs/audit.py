@@ -10,10 +10,11 @@ from heldout.jobs.partitions.audit import PartitionedAudit
 from heldout.jobs.partitions.plan import make_plan, partitions_of
 from heldout.jobs.prepare import split_study, with_column, with_model
 from heldout.jobs.progress import progress
+from heldout.jobs.signoff import signed
 from heldout.jobs.stages import run_stages
-from heldout.jobs.versions import versions
 from heldout.jobs.workers import is_dask_frame, workers_at
 from heldout.measure.description import describe_data, describe_sample, describe_split
+from heldout.measure.examples import with_telling_columns
 from heldout.measure.good.own_metric import check_own_metric
 from heldout.measure.private import without_private
 from heldout.schema.audit import Measurements
@@ -56,7 +57,7 @@ def run_audit(data: Any, given: Given, settings: Settings) -> tuple[Measurements
             model=info,
             split=describe_split(study),
             sampled=describe_sample(study, task.stages),
-            versions=versions(),
             **run_stages(task.stages, study, step),
         )
+        measured = with_telling_columns(signed(measured, data, given, {"model": study}))
         return without_private(measured, study), live_parts(study)

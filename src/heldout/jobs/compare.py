@@ -11,8 +11,8 @@ from heldout.jobs.live import Live, live_parts
 from heldout.jobs.loading import check_settings, load
 from heldout.jobs.prepare import split_study, with_column, with_model
 from heldout.jobs.progress import progress
+from heldout.jobs.signoff import signed
 from heldout.jobs.stages import run_stages
-from heldout.jobs.versions import versions
 from heldout.measure.comparison import Duel, known_units
 from heldout.measure.description import describe_data, describe_split
 from heldout.measure.good.metrics import measure_metrics
@@ -105,9 +105,9 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
         difference=duel.difference(),
         paired_rows=len(shared),
         rows_lost=len(champion.split.test) - len(shared),
-        versions=versions(),
         **results,
     )
+    compared = signed(compared, data, given, {"champion": champion, "challenger": challenger})
     return without_private(compared, challenger), live_parts(challenger, champion=theirs)
 
 

@@ -15,6 +15,7 @@ class Given:
     arrays: Mapping[str, Any] = field(default_factory=dict)  # of predictions, by the column that each becomes
     splitter: Any = None
     metric: Metric | None = None
+    metric_text: str | None = None  # the module:name that it was imported by
 
 
 NOTHING = Given()

@@ -49,7 +49,7 @@ def live_parts(study: Study, **beside: Floats) -> Live:
     """`beside` holds further columns for the rows."""
     if study.failure:
         return Live(HeldoutError(study.failure), HeldoutError(study.failure))
-    return Live(_rows(study, beside), _fitted(study))
+    return Live(_rows(study, beside), fitted_model(study))
 
 
 def _rows(study: Study, beside: dict[str, Floats]) -> pl.DataFrame | HeldoutError:
@@ -65,7 +65,7 @@ def _rows(study: Study, beside: dict[str, Floats]) -> pl.DataFrame | HeldoutErro
     return pl.DataFrame(columns | beside)
 
 
-def _fitted(study: Study) -> Any:
+def fitted_model(study: Study) -> Any:
     if study.model is None:
         return HeldoutError("Only predictions were given, so there is no fitted model.")
     if isinstance(study.model, OutOfFold):

@@ -146,7 +146,7 @@ def with_model(study: Study, spec: Any, *, may_import: bool) -> tuple[Study, Mod
     name = f"{model.name} model" if spec in ("linear", "boosting", "forest") else model.name
     is_own_split = study.split.kind in {"given", "column"}
     stands = not model.can_refit or (model.is_fitted and (is_own_split or not settings.refit))
-    info = ModelInfo(name=name, was_refitted=model.is_fitted and not stands)
+    info = ModelInfo(name=name, was_fitted=model.is_fitted, was_refitted=model.is_fitted and not stands)
     notes = [] if stands and is_own_split else _how_fitted(study, model, stands)
     if settings.prediction_scale:
         model = Rescaled(model, settings.prediction_scale)

@@ -11,6 +11,7 @@ from heldout.measure.stage import Stage
 from heldout.measure.study import Study
 from heldout.schema import words
 from heldout.schema.data import Column, Data, Period, Role, Sampled, SplitInfo
+from heldout.tables.digest import digest
 
 _LAYOUT_RUNS = 60
 
@@ -32,7 +33,8 @@ def describe_data(study: Study) -> Data:
     rows, notes = (study.whole.rows, study.whole.notes) if study.whole else (len(table), table.notes)
     if lost := study.whole.lost_rows if study.whole else len(study.lost):
         notes += (f"Dropped {words.count(lost, 'test row')} with no {study.column or 'prediction'}.",)
-    return Data(source=table.source, rows=rows, columns=columns, notes=notes)
+    hashed = study.whole.digest if study.whole else digest(table)
+    return Data(source=table.source, rows=rows, columns=columns, notes=notes, hash=hashed)
 
 
 def describe_split(study: Study) -> SplitInfo:

@@ -29,6 +29,7 @@ class Whole:
     test_mean: float
     stand_ins: Mapping[str, tuple[Floats, Floats]]  # by metric, for the training rows in its best constant
     twins: Mapping[str, TwinCounts]  # by their source
+    digest: str
     notes: tuple[str, ...] = ()
     settled: dict[str, Any] = field(default_factory=dict)  # see `once.settled`
     summaries: Mapping[Any, dict[Any, Any]] = field(

@@ -1,6 +1,6 @@
 """The short form of an audit, for the terminal and Markdown."""
 
-from heldout.render import phrases
+from heldout.render import first_screen, phrases
 from heldout.render.blocks import (
     Banner,
     Block,
@@ -23,8 +23,10 @@ _ROWS = 8
 def audit_blocks(record: AuditRecord) -> list[Block]:
     notes = phrases.provenance(record)
     return [
-        Banner(record.verdict, record.summary, phrases.subject(record)),
-        *filter(None, [phrases.scale(record)]),
+        Banner(record.verdict, record.summary, phrases.subject(record), record.settings.title),
+        *first_screen.answer(record),
+        *filter(None, [first_screen.scale(record)]),
+        *paragraphs(*first_screen.plain_sentences(record)[: bool(record.errors)]),
         Findings(record.told()),
         *paragraphs(phrases.cost_sentence(record)),
         *section(QUESTIONS["honest"], [*_honesty(record), *unchecked(record)]),
@@ -47,10 +49,10 @@ def _score(record: AuditRecord) -> list[Block]:
     remarks = paragraphs(
         phrases.folds_sentence(record),
         record.r2_explanation,
-        phrases.floor_sentence(record),
+        None if phrases.is_flattered(record) else phrases.floor_sentence(record),
         *phrases.metric_caveats(record),
     )
-    return [_metric_grid(record), *remarks]
+    return [*paragraphs(phrases.flattered_sentence(record)), _metric_grid(record), *remarks]
 
 
 def _metric_grid(record: AuditRecord) -> Grid:
@@ -92,7 +94,7 @@ def _learning(record: AuditRecord) -> list[Block]:
         [
             name,
             f"{importance.mean:z.3f}",
-            words.number(effect.per_sd) if (effect := record.effects.get(name)) else "",
+            phrases.effect_figure(record, name),
         ]
         for name, importance in ranked[:_ROWS]
     ]

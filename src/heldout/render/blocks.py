@@ -1,7 +1,7 @@
 """A report as a few kinds of block, which the terminal, Markdown and HTML each lay out in their own way."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from heldout.schema.findings import Finding, Judgement
 
@@ -11,6 +11,15 @@ class Banner:
     status: str
     summary: str
     subject: Sequence[str]
+    title: str | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    kind: str  # yes, partly, no or unknown
+    text: str
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,8 @@ class Grid:
     marked: Collection[int] = ()  # rows that the page highlights
     ends_in_text: bool = False
     status_column: int | None = None  # which the page shows as badges
+    is_small: bool = False  # it may stand beside another
+    links: Mapping[str, str] = field(default_factory=dict)  # the anchor that a first cell leads to
 
     def is_figure(self, column: int) -> bool:
         return self.text_columns <= column < len(self.header) - self.ends_in_text
@@ -43,7 +54,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Mark:
-    name: str  # floor, model or baseline
+    name: str  # floor, baseline, model, or else honest and flattered
     value: float
     text: str
     label: str = ""  # in plain words, for the page
@@ -51,18 +62,18 @@ class Mark:
 
 @dataclass(frozen=True)
 class Scale:
-    """Floor, model and baseline on one line that takes in zero."""
+    """Scores on one line that takes in zero."""
 
     title: str
-    marks: Sequence[Mark]  # lowest first
+    marks: Sequence[Mark]
 
     @property
     def start(self) -> float:
-        return min(0, self.marks[0].value)
+        return min(0, *(mark.value for mark in self.marks))
 
     def place(self, mark: Mark) -> float:
         """From 0 at the start of the line to 1 at its end."""
-        return (mark.value - self.start) / (max(0, self.marks[-1].value) - self.start or 1)
+        return (mark.value - self.start) / (max(0, *(each.value for each in self.marks)) - self.start or 1)
 
 
 @dataclass(frozen=True)
@@ -70,7 +81,7 @@ class Findings:
     told: Sequence[tuple[Finding, Sequence[Finding]]]
 
 
-Block = Banner | Heading | Paragraph | Bullets | Grid | Scale | Findings
+Block = Banner | Answer | Heading | Paragraph | Bullets | Grid | Scale | Findings
 
 
 def paragraphs(*texts: str | None) -> list[Block]:

@@ -23,11 +23,11 @@ from heldout.schema.base import Estimate
 BLUE, ORANGE, GREY, INK, FAINT = "#0072b2", "#d55e00", "#9aa3ad", "#1c2430", "#e3e6ea"
 _VARIABLES = {BLUE: "blue", ORANGE: "orange", GREY: "grey", INK: "ink", FAINT: "line"}
 
-_WIDTH = 4.6  # inches; at this width the text is still legible on a phone
-_CHARACTER = 0.082  # inches
-_LABEL_LENGTH = 24
+_WIDTH = 4.2  # inches; at this width the text has 11 pixels on the narrowest phone
+_CHARACTER = 0.092  # inches
+_LABEL_LENGTH = 19
 _STYLE: dict[Any, Any] = {
-    "font.size": 9.5,
+    "font.size": 11,
     "font.family": "sans-serif",
     "text.parse_math": False,
     "text.usetex": False,
@@ -55,20 +55,20 @@ def _style(salt: str) -> Iterator[None]:
 
 def figure(chart: Chart, *, titled: bool = False) -> Figure:
     with _style(chart.name):
-        title = textwrap.wrap(printable(chart.title), 56) if titled else []
+        title = textwrap.wrap(printable(chart.title), 42) if titled else []
         height = chart.height + 0.2 * len(title)
         drawn = Figure((_WIDTH, height))
         axes = drawn.add_subplot()
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(FuncFormatter(partial(_tick, axis)))
         chart.draw(axes)
         # Margins by rule of thumb: a layout engine would triple the time to draw.
         labels = axes.yaxis.get_major_formatter().format_ticks(list(axes.yaxis.get_majorticklocs()))
         longest = max((_width(line) for label in labels for line in label.splitlines()), default=0)
-        left = 0.2 + _CHARACTER * longest + 0.25 * bool(axes.get_ylabel())
-        top = 0.1 + 0.2 * len(title) + 0.22 * bool(axes.get_legend())
-        drawn.subplots_adjust(min(left / _WIDTH, 0.6), 0.5 / height, 0.95, 1 - top / height)
+        left = 0.2 + _CHARACTER * longest + 0.27 * bool(axes.get_ylabel())
+        top = 0.1 + 0.2 * len(title) + 0.28 * bool(axes.get_legend())
+        drawn.subplots_adjust(min(left / _WIDTH, 0.6), 0.55 / height, 0.95, 1 - top / height)
         if title:
             drawn.text(0.02, 1 - 0.05 / height, "\n".join(title), va="top", weight="bold")
     return drawn
@@ -114,15 +114,22 @@ def label(text: str, length: int = _LABEL_LENGTH, lines: int = 1) -> str:
 
 
 def axis_name(name: str, unit: str | None) -> str:
-    return label(f"{name} ({unit})" if unit and unit != name else name, 52)
+    return label(f"{name} ({unit})" if unit and unit != name else name, 40)
 
 
 def legend(axes: Axes) -> None:
-    axes.legend(loc="lower right", bbox_to_anchor=(1.03, 0.97), ncols=3, handlelength=1.1, columnspacing=1.1)
+    axes.legend(
+        loc="lower right",
+        bbox_to_anchor=(1.03, 0.97),
+        ncols=3,
+        handlelength=1.1,
+        columnspacing=1,
+        handletextpad=0.4,
+    )
 
 
 def bars_height(count: int) -> float:
-    return 0.85 + 0.33 * count
+    return 0.8 + 0.38 * count
 
 
 def bars(
@@ -146,5 +153,5 @@ def bars(
 def some_ticks(axes: Axes, names: Sequence[str]) -> None:
     """Name as many of the positions 0, 1, 2, … as fit."""
     shown = [label(name, 12) for name in names]
-    step = 1 + len(shown) * (max(map(_width, shown)) + 2) // 50
+    step = 1 + len(shown) * (max(map(_width, shown)) + 2) // 40
     axes.set_xticks(range(0, len(shown), step), shown[::step])

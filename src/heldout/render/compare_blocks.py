@@ -2,6 +2,7 @@
 
 from heldout.render import phrases
 from heldout.render.blocks import (
+    Answer,
     Banner,
     Block,
     Bullets,
@@ -21,7 +22,8 @@ from heldout.schema.score import MetricScore
 def compare_blocks(record: CompareRecord) -> list[Block]:
     notes = list(dict.fromkeys([*phrases.provenance(record), *record.champion.notes]))
     return [
-        Banner(record.decision, record.summary, subject(record)),
+        Banner(record.decision, record.summary, subject(record), record.settings.title),
+        *answer(record),
         *paragraphs(difference_sentence(record), wins_sentence(record)),
         Findings(record.told()),
         *section(QUESTIONS["honest"], unchecked(record)),
@@ -37,9 +39,23 @@ def subject(record: CompareRecord) -> tuple[str, str]:
     return f"{record.target} · {sides}", phrases.split_sentence(record)
 
 
+def answer(record: CompareRecord) -> list[Answer]:
+    if (trust := record.trust) is None:
+        return []
+    advice = (
+        "Replace the champion with the challenger." if record.decision == "promote" else "Keep the champion."
+    )
+    said = f"{trust.sentence} Go by the honest ones." if trust.is_void and trust.honest else trust.sentence
+    return [Answer("Can I trust the reported scores?", trust.answer, said, advice)]
+
+
 def difference_sentence(record: CompareRecord) -> str:
-    span, margin = record.span(record.difference), record.standing.margin
-    sentence = f"Challenger minus champion in {record.quantity}: {record.figure(record.difference.value)}"
+    """The honest one, where a leak sways the scores."""
+    honest = record.trust and record.trust.honest
+    difference = (honest and honest.difference) or record.difference
+    span, margin = record.span(difference), record.standing.margin
+    test = f", {honest.test}" if honest else ""
+    sentence = f"Challenger minus champion in {record.quantity}{test}: {record.figure(difference.value)}"
     sentence += f" (95% interval {span})." if span else "."
     return sentence + (f" The margin is {record.figure(margin)}." if margin else "")
 
@@ -47,9 +63,8 @@ def difference_sentence(record: CompareRecord) -> str:
 def wins_sentence(record: CompareRecord) -> str | None:
     if len(record.by_period) < 2:
         return None
-    return (
-        f"The challenger wins {record.wins} of {len(record.by_period)} periods of {record.split.ordered_by}."
-    )
+    opening = "As reported, the" if phrases.is_flattered(record) else "The"
+    return f"{opening} challenger wins {record.wins} of {len(record.by_period)} periods of {record.split.ordered_by}."
 
 
 def metric_grid(record: CompareRecord) -> Grid:
@@ -65,7 +80,8 @@ def metric_grid(record: CompareRecord) -> Grid:
 
 def metrics_title(record: CompareRecord) -> str:
     is_paired = record.paired_rows in (None, record.split.planned_rows)
-    return "Both models on the same rows" if is_paired else "Each model on the rows that it predicts"
+    title = "Both models on the same rows" if is_paired else "Each model on the rows that it predicts"
+    return title + ", as reported and not to be relied on" * phrases.is_flattered(record)
 
 
 def slice_grids(record: CompareRecord) -> list[Block]:

@@ -1,12 +1,14 @@
 """A comparison's page."""
 
+from dataclasses import replace
+
 from matplotlib.axes import Axes
 
-from heldout.render import charts, phrases
-from heldout.render.audit_page import honesty_parts, method_section, question_section
+from heldout.render import charts, first_screen, phrases
 from heldout.render.blocks import Heading, Mark, Scale, paragraphs
-from heldout.render.charts import BLUE, GREY
+from heldout.render.charts import BLUE, GREY, INK, ORANGE
 from heldout.render.compare_blocks import (
+    answer,
     difference_sentence,
     metric_grid,
     metrics_title,
@@ -14,65 +16,131 @@ from heldout.render.compare_blocks import (
     subject,
     wins_sentence,
 )
-from heldout.render.page import Chart, Page, Section, gallery, next_steps, rules_section
+from heldout.render.honesty_charts import honesty_charts, honesty_exhibits
+from heldout.render.page import Chart, Page, Part, Section, folded, gallery, next_steps, rules_section
+from heldout.render.questions import charted, exhibits, question_section
+from heldout.render.signoff import method_section
 from heldout.schema import words
+from heldout.schema.base import Estimate
 from heldout.schema.compare import CompareRecord
 
 
 def compare_page(record: CompareRecord) -> Page:
-    advice = (
-        "Replace the champion with the challenger." if record.decision == "promote" else "Keep the champion."
-    )
-    shared = (
-        f"Both were scored on the same {words.count(record.paired_rows or record.split.test_rows, 'row')}."
-    )
-    figures = gallery(_standing_chart(record), _period_chart(record))
+    standing = _standing_chart(record)
+    is_unproven = any(f.rule == "unproven-gain" and f.is_shown for f in record.findings)
+    better: list[Part] = [
+        *paragraphs(difference_sentence(record)),
+        *gallery(None if is_unproven else standing, _period_chart(record)),
+    ]
+    title, table = metrics_title(record), metric_grid(record)
+    better += folded(title, [table]) if phrases.is_flattered(record) else [Heading(title), table]
     return Page(
         status=record.decision,
         summary=record.summary,
+        title=record.settings.title,
         subject=subject(record),
-        sentences=[advice, shared, *filter(None, [wins_sentence(record)])],
+        answers=answer(record),
+        sentences=_sentences(record),
         scale=_scale(record),
         steps=next_steps(record),
         sections=[
-            question_section(record, "honest", honesty_parts(record)),
-            Section(
-                "Is the challenger better?",
-                [
-                    *paragraphs(difference_sentence(record)),
-                    *figures,
-                    Heading(metrics_title(record)),
-                    metric_grid(record),
-                ],
+            question_section(
+                record,
+                "honest",
+                honesty_exhibits(record) + charted(standing if is_unproven else None),
             ),
-            question_section(record, "wrong", slice_grids(record)),
+            Section("Is the challenger better?", better),
+            _slices_section(record),
             rules_section(record),
-            method_section(record, "compare"),
+            method_section(record, "compare", {"Champion": record.champion, "Challenger": record.model}),
         ],
+        spare_charts=honesty_charts(record),
     )
 
 
-def _scale(record: CompareRecord) -> Scale | None:
-    metric = record.settings.metric
-    scores = (each[metric].value if each else None for each in (record.champion_metrics, record.metrics))
-    marks = [
-        Mark(name, value, record.score(value), label)
-        for name, label, value in zip(("baseline", "model"), ("Champion", "Challenger"), scores, strict=True)
-        if value is not None
-    ]
-    return Scale(phrases.scale_caption(record), sorted(marks, key=lambda mark: mark.value))
+def _slices_section(record: CompareRecord) -> Section:
+    section = question_section(record, "wrong", exhibits(["worse-slice"], *slice_grids(record)))
+    if section.status == "pass" and record.trust and record.trust.is_void:
+        return replace(section, status="skipped", answer="Cannot tell until the test is honest.")
+    return section
+
+
+def _sentences(record: CompareRecord) -> list[str]:
+    honest = record.trust and record.trust.honest
+    said = ["The champion is the model in use, and the challenger the one that might replace it."]
+    if record.settings.decide_by == "metric" and record.settings.metric == "rmse":
+        said.append(first_screen.meaning(record, record.standing.challenger.value))
+    gap = f"{_by_how_much(record)}."
+    return [" ".join(said), " ".join(filter(None, [gap, None if honest else wins_sentence(record)]))]
+
+
+def _by_how_much(record: CompareRecord) -> str:
+    honest = record.trust and record.trust.honest
+    difference = (honest and honest.difference) or record.difference
+    rows = words.count(record.paired_rows or record.split.test_rows, "row")
+    opening = f"{words.opening(honest.test) if honest else f'On the same {rows}'}, the challenger's {record.quantity}"
+    if not difference.value:
+        return f"{opening} is the champion's"
+    sign = 1 if difference.value > 0 else -1
+    ends = sorted(sign * end for end in (difference.low, difference.high) if end is not None)
+    span = (
+        f" (it could be {record.span(Estimate(value=0, low=ends[0], high=ends[1]))})"
+        if len(ends) == 2
+        else ""
+    )
+    how = "better" if sign == record.direction else "worse"
+    return f"{opening} is {how} by {record.figure(abs(difference.value))}{span}"
+
+
+def _scale(record: CompareRecord) -> Scale:
+    def mark(name: str, value: float, label: str) -> Mark:
+        return Mark(name, value, record.figure(value), label)
+
+    trust, standing = record.trust, record.standing
+    sides = {"Champion": standing.champion.value, "Challenger": standing.challenger.value}
+    if trust and trust.is_flattered:
+        marks = [
+            mark("flattered", value, f"{side}, as reported: {first_screen.flaw(trust)}")
+            for side, value in sides.items()
+        ]
+    else:
+        marks = [
+            mark(name, value, side)
+            for name, (side, value) in zip(("baseline", "model"), sides.items(), strict=True)
+        ]
+    if trust and (honest := trust.honest) and honest.champion:
+        marks[:0] = [
+            mark("honest", honest.champion.value, f"Champion, {honest.test}"),
+            mark("honest", honest.score.value, f"Challenger, {honest.test}"),
+            *([] if honest.baseline is None else [mark("baseline", honest.baseline, "With no model")]),
+        ]
+    return Scale(first_screen.caption(record.quantity, record.direction > 0), marks)
 
 
 def _standing_chart(record: CompareRecord) -> Chart:
-    standing = record.standing
+    """The difference is paired, and so far surer than the two scores' own intervals would suggest."""
+    honest = record.trust and record.trust.honest
+    bars: list[tuple[str, Estimate, str]] = [("all test rows", record.difference, BLUE)]
+    if honest and honest.difference:
+        bars = [("honest", honest.difference, BLUE), ("as reported", record.difference, ORANGE)]
+    margin = record.direction * record.standing.margin
 
     def draw(axes: Axes) -> None:
-        charts.bars(axes, ["champion", "challenger"], [standing.champion, standing.challenger], [GREY, BLUE])
-        axes.set_xlabel(record.quantity)
+        charts.bars(axes, *zip(*bars, strict=True))
+        if margin:
+            axes.axvline(margin, color=INK, linestyle="--", linewidth=1, label="margin")
+            charts.legend(axes)
+        axes.set_xlabel("← worse · better →" if record.direction > 0 else "← better · worse →")
 
-    champion, challenger = record.figure(standing.champion.value), record.figure(standing.challenger.value)
-    title = f"The challenger takes the {record.quantity} from {champion} to {challenger}"
-    return Chart("standing", title, difference_sentence(record), draw, charts.bars_height(2))
+    title = _by_how_much(record)
+    return Chart(
+        "standing",
+        title,
+        difference_sentence(record),
+        draw,
+        charts.bars_height(len(bars)) + 0.3,
+        ["unproven-gain"],
+    )
 
 
 def _period_chart(record: CompareRecord) -> Chart | None:

@@ -1,4 +1,6 @@
-"""Charts of the split, the score and the errors."""
+"""Charts of the errors over time and in slices."""
+
+from collections.abc import Callable
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -8,81 +10,12 @@ from heldout.render import charts
 from heldout.render.charts import BLUE, GREY, ORANGE
 from heldout.render.page import Chart
 from heldout.render.phrases import metric_axis, period
-from heldout.schema import words
 from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.base import Estimate
-from heldout.schema.honesty import Inflation
 from heldout.schema.score import MetricScore
-from heldout.schema.settings import ROW_ORDER
+from heldout.schema.slices import Slice
 
-_WITH = {
-    "columns": "with every column",
-    "time": "trained on all periods",
-    "space": "among neighbours",
-    "category": "known categories",
-}
-_WITHOUT = {
-    "columns": "without the columns",
-    "time": "trained on the past",
-    "space": "unseen areas",
-    "copies": "copies removed",
-    "category": "new categories",
-}
-
-
-def split_chart(m: Measurements) -> Chart | None:
-    split = m.split
-    if not split.train_rows or not split.layout:
-        return None
-    order = split.ordered_by or "the file"
-    is_mixed = sum(bool(ours and theirs) for ours, theirs in split.layout) > 1
-    # Where the sides only meet, the one run that holds the cut is not a mixture.
-    layout = split.layout if is_mixed else [(round(ours), round(theirs)) for ours, theirs in split.layout]
-    train, test = zip(*layout, strict=True)
-    title = (
-        f"Training and test rows are mixed through {order}"
-        if is_mixed
-        else f"Training and test rows lie apart in {order}"
-    )
-
-    def draw(axes: Axes) -> None:
-        edges = [100 * index / len(train) for index in range(len(train) + 1)]
-        axes.stairs(train, edges, fill=True, color=GREY, label="training")
-        axes.stairs([a + b for a, b in layout], edges, baseline=train, fill=True, color=BLUE, label="test")
-        axes.set(
-            yticks=[], xlim=(0, 100), ylim=(0, 1), xlabel=f"% of rows, in the order of {charts.label(order)}"
-        )
-        axes.spines["left"].set_visible(False)
-        charts.legend(axes)
-
-    alt = f"{sum(map(bool, test))} of {len(test)} equal runs of rows hold test rows."
-    return Chart("split", title + ", in the last fold" * (split.folds > 1), alt, draw, 1.6)
-
-
-def inflation_chart(m: Measurements, inflation: Inflation, position: int) -> Chart:
-    before = inflation.reported_estimate if inflation.overall is None else Estimate(value=inflation.overall)
-    names = [
-        _WITH.get(inflation.kind, "twins in training"),
-        _WITHOUT.get(inflation.kind, "twins kept apart"),
-        "baseline",
-    ]
-    scores = [before, inflation.honest_estimate, Estimate(value=inflation.baseline)]
-    columns = words.listing(inflation.columns)
-    change = {
-        "columns": f"Leaving out {columns}",
-        "time": f"Training only on earlier {'rows' if columns == ROW_ORDER else columns}",
-        "space": "Testing on unseen areas",
-        "copies": "Removing copies",
-        "near": "Removing near-copies",
-    }.get(inflation.kind, f"Testing on a new {columns}" if inflation.is_named else "Testing on new things")
-
-    def draw(axes: Axes) -> None:
-        charts.bars(axes, names, scores, [ORANGE, BLUE, GREY])
-        _name_axis(axes.xaxis, m, m.metric)
-
-    title = f"{change} takes the refitted score from {m.score(before.value)} to {m.score(inflation.honest)}"
-    alt = "; ".join(f"{name}: {m.score_range(score)}" for name, score in zip(names, scores, strict=True))
-    return Chart(f"inflation-{position + 1}", title, alt, draw, charts.bars_height(3))
+_SLICES = 6
 
 
 def period_chart(m: Measurements) -> Chart | None:
@@ -103,7 +36,7 @@ def period_chart(m: Measurements) -> Chart | None:
             axes.set_ylabel(charts.axis_name("error", m.settings.unit))
             charts.legend(axes)
         else:
-            _name_axis(axes.yaxis, m, metric)
+            name_axis(axes.yaxis, m, metric)
 
     worst, score = (min if metric.higher_is_better else max)(scored, key=lambda pair: pair[1])
     what = "The score is lowest" if metric.higher_is_better else "The error is largest"
@@ -112,23 +45,63 @@ def period_chart(m: Measurements) -> Chart | None:
     return Chart("error-over-time", title, f"{metric.label} by period. {each}", draw, 2.9)
 
 
-def slice_chart(m: AuditRecord) -> Chart | None:
-    overall, label = m.metric.estimate, m.metric_label
-    slices = [(s.label, found) for s in m.slices_to_tell[:6] if (found := s.estimate(m.settings.metric))]
-    if not slices or overall is None:
+def slice_charts(m: AuditRecord) -> list[Chart]:
+    """One for each way of being weak, that of the worst slice first."""
+    found = []
+    for name, way in zip(
+        ("slices", "more-slices"), dict.fromkeys(s.weak_by for s in m.slices_to_tell), strict=False
+    ):
+        slices = [piece for piece in m.slices_to_tell if piece.weak_by == way]
+        found.append((_bias_chart if way == "bias" else _error_chart)(m, name, slices))
+    return [chart for chart in found if chart]
+
+
+def _bias_chart(m: AuditRecord, name: str, slices: list[Slice]) -> Chart | None:
+    bars = [(piece.label, bias) for piece in slices if (bias := piece.bias_estimate)]
+    if not bars or m.errors is None:
         return None
-    names, scores = zip(*slices, ("all test rows", overall), strict=True)
+    label, bias = bars[0]
+    title = f"Where {label}, predictions are {m.amount(abs(bias.value))} too {'low' if bias.value > 0 else 'high'}"
+
+    def axis(axes: Axes) -> None:
+        axes.set_xlabel(charts.axis_name("← too high · too low →", m.settings.unit))
+
+    return _slice_chart(name, f"{title} on average", "average error", bars, m.errors.bias_estimate, axis)
+
+
+def _error_chart(m: AuditRecord, name: str, slices: list[Slice]) -> Chart | None:
+    bars = [(piece.label, found) for piece in slices if (found := piece.estimate(m.settings.metric))]
+    if not bars or (overall := m.metric.estimate) is None:
+        return None
+    label, score = bars[0]
+    title = (
+        f"Where {label}, {m.metric_label} is {m.score(score.value)}, against {m.score(overall.value)} overall"
+    )
+    return _slice_chart(
+        name, title, m.metric_label, bars, overall, lambda axes: name_axis(axes.xaxis, m, m.metric)
+    )
+
+
+def _slice_chart(
+    name: str,
+    title: str,
+    what: str,
+    bars: list[tuple[str, Estimate]],
+    overall: Estimate,
+    axis: Callable[[Axes], None],
+) -> Chart:
+    names, figures = zip(*bars[:_SLICES], ("all test rows", overall), strict=True)
 
     def draw(axes: Axes) -> None:
-        charts.bars(axes, names, scores, [ORANGE] * len(slices) + [GREY])
-        _name_axis(axes.xaxis, m, m.metric)
+        charts.bars(axes, names, figures, [ORANGE] * (len(names) - 1) + [GREY])
+        axis(axes)
 
-    title = f"Where {names[0]}, the {label} is {m.score(scores[0].value)}, against {m.score(overall.value)} overall"
-    alt = f"The {label} of each slice, as in the table below."
-    return Chart("slices", title, alt, draw, charts.bars_height(len(names)))
+    title += f" (the worst {_SLICES} of {len(bars)} slices)" * (len(bars) > _SLICES)
+    alt = f"The {what} of each slice, as in the table below."
+    return Chart(name, title, alt, draw, charts.bars_height(len(names)) + 0.1 * len(names), ["weak-slice"])
 
 
-def _name_axis(axis: Axis, m: Measurements, metric: MetricScore) -> None:
+def name_axis(axis: Axis, m: Measurements, metric: MetricScore) -> None:
     axis.set_label_text(charts.axis_name(*metric_axis(m, metric)))
     if metric.scale == "share":
         axis.set_major_formatter(PercentFormatter(1))

@@ -1,96 +1,137 @@
-"""The top of an audit's page, in words that need no statistics course."""
+"""The top of a report, in words that need no statistics course."""
 
 from heldout.render import phrases
-from heldout.render.blocks import Mark, Scale
+from heldout.render.blocks import Answer, Mark, Scale
 from heldout.schema import words
-from heldout.schema.audit import AuditRecord
+from heldout.schema.audit import AuditRecord, Measurements
+from heldout.schema.base import Estimate
+from heldout.schema.trust import HonestScore, Trust
 
-_LOPSIDED = 3  # RMSE over the median miss, which is 1.5 for normal errors; beyond it, the RMSE is not typical
+_RMSE = "RMSE is an average of the misses in which large ones count extra."
+_UNLESS = {"neighbours-across-split": "except in known areas", "target-leak": "unless known in time"}
+
+
+def answer(record: AuditRecord) -> list[Answer]:
+    trust, score = record.trust, record.metric.estimate
+    if trust is None:
+        return []
+    if trust.honest:
+        detail = _plan(record, trust.honest, is_conditional=not trust.is_void)
+    elif score is None or trust.is_flattered:
+        detail = ""
+    else:
+        rows = words.count(record.split.test_rows, "test row")
+        detail = f"{record.metric_label} is {record.score(score.value)} on {rows}{_reach(record, score)}."
+    return [Answer("Can I trust this score?", trust.answer, trust.sentence, detail)]
+
+
+def _plan(m: Measurements, honest: HonestScore, *, is_conditional: bool) -> str:
+    plan = f"{'Otherwise plan' if is_conditional else 'Plan'} with {m.metric_label} {m.score(honest.score.value)}"
+    said = f"{plan}{_reach(m, honest.score)}."
+    if honest.stand_in:
+        return f"{said} That is from {honest.stand_in}, as the model cannot be refitted."
+    return said + " For that use, do not ship it." * (honest.beats_baseline is False)
+
+
+def _reach(m: Measurements, score: Estimate) -> str:
+    span = m.metric.span(score)
+    return f" (it could be anywhere from {span})" if span else ""
 
 
 def plain_sentences(record: AuditRecord) -> list[str]:
-    rmse = record.metrics["rmse"] if record.metrics else None
-    if rmse is None or rmse.value is None or record.errors is None:
+    """What the bars mean, and what single predictions are like."""
+    if record.errors is None:
         return ["The model gave no predictions to score. The checks that need only the data are below."]
-    figures = (
-        _in_rmse(record, rmse.value, rmse.baseline)
-        if record.settings.metric == "rmse"
-        else _in_metric(record)
-    )
-    return [sentence for sentence in (*figures, _catch(record)) if sentence]
-
-
-def _in_rmse(record: AuditRecord, rmse: float, baseline: float | None) -> tuple[str, str]:
-    assert record.errors is not None
-    miss = "is exact but for rounding" if record.is_exact else f"typically misses by {record.amount(rmse)}"
-    if not record.is_exact and rmse > _LOPSIDED * record.errors.absolute.median:
-        half = record.amount(record.errors.absolute.median)
-        miss = f"misses by {record.amount(rmse)} when large misses count extra, though half are within {half}"
-    first = f"On {words.count(record.split.test_rows, 'test row')}, the prediction of {record.target} {miss}."
-    if baseline is not None:
-        second = f"{_baseline_name(record)} typically misses by {record.amount(baseline)}."
-    elif record.flat_line:
-        second = f"Guessing the average of these rows would typically miss by {record.amount(record.flat_line.rmse)}."
-    else:
-        second = ""
-    return first, second
-
-
-def _in_metric(record: AuditRecord) -> tuple[str, str]:
-    score, rows = record.metric, words.count(record.split.test_rows, "test row")
+    score, honest = record.metric, record.trust and record.trust.honest
     if score.value is None:
-        return f"{score.label} has no value on these {rows}.", score.reason or ""
-    value = record.score(0 if phrases.is_all_but_zero(record) else score.value)
-    first = f"On {rows}, the prediction of {record.target} scores {value} in {score.label}."
-    if score.baseline is not None:
-        second = f"{_baseline_name(record)} scores {record.score(score.baseline)}."
+        return [f"{score.label} has no value on these rows. {score.reason or ''}".strip()]
+    said = [meaning(record, honest.score.value if honest else score.value)]
+    if honest and honest.baseline is not None:
+        said.append(_what_the_baseline_is(record, honest.practice))
+    elif score.baseline is not None:
+        said.append(_what_the_baseline_is(record, record.settings.baseline))
     elif record.flat_line:
-        second = f"Guessing the average of these rows would score {record.score(record.flat_line.score)}."
-    else:
-        second = ""
-    return f"{first} {score.meaning.format(value)}".strip(), second
+        said.append(f"Guessing the average of these rows would score {record.score(record.flat_line.score)}.")
+    return [" ".join(filter(None, said)), *([] if phrases.is_flattered(record) else [_single_misses(record)])]
 
 
-def plain_scale(record: AuditRecord) -> Scale | None:
-    scale = phrases.scale(record)
-    if scale is None:
-        return None
-    names = {"floor": "The best possible", "model": "This model", "baseline": _baseline_name(record)}
-    unit = record.settings.unit
-
-    def text(mark: Mark) -> str:
-        if mark.name == "floor":
-            return f"{phrases.floor_hedge(record)} {words.with_unit(phrases.floor_figure(record), unit)}"
-        return record.score(0 if mark.name == "model" and phrases.is_all_but_zero(record) else mark.value)
-
-    marks = [Mark(mark.name, mark.value, text(mark), names[mark.name]) for mark in scale.marks]
-    return Scale(phrases.scale_caption(record), marks)
+def meaning(m: Measurements, value: float) -> str:
+    return _RMSE if m.settings.metric == "rmse" else m.metric.meaning.format(m.score(value))
 
 
-def _baseline_name(record: AuditRecord) -> str:
-    column = record.settings.baseline
-    constant = phrases.constant_name(record.metric)
-    guess = "average" if constant == "mean" else constant
-    return f"Today's practice ({column})" if column else f"Always guessing the {guess}"
+def _what_the_baseline_is(m: Measurements, column: str | None) -> str:
+    return f"The baseline is the score with no model: {_baseline_name(m, column)}."
 
 
-def _catch(record: AuditRecord) -> str:
-    """The one thing that most qualifies the two figures."""
-    shown = {finding.rule: finding for finding in record.findings if finding.is_alarm}
-    if (found := shown.get("inflated-score")) and (hidden := found.observed):
-        if hidden > 0.99:
-            return "That is too good to be true: nearly all of it comes from a flaw in the test."
-        times = 1 / (1 - hidden)
-        size = (
-            f"{words.number(times, 2)} times as large" if times >= 2 else f"{words.percent(times - 1)} larger"
-        )
-        if found.cause == "neighbours-across-split":
-            return f"In areas that it has not seen, its misses are about {size}."
-        return f"The test flatters the model: in a fair one, its misses are about {size}."
-    if found := shown.get("biased-errors"):
-        return found.summary
+def _baseline_name(m: Measurements, column: str | None) -> str:
+    constant = {"mean": "average", "constant": "same value"}.get(
+        m.metric.best_constant, m.metric.best_constant
+    )
+    return f"today's practice ({column})" if column else f"always guessing the {constant}"
+
+
+def _single_misses(record: AuditRecord) -> str:
     assert record.errors is not None
+    if record.is_exact:
+        return "The predictions are exact but for rounding."
+    half = f"Half of the predictions are within {record.amount(record.errors.absolute.median)}"
     low, high = record.errors.range_90
-    if low < 0 < high:
-        return f"Nine predictions in ten are between {record.amount(-low)} too high and {record.amount(high)} too low."
-    return f"Half of the predictions are within {record.amount(record.errors.absolute.median)}."
+    if not low < 0 < high:
+        return f"{half}."
+    return f"{half}, and nine in ten are between {record.amount(-low)} too high and {record.amount(high)} too low."
+
+
+def scale(record: AuditRecord, *, with_unit: bool = False) -> Scale | None:
+    """The honest score leads. A flattered one is marked, and never stands beside the best possible."""
+    score, trust = record.metric.estimate, record.trust
+    if score is None:
+        return None
+    metric, unit = record.metric, record.settings.unit if with_unit else None
+
+    def mark(name: str, label: str, found: Estimate) -> Mark:
+        span = "" if with_unit else metric.span(found)
+        return Mark(
+            name, found.value, metric.shown(found.value, unit) + (f" ({span})" if span else ""), label
+        )
+
+    def baseline(value: float | None, column: str | None) -> list[Mark]:
+        label = f"Baseline: {_baseline_name(record, column)}"
+        return [] if value is None else [mark("baseline", label, Estimate(value=value))]
+
+    if trust and (honest := trust.honest):
+        who = "A stand-in model" if honest.stand_in else "This model"
+        marks = [
+            mark("honest", f"{who}, {honest.test}", honest.score),
+            *baseline(honest.baseline, honest.practice),
+            mark("flattered", f"As reported: {flaw(trust)}", Estimate(value=score.value)),
+        ]
+    elif trust and trust.is_flattered:
+        reported = mark("flattered", f"As reported: {flaw(trust)}", score)
+        marks = [reported, *baseline(metric.baseline, record.settings.baseline)]
+    else:
+        marks = [mark("model", "This model", score), *baseline(metric.baseline, record.settings.baseline)]
+        marks = sorted([*_floor(record, marks, unit), *marks], key=lambda each: each.value)
+    if len(marks) < 2:
+        return None
+    title = ", ".join(
+        filter(None, [*phrases.metric_axis(record, metric), "higher is better" * metric.higher_is_better])
+    )
+    return Scale(caption(record.metric_label, metric.higher_is_better) if with_unit else title, marks)
+
+
+def flaw(trust: Trust) -> str:
+    if trust.honest:
+        return "flattered" if trust.is_void else f"flattered, {_UNLESS[trust.honest.cause]}"
+    return "not to be relied on" if trust.is_void else "in doubt"
+
+
+def caption(quantity: str, higher_is_better: bool) -> str:
+    return f"{quantity}: {'longer' if higher_is_better else 'shorter'} is better"
+
+
+def _floor(m: Measurements, marks: list[Mark], unit: str | None) -> list[Mark]:
+    """It is an RMSE. Above another mark it takes a reason, for which a bar has no room."""
+    if m.floor is None or m.settings.metric != "rmse" or any(m.floor.rmse >= mark.value for mark in marks):
+        return []
+    text = f"{phrases.floor_hedge(m)} {words.with_unit(phrases.floor_figure(m), unit)}"
+    return [Mark("floor", m.floor.rmse, text, "The best possible")]

@@ -15,6 +15,8 @@ _IMPORTANCES = 12
 _EFFECTS = 4
 _MOST_EFFECTS = 8
 _SHIFTS = 3
+_OF_EFFECTS = ("contradicts-expectation", "sign-flip", "code-as-number")
+_ALL_ROWS = 0.999
 
 
 def importance_chart(record: AuditRecord) -> Chart | None:
@@ -32,24 +34,45 @@ def importance_chart(record: AuditRecord) -> Chart | None:
 
     leader, most = ranked[0]
     title = f"The model leans most on {leader}" if most.mean > 0.001 else "No column helps on the test rows"
+    if len(record.importance) > len(ranked):
+        title += f" (the top {len(ranked)} of {len(record.importance):,} columns)"
     alt = "R² lost when shuffled. " + "; ".join(f"{name}: {found.mean:z.3f}" for name, found in ranked)
-    return Chart("importance", title, alt, draw, charts.bars_height(len(ranked)) + 0.2)
+    return Chart(
+        "importance", title, alt, draw, charts.bars_height(len(ranked)) + 0.2, _importance_rules(record)
+    )
+
+
+def _importance_rules(record: AuditRecord) -> list[str]:
+    """An expectation that a column matters, or does not, is judged by its importance."""
+    expected = {record.settings.expect.get(name) for name in _named(record, "contradicts-expectation")}
+    return ["harmful-feature", *["contradicts-expectation"] * bool(expected & {"matters", "irrelevant"})]
+
+
+def _named(record: AuditRecord, rule: str) -> list[str]:
+    return [name for f in record.findings if f.rule == rule and f.is_shown for name in f.columns]
+
+
+def shows_something(record: AuditRecord, chart: Chart) -> bool:
+    """An effect chart of a column that does nothing would only magnify noise."""
+    name = chart.name.removeprefix("effect: ")
+    effect = record.effects[name]
+    return not effect.is_rounding and (effect.shape != "flat" or name in record.settings.expect)
 
 
 def effect_charts(record: AuditRecord) -> list[Chart]:
     """The columns that the user has an expectation of, and the most important ones."""
     drawn = [name for name, effect in record.effects.items() if len(effect.curve) > 1]
     drawn.sort(key=lambda name: -record.importance[name].mean if name in record.importance else 0)
-    names = dict.fromkeys([*(name for name in drawn if name in record.settings.expect), *drawn[:_EFFECTS]])
+    asked = {*record.settings.expect, *_named(record, "sign-flip")}
+    names = dict.fromkeys([*(name for name in drawn if name in asked), *drawn[:_EFFECTS]])
     return [_effect_chart(record, name, record.effects[name]) for name in list(names)[:_MOST_EFFECTS]]
 
 
 def _effect_chart(record: AuditRecord, name: str, effect: Effect) -> Chart:
     expected = record.settings.expect.get(name)
     points = effect.curve if effect.is_ordered else sorted(effect.curve, key=lambda point: -point.effect)
-    is_against = any(
-        f.rule == "contradicts-expectation" and f.is_shown and name in f.columns for f in record.findings
-    )
+    rules = [rule for rule in _OF_EFFECTS if name in _named(record, rule)]
+    is_against = "contradicts-expectation" in rules
     colour, heights = ORANGE if is_against else BLUE, [point.effect for point in points]
     labels = [point.label or words.number(point.value or 0) for point in points]
 
@@ -65,7 +88,7 @@ def _effect_chart(record: AuditRecord, name: str, effect: Effect) -> Chart:
             charts.some_ticks(axes, labels)
         else:
             axes.plot([point.value or 0 for point in points], heights, ".-", color=colour)
-        axes.set(xlabel=charts.label(name, 50), ylabel=name_of_axis)
+        axes.set(xlabel=charts.label(name, 38), ylabel=name_of_axis)
 
     title = {
         "up": f"More {name} raises the prediction",
@@ -73,21 +96,25 @@ def _effect_chart(record: AuditRecord, name: str, effect: Effect) -> Chart:
         "flat": f"{name} hardly moves the prediction",
         "mixed": f"{name} moves the prediction both ways",
     }[effect.shape]
+    if not effect.is_ordered and effect.shape != "flat":
+        gap = record.amount(heights[0] - heights[-1])
+        title = f"Where {name} is {labels[0]}, it predicts {gap} more than for {labels[-1]}"
+    if not effect.is_ordered and (share := sum(point.share for point in points)) < _ALL_ROWS:
+        title += f" (only the {len(points)} commonest values, with {words.percent(share)} of the rows)"
     if expected:
         title += f" (✗ you expected: {expected})" if is_against else f" (you expected: {expected})"
     alt = f"The effect of {name}. " + "; ".join(
         f"{at}: {words.number(height, 2)}" for at, height in zip(labels, heights, strict=True)
     )
-    return Chart(
-        f"effect: {name}", title, alt, draw, 2.1 if effect.is_ordered else max(2.1, 0.7 + 0.24 * len(points))
-    )
+    height = 2.3 if effect.is_ordered else 0.9 + 0.26 * max(3, len(points))
+    return Chart(f"effect: {name}", title, alt, draw, height, rules)
 
 
 def shift_charts(record: AuditRecord) -> list[Chart]:
     """The target, and the inputs that the drift rule named."""
     if record.drift is None:
         return []
-    named = {name for f in record.findings if f.rule == "drift" and f.is_shown for name in f.columns}
+    named = _named(record, "drift")
     inputs = [shift for shift in record.drift.inputs if shift.column in named and shift.bins][:_SHIFTS]
     return [_shift_chart(shift, has_moved=shift.column in named) for shift in (record.drift.target, *inputs)]
 
@@ -104,7 +131,7 @@ def _shift_chart(shift: ColumnShift, *, has_moved: bool) -> Chart:
                 label=side,
             )
         charts.some_ticks(axes, shift.bins)
-        axes.set(xlabel=charts.label(shift.column, 50), ylabel="% of rows")
+        axes.set(xlabel=charts.label(shift.column, 38), ylabel="% of rows")
         charts.legend(axes)
 
     title = f"{shift.column} {'differs' if has_moved else 'shows no real shift'} between training and test"
@@ -112,4 +139,4 @@ def _shift_chart(shift: ColumnShift, *, has_moved: bool) -> Chart:
     alt = "Shares in training and test. " + "; ".join(
         f"{at}: {train:.0%} and {test:.0%}" for at, train, test in pairs
     )
-    return Chart(f"shift: {shift.column}", title, alt, draw, 2.3)
+    return Chart(f"shift: {shift.column}", title, alt, draw, 2.4, ["drift"] * has_moved)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from heldout.render.blocks import Banner, Block, Bullets, Findings, Grid, Heading, Paragraph, Scale
+from heldout.render.blocks import Answer, Banner, Block, Bullets, Findings, Grid, Heading, Paragraph, Scale
+from heldout.render.flags import with_flags_apart
 from heldout.render.phrases import printable
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#$&~@]|^[-+=]|(?<=:)/(?=/)")
@@ -22,10 +23,20 @@ def _escaped(text: str) -> str:
     return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", printable(text)))
 
 
+def _with_code(text: str) -> str:
+    pieces = with_flags_apart(printable(text))
+    return "".join(
+        f"`{piece}`" if is_flag and "`" not in piece else _escaped(piece) for piece, is_flag in pieces
+    )
+
+
 def _block(block: Block) -> str:
     match block:
-        case Banner(status, summary, subject):
-            return f"### {status.upper()}: {_escaped(summary)}\n\n{_escaped(' · '.join(subject))}"
+        case Banner(status, summary, subject, title):
+            heading = f"## {_escaped(title)}\n\n" if title else ""
+            return f"{heading}### {status.upper()}: {_escaped(summary)}\n\n{_escaped(' · '.join(subject))}"
+        case Answer(question, _, text, detail):
+            return f"**{question}** {_escaped(f'{text} {detail}'.strip())}"
         case Heading(text):
             return f"#### {_escaped(text)}"
         case Paragraph(text):
@@ -52,5 +63,5 @@ def _findings(findings: Findings) -> str:
         lines.append(f"- **{finding.status}** `{finding.rule}`: {_escaped(finding.summary)}")
         lines += [f"  - `{child.rule}`: {_escaped(child.summary)}" for child in consequences]
         if finding.is_alarm and finding.remedy:
-            lines.append(f"  - *Next:* {_escaped(finding.remedy)}")
+            lines.append(f"  - *Next:* {_with_code(finding.remedy)}")
     return "\n".join(lines)

@@ -1,19 +1,20 @@
 """What a report's page holds, and the parts that every kind of report has."""
 
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from heldout.render.blocks import Block, Grid, Paragraph, Scale
+from heldout.render.blocks import Answer, Block, Grid, Paragraph, Scale
 from heldout.schema import words
-from heldout.schema.findings import SEVERITY, Judgement
-from heldout.schema.options import Options
+from heldout.schema.findings import SEVERITY, Finding, Judgement
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_NEXT_STEPS = 3
+_CONSEQUENCES = {
+    "inflated-score": "the score is flattered",
+    "no-better-than-baseline": "it does not beat the baseline",
+}
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Chart:
     alt: str  # its content, for those who cannot see it
     draw: Callable[["Axes"], None]
     height: float = 2.5  # inches
+    rules: Sequence[str] = ()  # whose findings it is evidence for
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,31 @@ class Passages:
     sides: Sequence[tuple[str, Sequence[tuple[str, bool]]]]  # a heading, and the pieces
 
 
-Part = Block | Gallery | Code | Passages
+@dataclass(frozen=True)
+class Folded:
+    """Detail that opens on request."""
+
+    title: str
+    parts: Sequence["Part"]
+
+
+@dataclass(frozen=True)
+class Told:
+    finding: Finding
+    parts: Sequence["Part"] = ()  # its evidence
+
+
+Part = Block | Gallery | Code | Passages | Folded | Told
+
+
+@dataclass(frozen=True)
+class Step:
+    """A problem, what follows from it, and its remedy."""
+
+    rule: str
+    problem: str
+    remedy: str | None
+    consequences: Sequence[tuple[str, str]] = ()  # a rule, and its clause
 
 
 @dataclass(frozen=True)
@@ -64,14 +90,26 @@ class Page:
     summary: str
     subject: Sequence[str]
     sentences: Sequence[str]
-    steps: Sequence[str]
+    steps: Sequence[Step]
     sections: Sequence[Section]
     scale: Scale | None = None
     cost: str | None = None
+    title: str | None = None
+    answers: Sequence[Answer] = ()
+    spare_charts: Sequence[Chart] = ()  # that would show little here, but that a program may ask for
 
     def charts(self) -> Iterator[Chart]:
-        galleries = (part for section in self.sections for part in section.parts if isinstance(part, Gallery))
-        return (item for gallery in galleries for item in gallery.items if isinstance(item, Chart))
+        for section in self.sections:
+            yield from _charts_in(section.parts)
+        yield from self.spare_charts
+
+
+def _charts_in(parts: Sequence[Part]) -> Iterator[Chart]:
+    for part in parts:
+        if isinstance(part, Gallery):
+            yield from (item for item in part.items if isinstance(item, Chart))
+        elif isinstance(part, Folded | Told):
+            yield from _charts_in(part.parts)
 
 
 def gallery(*items: Chart | Grid | None) -> list[Part]:
@@ -79,9 +117,33 @@ def gallery(*items: Chart | Grid | None) -> list[Part]:
     return [Gallery(present)] if present else []
 
 
-def next_steps(record: Judgement) -> list[str]:
-    remedies = (finding.remedy for finding, _ in record.told() if finding.is_alarm and finding.remedy)
-    return list(dict.fromkeys(remedies))[:_NEXT_STEPS]
+def folded(title: str, parts: Sequence[Part]) -> list[Part]:
+    return [Folded(title, parts)] if parts else []
+
+
+def told(record: Judgement) -> list[Part]:
+    """The findings of a page that has one section for them all."""
+    shown = [each for finding, children in record.told() for each in (finding, *children)]
+    return [Told(finding) for finding in (*shown, *(f for f in record.findings if f.broken))]
+
+
+def next_steps(record: Judgement) -> list[Step]:
+    """Every alarm is among them, as a problem or as what follows from one."""
+    steps = [
+        Step(
+            finding.rule,
+            f"{words.opening(finding.gist)}." if finding.gist else finding.summary,
+            finding.remedy,
+            [(child.rule, _consequence(child)) for child in children if child.is_alarm],
+        )
+        for finding, children in record.told()
+        if finding.is_alarm
+    ]
+    return steps + [Step(f.rule, f"The check {f.rule} broke.", None) for f in record.findings if f.broken]
+
+
+def _consequence(finding: Finding) -> str:
+    return finding.gist or _CONSEQUENCES.get(finding.rule) or finding.rule.replace("-", " ")
 
 
 def rules_section(record: Judgement) -> Section:
@@ -99,27 +161,19 @@ def rules_section(record: Judgement) -> Section:
         rows,
         text_columns=4,
         status_column=1,
+        links={f.rule: f"finding-{f.rule}" for f in record.findings if f.is_shown or f.broken},
     )
-    gate = "The gate is open." if record.passed else f"The gate is shut: {' '.join(record.reasons)}"
+    gate = f"The gate is shut: {' '.join(record.reasons)}"
+    if record.passed:
+        gate = "The gate is open, so a pipeline would go on." + " To stop at a warning: --fail-on warn." * (
+            record.verdict == "warn"
+        )
     unused = [
         Paragraph(f"The acceptance of {name} matches no finding now.") for name in record.unused_acceptances
     ]
-    return Section("Every check", [Paragraph(gate), *unused, grid])
-
-
-def command(job: str, sources: Sequence[str], settings: Options) -> Code:
-    """The command that repeats a run. A Python object stands as its name in angle brackets."""
-    flags = [" ".join(["heldout", job, *map(shlex.quote, sources)])]
-    for name, value in settings.model_dump(mode="json", exclude_defaults=True).items():
-        if isinstance(value, bool):
-            flags.append(f"--{'' if value else 'no-'}{name.replace('_', '-')}")
-        elif isinstance(value, dict):
-            flags += [words.flag(name, f"{key}={item}") for key, item in value.items()]
-        elif isinstance(value, list):
-            flags += [words.flag(name, item) for item in ([",".join(value)] if name == "names" else value)]
-        else:
-            flags.append(words.flag(name, words.exact(value) if isinstance(value, float) else str(value)))
-    return Code(" \\\n  ".join(flags))
+    return Section(
+        "Every check", [Paragraph(gate), *unused, Folded(f"All {len(rows)}, with their thresholds", [grid])]
+    )
 
 
 def versions_sentence(versions: dict[str, str]) -> Paragraph:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from heldout.render.blocks import Grid, Mark, Scale
+from heldout.render.blocks import Grid
 from heldout.schema import words
-from heldout.schema.audit import Measurements
+from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.base import Estimate
 from heldout.schema.data import Period
 from heldout.schema.score import MetricScore
@@ -98,30 +98,19 @@ def metric_axis(m: Measurements, metric: MetricScore) -> tuple[str, str | None]:
     return metric.label, m.settings.unit if metric.scale == "target" else None
 
 
-def scale(m: Measurements) -> Scale | None:
-    score = m.metric
-    if score.estimate is None:
+def is_flattered(m: Measurements) -> bool:
+    trust = getattr(m, "trust", None)
+    return bool(trust and trust.is_flattered)
+
+
+def flattered_sentence(m: AuditRecord) -> str | None:
+    """Why the figures that follow are not those of the first screen."""
+    if m.trust is None or m.trust.honest is None:
         return None
-    span = score.span(score.estimate)
-    text = score.shown(score.estimate.value) + (f" ({span})" if span else "")
-    marks = [Mark("model", score.estimate.value, "0" if is_all_but_zero(m) else text)]
-    if score.baseline is not None:
-        marks.append(Mark("baseline", score.baseline, score.shown(score.baseline)))
-    # The floor is an RMSE. Above another mark it takes a reason, for which a line has no room.
-    if m.floor and m.settings.metric == "rmse" and all(m.floor.rmse <= mark.value for mark in marks):
-        marks.insert(0, Mark("floor", m.floor.rmse, f"{floor_hedge(m)} {floor_figure(m)}"))
-    title = ", ".join(filter(None, [*metric_axis(m, score), "higher is better" * score.higher_is_better]))
-    return Scale(title, sorted(marks, key=lambda mark: mark.value)) if len(marks) > 1 else None
-
-
-def is_all_but_zero(m: Measurements) -> bool:
-    """Whether the score is mere rounding."""
-    return m.is_exact and m.metric.scale != "plain"
-
-
-def scale_caption(m: Measurements) -> str:
-    name = "The typical miss" if m.settings.metric == "rmse" else m.metric_label
-    return f"{name}; {'longer' if m.metric.higher_is_better else 'shorter'} is better"
+    differs = " It scores other rows than the honest test, so its baseline differs too." * bool(
+        m.trust.honest.leaks
+    )
+    return f"These figures are from the test as it was given, with the leak.{differs}"
 
 
 def floor_hedge(m: Measurements) -> str:
@@ -176,7 +165,8 @@ def cost_sentence(m: Measurements, *, brief: bool = False) -> str | None:
 
     per = "per case" if volume == 1 else f"per {volume:,.10g} cases"
     cancels = words.number(abs(cost.net)) != words.number(cost.gross)
-    sentence = f"The errors cost {told(cost.net_estimate)} {per}"
+    opening = "On the flattered test, the" if is_flattered(m) else "The"
+    sentence = f"{opening} errors cost {told(cost.net_estimate)} {per}"
     if cancels:
         sentence += f" on balance, or {told(cost.gross_estimate)} if opposite misses do not cancel"
     if cost.baseline_gross is None or cost.baseline_net is None or brief:
@@ -212,19 +202,26 @@ def slice_grid(m: Measurements, slices: Sequence[Slice]) -> Grid:
             *scores(piece.estimate(m.settings.metric)),
             figure(piece.bias),
             "" if piece.error_share is None else words.percent(piece.error_share),
-            *([figure(piece.cost_gross)] if priced else []),
+            *(["" if piece.cost_part is None else cost_amount(m, piece.cost_part)] if priced else []),
         ]
         for piece in slices
     ]
+    cost = [f"Its part of the {cost_amount(m, m.cost.gross)}"] if m.cost else []
     share = "Of all error" if m.settings.metric == "rmse" else "Of squared error"
-    return Grid(["Slice", "Rows", m.metric_label, "Interval", "Bias", share, *["Cost"] * priced], rows)
+    return Grid(["Slice", "Rows", m.metric_label, "Interval", "Bias", share, *cost], rows)
+
+
+def effect_figure(m: Measurements, name: str) -> str:
+    effect = m.effects.get(name)
+    return "" if effect is None else words.number(0 if effect.is_rounding else effect.per_sd)
 
 
 def twin_grid(pair: TwinPair) -> Grid:
     names = list(pair.train.values)
     rows = [[n, pair.train.values[n], pair.test.values[n], "differs" * (n in pair.differing)] for n in names]
     marked = [position for position, name in enumerate(names) if name in pair.differing]
-    return Grid(["Twins", f"Training, {pair.train.place}", f"Test, {pair.test.place}", ""], rows, 4, marked)
+    header = ["Twins", f"Training, {pair.train.place}", f"Test, {pair.test.place}", ""]
+    return Grid(header, rows, 4, marked, is_small=True)
 
 
 def provenance(m: Measurements) -> list[str]:

@@ -8,13 +8,19 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from heldout.render.blocks import Banner, Block, Bullets, Findings, Grid, Heading, Paragraph, Scale
+from heldout.render.blocks import Answer, Banner, Block, Bullets, Findings, Grid, Heading, Paragraph, Scale
+from heldout.render.flags import with_flags_apart
 from heldout.render.phrases import printable
 
 WIDTH = 80
 _SCALE_LENGTH = 48
-_SYMBOLS = {"floor": "├", "model": "●", "baseline": "┤"}
+_SYMBOLS = {"floor": "├", "model": "●", "honest": "●", "flattered": "×", "baseline": "┤"}
+_GLUE = "\u2800"  # stands for a space at which no line may break; Rich breaks at every real one
 _COLOURS = {
+    "no": "red",
+    "partly": "yellow",
+    "unknown": "yellow",
+    "yes": "green",
     "fail": "red",
     "keep": "red",
     "warn": "yellow",
@@ -43,15 +49,20 @@ def terminal_text(blocks: Sequence[Block], *, colour: bool = False, width: int =
         for part in _parts(block):
             console.print(part)
         previous = block
-    return "".join(f"{line.rstrip()}\n" for line in screen.getvalue().splitlines())
+    return "".join(f"{line.rstrip()}\n" for line in screen.getvalue().replace(_GLUE, " ").splitlines())
 
 
 def _parts(block: Block) -> list[RenderableType]:
     match block:
-        case Banner(status, summary, subject):
+        case Banner(status, summary, subject, title):
             label = _text(status.upper(), f"bold {_COLOURS.get(status, '')}")
-            heading = [_text(line, "dim") for line in subject]
+            heading = [*([_text(title, "bold")] if title else []), *(_text(line, "dim") for line in subject)]
             return [*heading, "", _hanging([(label, _text(summary, "bold"))], 2)]
+        case Answer(question, kind, text, detail):
+            said = Text.assemble(
+                _text(f"{question} ", "bold"), _text(text, _COLOURS[kind]), _text(f" {detail}")
+            )
+            return [_indented(said)]
         case Heading(text):
             return [_text(text, "bold underline")]
         case Paragraph(text):
@@ -68,7 +79,12 @@ def _parts(block: Block) -> list[RenderableType]:
 
 def _text(text: str, style: str = "") -> Text:
     # Text, unlike a string, is never read as markup.
-    return Text(printable(text), style, overflow="fold")
+    pieces = with_flags_apart(printable(text))
+    return Text(
+        "".join(piece.replace(" ", _GLUE) if is_flag else piece for piece, is_flag in pieces),
+        style,
+        overflow="fold",
+    )
 
 
 def _indented(part: RenderableType) -> Padding:
@@ -98,9 +114,11 @@ def _grid(grid: Grid) -> Table:
 def _scale(scale: Scale) -> list[str]:
     start = f"{scale.title}  {'' if scale.start else '0 '}"
     line = ["─"] * min(_SCALE_LENGTH, max(_SCALE_LENGTH // 2, WIDTH - 2 - len(start)))
-    for mark in sorted(scale.marks, key=lambda mark: mark.name == "model"):
+    for mark in sorted(scale.marks, key=lambda mark: mark.name in {"model", "honest"}):
         line[round(scale.place(mark) * (len(line) - 1))] = _SYMBOLS[mark.name]
-    legend = "   ".join(f"{_SYMBOLS[mark.name]} {mark.name} {mark.text}" for mark in scale.marks)
+    legend = "   ".join(
+        f"{_SYMBOLS[mark.name]} {mark.name} {mark.text}".replace(" ", _GLUE) for mark in scale.marks
+    )
     return [start + "".join(line), legend]
 
 

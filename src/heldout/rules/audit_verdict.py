@@ -6,21 +6,32 @@ from typing import Any
 from heldout.rules.gate import conclude, shut_by
 from heldout.rules.not_checked import not_checked
 from heldout.rules.on_folds import folds_view, the_folds
+from heldout.rules.trust import honest_score, trust_in
+from heldout.rules.withholding import FLATTERED_TEST
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.findings import SEVERITY, Finding, Stop
+from heldout.schema.trust import HonestScore, Trust
 
 _GISTS_TOLD = 2
+_DOUBTS = {*FLATTERED_TEST, "no-better-than-baseline", "small-test-set"}
 
 
 def judge_audit(m: Measurements, findings: Sequence[Finding]) -> dict[str, Any]:
     judged = conclude(findings, m.settings)
     if failure := m.broken.get("model"):
         judged |= {"verdict": "fail", **shut_by(Stop(why=failure, is_told=True), *judged["stops"])}
-    summary = f"There is no score. {failure}" if failure else _summary(m, findings)
+    trust = _trust(m, findings)
+    summary = f"There is no score. {failure}" if failure else _summary(m, findings, trust.honest)
     if judged["verdict"] == "pass" and judged["stops"]:
         summary += f" But the gate is shut: {_briefly(judged['stops'][0], findings)}."
-    return judged | {"summary": summary, "not_checked": not_checked(m, m.model)}
+    return judged | {"summary": summary, "trust": trust, "not_checked": not_checked(m, m.model)}
+
+
+def _trust(m: Measurements, findings: Sequence[Finding]) -> Trust:
+    if "model" in m.broken or m.metric.value is None:
+        return Trust(answer="unknown", sentence="There is no score to trust.")
+    return trust_in(m, findings, honest_score(m, findings))
 
 
 def _briefly(stop: Stop, findings: Sequence[Finding]) -> str:
@@ -30,14 +41,17 @@ def _briefly(stop: Stop, findings: Sequence[Finding]) -> str:
     return f"{stop.rule} is required, but did not run" if status == "skipped" else f"{stop.rule} ({status})"
 
 
-def _summary(m: Measurements, findings: Sequence[Finding]) -> str:
+def _summary(m: Measurements, findings: Sequence[Finding], honest: HonestScore | None) -> str:
     standing, is_good = _standing(m)
     alarms = sorted((f for f in findings if f.is_alarm), key=lambda f: -SEVERITY[f.status])
     if dishonest := [f.gist for f in alarms if f.status == "fail" and f.question == "honest" and f.gist]:
-        return f"Do not rely on this score: {', and '.join(dishonest[:_GISTS_TOLD])}."
+        warning = f"Do not rely on this score: {', and '.join(dishonest[:_GISTS_TOLD])}."
+        return f"{warning} {_honestly(m, honest)}" if honest else warning
+    if honest:
+        return f"{_honestly(m, honest)} {_flattered(m, honest, findings)}"
     if not is_good and (cleared := _cleared_by_folds(m, alarms)):
         standing, is_good = cleared, True
-    if any(f.rule in {"inflated-score", "no-better-than-baseline", "trained-on-test"} for f in alarms):
+    if any(f.rule in _DOUBTS for f in alarms):
         standing = standing.replace("Beats", "Seems to beat")
     # Tell one story: the first cause, then what follows from it, and only then other causes.
     causes = [f for f in alarms if f.cause is None]
@@ -57,6 +71,25 @@ def _summary(m: Measurements, findings: Sequence[Finding]) -> str:
     return f"{standing}. None of the {words.count(ran, 'check')} that ran raised an alarm."
 
 
+def _honestly(m: Measurements, honest: HonestScore) -> str:
+    test, score = words.opening(honest.test), f"{m.metric_label} {m.score(honest.score.value)}"
+    who = "a stand-in model" if honest.stand_in else "it"
+    if honest.baseline is None:
+        return f"{test}, {who} scores {score}."
+    return f"{test}, {who} {honest.standing}: {score} against {m.score(honest.baseline)}."
+
+
+def _flattered(m: Measurements, honest: HonestScore, findings: Sequence[Finding]) -> str:
+    reported = m.metric.value or 0
+    how = "is flattered" if m.metric.is_worse(honest.score.value, reported) else "rests on a leak"
+    why = [f.gist for f in findings if f.rule == honest.cause and f.is_alarm and f.gist]
+    said = [": ".join([f"The reported {m.score(reported)} {how}", *why]) + "."]
+    said += [f"Also, {f.gist}." for f in findings if f.status == "fail" and f.gist][:1]
+    if broken := sum(f.broken for f in findings):
+        said.append(f"{words.count(broken, 'check')} broke.")
+    return " ".join(said)
+
+
 def _cleared_by_folds(m: Measurements, alarms: Sequence[Finding]) -> str | None:
     folds = folds_view(m)
     if folds is None or folds.baseline is None or any(f.rule == "no-better-than-baseline" for f in alarms):
@@ -71,8 +104,7 @@ def _standing(m: Measurements) -> tuple[str, bool]:
     if score is None or score.value is None:
         return f"{m.metric_label} is undefined on these rows", False
     if m.baseline is None:
-        name = "The typical miss" if m.settings.metric == "rmse" else m.metric_label
-        return f"{name} is {m.score(score.value)}, with no baseline to compare it with", False
+        return f"{m.metric_label} is {m.score(score.value)}, with no baseline to compare it with", False
     gain = m.baseline.gain
     if gain.high is not None and gain.high < 0:
         return "Does worse than the baseline", False

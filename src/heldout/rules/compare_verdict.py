@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from heldout.rules.gate import conclude, shut_by
+from heldout.rules.honest.damage import cause_of, sways
 from heldout.rules.not_checked import not_checked
+from heldout.rules.trust import trust_in, with_standing, without_leak
 from heldout.schema import words
-from heldout.schema.compare import Comparison
+from heldout.schema.compare import Comparison, Retrial
 from heldout.schema.findings import Finding, Stop
+from heldout.schema.trust import HonestScore
 
 # An interval reaches 1.96 standard errors; a gain of 2.8 is found four times in five.
 _FOR_POWER = 2.8 / 1.96
@@ -19,14 +22,25 @@ def judge_comparison(m: Comparison, findings: Sequence[Finding]) -> dict[str, An
     judged = conclude(findings, m.settings)
     sentence, is_real, rows_needed = _gain(m)
     dishonest = [f for f in findings if f.question == "honest" and (f.status == "fail" or f.broken)]
+    trial = _honest_trial(m, findings)
+    honest = _honest_scores(m, trial) if trial else None
     if dishonest:
         summary = f"The comparison cannot be relied on: {dishonest[0].gist or 'a check broke'}."
+    elif honest and honest.champion:
+        scores = m.against(honest.score.value, honest.champion.value)
+        summary = (
+            f"{words.opening(honest.test)}, the challenger is better, beyond chance: {scores}."
+            if is_real
+            else f"{sentence} A leak flatters those scores: {honest.test}, it is {scores}."
+        ) + " But the gate is shut." * bool(is_real and judged["reasons"])
     elif is_real and judged["reasons"]:
         summary = f"{sentence} But the gate is shut."
     elif is_real and (doubts := [f.gist for f in findings if f.rule == "trained-on-test" and f.is_alarm]):
         summary = f"{sentence} But {doubts[0]}."
     else:
         summary = sentence
+    if honest and honest.baseline is not None and not honest.beats_baseline:
+        summary += f" There, the challenger {honest.standing}, which has {m.score(honest.baseline)}."
     stops = [*judged["stops"], *([] if is_real else [Stop(why=sentence, is_told=not dishonest)])]
     if dishonest and not stops:
         stops.append(Stop(why=summary, is_told=True))
@@ -34,9 +48,33 @@ def judge_comparison(m: Comparison, findings: Sequence[Finding]) -> dict[str, An
     fields = {
         "decision": decision,
         "rows_needed": rows_needed,
+        "trust": trust_in(m, findings, honest, "either model"),
         "not_checked": not_checked(m, m.model, m.champion),
     }
     return judged | shut_by(*stops) | fields | {"summary": summary + _refitted(m)}
+
+
+def _honest_trial(m: Comparison, findings: Sequence[Finding]) -> Retrial | None:
+    """Of the leaks that sway a score and are not accepted, the one without which the challenger fares worst."""
+    status = {finding.rule: finding.status for finding in findings}
+    trials = [
+        trial
+        for trial in m.retrials
+        if trial.difference
+        and any(sways(m, leak) and status.get(cause_of(leak)) != "accepted" for leak in trial.leak)
+    ]
+    return min(
+        trials, key=lambda trial: m.lead(trial.difference or m.difference) or (-math.inf,), default=None
+    )
+
+
+def _honest_scores(m: Comparison, trial: Retrial) -> HonestScore:
+    assert trial.standing is not None
+    scores: dict[str, Any] = {"score": trial.standing.challenger, "champion": trial.standing.champion}
+    scores["difference"] = trial.difference
+    if m.settings.decide_by == "cost":
+        scores["baseline"] = None
+    return with_standing(m, without_leak(m, trial.leak[0]).model_copy(update=scores))
 
 
 def _refitted(m: Comparison) -> str:

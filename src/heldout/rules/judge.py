@@ -21,8 +21,13 @@ def run_rules(rules: Sequence[Rule[M]], measured: M, overrides: Overrides) -> tu
         finding.rule: finding.cause or _cause(finding, told, findings) for finding, told in judged
     }
     return tuple(
-        finding.model_copy(update={"cause": _root_cause(name, explained_by)})
-        for name, finding in findings.items()
+        finding.model_copy(
+            update={
+                "cause": _root_cause(finding.rule, explained_by),
+                "after": _after(finding, told, findings),
+            }
+        )
+        for finding, told in judged
     )
 
 
@@ -59,7 +64,14 @@ def _cause(finding: Finding, told: list[Outcome], findings: dict[str, Finding]) 
     causes = [
         next((n for n in outcome.because if _explains(findings.get(n), finding)), None) for outcome in told
     ]
-    return causes[0] if causes and all(causes) else None
+    if not (causes and all(causes)):
+        return None
+    return max(filter(None, causes), key=lambda name: SEVERITY[findings[name].status])
+
+
+def _after(finding: Finding, told: list[Outcome], findings: dict[str, Finding]) -> str | None:
+    causes = (findings.get(name) for outcome in told for name in outcome.because)
+    return next((c.rule for c in causes if c and c.status == "warn" and finding.status == "fail"), None)
 
 
 def _explains(cause: Finding | None, finding: Finding) -> bool:

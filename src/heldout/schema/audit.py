@@ -23,9 +23,11 @@ from heldout.schema.learning import Effect, Importance, JointImportance, Shuffli
 from heldout.schema.ledger import Ledger
 from heldout.schema.piles import Cap, Spike
 from heldout.schema.places import Neighbours
+from heldout.schema.recipe import Recipe
 from heldout.schema.score import Baseline, FoldScore, MetricScore
 from heldout.schema.settings import Settings
 from heldout.schema.slices import ErrorGrowth, Slice, ThinSlice
+from heldout.schema.trust import Trust
 from heldout.schema.twins import Twins
 
 
@@ -34,6 +36,7 @@ class Measurements(Measured):
     data: Data
     model: ModelInfo
     split: SplitInfo
+    recipe: Recipe | None = None
 
     ledger: Ledger | None = None
     exposure: Exposure | None = None
@@ -126,6 +129,7 @@ class Measurements(Measured):
 class AuditRecord(Measurements, Judgement):
     kind: Literal["audit"] = "audit"
     r2_explanation: str | None = None
+    trust: Trust | None = None
 
     @property
     def slices_to_tell(self) -> tuple[Slice, ...]:

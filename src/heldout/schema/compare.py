@@ -12,6 +12,7 @@ from heldout.schema.honesty import Inflation
 from heldout.schema.score import MetricScore
 from heldout.schema.settings import CompareSettings
 from heldout.schema.slices import SliceScores, WorseSlice
+from heldout.schema.trust import Trust
 
 
 class Standing(Record):
@@ -101,5 +102,6 @@ class Comparison(Measurements):
 
 class CompareRecord(Comparison, Judgement):
     kind: Literal["compare"] = "compare"
+    trust: Trust | None = None
     decision: Literal["promote", "keep"]
     rows_needed: int | None = None  # to settle a difference that is too close to call

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from heldout.schema.base import ColumnType, Record
 
 Role = Literal["target", "input", "prediction", "baseline", "weight", "split", "time", "dropped", "unused"]
@@ -18,13 +20,17 @@ class Data(Record):
     rows: int
     columns: dict[str, Column]
     notes: tuple[str, ...] = ()
+    hash: str | None = None  # SHA-256 of the columns' names, and of the values in the rows that were used
 
 
 class ModelInfo(Record):
     name: str
     notes: tuple[str, ...] = ()
     is_column: bool = False  # of predictions, where heldout ran no model
+    was_fitted: bool = False  # it came fitted
     was_refitted: bool = False  # it came fitted, and a clone took its place
+    class_name: str | None = None  # with its module; None for a column or a built-in model
+    parameters: dict[str, str] = Field(default_factory=dict)  # as Python writes them, those of its parts too
 
 
 class Period(Record):

@@ -53,6 +53,7 @@ class Finding(Record):
     gist: str | None = None  # a clause for the verdict's sentence: "it aims too low"
     remedy: str | None = None
     cause: str | None = None  # the rule that this finding follows from
+    after: str | None = None  # the same, where that rule's alarm is too mild to be told over this one
     quantity: str | None = None  # what `observed` and `threshold` measure
     observed: float | None = None
     threshold: float | None = None
@@ -95,7 +96,15 @@ class Judgement(Record):
     not_checked: tuple[str, ...] = ()  # what no check of this report can see
 
     def told(self) -> list[tuple[Finding, list[Finding]]]:
-        """The findings worth telling, gravest first, each with those that follow from it."""
+        """The findings worth telling, each with those that follow from it.
+
+        A dishonest test comes first, since all else rests on it. Otherwise the gravest does.
+        """
         shown = sorted((f for f in self.findings if f.is_shown), key=lambda f: -SEVERITY[f.status])
         stories = [(f, [child for child in shown if child.cause == f.rule]) for f in shown if f.cause is None]
-        return sorted(stories, key=lambda story: (-SEVERITY[story[0].status], -len(story[1])))
+
+        def place(finding: Finding, children: list[Finding]) -> tuple[bool, bool, int, int]:
+            is_root = finding.is_alarm and finding.question == "honest"
+            return not is_root, finding.after is not None, -SEVERITY[finding.status], -len(children)
+
+        return sorted(stories, key=lambda story: place(*story))

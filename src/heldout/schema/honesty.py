@@ -36,7 +36,8 @@ class Inflation(Record):
     honest: float
     honest_low: float | None
     honest_high: float | None
-    baseline: float  # under the honest scheme
+    baseline: float  # the best constant's score under the honest scheme
+    practice: float | None = None  # that of the `baseline` column on the same rows, if it has no gaps there
     hidden: Estimate  # the share of the honest error that the leak hides; paired
     typical: Estimate  # the same for the absolute error with the largest 2% capped, which no outlier can sway
     without: tuple[str, ...] = ()  # columns that give the answer away, and that neither fit saw

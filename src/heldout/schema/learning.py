@@ -62,6 +62,11 @@ class Effect(Record):
     partners: tuple[str, ...] = ()  # the inputs that it overlaps with
     curve: tuple[EffectPoint, ...] = ()  # only for the most important and the expected columns
 
+    @property
+    def is_rounding(self) -> bool:
+        """Whether it is all that arithmetic leaves of no effect."""
+        return max(abs(self.per_sd), self.spread) < 1e-9 * self.target_sd
+
     def relative(self, amount: float) -> float:
         """An amount of the target, in its standard deviations."""
         return amount / self.target_sd if self.target_sd else 0.0

@@ -27,15 +27,22 @@ class MetricScore(Record):
 
     def shown(self, value: float, unit: str | None = None) -> str:
         """Any value of this metric."""
+        value = 0 if self.is_rounding(value) else value
         if self.scale == "share":
             return f"{words.number(100 * value)}%"
         return words.amount(value, unit if self.scale == "target" else None)
+
+    def is_rounding(self, value: float) -> bool:
+        """Whether it is all that arithmetic leaves of no error at all."""
+        return abs(value) < 1e-9 * abs(self.baseline or 0) and not self.higher_is_better
 
     def is_worse(self, value: float, other: float) -> bool:
         return value < other if self.higher_is_better else value > other
 
     def span(self, estimate: Estimate | None) -> str:
-        return words.span(estimate, share=self.scale == "share") if estimate else ""
+        if estimate is None or all(self.is_rounding(end or 0) for end in (estimate.low, estimate.high)):
+            return ""
+        return words.span(estimate, share=self.scale == "share")
 
 
 class BaselineGaps(Record):

@@ -118,6 +118,7 @@ class SplitSettings(Splitting):
 class Settings(Gate, Splitting):
     target: Text | None = Field(None, description="The column to predict.")
     unit: str | None = Field(None, description="The target's unit, for sentences.")
+    title: Text | None = Field(None, description="A title for the report.")
     weight: Text | None = Field(None, description="A column of row weights.")
     model: str | None = Field(
         None, description="linear (the default), boosting, forest, a saved model's path, or module:name."

@@ -57,6 +57,11 @@ class Slice(Record):
     )  # its figures with those counted against it
 
     @property
+    def cost_part(self) -> float | None:
+        """Its part of the gross cost of all rows."""
+        return None if self.cost_gross is None else self.cost_gross * self.row_share
+
+    @property
     def rmse_estimate(self) -> Estimate | None:
         return (
             None if self.rmse is None else Estimate(value=self.rmse, low=self.rmse_low, high=self.rmse_high)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from heldout.schema.base import Estimate
 
 _ALL = 1 - 1e-9  # a share that is 1 but for rounding
+_OPENERS = {"a", "in", "it", "on", "the", "when", "without", "there", "most", "some", "its"}
+_OPENERS |= {"identical", "predictions", "gaps", "test"}
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -76,6 +78,11 @@ def span(estimate: Estimate, *, share: bool = False) -> str:
         decimals = max(0, -math.floor(math.log10(factor - high)))
         ends[1] = f"{high:.{decimals}f}"
     return " to ".join(end + sign for end in ends)
+
+
+def opening(clause: str) -> str:
+    """As it opens a sentence. Only heldout's own first words are raised, since a column's name is as typed."""
+    return clause[0].upper() + clause[1:] if clause.partition(" ")[0] in _OPENERS else clause
 
 
 def count(how_many: int, noun: str, plural: str | None = None) -> str:

@@ -5,19 +5,20 @@ from matplotlib.axes import Axes
 from heldout.contamination.gap import blocks
 from heldout.contamination.gap.record import GapRecord
 from heldout.render import charts
-from heldout.render.blocks import Bullets, Findings, paragraphs
+from heldout.render.blocks import Bullets, paragraphs
 from heldout.render.charts import BLUE, GREY, ORANGE
 from heldout.render.page import (
     Chart,
     Page,
     Part,
     Section,
-    command,
     gallery,
     next_steps,
     rules_section,
+    told,
     versions_sentence,
 )
+from heldout.render.repeat import command
 from heldout.schema import words
 from heldout.schema.base import Estimate
 
@@ -27,7 +28,7 @@ _ROWS = 500
 
 def gap_page(record: GapRecord) -> Page:
     evidence: list[Part] = [
-        Findings(record.told()),
+        *told(record),
         *paragraphs(blocks.correlation_sentence(record)),
         *gallery(_scores_chart(record), _likelihood_chart(record), _drops_chart(record)),
         *blocks.family_grid(record),

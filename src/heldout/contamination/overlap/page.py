@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from heldout.contamination.overlap import blocks
 from heldout.contamination.overlap.record import LEVELS, Level, OverlapRecord, Pieces
 from heldout.render import charts
-from heldout.render.blocks import Bullets, Findings, paragraphs
+from heldout.render.blocks import Bullets, paragraphs
 from heldout.render.charts import BLUE, ORANGE
 from heldout.render.page import (
     Chart,
@@ -15,12 +15,13 @@ from heldout.render.page import (
     Part,
     Passages,
     Section,
-    command,
     gallery,
     next_steps,
     rules_section,
+    told,
     versions_sentence,
 )
+from heldout.render.repeat import command
 from heldout.schema import words
 from heldout.schema.base import Estimate
 
@@ -30,7 +31,7 @@ _MODELS = 6
 
 def overlap_page(record: OverlapRecord) -> Page:
     evidence: list[Part] = [
-        Findings(record.told()),
+        *told(record),
         *gallery(blocks.level_grid(record), _scores_chart(record)),
         *blocks.score_grid(record),
     ]

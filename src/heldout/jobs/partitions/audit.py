@@ -31,6 +31,7 @@ from heldout.schema.data import Period
 from heldout.schema.exceptions import HeldoutError
 from heldout.split.unused import setting_notes
 from heldout.stats.intervals import POOLS
+from heldout.tables.digest import joined
 from heldout.tables.unused import unused_reading
 
 SAMPLE_CELLS = 4_000_000
@@ -118,6 +119,7 @@ class PartitionedAudit:
             test_mean=total / weight,
             stand_ins={name: (values, weights) for name, (values, weights) in stand_ins.items()},
             twins=twins,
+            digest=joined(part.digest for part in sorted(drawn, key=lambda part: part.piece)),
         )
 
     def _period(self, side: int) -> Period | None:

@@ -26,6 +26,7 @@ from heldout.split.folds import Fold
 from heldout.split.plan import Split
 from heldout.stats.intervals import POOLS
 from heldout.tables.clock import Clock
+from heldout.tables.digest import digest
 from heldout.tables.partitions import Partition, typed
 from heldout.tables.table import Table
 from heldout.tasks import Task
@@ -69,6 +70,7 @@ class Drawn(NamedTuple):
     ends: list[tuple[int, float, str]]  # each side's first and last time, with its spelling
     in_gap: int  # how many rows are on neither side
     used: frozenset[str]  # the settings that had a say in reading it
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,7 @@ class Passes:
             list(_ends(table, self.settings.time, fold)) if self.settings.time else [],
             int((side < 0).sum()),
             table.used,
+            digest(table),
         )
 
     def score(

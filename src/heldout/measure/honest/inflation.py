@@ -1,6 +1,7 @@
 """How much each suspected leak flatters the score."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from heldout.measure.honest.refit_pairs import (
 from heldout.measure.honest.time_order import measure_chronology
 from heldout.measure.honest.twins import has_twin
 from heldout.measure.once import once
-from heldout.measure.study import Study, estimate
+from heldout.measure.study import Study, can_be_scored, estimate
 from heldout.models import Model, builtin_model
 from heldout.schema.base import Estimate
 from heldout.schema.exceptions import CannotMeasureError
@@ -170,6 +171,7 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
         honest_low=without.low,
         honest_high=without.high,
         baseline=study.metric.value(actual, baseline[scored], resampler.weights),
+        practice=_practice(study, rows, resampler),
         hidden=estimate(study.metric.gain(actual, leaky, honest, resampler)),
         typical=estimate(_typical_gain(actual - leaky, actual - honest, chance)),
         without=unseen,
@@ -184,6 +186,16 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
     )
     is_reached = not is_columns or bool(set(suspect.columns) & set(fits.model.columns))
     return Refit(inflation, is_reached, rows, honest, resampler)
+
+
+def _practice(study: Study, rows: Ints, resampler: Resampler) -> float | None:
+    if study.settings.baseline is None:
+        return None
+    guess = study.table.numbers(study.settings.baseline)[rows]
+    with suppress(UndefinedError):
+        if can_be_scored(guess).all():
+            return study.metric.value(study.actual[rows], guess, resampler.weights)
+    return None
 
 
 def _over_all_periods(study: Study, fits: Fits, unseen: tuple[str, ...]) -> _Overall | None:

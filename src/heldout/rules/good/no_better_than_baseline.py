@@ -11,6 +11,7 @@ from heldout.schema.score import Baseline, BaselineGaps
 _WORTH_WAITING_FOR = 0.05
 _TWICE_THE_ERROR = -1
 _NOISY = 1.1
+_ALIKE = 0.02
 # Choosing the rows of the baseline can make up a smaller gain than this with no mark on the model's errors.
 _DESPITE_GAPS = 0.2
 _LARGE_GAIN = 0.2
@@ -152,7 +153,9 @@ def _no_gain(m: Measurements, baseline: Baseline, *, is_settled: bool) -> Outcom
     gain = baseline.gain
     how = "worse" if gain.high is not None and gain.high < 0 else "no better"
     summary = f"The model is {how} than {baseline.label}: {_scores(m, baseline)}."
-    remedy = f"Do not ship this model: {baseline.label} does as well."
+    remedy = (
+        f"Do not ship this model: {baseline.label} does {'better' if gain.value < -_ALIKE else 'as well'}."
+    )
     if scale := m.calibration and m.calibration.likely_scale:
         summary += f" The predictions look as if they were left on a {scale} scale."
         remedy = f"Convert the predictions back before scoring: --prediction-scale {scale}."

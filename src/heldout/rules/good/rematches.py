@@ -52,4 +52,4 @@ def _honestly(m: Measurements, outcome: Outcome, rematch: Rematch, least_gain: f
 
 
 def _figures(m: Measurements, challenge: Challenge) -> str:
-    return f"the challenger has {m.score(challenge.best.score)} against {m.score(challenge.model_score)}"
+    return f"the plain model has {m.score(challenge.best.score)} against {m.score(challenge.model_score)}"

@@ -51,7 +51,7 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
     advice = f"{summary} About {words.rough(needed)} rows like these would give it to within 10%."
     if rows < _FEWEST_ROWS:
         advice = advice if needed > _FEWEST_ROWS else f"{summary} At least {_FEWEST_ROWS} are needed."
-        gist = "there are too few test rows to tell"
+        gist = "there are too few test rows to be sure"
         return _after_folds(m, Outcome("warn", advice, observed=reach, gist=gist, remedy=remedy))
     # An outlier among the actual values is no fault of the model's.
     is_stray = m.errors is not None and m.errors.worst_is_stray

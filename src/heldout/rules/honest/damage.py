@@ -21,7 +21,9 @@ def find_inflation(m: Measurements, kind: str, columns: Sequence[str]) -> Inflat
 
 
 def inflates(m: Measurements, inflation: Inflation | None) -> bool:
-    return inflation is not None and sways(m, inflation) and not _later_rows_are_easier(m, inflation)
+    if inflation is None or _later_rows_are_easier(m, inflation) or _is_poor_anyway(m, inflation):
+        return False
+    return sways(m, inflation)
 
 
 def sways(m: Measurements, inflation: Inflation | None) -> bool:
@@ -65,6 +67,16 @@ def _later_rows_are_easier(m: Measurements, inflation: Inflation) -> bool:
     )
 
 
+def _is_poor_anyway(m: Measurements, inflation: Inflation) -> bool:
+    """A key that was only guessed is no cause for alarm where the model loses to a constant even with its help."""
+    score = m.metric
+    if inflation.kind != "key" or inflation.without or score.value is None or score.baseline is None:
+        return False
+    return not (
+        score.is_worse(score.baseline, score.value) or score.is_worse(inflation.baseline, inflation.reported)
+    )
+
+
 def _what_matters(m: Measurements, inflation: Inflation) -> float:
     if inflation.kind == "space":
         return m.settings.threshold_of("neighbours-across-split", MATTERS_FOR_AREAS)
@@ -90,7 +102,7 @@ def honest_scheme(inflation: Inflation) -> str:
         "space": "in unseen areas",
         "copies": "without them",
         "near": "without those that were found",
-    }.get(inflation.kind, f"on a new {columns}" if inflation.is_named else "on new things")
+    }.get(inflation.kind, f"on a new {columns}" if inflation.is_named else f"on new values of {columns}")
 
 
 def _rows_in_time(inflation: Inflation) -> str:
@@ -106,6 +118,12 @@ def honest_test(inflation: Inflation) -> str:
     }.get(inflation.kind, honest_scheme(inflation))
 
 
+def whole_honest_test(inflation: Inflation) -> str:
+    """With the columns that were left out too."""
+    test = honest_test(inflation)
+    return f"{test} and without {words.listing(inflation.without)}" if inflation.without else test
+
+
 def damage_sentence(m: Measurements, kind: str, columns: Sequence[str]) -> str:
     """That a leak does no harm. If it does, inflated-score tells how much."""
     inflation = find_inflation(m, kind, columns)
@@ -113,13 +131,17 @@ def damage_sentence(m: Measurements, kind: str, columns: Sequence[str]) -> str:
 
 
 def refitted(inflation: Inflation) -> str:
+    """With the reason why its figure is not the headline's."""
     how = f"With {inflation.stand_in} standing in" if inflation.stand_in else "Refitted"
-    return f"{how} without {words.listing(inflation.without)}" if inflation.without else how
+    without = f" without {words.listing(inflation.without)}" if inflation.without else ""
+    return f"{how}{without} on other draws of the rows"
 
 
 def describe_harmless(m: Measurements, inflation: Inflation) -> str:
     hidden, typical = inflation.hidden, inflation.typical
-    if inflation.overall is not None and sways(m, inflation):
+    if _is_poor_anyway(m, inflation) and sways(m, inflation):
+        verdict = "a real gap, but it does not beat the baseline either way"
+    elif inflation.overall is not None and sways(m, inflation):
         verdict = (
             f"a real gap, but no worse than the {m.score(inflation.overall)} of random folds on all periods"
         )

@@ -58,7 +58,9 @@ def future_in_train(m: Measurements, threshold: float) -> Outcome:
         summary,
         columns,
         share,
-        gist="the model was trained on the future" if is_leak else "the score will not hold on later rows",
+        gist="the model was trained on the future"
+        if is_leak
+        else "it was tested on periods that it had trained on",
         remedy="Give a test table that comes after the training rows."
         if m.split.kind in {"given", "column"}
         else f"If the model will predict the future, test it on the latest rows: {setting}.",

@@ -1,18 +1,18 @@
+from functools import partial
+
 from heldout.rules.honest.damage import (
     MATTERS,
     cause_of,
     describe_harmless,
-    honest_scheme,
-    honest_test,
     inflates,
     leak_columns,
     leaks_through,
     present_scheme,
-    refitted,
+    whole_honest_test,
     worst_first,
 )
+from heldout.rules.overrides import Overrides
 from heldout.rules.rule import Outcome, Outcomes, rule
-from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.honesty import Inflation
 from heldout.schema.leaks import leak_threshold
@@ -43,59 +43,72 @@ def inflated_score(m: Measurements, threshold: float) -> Outcomes:
 
     Remedy: Report the honest score, and choose between models on the honest split.
     """
-    leaks = [found for found in m.inflation if not found.is_alternative and found.kind != "category"]
+    leaks = _leaks(m)
     if not leaks and any(leak.is_alarming(leak_threshold(m.settings)) for leak in m.leaks):
         return Outcome(
             "skipped", "The report was made with another threshold for `target-leak`. Run it again."
         )
     if not leaks:
         return Outcome("pass", "No leak is suspected, so there was nothing to refit.")
-    leaks = worst_first(m, leaks)
-    return [_judge(m, leak, sum(inflates(m, i) for i in leaks) > 1, leak is leaks[0]) for leak in leaks]
+    first = next(iter(flattering(m)), leaks[0])
+    return [_judge(m, leak, is_first=leak is first) for leak in leaks]
 
 
-def _judge(m: Measurements, inflation: Inflation, are_several: bool, is_first: bool) -> Outcome:
-    hidden = inflation.hidden
-    columns = leak_columns(inflation)
+def flattering(m: Measurements) -> list[Inflation]:
+    """The leaks that raise this alarm and that the user has not accepted, worst first."""
+    accepted = partial(Overrides(m.settings).accepted, inflated_score.name)
+    return [leak for leak in _leaks(m) if accepted(_judge(m, leak, is_first=False)).status == "warn"]
+
+
+def _leaks(m: Measurements) -> list[Inflation]:
+    return worst_first(
+        m, [leak for leak in m.inflation if not leak.is_alternative and leak.kind != "category"]
+    )
+
+
+def _judge(m: Measurements, inflation: Inflation, *, is_first: bool) -> Outcome:
+    hidden, columns = inflation.hidden, leak_columns(inflation)
     if not inflates(m, inflation):
         return Outcome("pass", describe_harmless(m, inflation), columns, hidden.value)
-    sign = -1 if m.metric.higher_is_better else 1
-    beats = sign * inflation.honest < sign * inflation.baseline
-    baseline = f"{'against' if beats else 'no better than'} the baseline's {m.score(inflation.baseline)}"
+    test, is_leak, cause = whole_honest_test(inflation), leaks_through(m, inflation), cause_of(inflation)
+    summary = (
+        _against_the_headline(m, inflation)
+        if is_first
+        else f"{m.metric_label} is {m.score_range(inflation.honest_estimate)} {test}."
+    )
+    why = "" if is_leak else " The latest rows are harder to predict, even with their neighbours in training."
     # Near-copies that were not found still flatter the honest score.
     or_worse = " or worse" if inflation.kind == "near" else ""
-    where = f", {honest_test(inflation)}" if are_several or inflation.kind == "space" else ""
-    is_leak = leaks_through(m, inflation)
-    why = "" if is_leak else " The latest rows are harder to predict, even with their neighbours in training."
-    where += f" and without {words.listing(inflation.without)}" if where and inflation.without else ""
-    cause = cause_of(inflation)
     return Outcome(
         "warn",
-        f"{_against_the_headline(m, inflation, is_first)}, {baseline}.{why}",
+        summary + why,
         columns,
         hidden.value if is_leak or not inflation.harder else inflation.harder.value,
-        remedy=f"Plan with the honest score, {m.score(inflation.honest)}{or_worse}{where}.",
+        remedy=f"Plan with the honest score, {m.score(inflation.honest)}{or_worse}, {test}.",
         because=[cause],
         measures=[cause],
     )
 
 
-def _against_the_headline(m: Measurements, inflation: Inflation, is_first: bool) -> str:
-    """Refits test other rows than the headline score does, so their own figure is told too where it differs."""
-    honest, label = m.score_range(inflation.honest_estimate), m.metric_label
-    reported, present = (
-        inflation.reported,
-        f"{m.score_range(inflation.reported_estimate)} {present_scheme(inflation)}",
+def _against_the_headline(m: Measurements, inflation: Inflation) -> str:
+    """The refit with the leak is told only where it differs from the headline, and then with the reason."""
+    baseline = inflation.baseline if inflation.practice is None else inflation.practice
+    how = "against" if m.metric.is_worse(baseline, inflation.honest) else "no better than"
+    honest = (
+        f"{m.score_range(inflation.honest_estimate)} {whole_honest_test(inflation)}, "
+        f"{how} the baseline's {m.score(baseline)}."
     )
-    refits = f"{present}, but {honest} {honest_scheme(inflation)}"
-    if inflation.overall is not None:
-        reported = inflation.overall
-        if abs(inflation.honest - reported) > abs(inflation.honest - inflation.reported) / 2:
-            refits = f"{m.score(reported)} in random folds, but {honest} {honest_test(inflation)}"
-    headline = m.metric.value if m.metrics and is_first else None
-    if headline is None:
-        return f"{refitted(inflation)}, {label} is {refits}"
-    is_same_model = not (inflation.stand_in or inflation.without)
-    if is_same_model and abs(headline - reported) <= _AGREES * abs(inflation.honest - reported):
-        return f"{label} is {m.score(headline)} as split, but {honest} {honest_test(inflation)}"
-    return f"{label} is {m.score(headline)} as split. {refitted(inflation)}, it is {refits}"
+    label, leaky, headline = (
+        m.metric_label,
+        m.score(inflation.reported),
+        m.metric.value if m.metrics else None,
+    )
+    if inflation.stand_in or headline is None:
+        opening = "" if headline is None else f"{label} is {m.score(headline)} as split. "
+        refit = f"With {inflation.stand_in} standing in" if inflation.stand_in else "Refitted"
+        return f"{opening}{refit}, {label} is {leaky} {present_scheme(inflation)}, but {honest}"
+    summary = f"{label} is {m.score(headline)} as split, but {honest}"
+    agrees = abs(headline - inflation.reported) <= _AGREES * abs(inflation.honest - inflation.reported)
+    if agrees or inflation.without:
+        return summary
+    return f"{summary} That refit uses other rows than the split; with the leak left in, it gives {leaky}."

@@ -27,7 +27,7 @@ def neighbours_across_split(m: Measurements, threshold: float) -> Outcome:
 
     What: heldout takes the coordinates from `location`, or finds them. It cuts the map into squares about as
     wide as the errors hang together, and refits the model with whole squares held out. It is a `warn` when
-    neighbours clearly hide at least 18% of the error in unseen areas, and of the typical miss too. It is a
+    neighbours clearly hide at least 18% of the error in unseen areas, and of the average miss too. It is a
     `note` when they hide 5%. It is never a `fail`, since filling gaps between known places may be the job. A
     split in time passes.
 
@@ -60,7 +60,7 @@ def neighbours_across_split(m: Measurements, threshold: float) -> Outcome:
         return Outcome("note", f"{summary} What that is worth could not be measured. {remedy}", columns)
     hidden = inflation.hidden.value
     if inflates(m, inflation):
-        gist = "the score will not hold if the model is used in new areas"
+        gist = "its test rows lie next to training rows"
         return Outcome("warn", summary, columns, hidden, gist, remedy)
     summary += (
         f" {refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} among neighbours and "

@@ -124,7 +124,7 @@ def _relation(m: Measurements, leak: Leak) -> str:
     if leak.kind == "missing":
         return f"Whether {name} is missing tells whether {target} is {leak.missing_side}{strays}."
     if leak.kind == "bands":
-        return f"{name} tells which of {leak.bands} ranges {target} lies in{strays}{where}."
+        return f"{name} tells in which of {leak.bands} ranges {target} lies{strays and f',{strays}'}{where}."
     if leak.kind == "derived":
         return f"{name} can be computed from {target}, which it narrows to a few values{where}."
     if leak.formula and exact >= 0.9:
@@ -138,7 +138,7 @@ def _relation(m: Measurements, leak: Leak) -> str:
     how = {
         "formula": "by a straight line",
         "lookup": "by a lookup of its value",
-        "monotone": "by its order alone",
+        "monotone": "by a curve that only rises or only falls",
     }.get(leak.kind, "by a curve")
     return f"{name} gives {target} {how}{within}{where}."
 

@@ -44,7 +44,7 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
     assert m.twins is not None
     besides = [*_one_row(m, m.twins), *(found for twins in m.other_twins for found in _category(m, twins))]
     if m.twins.source == "none":
-        nothing = "No copied rows, and no column that identifies a recurring thing."
+        nothing = "No copied rows, and no id whose values recur."
         return besides or Outcome("pass", nothing, observed=0)
     # Beside declared twins, and for near-copies beside plainer ones, more is worth words only if it does harm.
     is_declared = m.twins.source == "declared"
@@ -92,7 +92,8 @@ def _judge(m: Measurements, twins: Twins, threshold: float) -> Outcome:
         summary = f"{found} None is on both sides of the split."
         return Outcome("note" if _chaining(m, twins) else "pass", summary, columns, twins.test_rows)
     tested = twins.sample_rows or m.split.planned_rows
-    summary = f"{found} Training holds a twin of {twins.test_rows:,} of the {tested:,} test rows."
+    have = "has" if twins.test_rows == 1 else "have"
+    summary = f"{found} {twins.test_rows:,} of the {tested:,} test rows {have} a twin: {_twin(m, twins)}."
     if m.is_forecast and twins.source != "copies":
         return Outcome(
             "note", f"{summary} Across a split in time, that is no leak.", columns, twins.test_rows
@@ -100,12 +101,30 @@ def _judge(m: Measurements, twins: Twins, threshold: float) -> Outcome:
     summary = f"{summary} {damage_sentence(m, twins.source, twins.columns)}".strip()
     remedy = _remedy(m, twins)
     if twins.source == "declared":
-        gist = "the test holds things that the model was trained on"
+        gist = _gist(twins)
         return Outcome("fail", summary, columns, twins.test_rows, gist, remedy)
     if inflates(m, find_inflation(m, twins.source, twins.columns)):
-        gist = "the score is flattered by test rows that have a twin in training"
+        gist = _gist(twins)
         return Outcome("warn", summary, columns, twins.test_rows, gist, remedy)
     return Outcome("note", f"{summary} {remedy}" if columns else summary, columns, twins.test_rows)
+
+
+def _twin(m: Measurements, twins: Twins) -> str:
+    if twins.source in {"copies", "near"}:
+        return f"a {'near ' * (twins.source == 'near')}copy in training"
+    is_near = twins.source == "declared" and m.settings.close
+    return f"a training row with {'nearly ' * bool(is_near)}the same {_key(twins)}"
+
+
+def _gist(twins: Twins) -> str:
+    if twins.source in {"copies", "near"}:
+        return f"test rows have {'near ' * (twins.source == 'near')}copies in training"
+    return f"the same {_key(twins)} {'is' if len(twins.columns) == 1 else 'are'} in both training and test"
+
+
+def _key(twins: Twins) -> str:
+    keys = words.listing(twins.columns)
+    return f"{'start' if '[:' in twins.part else 'part'} of {keys}" if twins.part else keys
 
 
 def _what_was_found(m: Measurements, twins: Twins) -> str:
@@ -116,19 +135,19 @@ def _what_was_found(m: Measurements, twins: Twins) -> str:
         return f"{words.count(twins.repeated_rows, 'row is', 'rows are')} nearly identical to another row."
     if twins.source == "key":
         constant = f", each with one {words.listing(twins.constant, 3)}" if twins.constant else ""
-        return f"{_identifies(twins)}: {twins.groups:,} of them recur{constant}."
+        return f"{_identifies(twins)}: {twins.groups:,} values recur{constant}."
     recur = twins.shared_groups or twins.groups
     where = " across the split" if twins.shared_groups else ""
-    return f"By {keys}, {words.count(recur, 'thing recurs', 'things recur')}{where}.{_chaining(m, twins)}"
+    return f"{words.count(recur, 'value')} of {keys} {'recurs' if recur == 1 else 'recur'}{where}.{_chaining(m, twins)}"
 
 
 def _identifies(twins: Twins) -> str:
     keys = words.listing(twins.columns)
     if twins.part:
-        return f"{'The start' if '[:' in twins.part else 'A part'} of {keys} seems to identify a thing"
+        return f"{'The start' if '[:' in twins.part else 'A part'} of {keys} looks like an id"
     if not twins.is_named:
-        return f"Rows with the same {keys} seem to be one thing"
-    return f"{keys} {'seems' if len(twins.columns) == 1 else 'seem'} to identify a thing"
+        return f"Rows with the same {keys} seem to share one source"
+    return f"{keys} {'looks' if len(twins.columns) == 1 else 'together look'} like an id"
 
 
 def _chaining(m: Measurements, twins: Twins) -> str:
@@ -146,11 +165,11 @@ def _remedy(m: Measurements, twins: Twins) -> str:
     declare = "--split group" if twins.source == "declared" else words.flag("same", *twins.columns)
     if twins.part:
         declare = words.flag("close", f"{twins.columns[0]}={twins.part}")
-    new = f"a new {words.listing(twins.columns)}" if twins.is_named else "new things of this kind"
+    new = f"a new {words.listing(twins.columns)}" if twins.is_named else f"new values of {_key(twins)}"
     if m.split.kind in {"given", "column"}:
         again = f"If the model will meet {new}, split" if twins.source == "category" else "Split"
-        return f"{again} again with each thing on one side: heldout split {declare}."
+        return f"{again} again, with all rows of each {_key(twins)} on one side: heldout split {declare}."
     declare = honest_flags(find_inflation(m, twins.source, twins.columns), declare)
     if twins.source != "declared":
         return f"If the model will meet {new}, test it on new ones: {declare}."
-    return f"Keep each thing on one side of the split: {declare}."
+    return f"Keep all rows of each {_key(twins)} on one side of the split: {declare}."

@@ -48,7 +48,8 @@ def _without_leak(m: Comparison, trial: Retrial, is_won: bool) -> Outcome:
         summary = f"The score of a stand-in model is clearly worse {test}. These models cannot both be refitted to see."
     else:
         holds, scores = m.is_better(trial.standing, trial.difference), _scores(m, trial)
-        gist = f"{test}, the challenger is not surely better ({scores})"
+        how = "worse" if (lead := m.lead(trial.difference)) and lead[1] < 0 else "not surely better"
+        gist = f"{test}, the challenger is {how} ({scores})"
         summary = (
             f"With both refitted and scored {test}, the challenger has {scores}{_verdict(is_won, holds)}."
         )
@@ -57,7 +58,8 @@ def _without_leak(m: Comparison, trial: Retrial, is_won: bool) -> Outcome:
         summary,
         leak_columns(leak),
         gist=gist,
-        remedy=f"Compare them on an honest split, as {cause_of(leak)} describes.",
+        remedy=f"Keep the champion until the challenger is surely better {test}.",
+        because=[cause_of(leak)],
         measures=["inflated-score", cause_of(leak)],
     )
 

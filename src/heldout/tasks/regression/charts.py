@@ -30,14 +30,12 @@ def histograms(m: Measurements) -> list[Chart]:
             "signed-errors",
             f"{words.percent(share)} of predictions are too {side}",
             errors.signed,
-            charts.axis_name("too high ← actual − predicted → too low", unit),
+            charts.axis_name("too high ← error → too low", unit),
         ),
     ]
     if relative := errors.relative:
         title = f"Misses run from {relative.min:+,.0%} to {relative.max:+,.0%} of the actual value"
-        found.append(
-            _histogram("relative-errors", title, relative, "too high ← % of the actual value → too low", 100)
-        )
+        found.append(_histogram("relative-errors", title, relative, "too high ← % of actual → too low", 100))
     return found
 
 
@@ -56,8 +54,11 @@ def _histogram(name: str, title: str, spread: Distribution, axis: str, factor: f
 
     if beyond := spread.below + spread.above:
         title += f" ({words.count(beyond, 'far row')} not drawn)"
+    rules = ["biased-errors"] * (name == "signed-errors")
     low, middle, high = (words.number(factor * value) for value in (spread.min, spread.median, spread.max))
-    return Chart(name, title, f"A histogram from {low} to {high}, with a median of {middle}.", draw, 2.2)
+    return Chart(
+        name, title, f"A histogram from {low} to {high}, with a median of {middle}.", draw, 2.3, rules
+    )
 
 
 def cloud_chart(m: Measurements) -> Chart | None:
@@ -86,4 +87,4 @@ def cloud_chart(m: Measurements) -> Chart | None:
     first, last = bands[0], bands[-1]
     title = f"Where it predicts {m.amount(last.predicted)}, the actual value averages {m.amount(last.actual.value)}"
     alt = f"Where it predicts {m.amount(first.predicted)}, the average is {m.amount(first.actual.value)}."
-    return Chart("predicted-against-actual", title, alt, draw, 2.9)
+    return Chart("predicted-against-actual", title, alt, draw, 2.9, ["capped-target", "biased-errors"])

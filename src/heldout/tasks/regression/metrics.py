@@ -47,7 +47,7 @@ def _relative_median(actual: Floats, weights: Floats | None) -> float:
     return weighted.median(actual, pull) if pull.any() else 0.0
 
 
-RMSE = Metric("RMSE", "The typical miss is {}, with large misses counting extra.", _squared, MEAN, RootScore)
+RMSE = Metric("RMSE", "The misses average {} when large ones count extra.", _squared, MEAN, RootScore)
 
 METRICS: dict[str, Metric] = {
     "rmse": RMSE,

@@ -86,5 +86,5 @@ def _worst_rows(study: Study) -> tuple[WorstRow, ...]:
     worst = worst[np.lexsort((worst, -size[worst]))]
     return tuple(
         WorstRow(place=row.place, values=row.values, actual=scored.actual[at], predicted=scored.predicted[at])
-        for at, row in zip(worst, example_rows(study, scored.rows[worst]), strict=False)
+        for at, row in zip(worst, example_rows(study, scored.rows[worst], most=None), strict=False)
     )

@@ -1,0 +1,114 @@
+"""The answer to "can I trust this score?", and the honest score where a leak flatters it."""
+
+from collections.abc import Sequence
+
+from heldout.rules.honest.damage import cause_of, whole_honest_test
+from heldout.rules.honest.inflated_score import flattering
+from heldout.rules.withholding import FLATTERED_TEST
+from heldout.schema import words
+from heldout.schema.audit import Measurements
+from heldout.schema.base import Estimate
+from heldout.schema.findings import SEVERITY, Finding
+from heldout.schema.honesty import Inflation
+from heldout.schema.trust import HonestScore, Trust
+
+_NO_GAIN = 0.01  # of the baseline's score
+
+
+def honest_score(m: Measurements, findings: Sequence[Finding]) -> HonestScore | None:
+    status = {finding.rule: finding.status for finding in findings}
+    found = []
+    if status.get("inflated-score") == "warn" and (leaks := flattering(m)):
+        positions = tuple(map(m.inflation.index, leaks))
+        found.append(without_leak(m, leaks[0]).model_copy(update={"leaks": positions}))
+    refits = m.exposure and m.exposure.refits
+    if status.get("trained-on-test") == "fail" and refits and m.settings.metric == "rmse":
+        found.append(
+            HonestScore(
+                score=Estimate(value=refits.honest),
+                test="when fitted on the training rows alone",
+                cause="trained-on-test",
+                baseline=m.metric.baseline,
+                practice=m.settings.baseline,
+            )
+        )
+    # Where there are two, both are RMSEs.
+    return with_standing(m, max(found, key=lambda honest: honest.score.value)) if found else None
+
+
+def without_leak(m: Measurements, leak: Inflation) -> HonestScore:
+    return HonestScore(
+        score=leak.honest_estimate,
+        test=whole_honest_test(leak),
+        cause=cause_of(leak),
+        baseline=leak.baseline if leak.practice is None else leak.practice,
+        practice=None if leak.practice is None else m.settings.baseline,
+        stand_in=leak.stand_in,
+    )
+
+
+def with_standing(m: Measurements, honest: HonestScore) -> HonestScore:
+    if honest.baseline is None:
+        return honest
+    standing, beats = _standing(m, honest, honest.baseline)
+    return honest.model_copy(update={"standing": standing, "beats_baseline": beats})
+
+
+def _standing(m: Measurements, honest: HonestScore, baseline: float) -> tuple[str, bool]:
+    score = honest.score
+    rival = f"today's practice ({honest.practice})" if honest.practice else "guessing"
+    best, worst = (score.high, score.low) if m.metric.higher_is_better else (score.low, score.high)
+    if best is not None and m.metric.is_worse(best, baseline):
+        return f"does worse than {rival}", False
+    if m.metric.is_worse(score.value, baseline) or abs(score.value - baseline) <= _NO_GAIN * abs(baseline):
+        return f"does no better than {rival}", False
+    is_sure = worst is None or m.metric.is_worse(baseline, worst)
+    return f"{'beats' if is_sure else 'may beat'} {rival}", True
+
+
+def trust_in(
+    m: Measurements, findings: Sequence[Finding], honest: HonestScore | None, who: str = "the model"
+) -> Trust:
+    """From the checks of honesty alone. A score can be poor, and true."""
+    checks = [finding for finding in findings if finding.question == "honest"]
+    alarms = sorted((f for f in checks if f.is_alarm), key=lambda f: -SEVERITY[f.status])
+    failed = bool(alarms) and alarms[0].status == "fail"
+    if honest and not failed and (condition := _condition(alarms, honest)):
+        return Trust(answer="partly", sentence=condition, is_flattered=True, honest=honest)
+    if honest:
+        sentence = "No." if failed else f"No, not {honest.test}."
+        return Trust(answer="no", sentence=sentence, is_flattered=True, honest=honest)
+    if failed:
+        return Trust(answer="no", sentence=f"No: {_gist(alarms[0])}.", is_flattered=True)
+    if doubts := [f for f in alarms if f.rule in {*FLATTERED_TEST, "lost-rows"}]:
+        return Trust(answer="unknown", sentence=f"Not yet: {_gist(doubts[0])}.", is_flattered=True)
+    if broken := [finding.rule for finding in checks if finding.broken]:
+        return Trust(answer="unknown", sentence=f"Cannot tell: {words.listing(broken)} broke.")
+    if not m.split.train_rows:
+        return Trust(answer="unknown", sentence="Cannot tell without the training rows.")
+    if caveats := [*alarms, *(f for f in findings if f.rule == "small-test-set" and f.is_alarm)]:
+        return Trust(answer="partly", sentence=f"Only roughly: {_gist(caveats[0])}.")
+    if accepted := [f.rule for f in checks if f.status == "accepted" and f.rule != "inflated-score"]:
+        return Trust(answer="partly", sentence=f"Only if it is right to accept {words.listing(accepted)}.")
+    if any(f.rule == "inflated-score" and f.status == "accepted" for f in checks):
+        return Trust(answer="partly", sentence="Only if it is right to accept that a leak flatters it.")
+    if any(f.rule == "inflated-score" and f.status == "skipped" for f in checks):
+        return Trust(answer="unknown", sentence="Cannot tell: the harm of leaks could not be measured.")
+    return Trust(answer="yes", sentence=f"Yes. Nothing in the data shows that {who} had help with the test.")
+
+
+def _condition(alarms: Sequence[Finding], honest: HonestScore) -> str | None:
+    """Under which the headline score holds, where no data can tell whether it is met."""
+    leaks = [f for f in alarms if f.rule in FLATTERED_TEST and f.rule != "inflated-score"]
+    if [f.rule for f in leaks] != [honest.cause]:
+        return None
+    if honest.cause == "neighbours-across-split":
+        return "Only for the areas that it was trained on."
+    if honest.cause == "target-leak":
+        names = leaks[0].columns
+        return f"Only if {words.listing(names)} {'is' if len(names) == 1 else 'are'} known at the time of prediction."
+    return None
+
+
+def _gist(finding: Finding) -> str:
+    return finding.gist or f"{finding.rule} raised an alarm"

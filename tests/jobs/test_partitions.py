@@ -137,7 +137,7 @@ def test_a_small_test_table_copied_from_training_is_caught(tmp_path, too_large):
     train = linear_table(40_000).with_columns(p=3 * pl.col("a") - 2 * pl.col("b"), id=pl.int_range(pl.len()))
     test = train.sample(300, seed=0).with_columns(pl.col("id") + 40_000, pl.col("p") + 1)
     report = audit(write(train, tmp_path / "train"), test=write(test, tmp_path / "test"), prediction="p")
-    assert "twin of 300 of the 300 test rows" in finding(report, "twins-across-split").summary
+    assert "300 of the 300 test rows have a twin" in finding(report, "twins-across-split").summary
     assert status(report, "twins-across-split") == "warn"
     assert report.sampled.rows < 4600
 
@@ -153,7 +153,7 @@ def test_copies_beside_a_declared_key_get_the_finding_that_they_get_in_memory(tm
         for data in (write(table, tmp_path / "log"), table)
     )
     assert (on_disk.status, on_disk.observed) == (in_memory.status, 300)
-    assert "twin of 300 of the 2,300 test rows" in on_disk.summary
+    assert "300 of the 2,300 test rows have a twin" in on_disk.summary
 
 
 @skipping(*REFITS)

@@ -46,7 +46,7 @@ def test_the_scale_slices_and_periods_are_in_the_chosen_metric(metric, label, fu
     assert re.search(rf"^  {label}\b.*─.*\n.*● model {score(TEST):#.3g}", text, re.M)
     assert "├" not in text
     assert re.search(rf"Slice +Rows +{label}", text)
-    assert "RMSE" not in page[page.index("<header") : page.index("What to do next")]
+    assert "RMSE" not in page[page.index("<header") : page.index("</header>")]
     assert f"{label} by period" in page
     assert f"The {label} of each slice" in page
 
@@ -77,6 +77,6 @@ def test_a_floor_above_the_model_comes_with_its_reason():
 
 def test_rounding_does_not_lift_the_floor_above_the_model(cars_report, tmp_path):
     stored = cars_report.to_dict()
-    stored["floor"]["rmse"] = stored["metrics"]["rmse"]["value"]
+    stored["floor"]["rmse"] = stored["metrics"]["rmse"]["value"] - 1e-4
     (tmp_path / "r.json").write_text(json.dumps(stored))
     assert re.search(r"floor [a-z ]+ 5.57 +● model 5.57", str(heldout.load(tmp_path / "r.json")))

@@ -28,11 +28,13 @@ def test_the_page_is_small_self_contained_and_the_same_from_saved_json(cli, cars
     assert not re.search(r"<script|https?://|\bsrc=", page)
 
 
-def test_the_first_screen_has_no_term_of_statistics(cars_report):
+def test_the_first_screen_explains_its_two_terms_and_has_no_other(cars_report):
     first = text_of(re.search(r"<header.*</header>", cars_report.to_html(), re.S)[0])
-    assert "typically misses by 5.57 mpg" in first
+    assert "RMSE is 5.57 mpg on 85 test rows (it could be anywhere from 4.0 to 7.8)" in first
+    assert "RMSE is an average of the misses" in first
+    assert "The baseline is the score with no model" in first
     assert "3,285 gallons" in first
-    assert not re.search(r"RMSE|R²|interval|variance|VIF|deviation", first)
+    assert not re.search(r"typical|twin|thing\b(?<!Nothing)|R²|interval|variance|VIF|deviation", first)
 
 
 def test_a_wide_table_makes_a_small_page():

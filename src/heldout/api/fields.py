@@ -27,8 +27,10 @@ if TYPE_CHECKING:
     from heldout.schema.own import OwnOutcome
     from heldout.schema.piles import Cap, Spike
     from heldout.schema.places import Neighbours
+    from heldout.schema.recipe import Recipe
     from heldout.schema.score import Baseline, FoldScore, MetricScore
     from heldout.schema.slices import ErrorGrowth, Slice, SliceScores, ThinSlice, WorseSlice
+    from heldout.schema.trust import Trust
     from heldout.schema.twins import Twins
 
 
@@ -91,6 +93,8 @@ class Fields:
     sampled: Sampled | None
     samples: tuple[Sample, ...]
     r2_explanation: str | None
+    trust: Trust | None
+    recipe: Recipe | None
 
     # Of a comparison:
     champion: ModelInfo

@@ -49,7 +49,7 @@ def _score(record: AuditRecord) -> list[Block]:
     remarks = paragraphs(
         phrases.folds_sentence(record),
         record.r2_explanation,
-        None if phrases.is_flattered(record) else phrases.floor_sentence(record),
+        phrases.floor_sentence(record),
         *phrases.metric_caveats(record),
     )
     return [*paragraphs(phrases.flattered_sentence(record)), _metric_grid(record), *remarks]

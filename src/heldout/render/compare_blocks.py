@@ -45,6 +45,11 @@ def answer(record: CompareRecord) -> list[Answer]:
     advice = (
         "Replace the champion with the challenger." if record.decision == "promote" else "Keep the champion."
     )
+    advice = (
+        f"As scored: {advice.lower()}"
+        if trust.answer == "unknown" and record.decision == "promote"
+        else advice
+    )
     said = f"{trust.sentence} Go by the honest ones." if trust.is_void and trust.honest else trust.sentence
     return [Answer("Can I trust the reported scores?", trust.answer, said, advice)]
 

@@ -85,7 +85,10 @@ def trust_in(
     if broken := [finding.rule for finding in checks if finding.broken]:
         return Trust(answer="unknown", sentence=f"Cannot tell: {words.listing(broken)} broke.")
     if not m.split.train_rows:
-        return Trust(answer="unknown", sentence="Cannot tell without the training rows.")
+        return Trust(
+            answer="unknown",
+            sentence=f"Cannot tell whether {who} has seen these rows: no training rows were given.",
+        )
     if caveats := [*alarms, *(f for f in findings if f.rule == "small-test-set" and f.is_alarm)]:
         return Trust(answer="partly", sentence=f"Only roughly: {_gist(caveats[0])}.")
     if accepted := [f.rule for f in checks if f.status == "accepted" and f.rule != "inflated-score"]:

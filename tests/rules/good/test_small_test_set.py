@@ -11,7 +11,7 @@ def test_a_score_that_rests_on_one_row_is_a_warning(blunder, status):
     )
     found = finding(report, "small-test-set")
     assert (found.status, "One wild prediction makes 97%" in found.summary) == (status, status == "warn")
-    assert ("though half are within" in report.to_html()) == (status == "warn")
+    assert "Half of the predictions are within 0.6" in report.to_html()
 
 
 def test_an_outlier_among_the_actual_values_is_a_note():

@@ -11,7 +11,9 @@ from helpers import REFITS, audit, skipping
 from models.samples import NUMBERS, ROWS, booster, model_of, sample
 from sklearn import config_context
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor, StackingRegressor, VotingRegressor
+from sklearn.feature_selection import RFECV
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LassoCV, Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneGroupOut, PredefinedSplit
@@ -118,8 +120,6 @@ def test_what_a_copy_would_not_repeat_is_used_as_it_stands(tmp_path):
 
 
 def test_a_frozen_step_is_not_changed():
-    from sklearn.decomposition import PCA
-
     pipeline = make_pipeline(FrozenEstimator(PCA(2).fit(X)), Ridge()).fit(X, Y)
     before = pickle.dumps(pipeline)
     check(pipeline)
@@ -135,6 +135,11 @@ def test_groups_reach_a_search(cv):
     fitted = make_pipeline(StandardScaler(), search(cv)).fit(X, NOISY, gridsearchcv__groups=SITES)
     ours = check(fitted, NOISY, groups=SITES).adapter.model
     assert ours[-1].best_score_ == pytest.approx(fitted[-1].best_score_)
+
+
+def test_groups_reach_a_step_before_the_last():
+    pipeline = make_pipeline(RFECV(Ridge(), cv=GroupKFold(2)), Ridge())
+    check(pipeline.fit(X, Y, rfecv__groups=SITES, ridge__sample_weight=WEIGHTS), Y, WEIGHTS, SITES)
 
 
 def test_groups_and_weights_are_routed_as_the_user_asked():

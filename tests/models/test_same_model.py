@@ -5,13 +5,19 @@ import numpy as np
 import polars as pl
 import pytest
 from models.samples import ROWS, booster, model_of, sample
-from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor, VotingRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import PoissonRegressor, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler, TargetEncoder
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    StandardScaler,
+    TargetEncoder,
+)
 
 from heldout.models import build_model
 from heldout.models.portable import portable
@@ -180,6 +186,42 @@ def test_levels_are_found_wherever_they_were_learned():
     assert ours == pytest.approx(given.fit(data, Y).predict(data))
 
 
+@pytest.mark.parametrize(
+    ("name", "levels", "step"),
+    [
+        ("one-hot", "Truth", lambda data: data.assign(more=data["a"] ** 2)),
+        (
+            "one-hot",
+            "numbers",
+            lambda data: data.assign(half=data["shop"] / 2, shop=data["shop"].astype(str)),
+        ),
+        ("one-hot", "numbers", lambda data: data.assign(shop=data["shop"] // 10)),
+        ("lightgbm", "digits", lambda data: data.astype({"shop": "category"})),
+        ("lightgbm", "digits", lambda data: data),
+    ],
+)
+def test_levels_behind_the_users_own_step(name, levels, step):
+    data = inputs(LEVELS[levels], name)
+    fitted = make_pipeline(FunctionTransformer(step), learner(name)).fit(data, Y)
+    check(fitted, csv(data), fitted.predict(data))
+
+
+def test_a_refit_on_a_file_keeps_the_columns_that_were_chosen_by_type():
+    data = inputs(LEVELS["numbers"]).astype({"shop": "category"})
+    encode = make_column_transformer(
+        (OneHotEncoder(), make_column_selector(dtype_include="category")), remainder="passthrough"
+    )
+    fitted = make_pipeline(encode, Ridge()).fit(data, Y)
+    assert model_of(fitted, csv(data)).fit(ROWS, Y, None).predict(ROWS) == pytest.approx(fitted.predict(data))
+
+
+def test_catboost_with_categories_in_an_array():
+    data = inputs()
+    fitted = booster("catboost").fit(data.to_numpy(), Y, cat_features=[2])
+    refitted = model_of(fitted, data).fit(ROWS, Y, None)
+    assert refitted.predict(ROWS) == pytest.approx(fitted.predict(data.to_numpy()))
+
+
 def test_boosters_get_categories_behind_other_steps_and_in_a_vote():
     data = inputs(name="lightgbm")
     scale = make_column_transformer(
@@ -228,7 +270,7 @@ def test_digits_that_parquet_stores_as_strings_stay_strings():
     check(lambda data: 1.0 * (data["shop"] == "20"), "data.parquet", 1.0 * (SHOPS == 1))
 
 
-@pytest.mark.parametrize("name", ["lightgbm", "xgboost"])
+@pytest.mark.parametrize("name", BOOSTERS)
 @pytest.mark.parametrize("kind", [pl.String, pl.Categorical, pl.Enum(list("xyz"))])
 def test_a_polars_column_of_levels(name, kind):
     data = inputs(list("xyz"), name)

@@ -27,7 +27,7 @@ _RANKING = (
     "Stochastic",
 )
 _CATBOOST_LOGARITHMIC = ("Poisson", "Tweedie")
-_FIRST_TO_READ_POLARS = {"lightgbm": (4, 7), "xgboost": (3, 1), "catboost": (1, 2, 9)}
+_FIRST_TO_READ_POLARS = {"lightgbm": (4, 7), "xgboost": (3, 1)}
 
 
 def bare_booster(booster: Any) -> Adapter:
@@ -47,7 +47,9 @@ def bare_booster(booster: Any) -> Adapter:
             notes.append("The model's loss has a log link, so it predicts as a CatBoostRegressor would.")
     if classifies:
         raise classifier_error(name)
-    adapter = Adapter(booster, predict, replace(booster_needs(booster), reads_any_number=False))
+    adapter = Adapter(
+        booster, predict, replace(booster_needs(booster), reads_any_number=False, reads_arrow=False)
+    )
     adapter.notes = tuple(notes)
     return adapter
 
@@ -85,9 +87,9 @@ def _xgboost_predict(booster: Any) -> Callable[[Any], Any]:
 
 
 def needs_pandas(model: Any) -> bool:
-    """Whether it is a booster from before its library read Polars frames."""
+    """Whether it is a booster that cannot be given a Polars frame. Some columns of one crash CatBoost."""
     if (name := library(model)) not in _FIRST_TO_READ_POLARS:
-        return False
+        return name == "catboost"
     version = tuple(map(int, re.findall(r"\d+", sys.modules[name].__version__)))
     return version < _FIRST_TO_READ_POLARS[name]
 

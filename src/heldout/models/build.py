@@ -16,7 +16,7 @@ from heldout.models.feed import build_feed
 from heldout.models.levels import known_levels
 from heldout.models.matching import matched_share
 from heldout.models.model import Model
-from heldout.models.probes import with_known_spellings, with_labels_if_read
+from heldout.models.probes import with_guessed_levels, with_known_spellings, with_labels_if_read
 from heldout.models.saved import import_named, load_model
 from heldout.models.statistical import statistical
 from heldout.models.user import UserModel
@@ -49,9 +49,9 @@ def build_model(
     levels = known_levels(
         adapter.model, list(labels.values()), lambda at, values: matched_share(table, names[at], values)
     )
-    feed = build_feed(table, labels, adapter.needs, levels)
-    model = UserModel(adapter, table, feed, columns, seed, groups)
-    return with_labels_if_read(with_known_spellings(model, levels))
+    sure = {at: known for at, known in levels.items() if not known.is_guess}
+    model = UserModel(adapter, table, build_feed(table, labels, adapter.needs, sure), columns, seed, groups)
+    return with_labels_if_read(with_guessed_levels(with_known_spellings(model, sure), levels))
 
 
 def _find(spec: str, trust: bool, may_import: bool) -> Any:

@@ -48,7 +48,8 @@ def _needs(model: Any, is_fitted: bool) -> Needs:
         categories=any(needs.categories for needs in each),
         reads_text=is_fitted or any(map(_may_read_text, parts(model))),
         reads_any_number=any(map(_runs_own_code, parts(model))),
-        reads_arrow=all(map(_reads_arrow, firsts)),
+        # Each of these fails on some PyArrow tables.
+        reads_arrow=not any(library(first) or is_a(first, "ColumnTransformer") for first in firsts),
     )
 
 
@@ -68,14 +69,6 @@ def _unfitted_needs(first: Any) -> Needs:
     # LightGBM reads categories only from pandas. Those of a Polars frame can end the process.
     pandas = boosters.needs_pandas(first) or library(first) == "lightgbm"
     return Needs(pandas=pandas, categories=categories)
-
-
-def _reads_arrow(first: Any) -> bool:
-    """scikit-learn 1.6 cannot pick columns from a PyArrow table, nor XGBoost read its categories."""
-    import sklearn
-
-    is_old = sklearn.__version__.startswith("1.6.")
-    return not (is_old and is_a(first, "ColumnTransformer")) and library(first) != "xgboost"
 
 
 def _may_read_text(part: Any) -> bool:

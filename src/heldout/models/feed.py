@@ -16,6 +16,7 @@ from heldout.models.adapter import Needs
 from heldout.models.levels import Levels
 from heldout.models.matching import Matched, match_levels, spelling
 from heldout.models.model import Donors
+from heldout.schema.exceptions import HeldoutError
 from heldout.tables.table import NO_ORIGIN, Table, fold_name
 
 
@@ -84,14 +85,14 @@ def build_feed(table: Table, labels: Mapping[str, str], needs: Needs, levels: Ma
         feed = replace(feed, faults=_unknown_units(table, numbers))
     for at, known in levels.items():
         if not known.is_hashed and not (is_own and _is_as_trained(feed.data, at, known)):
-            feed = _with_levels(feed, table, at, known)
+            feed = with_levels(feed, table, at, known)
     if isinstance(feed.data, np.ndarray):
         return feed
     frame = nw.from_native(feed.data, eager_only=True)
     return replace(feed, data=_with_categories(frame, needs), guessed=_guessed(frame, feed.columns, needs))
 
 
-def _with_levels(feed: Feed, table: Table, at: int, known: Levels) -> Feed:
+def with_levels(feed: Feed, table: Table, at: int, known: Levels) -> Feed:
     name = feed.columns[at]
     column = match_levels(table, name, known)
     feed = feed.with_column(at, column, as_category=known.as_category)
@@ -135,7 +136,10 @@ def _selected(
             frame = _with_floats(frame, table, {at: n for at, n in enumerate(columns) if at not in levels})
     else:
         plain, own = _plain(table, columns), list(columns)
-        frame = nw.from_native(_to_pandas(plain) if find_spec("pandas") else plain, eager_only=True)
+        has_pandas = find_spec("pandas") is not None
+        if needs.pandas and not has_pandas and pl.String in plain.dtypes:
+            raise HeldoutError("The model reads categories only from a pandas frame. Run: pip install pandas")
+        frame = nw.from_native(_to_pandas(plain) if has_pandas else plain, eager_only=True)
     if needs.names is not None:
         pairs = zip(own, labels.values(), strict=True)
         frame = frame.rename({old: new for old, new in pairs if not _is_same(old, new, needs)})

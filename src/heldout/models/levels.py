@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ class Levels:
     as_category: bool = False  # the column must have a categorical type,
     is_ordered: bool = False  # and an ordered one
     is_hashed: bool = False  # CatBoost keeps no `values`
+    is_guess: bool = False  # learned behind a step that may have changed the column, but kept its name
     matters: bool = True  # its predictions clearly depend on the column
 
     @property
@@ -53,9 +54,7 @@ class _Tracer:
     def follow(self, step: Any, sources: _Sources) -> _Sources:
         """Records the levels that `step` knows. Returns the sources of its output, as far as they are known."""
         if is_a(step, "Pipeline"):
-            for _, each in step.steps:
-                sources = self.follow(each, sources)
-            return sources
+            return self._follow_steps([each for _, each in step.steps], sources)
         if is_a(step, "ColumnTransformer"):
             return self._follow_columns(step, sources)
         if is_a(step, "FrozenEstimator"):
@@ -73,6 +72,17 @@ class _Tracer:
                 earlier = self.found.get(source)
                 self.found[source] = earlier if earlier and not levels.as_category else levels
         return []
+
+    def _follow_steps(self, steps: Sequence[Any], sources: _Sources) -> _Sources:
+        for step in steps:
+            if not sources:
+                named = [self._position(str(name)) for name in getattr(step, "feature_names_in_", ())]
+                behind = _Tracer(self.names, self.share)
+                behind.follow(step, named)
+                for at, levels in behind.found.items():
+                    self.found.setdefault(at, replace(levels, is_guess=True))
+            sources = self.follow(step, sources) if sources else []
+        return sources
 
     def _follow_columns(self, step: Any, sources: _Sources) -> _Sources:
         if not hasattr(step, "transformers_"):
@@ -95,7 +105,8 @@ class _Tracer:
                 self.follow(part, [self._position(name) for name in selection])
 
     def _position(self, name: str) -> int | None:
-        return self.names.index(name) if name in self.names else None
+        """LightGBM has underscores for spaces."""
+        return next((at for at, own in enumerate(self.names) if name in (own, own.replace(" ", "_"))), None)
 
     def _own(self, step: Any, sources: _Sources) -> dict[int, Levels]:
         if is_a(step, "_BaseEncoder"):

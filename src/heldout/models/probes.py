@@ -7,20 +7,21 @@ import numpy as np
 from narwhals.dependencies import is_pandas_dataframe
 
 from heldout._arrays import Floats, Ints
-from heldout.models.feed import Feed
+from heldout.models.feed import Feed, with_levels
 from heldout.models.levels import Levels
-from heldout.models.matching import WAY_OUT, ways_to_write
+from heldout.models.matching import WAY_OUT, matched_share, ways_to_write
 from heldout.models.user import UserModel
 from heldout.schema.exceptions import HeldoutError
 
 _ROWS_FOR_LEVELS = 2000
 _ROWS_FOR_LABELS = 20
+_MOSTLY = 0.5
 _UNSEEN = "a level that no model has seen"
 
 
 def with_known_spellings(model: UserModel, levels: Mapping[int, Levels]) -> UserModel:
     """CatBoost keeps only hashes. The spelling that it knows is the one that it tells from an unseen level."""
-    if model.table.native:
+    if (own := model.table.native) and (is_pandas_dataframe(own.data) or isinstance(own.data, np.ndarray)):
         return model
     feed, rows = model.feed, _spread(len(model.table), _ROWS_FOR_LEVELS)
     hashed = {at: known for at, known in levels.items() if known.is_hashed}
@@ -44,6 +45,25 @@ def with_known_spellings(model: UserModel, levels: Mapping[int, Levels]) -> User
         if not any(moved) and hashed[at].matters and len(set(each[0].distinct) - {None}) > 1:
             faults.append(f"No value of '{name}' is among its levels. {WAY_OUT}")
     return replace(model, feed=replace(feed, faults=(*feed.faults, *faults), notes=(*feed.notes, *notes)))
+
+
+def with_guessed_levels(model: UserModel, levels: Mapping[int, Levels]) -> UserModel:
+    """The levels behind a step of the user's own, where a file mostly spells them and the model takes them."""
+    table, feed = model.table, model.feed
+    guesses = {
+        at: known
+        for at, known in levels.items()
+        if known.is_guess
+        and not table.native
+        and matched_share(table, feed.columns[at], known.values) >= _MOSTLY
+    }
+    for as_category in (False, True) if guesses else ():
+        for at, known in guesses.items():
+            feed = with_levels(feed, table, at, replace(known, as_category=known.as_category and as_category))
+        if _answer(model, feed, _spread(len(table), _ROWS_FOR_LEVELS)) is not None:
+            return replace(model, feed=feed)
+        feed = model.feed
+    return model
 
 
 def with_labels_if_read(model: UserModel) -> UserModel:

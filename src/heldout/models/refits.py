@@ -7,7 +7,7 @@ from typing import Any
 
 from heldout.models import rounds
 from heldout.models.adapter import Training, library
-from heldout.models.nesting import final_estimator, inner, is_a, members, parts, spine
+from heldout.models.nesting import final_estimator, inner, is_a, members, parts, readers, spine
 from heldout.schema import words
 
 # A setting that holds an estimator, and the attribute that holds its fitted copy.
@@ -22,13 +22,15 @@ def refit(model: Any, data: Any, training: Training) -> Any:
     from sklearn import config_context
 
     fresh = _Copier(training).copy(model, model)
+    for first, fitted in zip(readers(fresh), readers(model), strict=False):
+        _keep_columns(first, fitted)
     given = {"sample_weight": training.weights, "groups": training.groups}
     given = {name: values.copy() for name, values in given.items() if values is not None}
     if is_routed := _is_routed(fresh):
         arguments = {name: values for name, values in given.items() if _consumes(fresh, name)}
     else:
-        names = {"sample_weight": _weight_argument(fresh), "groups": _groups_argument(fresh)}
-        arguments = {argument: values for name, values in given.items() if (argument := names[name])}
+        names = {"sample_weight": [_weight_argument(fresh)], "groups": _groups_arguments(fresh)}
+        arguments = {each: values for name, values in given.items() for each in names[name] if each}
         if type(last := final_estimator(model)) is type(final_estimator(fresh)) and is_fitted(last):
             arguments |= {_path(fresh) + name: value for name, value in rounds.fit_arguments(last).items()}
     with config_context(enable_metadata_routing=is_routed):
@@ -116,6 +118,16 @@ class _Copier:
                 part.random_state = self.training.seed
 
 
+def _keep_columns(fresh: Any, fitted: Any) -> None:
+    """A ColumnTransformer may choose by type, and a file's types are not those of its training."""
+    if fresh is not fitted and is_a(fresh, "ColumnTransformer") and hasattr(fitted, "transformers_"):
+        chosen = {name: columns for name, _, columns in fitted.transformers_}
+        fresh.transformers = [
+            (name, part, chosen.get(name, columns) if is_a(columns, "make_column_selector") else columns)
+            for name, part, columns in fresh.transformers
+        ]
+
+
 def _holds_booster(model: Any, name: str) -> bool:
     return is_a(model, "BaseEstimator") and any(map(library, parts(getattr(model, name, None))))
 
@@ -148,10 +160,13 @@ def _takes_groups(part: Any) -> bool:
     return "Group" in type(part).__name__ or not type(part).__module__.startswith(("sklearn.", "heldout."))
 
 
-def _groups_argument(model: Any) -> str | None:
-    """The name under which `fit` hands groups to the outermost search."""
-    search = next((each for each in spine(model) if is_a(each, "BaseSearchCV")), None)
-    return _path(model, search) + "groups" if search is not None and _takes_groups(search.cv) else None
+def _groups_arguments(model: Any) -> list[str]:
+    """The names under which `fit` hands groups to the searches in it."""
+    if is_a(model, "Pipeline"):
+        return [f"{name}__{argument}" for name, step in model.steps for argument in _groups_arguments(step)]
+    own = ["groups"] if is_a(model, "BaseSearchCV", "RFECV") and _takes_groups(model.cv) else []
+    wrapped = inner(model, -1)
+    return list(dict.fromkeys(own + ([] if wrapped is None else _groups_arguments(wrapped))))
 
 
 def _weight_argument(model: Any) -> str | None:
@@ -166,19 +181,16 @@ def _weight_argument(model: Any) -> str | None:
     return _path(model) + "sample_weight" if takes else None
 
 
-def _path(model: Any, end: Any = None) -> str:
-    """What goes before an argument of `fit` to take it to `end`, or else to the final estimator."""
-    wrapped = inner(model, -1)
-    if model is end or wrapped is None:
-        return ""
-    return (f"{model.steps[-1][0]}__" if is_a(model, "Pipeline") else "") + _path(wrapped, end)
+def _path(model: Any) -> str:
+    """What goes before an argument of `fit` to take it to the final estimator."""
+    return "".join(f"{each.steps[-1][0]}__" for each in spine(model) if is_a(each, "Pipeline"))
 
 
 def _is_routed(model: Any) -> bool:
     """Whether it takes scikit-learn's metadata routing: its user asked for that, or no argument reaches a splitter."""
     splitters = sum("Group" in type(part).__name__ and _takes_groups(part) for part in parts(model))
     is_asked = any("_metadata_request" in getattr(part, "__dict__", ()) for part in parts(model))
-    return is_asked or splitters > bool(_groups_argument(model))
+    return is_asked or splitters > len(_groups_arguments(model))
 
 
 def _consumes(model: Any, name: str) -> bool:

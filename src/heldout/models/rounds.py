@@ -70,10 +70,18 @@ def kept_rounds(fitted: Any) -> int | None:
 
 
 def fit_arguments(fitted: Any) -> dict[str, Any]:
-    """LightGBM takes a frame's unordered categories for its own, unless `fit` is told otherwise."""
-    if library(fitted) != "lightgbm" or not fitted.booster_.pandas_categorical:
-        return {}
-    return {"categorical_feature": lightgbm_categorical(fitted.booster_)}
+    """Those that said which columns are categories."""
+    if library(fitted) == "catboost":
+        kinds = {
+            "cat_features": fitted.get_cat_feature_indices(),
+            "text_features": fitted.get_text_feature_indices(),
+            "embedding_features": fitted.get_embedding_feature_indices(),
+        }
+        return {name: at for name, at in kinds.items() if at and name not in fitted.get_params()}
+    # LightGBM would otherwise take just the frame's unordered categories.
+    if library(fitted) == "lightgbm" and fitted.booster_.pandas_categorical:
+        return {"categorical_feature": lightgbm_categorical(fitted.booster_)}
+    return {}
 
 
 def has_lost_settings(fitted: Any) -> bool:
@@ -90,9 +98,6 @@ def _catboost_settings(given: Any, fitted: Any) -> dict[str, Any]:
     if not _LOGGING & set(settings):
         settings["verbose"] = False
     if fitted is not None:
-        settings["cat_features"] = fitted.get_cat_feature_indices() or None
-        settings["text_features"] = fitted.get_text_feature_indices() or None
-        settings["embedding_features"] = fitted.get_embedding_feature_indices() or None
         used = fitted.get_all_params()
         # One that was loaded from a file no longer knows its best round.
         if kept_rounds(fitted) or used.get("use_best_model") or fitted.tree_count_ != used["iterations"]:
@@ -100,8 +105,4 @@ def _catboost_settings(given: Any, fitted: Any) -> dict[str, Any]:
             settings = {name: value for name, value in settings.items() if name not in dropped}
             settings |= {name: used[name] for name in _CATBOOST_DERIVED if name in used}
             settings["iterations"] = fitted.tree_count_
-    # scikit-learn's `clone`, which a search calls, refuses a CatBoost that holds these as lists.
-    return {
-        name: tuple(value) if name.endswith("_features") and isinstance(value, list) else value
-        for name, value in settings.items()
-    }
+    return settings

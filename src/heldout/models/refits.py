@@ -29,7 +29,10 @@ def refit(model: Any, data: Any, training: Training) -> Any:
     if is_routed := _is_routed(fresh):
         arguments = {name: values for name, values in given.items() if _consumes(fresh, name)}
     else:
-        names = {"sample_weight": [_weight_argument(fresh)], "groups": _groups_arguments(fresh)}
+        names: dict[str, list[Any]] = {
+            "sample_weight": [_weight_argument(fresh)],
+            "groups": _groups_arguments(fresh),
+        }
         arguments = {each: values for name, values in given.items() for each in names[name] if each}
         if type(last := final_estimator(model)) is type(final_estimator(fresh)) and is_fitted(last):
             arguments |= {_path(fresh) + name: value for name, value in rounds.fit_arguments(last).items()}

@@ -88,6 +88,7 @@ def test_a_mistyped_path_gets_the_nearest_name(tmp_path):
         (gzip.compress(b"a,b\n1,2\n")[:-9], "cannot be read"),
         (b"\xd0\xcf\x11\xe0 cut short", "cannot be opened as a workbook"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "is not a workbook"),
+        (b"a,b\n1,x\0\n", "line 2 holds a NUL byte"),
         (b"<!DOCTYPE html><p>Sign in</p>", "web page"),
         (b'{"a": 1}\n{"a": 2}\n{"a": \n', "line 3: this is not valid JSON"),
         (b"[[1, 2]]", "does not hold records"),
@@ -96,6 +97,7 @@ def test_a_mistyped_path_gets_the_nearest_name(tmp_path):
         (b'{"train": [{"a": 1}], "test": [{"a": 2}]}', "several tables: 'train', 'test'"),
         (gzip.compress(b"a,b\n1,2\n" + b"\n" * 4_000_000), "Take out its empty lines"),
         (b"a," * 999 + b"a\n" + b"1," * 999 + b"1" + b"\n" * 20_000, "Take out its empty lines"),
+        (gzip.compress(b"a,b\n1,2\n" + b"," * 4_000_000), "spans more than"),
         (gzip.compress(b"[" + b"{}," * 4_000_000 + b"{}]"), "spans more than 3,000,000 cells"),
         (b"".join(b'{"k%d": 1}\n' % n for n in range(10_000)), "10,000 different keys"),
         (json.dumps({f"c{n}": {f"r{n}": 1} for n in range(10_000)}), "10,000 different keys"),
@@ -173,6 +175,10 @@ def test_json_keeps_late_keys_nested_fields_and_long_ids(read):
         assert read(text, "table.json").frame.to_dict(as_series=False) == expected
 
 
+def test_a_json_array_is_read_whatever_its_name(read):
+    assert read('[\n{"a": 1},\n{"a": 2}\n]', "table.jsonl").frame.rows() == [(1,), (2,)]
+
+
 def test_a_large_file_is_typed_by_all_its_rows(read, monkeypatch):
     monkeypatch.setattr("heldout.tables.delimited.LARGE_BYTES", 0)
     start = "zip,n,x\n" + "".join(f"{90000 + row},{row},{row}.5\n" for row in range(1000))
@@ -229,6 +235,11 @@ def test_a_stray_cell_far_away_is_refused_before_it_exhausts_memory(read, place,
     with pytest.raises(HeldoutError, match=r"The sheet 'one'.*stray cells"):
         read(data)
     assert read(data, sheet="two").frame.rows() == [(2,)]
+
+
+def test_a_stray_cell_far_to_the_right_is_refused(read):
+    with pytest.raises(HeldoutError, match="column 16,384"):
+        read(workbook(one={"A1": "x", "A2": 1, "XFD3": "oops"}))
 
 
 def test_a_stray_cell_nearer_by_is_left_out(read):

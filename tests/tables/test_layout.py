@@ -182,11 +182,11 @@ def test_totals_among_the_rows(read):
     assert len(read("x,y\n" + "3,1.5\n" * 20 + "60,30\n")) == 20
 
 
-@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize(("separator", "end"), [(",", "\n"), (";", "\n"), (",", ",\n")])
 @pytest.mark.parametrize("labels", [["1", "2", "5"], ["Mazda", "Fiat", "Volvo"]])
-def test_row_names_with_no_name_above_them(read, separator, labels):
+def test_row_names_with_no_name_above_them(read, separator, end, labels):
     text = '"day","y"\n' + "".join(f'"{label}","2015-02-0{n}",{n}\n' for n, label in enumerate(labels, 1))
-    table = read(text.replace(",", separator))
+    table = read(text.replace(",", separator).replace("\n", end))
     assert (table.frame["column 1"].to_list(), table.frame["y"].to_list()) == (labels, [1, 2, 3])
     assert "one name too few" in " ".join(table.notes)
 

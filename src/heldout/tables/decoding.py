@@ -51,14 +51,14 @@ def as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, list
     """The text in UTF-8, with no byte-order mark and with LF or CRLF line ends."""
     used, notes = encoding or guess_encoding(data), []
     if used is None:
-        raise _not_text(source)
+        raise _not_text(data, source)
     if used != UTF8 or not data.isascii():
         text = _decoded(data, used, source)
         data = (data if used == UTF8 else text.encode()).removeprefix(codecs.BOM_UTF8)
         if not encoding and used != UTF8:
             notes.append(guess_note(used, text, "encoding"))
     if b"\0" in data:
-        raise _not_text(source)
+        raise _not_text(data, source)
     if b"\r" in data and re.search(rb"\r(?!\n)", data):
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data.removesuffix(b"\x1a"), notes
@@ -76,8 +76,10 @@ def _decoded(data: bytes, encoding: str, source: str) -> str:
         ) from None
 
 
-def _not_text(source: str) -> HeldoutError:
+def _not_text(data: bytes, source: str) -> HeldoutError:
+    line = data.count(b"\n", 0, data.find(b"\0")) + 1
+    cause = f": line {line} holds a NUL byte" if b"\0" in data else ""
     return HeldoutError(
-        f"{source} is not a workbook, Parquet, Arrow or text. "
+        f"{source} is not a workbook, Parquet, Arrow or text{cause}. "
         "Set `encoding` if it is text, or else save it as CSV."
     )

@@ -37,6 +37,8 @@ def read_delimited(
     declared = re.match(r'"?sep=(.)"?[,;\t]*\r?\n', head, re.IGNORECASE)
     skip = 1 if declared else 0
     separator = _given(reading.separator) or (declared[1] if declared else _separator(head, reading))
+    if len(data) > file_bytes and separator != " ":
+        limits.check_cells(data.count(separator.encode()), file_bytes, source)
     rows = _head_rows(head, separator, skip)
     if not rows and len(head) > limits.CELL_CHARACTERS:
         raise limits.long_cell(source, "line 1")

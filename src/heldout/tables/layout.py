@@ -173,13 +173,14 @@ def _header_labels(cells: list[str], shape: Shape) -> list[str]:
 
 def _has_row_names(header: list[str], body: list[Row], shape: Shape, separator: str | None) -> bool:
     """R writes no name above its row names, which are all different."""
-    if len(header) != shape.width - 1 or len(header) not in shape.used:
+    named = max(place for place, cell in enumerate(header, 1) if cell)
+    if len(header) != shape.width - 1 or named not in shape.used:
         return False
     if separator in (" ", "\t"):
         return True
     # An unquoted decimal comma also makes a field too many.
     firsts = [cells[0] for _, cells in body if len(cells) == shape.width]
-    are_names = all(cell.isdecimal() or is_word(cell) for cell in firsts)
+    are_names = all(cell.removesuffix(".0").isdecimal() or is_word(cell) for cell in firsts)
     return are_names and len(header) > 1 and len(set(firsts)) == len(firsts) >= max(3, 0.9 * len(body))
 
 

@@ -21,7 +21,8 @@ _BATCH_RECORDS = 20_000
 def read_json(data: bytes, file_bytes: int, source: str) -> Cells:
     limits.check_cells(data.count(b",") + data.count(b"\n"), file_bytes, source)
     lines: list[int] = []
-    if re.match(rb"\s*\{[^\n]*\}\s*\n\s*\S", data) or source.lower().endswith((".jsonl", ".ndjson")):
+    named_lines = source.lower().endswith((".jsonl", ".ndjson")) and not re.match(rb"\s*\[", data)
+    if named_lines or re.match(rb"\s*\{[^\n]*\}\s*\n\s*\S", data):
         frame = from_records(_lines(data, source, lines), source)
         places = Places(("line",), np.zeros(len(lines), np.int64), np.array(lines, np.int64))
     else:

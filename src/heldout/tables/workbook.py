@@ -109,7 +109,8 @@ def _check_extent(extent: Extent, sheet: str, source: str) -> None:
         raise HeldoutError(
             f"The sheet '{sheet}' of {source} has over {limits.SHEET_CELLS:,} cells. Save it as CSV."
         )
-    if cells > limits.SHEET_CELLS or limits.is_too_sparse(cells, extent.filled):
+    too_wide = extent.columns > max(limits.ALWAYS_SHEET_COLUMNS, extent.filled)
+    if too_wide or cells > limits.SHEET_CELLS or limits.is_too_sparse(cells, extent.filled):
         raise HeldoutError(
             f"The sheet '{sheet}' of {source} reaches to row {extent.rows:,} and column {extent.columns:,}, "
             f"too far for its {extent.filled:,} values. Delete stray cells far from the table, save it as CSV, "

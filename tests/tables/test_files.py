@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 import re
+import struct
 import zipfile
 
 import polars as pl
@@ -87,6 +88,10 @@ def test_a_mistyped_path_gets_the_nearest_name(tmp_path):
         (b"PAR1 cut short", "cannot be read"),
         (gzip.compress(b"a,b\n1,2\n")[:-9], "cannot be read"),
         (b"\xd0\xcf\x11\xe0 cut short", "cannot be opened as a workbook"),
+        (
+            b"\xd0\xcf\x11\xe0" + struct.pack("<2H2I3H", 0x200, 14, 0, 65536, 0, 256, 0),
+            "row 65,536 and column 256",
+        ),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "is not a workbook"),
         (b"a,b\n1,x\0\n", "line 2 holds a NUL byte"),
         (b"<!DOCTYPE html><p>Sign in</p>", "web page"),

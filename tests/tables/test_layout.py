@@ -235,6 +235,7 @@ def test_a_header_of_several_levels_as_pandas_writes_it(read, form, index, colum
 def test_early_rows_with_gaps_are_no_levels_of_the_header(read):
     table = read(HEADER + "a,1,1\nd,,\n" + BODY)
     assert (table.frame.columns, len(table)) == (["name", "size", "price"], 7)
+    assert len(read("one,two,three\nChad,Chad,Chad\nFiji,,\nPeru,Peru,Peru\nMali,Mali,Mali\n")) == 4
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,8 @@ def levelled_header(rows: Sequence[Row], header: int | None, shape: Shape) -> tu
     if not 2 <= len(levels) <= _MOST_LEVELS or not all(levels[-1]):
         return None
     # Beneath plain names could as well stand units, or a first row of data.
-    all_words = all(is_word(cell) for level in levels for cell in level)
+    above_numbers = any(place >= left + len(index) for place in shape.numeric)
+    all_words = above_numbers and all(is_word(cell) for level in levels for cell in level)
     names_an_index = stop > end and all_words and (left in shape.numeric or _repeats(levels[-1]))
     if not names_an_index and not _repeats(levels[0]):
         return None

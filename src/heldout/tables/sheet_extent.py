@@ -5,6 +5,7 @@ that a sheet states may be stale, so its cells are counted.
 """
 
 import re
+import struct
 import zipfile
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +15,9 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 
 _REFERENCE = re.compile(r"\$?([A-Za-z]*)\$?(\d*)")
+# A DIMENSIONS record: the first row, the rows, the first column and the columns.
+_XLS_SIZE = re.compile(rb"\x00\x02\x0e\x00..\0\0(..[\0\x01]\0.\0.[\0\x01])\0\0", re.DOTALL)
+_XLS_VALUE_BYTES = 6  # at the least
 
 
 @dataclass
@@ -63,6 +67,12 @@ def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> IO[bytes]:
     entry = {entry.get("name"): entry for entry in book.iterfind("{*}sheets/{*}sheet")}[sheet]
     target = targets[{_local(name): value for name, value in entry.items()}["id"]]
     return archive.open(parts[str(PurePosixPath("xl", target.lower().lstrip("/").removeprefix("xl/")))])
+
+
+def xls_extents(data: bytes) -> list[Extent]:
+    """Here the stated sizes must do. The format has too few cells for a stale one to end the process."""
+    sizes = (struct.unpack("<I2xH", size) for size in _XLS_SIZE.findall(data))
+    return [Extent(rows, columns, len(data) // _XLS_VALUE_BYTES) for rows, columns in sizes]
 
 
 def ods_extents(archive: zipfile.ZipFile) -> dict[str, Extent]:

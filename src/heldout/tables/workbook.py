@@ -16,7 +16,7 @@ from heldout.tables.cells import Cells, as_text, counted, listed, matching
 from heldout.tables.formats import not_read
 from heldout.tables.layout import HEAD_ROWS, find_layout
 from heldout.tables.packing import ZIP
-from heldout.tables.sheet_extent import Extent, ods_extents, xlsx_extent
+from heldout.tables.sheet_extent import Extent, ods_extents, xls_extents, xlsx_extent
 from heldout.tables.tidy import tidied
 
 if TYPE_CHECKING:
@@ -32,11 +32,14 @@ def read_workbook(data: bytes, source: str, reading: Reading, target: str | None
     try:
         if archive:
             _check_archive(archive, len(data), source)
+        else:
+            for extent in xls_extents(data):
+                _check_extent(extent, f"A sheet of {source}")
         book = fastexcel.read_excel(data)
         names = [_named_sheet(book, reading.sheet, source)] if reading.sheet is not None else book.sheet_names
         if archive and _ODS_CONTENT not in archive.namelist():
             for name in names:
-                _check_extent(xlsx_extent(archive, name), name, source)
+                _check_extent(xlsx_extent(archive, name), f"The sheet '{name}' of {source}")
         sheet = max(names, key=partial(_promise, book, target)) if len(names) > 1 else names[0]
         grids = _grids(book, sheet)
     except (fastexcel.FastExcelError, ExpatError, ParseError, KeyError) as error:
@@ -100,19 +103,16 @@ def _check_archive(archive: zipfile.ZipFile, file_bytes: int, source: str) -> No
     # Every sheet of an OpenDocument file is loaded as it is opened.
     if _ODS_CONTENT in archive.namelist():
         for name, extent in ods_extents(archive).items():
-            _check_extent(extent, name, source)
+            _check_extent(extent, f"The sheet '{name}' of {source}")
 
 
-def _check_extent(extent: Extent, sheet: str, source: str) -> None:
+def _check_extent(extent: Extent, sheet: str) -> None:
     cells = extent.rows * extent.columns
     if extent.filled > limits.SHEET_CELLS:
-        raise HeldoutError(
-            f"The sheet '{sheet}' of {source} has over {limits.SHEET_CELLS:,} cells. Save it as CSV."
-        )
+        raise HeldoutError(f"{sheet} has over {limits.SHEET_CELLS:,} cells. Save it as CSV.")
     too_wide = extent.columns > max(limits.ALWAYS_SHEET_COLUMNS, extent.filled)
     if too_wide or cells > limits.SHEET_CELLS or limits.is_too_sparse(cells, extent.filled):
         raise HeldoutError(
-            f"The sheet '{sheet}' of {source} reaches to row {extent.rows:,} and column {extent.columns:,}, "
-            f"too far for its {extent.filled:,} values. Delete stray cells far from the table, save it as CSV, "
-            "or choose another `sheet`."
+            f"{sheet} reaches to row {extent.rows:,} and column {extent.columns:,}, "
+            "too far for its few values. Delete stray cells far from the table, or save it as CSV."
         )

@@ -7,6 +7,7 @@ from helpers import REFITS, audit, linear_table, skipping
 
 from heldout.schema.reading import Reading
 from heldout.tables import read_table, stack
+from heldout.tables.formula import evaluate
 
 RANDOM = np.random.default_rng(0)
 TABLE = linear_table(120).with_columns(
@@ -33,6 +34,12 @@ def test_an_audit_is_the_same_under_any_names(tmp_path):
     assert list(odd.data.columns) == list(PATTERNS.values())
     assert odd.metrics == plain.metrics
     assert odd.twins.model_dump(include={"test_rows"}) == plain.twins.model_dump(include={"test_rows"})
+
+
+def test_a_formula_may_name_them():
+    table, rows = read_table(renamed(TABLE), Reading()), np.arange(len(TABLE))
+    value = evaluate(""" "^a$" * "*" + if("^kind$" = '"*"', 1, 0) """, "cost", table, rows, {})
+    assert value.to_list() == (TABLE["a"] * TABLE["b"]).to_list()
 
 
 @pytest.mark.parametrize("form", ["polars", "pandas", "arrow", "dict", "parquet", "ndjson"])

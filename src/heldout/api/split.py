@@ -54,7 +54,7 @@ def _form(data: str, cells: Cells) -> tuple[str, Writer]:
 
 def _would_become_formulas(frame: pl.DataFrame) -> bool:
     """Text that a workbook holds as text, but that a spreadsheet would run if it came from a CSV file."""
-    texts = [pl.Series(frame.columns), *frame.select(pl.selectors.string())]
+    texts = [pl.Series(frame.columns), *(column.alias("") for column in frame if column.dtype == pl.String)]
     return any(
         (text.str.contains(r"^[=+\-@].") & text.cast(pl.Float64, strict=False).is_null()).any()
         for text in texts

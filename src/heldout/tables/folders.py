@@ -132,12 +132,12 @@ def folder_columns(path: Path, files: Sequence[Path]) -> list[list[pl.Series]]:
         raise HeldoutError(
             f"'{files[0]}' and '{odd}' are not partitioned by the same columns. Move out what is no part of the table."
         )
-    columns = [_key_column(name, [own[name] for own in keys]) for name in keys[0]]
+    columns = [_key_column([own[name] for own in keys]).alias(name) for name in keys[0]]
     return [[column.slice(at, 1) for column in columns] for at in range(len(files))]
 
 
-def _key_column(name: str, values: list[str]) -> pl.Series:
-    text = pl.Series(name, [None if value in ("", _NO_VALUE) else value for value in values], pl.String)
+def _key_column(values: list[str]) -> pl.Series:
+    text = pl.Series([None if value in ("", _NO_VALUE) else value for value in values], dtype=pl.String)
     whole = text.cast(pl.Int64, strict=False)
     if whole.count() == text.count():
         return whole

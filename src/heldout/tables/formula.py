@@ -22,6 +22,7 @@ _DIVIDERS = {",", "when", "then", "else", "as", "for"}
 _VALUE = "\0value"
 # Polars opens the files that a subquery names, and would take the rest of a--b for a comment.
 _REFUSED = re.compile(r"\(\s*select\b|read_(csv|n?d?json|parquet|ipc)|--|/\*", re.IGNORECASE)
+_PATTERN = re.compile(r"""'[^']*'|"(\*|\^[^"]*\$)"|"[^"]*\"""")  # the name "^a$" or "*", outside other quotes
 _SIMPLIFY = "Work a part of it out beforehand, as a column."
 _HINT = (
     'Write SQL, such as if(a > b, 2 * "unit price", power(b, 2)), '
@@ -42,9 +43,14 @@ def parse_formula(text: str, setting: str) -> pl.Expr:
     _check_size(text, setting)
     try:
         # Without the brackets, "2 predicted" would be the number 2 under another name.
-        return pl.sql_expr(f"({text})")
+        return pl.sql_expr(f"({_PATTERN.sub(_padded, text)})")
     except pl.exceptions.PolarsError as error:
         raise HeldoutError(f"`{setting}` cannot be read: {_first_line(error)}. {_HINT}") from None
+
+
+def _padded(match: re.Match[str]) -> str:
+    """With a space, which `Table.find` ignores, Polars takes the name for no pattern."""
+    return f'"{match[1]} "' if match[1] else match[0]
 
 
 def _check_size(text: str, setting: str) -> None:

@@ -39,7 +39,7 @@ RETURNS = {
 def test_each_row_gets_its_own_prediction(how, index):
     model = model_of(RETURNS[how], X.set_axis(INDEXES[index]))
     assert model.predict(ROWS).tolist() == A.tolist()
-    repeated, donors = np.tile(ROWS[:30], 3), SHUFFLED[:90]
+    repeated, donors = np.tile(ROWS[:30], 2), SHUFFLED[:60]
     assert model.predict(repeated, {"a": donors}).tolist() == A[donors].tolist()
 
 

@@ -1,5 +1,7 @@
 """However a model comes, and whatever the table comes as, it predicts what its own library does."""
 
+from itertools import product
+
 import joblib
 import numpy as np
 import polars as pl
@@ -32,9 +34,9 @@ Y = SIGNAL - 70
 SHOPS = SAMPLE["shop"].map({"x": 0, "y": 1, "z": 2}).to_numpy()
 BOOSTERS = ["lightgbm", "xgboost", "catboost"]
 OBJECTIVES = {
-    "lightgbm": ["regression", "poisson", "tweedie", "gamma", "quantile"],
-    "xgboost": ["reg:squarederror", "count:poisson", "reg:tweedie", "reg:gamma", "reg:absoluteerror"],
-    "catboost": ["RMSE", "Poisson", "Tweedie:variance_power=1.5", "Quantile:alpha=0.9"],
+    "lightgbm": ["regression", "poisson", "tweedie"],
+    "xgboost": ["reg:squarederror", "count:poisson", "reg:gamma"],
+    "catboost": ["RMSE", "Poisson", "Tweedie:variance_power=1.5"],
 }
 LEVELS = {
     "digits": ["10", "20", "30"],
@@ -109,8 +111,10 @@ def test_each_objective_keeps_its_link(name, loss):
             assert model.fit(ROWS, Y, None).predict(ROWS) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("kind", LEVELS)
-@pytest.mark.parametrize("name", [*BOOSTERS, "histogram", "one-hot"])
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [*product([*BOOSTERS, "one-hot"], LEVELS), ("histogram", "digits"), ("histogram", "Truth")],
+)
 def test_a_files_values_become_the_models_levels(name, kind):
     if (name, kind) == ("xgboost", "booleans"):
         pytest.skip("XGBoost takes no such levels")

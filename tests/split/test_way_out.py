@@ -99,3 +99,9 @@ def test_group_labels_are_taken_as_given(label, kind):
 def test_groups_need_a_value_for_each_row(splitter, groups):
     with pytest.raises(heldout.HeldoutError, match="`groups` has 8 values and `X` has 10 rows"):
         splitter.split(np.zeros((10, 1)), groups=groups)
+
+
+def test_a_word_among_the_numbers_of_a_key_is_a_group():
+    sites = [*map(str, range(1, 31))] * 3 + ["WEB"] * 10
+    tests = [test.tolist() for _, test in heldout.GroupSplit("site", folds=31).split({"site": sites})]
+    assert list(range(90, 100)) in tests

@@ -16,7 +16,7 @@ class Needs:
     count: int | None = None  # fitted on this many columns without names
     ignored: frozenset[str] = frozenset()  # among `names`, those that it throws away
     reads_text: bool = True  # and times
-    reads_any_number: bool = True  # decimals and durations too
+    runs_own_code: bool = True  # which may count on the types that the user has, such as decimals
     pandas: bool = False  # no other kind of frame will do
     reads_arrow: bool = True  # a PyArrow table
     underscores: bool = False  # `names` have underscores where the user's have spaces

@@ -48,7 +48,7 @@ def bare_booster(booster: Any) -> Adapter:
     if classifies:
         raise classifier_error(name)
     adapter = Adapter(
-        booster, predict, replace(booster_needs(booster), reads_any_number=False, reads_arrow=False)
+        booster, predict, replace(booster_needs(booster), runs_own_code=False, reads_arrow=False)
     )
     adapter.notes = tuple(notes)
     return adapter

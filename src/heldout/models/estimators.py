@@ -47,7 +47,7 @@ def _needs(model: Any, is_fitted: bool) -> Needs:
         pandas=any(needs.pandas for needs in each),
         categories=any(needs.categories for needs in each),
         reads_text=is_fitted or any(map(_may_read_text, parts(model))),
-        reads_any_number=any(map(_runs_own_code, parts(model))),
+        runs_own_code=any(map(_runs_own_code, parts(model))),
         # Each of these fails on some PyArrow tables.
         reads_arrow=not any(library(first) or is_a(first, "ColumnTransformer") for first in firsts),
     )

@@ -16,8 +16,9 @@ from heldout.models.adapter import Needs
 from heldout.models.levels import Levels
 from heldout.models.matching import Matched, match_levels, spelling
 from heldout.models.model import Donors
+from heldout.models.plain import plain_frame, to_array, to_pandas
 from heldout.schema.exceptions import HeldoutError
-from heldout.tables.table import NO_ORIGIN, Table, fold_name
+from heldout.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def build_feed(table: Table, labels: Mapping[str, str], needs: Needs, levels: Ma
     if any(known.as_category and not known.are_strings for known in levels.values()):
         needs = replace(needs, pandas=True)
     feed, is_own = _selected(table, labels, needs, levels)
-    if not needs.reads_any_number:
+    if not needs.runs_own_code:
         numbers = [
             name
             for at, (name, label) in enumerate(labels.items())
@@ -126,20 +127,20 @@ def _selected(
         native = None
     # Libraries do not record labels that are not strings, so such a frame looks to them like an array.
     if needs.count is not None and all(isinstance(label, str) for label in own):
-        return Feed(_to_array(_plain(table, columns)), columns), False
+        return Feed(to_array(plain_frame(table, columns)), columns), False
 
     if is_own := bool(native and _is_readable(native.data, needs)):
         assert native
         frame = nw.from_native(native.data, eager_only=True)
         frame = frame[:, [frame.columns.index(label) for label in own]]
-        if not needs.reads_any_number:
+        if not needs.runs_own_code:
             frame = _with_floats(frame, table, {at: n for at, n in enumerate(columns) if at not in levels})
     else:
-        plain, own = _plain(table, columns), list(columns)
+        plain, own = plain_frame(table, columns, keeps_strings=needs.runs_own_code), list(columns)
         has_pandas = find_spec("pandas") is not None
         if needs.pandas and not has_pandas and pl.String in plain.dtypes:
             raise HeldoutError("The model reads categories only from a pandas frame. Run: pip install pandas")
-        frame = nw.from_native(_to_pandas(plain) if has_pandas else plain, eager_only=True)
+        frame = nw.from_native(to_pandas(plain) if has_pandas else plain, eager_only=True)
     if needs.names is not None:
         pairs = zip(own, labels.values(), strict=True)
         frame = frame.rename({old: new for old, new in pairs if not _is_same(old, new, needs)})
@@ -222,53 +223,3 @@ def _take_pandas(data: Any, rows: Ints, swaps: Mapping[int, Ints], keeps_labels:
     if keeps_labels or data.index.name is not None or data.index.dtype.kind != "i":
         frame.index = data.index.take(rows)
     return frame
-
-
-def _plain(table: Table, columns: Sequence[str]) -> pl.DataFrame:
-    """Some columns as an ordinary file reader would give them: codes as numbers, true and false as such."""
-    return pl.DataFrame(
-        {name: _restored(table.as_given(name), _stores_strings(table, name)) for name in columns}
-    )
-
-
-def _stores_strings(table: Table, name: str) -> bool:
-    """Digits are a category unasked only if the source stores them as strings, as Parquet can."""
-    origin = table.origin or NO_ORIGIN
-    is_asked = fold_name(name) in map(fold_name, origin.reading.categorical)
-    return table.types[name] == "category" and name in origin.written.columns and not is_asked
-
-
-def _restored(column: pl.Series, stores_strings: bool) -> pl.Series:
-    if column.dtype != pl.String:
-        return column
-    levels = column.drop_nulls().unique()
-    if levels.str.to_lowercase().is_in(["true", "false"]).all():
-        return column.str.to_lowercase() == "true"
-    if stores_strings:
-        return column
-    if levels.str.contains(r"^-?(0|[1-9][0-9]{0,17})$").all():
-        return column.cast(pl.Int64)
-    if levels.str.contains(r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?$").all():
-        return column.cast(pl.Float64)
-    return column
-
-
-def _values(column: pl.Series) -> Any:
-    """With NaN for missing, which is what imputers look for."""
-    values = column.to_numpy()
-    if values.dtype == object:
-        values[column.alias("").is_null().to_numpy()] = np.nan
-    return values
-
-
-def _to_pandas(frame: pl.DataFrame) -> Any:
-    """Polars' own conversion needs PyArrow."""
-    import pandas as pd
-
-    return pd.DataFrame({column.name: _values(column) for column in frame}, copy=False)
-
-
-def _to_array(frame: pl.DataFrame) -> Any:
-    if all(kind.is_numeric() or kind == pl.Boolean for kind in frame.dtypes):
-        return frame.cast(pl.Float64).to_numpy(order="c")
-    return np.column_stack([_values(column).astype(object) for column in frame])

@@ -21,7 +21,8 @@ _UNSEEN = "a level that no model has seen"
 
 def with_known_spellings(model: UserModel, levels: Mapping[int, Levels]) -> UserModel:
     """CatBoost keeps only hashes. The spelling that it knows is the one that it tells from an unseen level."""
-    if (own := model.table.native) and (is_pandas_dataframe(own.data) or isinstance(own.data, np.ndarray)):
+    own = model.table.native and model.table.native.data
+    if type(own) is type(model.feed.data):  # the user's own values
         return model
     feed, rows = model.feed, _spread(len(model.table), _ROWS_FOR_LEVELS)
     hashed = {at: known for at, known in levels.items() if known.is_hashed}

@@ -19,3 +19,8 @@ class Reading(Options):
         None, description="The decimal mark, where 1,234 or 1.234 could be read two ways."
     )
     header_line: int | None = Field(None, ge=1, description="The line or sheet row with the column names.")
+
+    @property
+    def key_columns(self) -> tuple[str, ...]:
+        """Those whose values name things. Only a split has any."""
+        return ()

@@ -95,6 +95,10 @@ class Splitting(Reading):
         return self
 
     @property
+    def key_columns(self) -> tuple[str, ...]:
+        return tuple(self.same)
+
+    @property
     def twin_columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*self.same, *self.close]))
 

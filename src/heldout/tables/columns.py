@@ -49,6 +49,7 @@ class Typist:
         self.cells, self.reading, self.settled = cells, reading, settled
         self.target, self.time = (matching(name, cells.frame.columns) for name in (target, time))
         self.codes = {matching(name, cells.frame.columns) for name in reading.categorical}
+        self.keys = {matching(name, cells.frame.columns) for name in reading.key_columns}
         self.decisions: list[tuple[str, str]] = []
         self.infinite: dict[str, Bools] = {}
         self.clocks: dict[str, Clock] = {self.time: settled} if self.time and settled else {}
@@ -279,6 +280,10 @@ class Typist:
             return not count
         if self._name in (self.target, self.time):
             raise self._refusal(text, words, "is not a number. Correct it, or list it in `missing`")
+        # A missing key matches nothing, so the rows of a site called WEB would fall on both sides.
+        if self._name in self.keys and text.filter(words).n_unique() < count:
+            self._decide("Kept as labels, being a key with words among its numbers")
+            return False
         rare = count <= _STRAY_SHARE * text.count() or (count == 1 and numbers.count() >= 3)
         measured = numbers.n_unique() > FEW_LEVELS
         example = self._example(text, words)

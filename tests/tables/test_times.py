@@ -110,6 +110,7 @@ def test_weeks_that_look_like_decimals(column):
         "time",
     )
     assert "Read as weeks" in notes
+    assert column("２０２１．９", "2021.10", "2021.52", "2022.1", time="x")[0] == values
     assert column("52.2020", "07.2021", time="x")[0] == [date(2020, 12, 21), date(2021, 2, 15)]
     assert column("2021.9", "2021.10")[0] == [2021.9, 2021.1]
     assert column("2021.9", "2021.10", time="x", date_format="number")[0] == [2021.9, 2021.1]

@@ -177,6 +177,8 @@ class Typist:
         values = without_markers(text)
         if not values.count():
             return text if self._name != self.target else values
+        if self._name == self.time:
+            values = values.str.normalize("NFKC")  # full-width digits
         decided = len(self.decisions)
         # As a number, the week 2021.10 would come before 2021.9.
         for read in (self._times, self._numbers) if self._name == self.time else (self._numbers, self._times):

@@ -9,7 +9,7 @@ from heldout.tables.cells import quoted
 
 UTF8 = "utf-8"
 # A table of numbers has few letters to go by, and chardet takes the lone ° or µ of a Western one for these.
-_NEVER_GUESSED = ("big5hkscs", "cp874", "tis-620", "iso8859-3", "iso8859-10", "iso8859-14", "iso8859-16")
+_NEVER_GUESSED = ("cp874", "tis-620")
 _CHARACTERS_SEARCHED = 1 << 20
 
 
@@ -19,13 +19,8 @@ def guess_encoding(data: bytes) -> str | None:
         return UTF8
     from chardet import EncodingEra, detect
 
-    return detect(
-        data,
-        max_bytes=len(data),
-        encoding_era=EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO,
-        exclude_encodings=_NEVER_GUESSED,
-        prefer_superset=True,
-    )["encoding"]
+    era = EncodingEra.MODERN_WEB
+    return detect(data, max_bytes=len(data), encoding_era=era, exclude_encodings=_NEVER_GUESSED)["encoding"]
 
 
 def _starts_as_utf8(data: bytes) -> bool:

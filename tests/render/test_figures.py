@@ -71,7 +71,7 @@ def test_a_floor_above_the_model_comes_with_its_reason():
     assert report.floor.rmse > report.metrics["rmse"].value
     assert report.floor.model_flattered_by == "copies"
     assert "├" not in str(report)
-    assert "The best possible</span>" not in report.to_html()
+    assert "The best that any" not in report.to_html()
     assert "scores under that, but some test rows have copies in training" in report.to_markdown()
 
 

@@ -6,8 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import REFITS, audit, linear_table, skipping
+from sklearn.base import clone
 from sklearn.metrics import root_mean_squared_error
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 import heldout
 from heldout.render.flags import with_flags_apart
@@ -59,7 +61,9 @@ def test_todays_practice_is_scored_on_the_honest_tests_rows():
 def test_an_accepted_leak_no_longer_leads_but_is_still_a_condition():
     report = recalled(accept={"twins-across-split": "We only see known patients."})
     assert (report.trust.answer, report.trust.honest) == ("partly", None)
-    assert "accept twins-across-split" in report.trust.sentence
+    assert "We only see known patients" in report.trust.sentence
+    assert "On a new patient, it does" in header(report)
+    assert "accepted" in report.summary
 
 
 @skipping(*ADVICE)
@@ -99,6 +103,65 @@ def test_a_comparison_is_told_on_the_honest_split():
     assert f"worse by {honest.difference.value:.3g}" in header(report)
     bars = report.charts()["standing"].axes[0].patches
     assert [bar.get_width() for bar in bars] == [honest.difference.value, report.difference.value]
+
+
+def test_a_leak_that_favours_the_champion_does_not_lead():
+    report = heldout.compare(
+        patients(), target="y", inputs="height", champion=KNeighborsRegressor(1), challenger="linear"
+    )
+    assert (report.decision, report.difference.low > 0) == ("keep", True)
+    assert report.summary.startswith("On a new patient, the challenger is ")
+    assert "neither model beats guessing" in report.summary
+
+
+def test_accepting_the_inflation_alone_leaves_the_honest_score_in_the_lead():
+    assert recalled(accept={"inflated-score": "Known."}).summary.startswith("On a new patient")
+
+
+@pytest.fixture(scope="module")
+def exposed():
+    """A tree that has seen the test rows, one of which is also a training row."""
+    table = linear_table(300).to_pandas()
+    table.iloc[-1] = table.iloc[0]
+    return (
+        table[:200],
+        table[200:],
+        DecisionTreeRegressor(random_state=0).fit(table.drop(columns="y"), table.y),
+    )
+
+
+def test_a_model_that_saw_the_test_is_told_by_its_clone_in_the_chosen_metric(exposed):
+    train, test, tree = exposed
+    with skipping(*(set(REFITS) - {"exposure"})):
+        honest = audit(train, test=test, model=tree, metric="r2", repeats=1).trust.honest
+    again = clone(tree).fit(train.drop(columns="y"), train.y)
+    assert honest.score.low < honest.score.value == pytest.approx(again.score(test.drop(columns="y"), test.y))
+
+
+def test_a_champion_that_saw_the_test_is_not_trusted(exposed):
+    train, test, tree = exposed
+    report = heldout.compare(train, test=test, target="y", champion=tree, challenger="linear")
+    assert (report.trust.answer, report.trust.is_flattered) == ("unknown", True)
+    assert "But the champion may have seen the test rows" in report.summary
+    assert "On the test that is in doubt" in header(report)
+
+
+def test_predictions_alone_are_trusted_only_on_a_condition():
+    table = linear_table().with_columns(p=3 * pl.col("a") - 2 * pl.col("b"))
+    with skipping("challenge", "floor", "confirmation"):
+        assert audit(table, prediction="p", split="random").trust.sentence.startswith("Only if the test rows")
+
+
+@skipping(*REFITS)
+def test_in_a_comparison_the_costs_of_slices_add_up_to_the_total():
+    table = linear_table().with_columns(
+        old=0 * pl.col("a"), new=3 * pl.col("a"), up=pl.col("a") > 1, w=pl.col("c").abs()
+    )
+    cost = {"cost": "actual - predicted", "decide_by": "cost", "volume": 1000, "slice": "up", "weight": "w"}
+    report = heldout.compare(table, target="y", champion="old", challenger="new", **cost)
+    parts = [report._record.in_total(each).champion for each in report.slice_scores]
+    assert sum(parts) == pytest.approx(report.standing.champion.value)
+    assert f"{parts[0]:,.0f}" in str(report)
 
 
 @pytest.fixture(scope="module")

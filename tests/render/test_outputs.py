@@ -30,7 +30,7 @@ def test_the_page_is_small_self_contained_and_the_same_from_saved_json(cli, cars
 
 def test_the_first_screen_explains_its_two_terms_and_has_no_other(cars_report):
     first = text_of(re.search(r"<header.*</header>", cars_report.to_html(), re.S)[0])
-    assert "RMSE is 5.57 mpg on 85 test rows (it could be anywhere from 4.0 to 7.8)" in first
+    assert "RMSE is 5.57 mpg on 85 test rows (it could be anywhere from 4.0 mpg to 7.8 mpg)" in first
     assert "RMSE is an average of the misses" in first
     assert "The baseline is the score with no model" in first
     assert "3,285 gallons" in first

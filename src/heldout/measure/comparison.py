@@ -101,9 +101,11 @@ class Duel:
             return None
         ours, theirs = (side[at] for side in self._sides)
         difference = self._metric.difference(self._actual[at], ours, theirs, self._resampler.within(at))
+        weights = self._study.scored.weights
         return SliceScores(
             **selection.fields,
             rows=len(at),
+            row_share=len(at) / len(self._actual) if weights is None else weights[at].sum() / weights.sum(),
             champion=champion,
             challenger=challenger,
             difference=estimate(difference),

@@ -32,6 +32,7 @@ def audit_page(record: AuditRecord, task_charts: Sequence[Chart | None]) -> Page
     ]
     return Page(
         status=record.verdict,
+        is_grave=bool(record.trust and record.trust.is_void),
         summary=record.summary,
         title=record.settings.title,
         subject=phrases.subject(record),

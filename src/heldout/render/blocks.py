@@ -1,7 +1,7 @@
 """A report as a few kinds of block, which the terminal, Markdown and HTML each lay out in their own way."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from heldout.schema.findings import Finding, Judgement
 
@@ -70,6 +70,10 @@ class Scale:
     @property
     def start(self) -> float:
         return min(0, *(mark.value for mark in self.marks))
+
+    def bar(self, mark: Mark) -> list[float]:
+        """Its two ends, one of which is at zero."""
+        return sorted([self.place(mark), self.place(replace(mark, value=0))])
 
     def place(self, mark: Mark) -> float:
         """From 0 at the start of the line to 1 at its end."""

@@ -14,9 +14,11 @@ from heldout.render.blocks import (
     section,
     unchecked,
 )
+from heldout.schema.base import Estimate
 from heldout.schema.compare import CompareRecord
 from heldout.schema.findings import QUESTIONS
 from heldout.schema.score import MetricScore
+from heldout.schema.trust import Trust
 
 
 def compare_blocks(record: CompareRecord) -> list[Block]:
@@ -42,24 +44,34 @@ def subject(record: CompareRecord) -> tuple[str, str]:
 def answer(record: CompareRecord) -> list[Answer]:
     if (trust := record.trust) is None:
         return []
-    advice = (
-        "Replace the champion with the challenger." if record.decision == "promote" else "Keep the champion."
-    )
-    advice = (
-        f"As scored: {advice.lower()}"
-        if trust.answer == "unknown" and record.decision == "promote"
-        else advice
-    )
     said = f"{trust.sentence} Go by the honest ones." if trust.is_void and trust.honest else trust.sentence
-    return [Answer("Can I trust the reported scores?", trust.answer, said, advice)]
+    return [Answer("Can I trust the reported scores?", trust.answer, said, _advice(record, trust))]
+
+
+def _advice(record: CompareRecord, trust: Trust) -> str:
+    honest, is_promoted = trust.honest, record.decision == "promote"
+    if not is_promoted:
+        return "Keep the champion" + (
+            ", and compare them again on an honest test." if trust.is_flattered else "."
+        )
+    if honest and honest.beats_baseline is False:
+        return "The challenger is the better of the two, but for that use, ship neither."
+    opening = "Replace" if trust.answer == "yes" or honest else "As scored: replace"
+    return f"{opening} the champion with the challenger."
+
+
+def whose_difference(record: CompareRecord) -> tuple[Estimate, str | None]:
+    """The difference to tell and, unless it is simply that of the test, which one it is."""
+    honest = record.trust and record.trust.honest
+    if honest and honest.difference:
+        return honest.difference, honest.test
+    return record.difference, "on the test that is in doubt" if phrases.is_flattered(record) else None
 
 
 def difference_sentence(record: CompareRecord) -> str:
-    """The honest one, where a leak sways the scores."""
-    honest = record.trust and record.trust.honest
-    difference = (honest and honest.difference) or record.difference
+    difference, which = whose_difference(record)
     span, margin = record.span(difference), record.standing.margin
-    test = f", {honest.test}" if honest else ""
+    test = f", {which}" if which else ""
     sentence = f"Challenger minus champion in {record.quantity}{test}: {record.figure(difference.value)}"
     sentence += f" (95% interval {span})." if span else "."
     return sentence + (f" The margin is {record.figure(margin)}." if margin else "")
@@ -91,6 +103,8 @@ def metrics_title(record: CompareRecord) -> str:
 
 def slice_grids(record: CompareRecord) -> list[Block]:
     """Both models where the challenger is worse and in the user's slices, and then the challenger alone in those."""
+    found = (*(piece.scores for piece in record.worse_slices), *record.slice_scores)
+    what = "Part of the cost" if record.settings.decide_by == "cost" else record.quantity
     rows = [
         [
             each.label,
@@ -98,10 +112,9 @@ def slice_grids(record: CompareRecord) -> list[Block]:
             *map(record.figure, (each.champion, each.challenger, each.difference.value)),
             record.span(each.difference),
         ]
-        for each in (*(piece.scores for piece in record.worse_slices), *record.slice_scores)
-        if each
+        for each in map(record.in_total, filter(None, found))
     ]
-    header = [f"{record.quantity} where", "Rows", "Champion", "Challenger", "Difference", "95% interval"]
+    header = [f"{what} where", "Rows", "Champion", "Challenger", "Difference", "95% interval"]
     grids: list[Block] = [Grid(header, rows)] if rows else []
     if record.named_slices:
         grids += [Paragraph("The challenger alone:"), phrases.slice_grid(record, record.named_slices)]

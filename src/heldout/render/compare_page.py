@@ -14,6 +14,7 @@ from heldout.render.compare_blocks import (
     metrics_title,
     slice_grids,
     subject,
+    whose_difference,
     wins_sentence,
 )
 from heldout.render.honesty_charts import honesty_charts, honesty_exhibits
@@ -24,9 +25,11 @@ from heldout.schema import words
 from heldout.schema.base import Estimate
 from heldout.schema.compare import CompareRecord
 
+_WHOSE = "Where a finding gives the score of one model, it is the challenger's."
+
 
 def compare_page(record: CompareRecord) -> Page:
-    standing = _standing_chart(record)
+    standing, honest = _standing_chart(record), record.trust and record.trust.honest
     is_unproven = any(f.rule == "unproven-gain" and f.is_shown for f in record.findings)
     better: list[Part] = [
         *paragraphs(difference_sentence(record)),
@@ -34,8 +37,13 @@ def compare_page(record: CompareRecord) -> Page:
     ]
     title, table = metrics_title(record), metric_grid(record)
     better += folded(title, [table]) if phrases.is_flattered(record) else [Heading(title), table]
+    honesty = question_section(
+        record, "honest", honesty_exhibits(record) + charted(standing if is_unproven else None)
+    )
+    is_told = any(f.question == "honest" and f.is_shown for f in record.findings)
     return Page(
         status=record.decision,
+        is_grave=bool(honest and honest.beats_baseline is False),
         summary=record.summary,
         title=record.settings.title,
         subject=subject(record),
@@ -44,11 +52,7 @@ def compare_page(record: CompareRecord) -> Page:
         scale=_scale(record),
         steps=next_steps(record),
         sections=[
-            question_section(
-                record,
-                "honest",
-                honesty_exhibits(record) + charted(standing if is_unproven else None),
-            ),
+            replace(honesty, parts=[*paragraphs(_WHOSE if is_told else None), *honesty.parts]),
             Section("Is the challenger better?", better),
             _slices_section(record),
             rules_section(record),
@@ -75,10 +79,9 @@ def _sentences(record: CompareRecord) -> list[str]:
 
 
 def _by_how_much(record: CompareRecord) -> str:
-    honest = record.trust and record.trust.honest
-    difference = (honest and honest.difference) or record.difference
+    difference, which = whose_difference(record)
     rows = words.count(record.paired_rows or record.split.test_rows, "row")
-    opening = f"{words.opening(honest.test) if honest else f'On the same {rows}'}, the challenger's {record.quantity}"
+    opening = f"{words.opening(which or f'on the same {rows}')}, the challenger's {record.quantity}"
     if not difference.value:
         return f"{opening} is the champion's"
     sign = 1 if difference.value > 0 else -1
@@ -110,9 +113,13 @@ def _scale(record: CompareRecord) -> Scale:
         ]
     if trust and (honest := trust.honest) and honest.champion:
         marks[:0] = [
-            mark("honest", honest.champion.value, f"Champion, {honest.test}"),
-            mark("honest", honest.score.value, f"Challenger, {honest.test}"),
-            *([] if honest.baseline is None else [mark("baseline", honest.baseline, "With no model")]),
+            mark("honest", honest.champion.value, f"Champion, honest: {honest.test}"),
+            mark("honest", honest.score.value, f"Challenger, honest: {honest.test}"),
+            *(
+                []
+                if honest.baseline is None
+                else [mark("baseline", honest.baseline, honest.practice or "Guessing, with no model")]
+            ),
         ]
     return Scale(first_screen.caption(record.quantity, record.direction > 0), marks)
 
@@ -120,9 +127,13 @@ def _scale(record: CompareRecord) -> Scale:
 def _standing_chart(record: CompareRecord) -> Chart:
     """The difference is paired, and so far surer than the two scores' own intervals would suggest."""
     honest = record.trust and record.trust.honest
-    bars: list[tuple[str, Estimate, str]] = [("all test rows", record.difference, BLUE)]
+    bars: list[tuple[str, Estimate, str]] = [
+        ("as reported", record.difference, ORANGE)
+        if phrases.is_flattered(record)
+        else ("all test rows", record.difference, BLUE)
+    ]
     if honest and honest.difference:
-        bars = [("honest", honest.difference, BLUE), ("as reported", record.difference, ORANGE)]
+        bars = [("honest", honest.difference, BLUE), *bars]
     margin = record.direction * record.standing.margin
 
     def draw(axes: Axes) -> None:

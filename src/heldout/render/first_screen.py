@@ -26,16 +26,19 @@ def answer(record: AuditRecord) -> list[Answer]:
 
 
 def _plan(m: Measurements, honest: HonestScore, *, is_conditional: bool) -> str:
-    plan = f"{'Otherwise plan' if is_conditional else 'Plan'} with {m.metric_label} {m.score(honest.score.value)}"
-    said = f"{plan}{_reach(m, honest.score)}."
+    verb = "expect" if honest.beats_baseline is False else "plan with"
+    opening = f"Otherwise {verb}" if is_conditional else verb.capitalize()
+    said = f"{opening} {m.metric_label} {m.score(honest.score.value)}{_reach(m, honest.score)}."
     if honest.stand_in:
         return f"{said} That is from {honest.stand_in}, as the model cannot be refitted."
     return said + " For that use, do not ship it." * (honest.beats_baseline is False)
 
 
 def _reach(m: Measurements, score: Estimate) -> str:
-    span = m.metric.span(score)
-    return f" (it could be anywhere from {span})" if span else ""
+    unit = m.settings.unit if m.metric.scale == "target" else None
+    if not (span := m.metric.span(score)):
+        return ""
+    return f" (it could be anywhere from {' to '.join(words.with_unit(end, unit) for end in span.split(' to '))})"
 
 
 def plain_sentences(record: AuditRecord) -> list[str]:
@@ -64,9 +67,7 @@ def _what_the_baseline_is(m: Measurements, column: str | None) -> str:
 
 
 def _baseline_name(m: Measurements, column: str | None) -> str:
-    constant = {"mean": "average", "constant": "same value"}.get(
-        m.metric.best_constant, m.metric.best_constant
-    )
+    constant = {"mean": "average", "median": "middle value"}.get(m.metric.best_constant, "same value")
     return f"today's practice ({column})" if column else f"always guessing the {constant}"
 
 
@@ -109,8 +110,11 @@ def scale(record: AuditRecord, *, with_unit: bool = False) -> Scale | None:
         reported = mark("flattered", f"As reported: {flaw(trust)}", score)
         marks = [reported, *baseline(metric.baseline, record.settings.baseline)]
     else:
+        has_accepted = any(f.question == "honest" and f.status == "accepted" for f in record.findings)
         marks = [mark("model", "This model", score), *baseline(metric.baseline, record.settings.baseline)]
-        marks = sorted([*_floor(record, marks, unit), *marks], key=lambda each: each.value)
+        marks = sorted(
+            [*(_floor(record, marks, unit) if not has_accepted else []), *marks], key=lambda each: each.value
+        )
     if len(marks) < 2:
         return None
     title = ", ".join(
@@ -134,4 +138,4 @@ def _floor(m: Measurements, marks: list[Mark], unit: str | None) -> list[Mark]:
     if m.floor is None or m.settings.metric != "rmse" or any(m.floor.rmse >= mark.value for mark in marks):
         return []
     text = f"{phrases.floor_hedge(m)} {words.with_unit(phrases.floor_figure(m), unit)}"
-    return [Mark("floor", m.floor.rmse, text, "The best possible")]
+    return [Mark("floor", m.floor.rmse, text, "The best that any model could do")]

@@ -95,6 +95,7 @@ class Page:
     scale: Scale | None = None
     cost: str | None = None
     title: str | None = None
+    is_grave: bool = False  # it wears the colour of a failure, whatever its status
     answers: Sequence[Answer] = ()
     spare_charts: Sequence[Chart] = ()  # that would show little here, but that a program may ask for
 

@@ -35,16 +35,19 @@ def charted(*charts: Chart | None) -> list[Exhibit]:
 def question_section(
     record: Judgement, question: Question, evidence: Sequence[Exhibit], *, fold_as: str | None = None
 ) -> Section:
-    """With `fold_as`, the evidence of no finding is folded away under that title."""
+    """With `fold_as`, all but the alarms is folded away under that title."""
     findings = sorted(
         (f for f in record.findings if f.question == question), key=lambda f: -SEVERITY[f.status]
     )
     shown, parts, left = _in_order(record, findings), list[Part](), list(evidence)
+    notes: list[Part] = []
     for finding in shown:
         own = [each for each in left if finding.rule in each.rules]
         left = [each for each in left if finding.rule not in each.rules]
-        parts.append(Told(finding, _laid_out(own)))
-    parts += folded(fold_as, _laid_out(left)) if fold_as else _laid_out(left)
+        (notes if fold_as and not (finding.is_alarm or finding.broken) else parts).append(
+            Told(finding, _laid_out(own))
+        )
+    parts += folded(fold_as, [*notes, *_laid_out(left)]) if fold_as else _laid_out(left)
     parts += unchecked(record) if question == "honest" else []
     return Section(QUESTIONS[question], parts, *_answer(question, findings))
 

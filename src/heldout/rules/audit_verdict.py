@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from heldout.rules.gate import conclude, shut_by
-from heldout.rules.not_checked import not_checked
+from heldout.rules.not_checked import is_opaque, not_checked
 from heldout.rules.on_folds import folds_view, the_folds
 from heldout.rules.trust import honest_score, trust_in
 from heldout.rules.withholding import FLATTERED_TEST
@@ -31,7 +31,7 @@ def judge_audit(m: Measurements, findings: Sequence[Finding]) -> dict[str, Any]:
 def _trust(m: Measurements, findings: Sequence[Finding]) -> Trust:
     if "model" in m.broken or m.metric.value is None:
         return Trust(answer="unknown", sentence="There is no score to trust.")
-    return trust_in(m, findings, honest_score(m, findings))
+    return trust_in(m, findings, honest_score(m, findings), "the model", is_opaque=is_opaque(m, m.model))
 
 
 def _briefly(stop: Stop, findings: Sequence[Finding]) -> str:
@@ -67,6 +67,8 @@ def _summary(m: Measurements, findings: Sequence[Finding], honest: HonestScore |
         return f"{standing}, {'but' if is_good else 'and'} {', and '.join(gists)}."
     if alarms:
         return f"{standing}."
+    if accepted := sum(f.status == "accepted" for f in findings):
+        return f"{standing}. No alarm stands, but {words.count(accepted, 'finding was', 'findings were')} accepted."
     ran = sum(f.status != "skipped" for f in findings)
     return f"{standing}. None of the {words.count(ran, 'check')} that ran raised an alarm."
 
@@ -81,9 +83,8 @@ def _honestly(m: Measurements, honest: HonestScore) -> str:
 
 def _flattered(m: Measurements, honest: HonestScore, findings: Sequence[Finding]) -> str:
     reported = m.metric.value or 0
-    how = "is flattered" if m.metric.is_worse(honest.score.value, reported) else "rests on a leak"
     why = [f.gist for f in findings if f.rule == honest.cause and f.is_alarm and f.gist]
-    said = [": ".join([f"The reported {m.score(reported)} {how}", *why]) + "."]
+    said = [": ".join([f"The reported {m.score(reported)} is flattered", *why]) + "."]
     said += [f"Also, {f.gist}." for f in findings if f.status == "fail" and f.gist][:1]
     if broken := sum(f.broken for f in findings):
         said.append(f"{words.count(broken, 'check')} broke.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from heldout.rules.gate import conclude, shut_by
 from heldout.rules.honest.damage import cause_of, sways
-from heldout.rules.not_checked import not_checked
+from heldout.rules.not_checked import is_opaque, not_checked
 from heldout.rules.trust import trust_in, with_standing, without_leak
 from heldout.schema import words
 from heldout.schema.compare import Comparison, Retrial
@@ -26,29 +26,29 @@ def judge_comparison(m: Comparison, findings: Sequence[Finding]) -> dict[str, An
     honest = _honest_scores(m, trial) if trial else None
     if dishonest:
         summary = f"The comparison cannot be relied on: {dishonest[0].gist or 'a check broke'}."
-    elif honest and honest.champion:
-        scores = m.against(honest.score.value, honest.champion.value)
-        summary = (
-            f"{words.opening(honest.test)}, the challenger is better, beyond chance: {scores}."
-            if is_real
-            else f"{sentence} A leak flatters those scores: {honest.test}, it is {scores}."
-        ) + " But the gate is shut." * bool(is_real and judged["reasons"])
+    elif trial and honest:
+        summary = _honest_summary(m, trial, honest, is_real=is_real) + " But the gate is shut." * bool(
+            is_real and judged["reasons"]
+        )
     elif is_real and judged["reasons"]:
         summary = f"{sentence} But the gate is shut."
-    elif is_real and (doubts := [f.gist for f in findings if f.rule == "trained-on-test" and f.is_alarm]):
+    elif doubts := [
+        f.gist
+        for f in findings
+        if f.rule == ("trained-on-test" if is_real else "unproven-gain") and f.is_alarm
+    ]:
         summary = f"{sentence} But {doubts[0]}."
     else:
         summary = sentence
-    if honest and honest.baseline is not None and not honest.beats_baseline:
-        summary += f" There, the challenger {honest.standing}, which has {m.score(honest.baseline)}."
-    stops = [*judged["stops"], *([] if is_real else [Stop(why=sentence, is_told=not dishonest)])]
+    summary += _against_the_baseline(m, honest) if honest else ""
+    stops = [*judged["stops"], *([] if is_real else [Stop(why=sentence, is_told=not (dishonest or honest))])]
     if dishonest and not stops:
         stops.append(Stop(why=summary, is_told=True))
     decision = "keep" if stops else "promote"
     fields = {
         "decision": decision,
         "rows_needed": rows_needed,
-        "trust": trust_in(m, findings, honest, "either model"),
+        "trust": trust_in(m, findings, honest, "either model", is_opaque=is_opaque(m, m.model, m.champion)),
         "not_checked": not_checked(m, m.model, m.champion),
     }
     return judged | shut_by(*stops) | fields | {"summary": summary + _refitted(m)}
@@ -75,6 +75,25 @@ def _honest_scores(m: Comparison, trial: Retrial) -> HonestScore:
     if m.settings.decide_by == "cost":
         scores["baseline"] = None
     return with_standing(m, without_leak(m, trial.leak[0]).model_copy(update=scores))
+
+
+def _honest_summary(m: Comparison, trial: Retrial, honest: HonestScore, *, is_real: bool) -> str:
+    assert trial.standing is not None
+    assert trial.difference is not None
+    scores = m.against(trial.standing.challenger.value, trial.standing.champion.value)
+    if not m.is_better(trial.standing, trial.difference):
+        return f"{words.opening(honest.test)}, the challenger is not surely better: {scores}."
+    better = f"{words.opening(honest.test)}, the challenger is better, beyond chance: {scores}."
+    return better if is_real else f"{better} But it does not win on the split as given, which has a leak."
+
+
+def _against_the_baseline(m: Comparison, honest: HonestScore) -> str:
+    if honest.baseline is None or honest.champion is None or honest.beats_baseline:
+        return ""
+    theirs = with_standing(m, honest.model_copy(update={"score": honest.champion}))
+    rival = f"today's practice ({honest.practice})" if honest.practice else "guessing"
+    who = "the challenger does not beat" if theirs.beats_baseline else "neither model beats"
+    return f" There, {who} {rival}, which has {m.score(honest.baseline)}."
 
 
 def _refitted(m: Comparison) -> str:

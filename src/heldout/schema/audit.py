@@ -86,6 +86,10 @@ class Measurements(Measured):
         return self.settings.target or "the target"
 
     @property
+    def who(self) -> str:
+        return "the model"
+
+    @property
     def metric(self) -> MetricScore:
         """The one that verdicts use."""
         return self.metrics.get(self.settings.metric) or MetricScore(value=None, label=self.settings.metric)

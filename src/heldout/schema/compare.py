@@ -62,7 +62,22 @@ class Comparison(Measurements):
 
     @property
     def quantity(self) -> str:
-        return "cost" if self.settings.decide_by == "cost" else self.metric_label
+        if self.settings.decide_by == "metric":
+            return self.metric_label
+        return "cost" if self.settings.volume == 1 else f"cost per {self.settings.volume:,.10g} cases"
+
+    @property
+    def who(self) -> str:
+        return "the challenger"
+
+    def in_total(self, scores: SliceScores) -> SliceScores:
+        """As they are told: a slice's cost is its part of the total."""
+        if self.settings.decide_by == "metric":
+            return scores
+        share = scores.row_share or scores.rows / (self.paired_rows or self.split.test_rows)
+        difference = Estimate(**{name: end and end * share for name, end in scores.difference})
+        sides = {"champion": scores.champion * share, "challenger": scores.challenger * share}
+        return scores.model_copy(update={**sides, "difference": difference})
 
     @property
     def direction(self) -> int:

@@ -10,6 +10,7 @@ class Refits(Record):
 
     model: float  # RMSE on the test rows that were compared
     honest: float  # the same for a clone fitted on the training rows; of several, the best
+    score: Estimate | None = None  # that clone's, in the verdict's metric
     gain: Estimate  # the share of that clone's error that the model lacks; paired
     fits: int
     equals: Literal["honest", "exposed"] | None = None  # the clone whose very predictions the model gives

@@ -111,6 +111,7 @@ class SliceScores(Record):
     conditions: tuple[Condition, ...]
     named: str | None
     rows: int
+    row_share: float | None = None  # of the rows that are compared, by weight
     champion: float
     challenger: float
     difference: Estimate  # challenger minus champion; paired

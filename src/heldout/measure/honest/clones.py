@@ -1,5 +1,6 @@
 """A fitted model against two kinds of clone: honest ones, fitted on the training rows, and an exposed one."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from heldout.models.training import reseeded, stated_rows
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.exposure import Refits
 from heldout.stats.metric import MEAN_DISTANCE
+from heldout.stats.scores import UndefinedError
 
 _MOST_CELLS, _FEWEST_ROWS = 4_000_000, 20_000  # to refit on
 _MOST_SCORED = 20_000
@@ -87,7 +89,11 @@ def _refits(study: Study, test: Ints, ours: Floats, honest: list[Floats], cap: f
     resampler, zero = study.resampler(test, honest[0]), np.zeros(len(test))
     best = min(honest, key=lambda misses: np.abs(misses).clip(max=cap).mean())
     best = np.where(np.isfinite(best), best, honest[0])
+    score, actual = None, study.actual[test]
+    with suppress(UndefinedError):
+        score = estimate(study.metric.interval(actual, actual - best, resampler))
     return Refits(
+        score=score,
         model=study.task.yardstick.value(zero, ours, resampler.weights),
         honest=study.task.yardstick.value(zero, best, resampler.weights),
         gain=estimate(MEAN_DISTANCE.gain(zero, ours.clip(-cap, cap), best.clip(-cap, cap), resampler)),

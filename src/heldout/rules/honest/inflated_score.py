@@ -54,6 +54,11 @@ def inflated_score(m: Measurements, threshold: float) -> Outcomes:
     return [_judge(m, leak, is_first=leak is first) for leak in leaks]
 
 
+def harmful(m: Measurements) -> list[Inflation]:
+    """Worst first."""
+    return [leak for leak in _leaks(m) if inflates(m, leak)]
+
+
 def flattering(m: Measurements) -> list[Inflation]:
     """The leaks that raise this alarm and that the user has not accepted, worst first."""
     accepted = partial(Overrides(m.settings).accepted, inflated_score.name)

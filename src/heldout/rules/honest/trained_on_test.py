@@ -23,6 +23,7 @@ _CHECK = "Check which rows the model was fitted on, or give one that can be refi
 @rule(
     "honest",
     needs=["exposure"],
+    reads=["metrics"],
     quantity="share of an honest clone's error that the model lacks",
     threshold=0.02,
 )
@@ -46,8 +47,12 @@ def trained_on_test(m: Measurements, threshold: float) -> Outcomes:
     return exposure_outcome(m, m.exposure, threshold, is_column=m.model.is_column)
 
 
+def is_no_test(m: Measurements, found: Exposure) -> bool:
+    return found.copied_rows > _MOSTLY * m.split.planned_rows
+
+
 def exposure_outcome(m: Measurements, found: Exposure, threshold: float, *, is_column: bool) -> Outcome:
-    if found.copied_rows > _MOSTLY * m.split.planned_rows:
+    if is_no_test(m, found):
         return Outcome(
             "fail",
             f"{found.copied_rows:,} of the {m.split.planned_rows:,} test rows are training rows too. This is no test.",
@@ -80,12 +85,17 @@ def _against_clones(m: Measurements, found: Exposure, refits: Refits, threshold:
         scores += (
             " By its own count, it learned from as many rows as there are in training and test together."
         )
+    plan = (
+        f"{m.metric_label} {m.score(refits.score.value)}"
+        if refits.score
+        else f"RMSE {m.amount(refits.honest)}"
+    )
     seen = Outcome(
         "fail",
         f"The model has seen the test rows. {scores}",
         observed=gain.value,
-        gist="the model was trained on the test rows",
-        remedy=f"Fit it on the training rows alone, and until then plan with an RMSE of {m.amount(refits.honest)}.",
+        gist=f"{m.who} was trained on the test rows",
+        remedy=f"Fit it on the training rows alone, and until then plan with {plan}.",
     )
     if refits.equals == "exposed":
         summary = f"The model gives the very predictions of a clone fitted on all rows. {scores}"
@@ -99,7 +109,7 @@ def _against_clones(m: Measurements, found: Exposure, refits: Refits, threshold:
         seen,
         status="warn",
         summary=f"The model may have seen test rows. {scores}",
-        gist="the model may have seen test rows",
+        gist=f"{m.who} may have seen test rows",
         remedy="Check which rows the model was fitted on, and give just those as the training rows.",
     )
     if is_clear and (refits.position >= _HALF if has_no_more_rows else is_near):
@@ -143,7 +153,7 @@ def _by_own_count(m: Measurements, found: Exposure, scores: Plausibility) -> Out
         f"The model may have seen the test rows. By its own count it learned from {found.stated_rows:,.0f} rows, "
         "about as many as training and test have together, and it does as well on the test rows "
         f"(RMSE {m.amount(scores.model.value)}) as on the training rows ({m.amount(scores.training)}).",
-        gist="the model may have seen the test rows",
+        gist=f"{m.who} may have seen the test rows",
         remedy=_CHECK,
     )
 

@@ -168,7 +168,9 @@ def _remedy(m: Measurements, twins: Twins) -> str:
     new = f"a new {words.listing(twins.columns)}" if twins.is_named else f"new values of {_key(twins)}"
     if m.split.kind in {"given", "column"}:
         again = f"If the model will meet {new}, split" if twins.source == "category" else "Split"
-        return f"{again} again, with all rows of each {_key(twins)} on one side: heldout split {declare}."
+        return (
+            f"{again} again, with all rows of each {_key(twins)} on one side: heldout split DATA {declare}."
+        )
     declare = honest_flags(find_inflation(m, twins.source, twins.columns), declare)
     if twins.source != "declared":
         return f"If the model will meet {new}, test it on new ones: {declare}."

@@ -1,5 +1,10 @@
 from heldout.rules.honest.damage import cause_of, honest_test, leak_columns, sways
-from heldout.rules.honest.trained_on_test import counts_all_rows, exposure_outcome, trained_on_test
+from heldout.rules.honest.trained_on_test import (
+    counts_all_rows,
+    exposure_outcome,
+    is_no_test,
+    trained_on_test,
+)
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.compare import Comparison, Retrial
@@ -100,7 +105,7 @@ def _exposure(m: Comparison, found: Exposure, *, is_column: bool) -> Outcome:
 def _champion_exposed(m: Comparison) -> list[Outcome]:
     """That can only cost the challenger its promotion."""
     found = m.champion_exposure
-    if found is None or found.copied_rows:
+    if found is None or is_no_test(m, found):
         return []
     outcome = _exposure(m, found, is_column=m.champion.is_column)
     if outcome.status not in {"fail", "warn"}:

@@ -46,8 +46,9 @@ def worse_slice(m: Comparison, threshold: float) -> Outcomes:
 
 
 def _by_how_much(m: Comparison, piece: WorseSlice) -> str:
-    if (scores := piece.scores) is None:
+    if piece.scores is None:
         return ""
+    scores = m.in_total(piece.scores)
     if m.direction * scores.difference.value >= 0:
         return f", though not in {m.against(scores.challenger, scores.champion)}"
     return f", by {m.figure(abs(scores.difference.value))}: {m.against(scores.challenger, scores.champion)}"

@@ -19,8 +19,12 @@ def digest(table: Table) -> str:
         for start in range(0, len(table), _ROWS_AT_ONCE):
             cells = table.column(name).slice(start, _ROWS_AT_ONCE)
             hasher.update(np.packbits(cells.is_null().to_numpy()).data)
-            if kind == "number":
-                hasher.update(cells.drop_nulls().to_numpy().astype("<f8") + 0.0)  # so that -0 is 0
+            if kind == "time":
+                hasher.update(cells.drop_nulls().dt.epoch("us").to_numpy().astype("<i8").data)
+            elif kind == "number":
+                hasher.update(
+                    cells.drop_nulls().to_numpy().astype("<f8", copy=False) + 0.0
+                )  # so that -0 is 0
             else:
                 hasher.update(cells.cast(pl.String).str.join("\0").item().encode())
     return hasher.hexdigest()

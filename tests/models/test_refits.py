@@ -197,3 +197,16 @@ def test_a_function_gets_its_decimals_and_a_failure_names_them():
     data = X.assign(a=[Decimal("1.5")] * 120)
     with pytest.raises(ModelError, match="decimals or durations in 'a'"):
         model_of(lambda given: given["a"] * 0.5, data).predict(ROWS)
+
+
+@pytest.mark.parametrize("offset", [None, np.ones(120)])
+def test_an_offset_that_a_refit_lacks_is_told(offset):
+    model = booster("lightgbm", objective="poisson").fit(X, Y, init_score=offset)
+    notes = " ".join(handling_notes(model_of(model, X), stands=False))
+    assert ("`init_score`" in notes) == (offset is not None)
+
+
+@pytest.mark.parametrize("name", ["lightgbm", "xgboost"])
+def test_an_unfitted_booster_that_would_stop_early_is_told_the_way_out(name):
+    with pytest.raises(ModelError, match="Fit it first"):
+        model_of(booster(name, early_stopping_rounds=2), X).fit(ROWS, Y, None)

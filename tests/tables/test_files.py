@@ -279,3 +279,38 @@ def test_an_opendocument_sheet_is_measured_with_its_repeats(read):
 def test_number_cells_are_not_reread_under_a_decimal_comma(read):
     data = workbook(one={"A1": "x", "A2": 1.234, "A3": 2.345, "B1": "mixed", "B2": "2,5", "B3": 1.234})
     assert read(data).frame.rows() == [(1.234, 2.5), (2.345, 1.234)]
+
+
+def test_a_stray_cell_in_a_later_sheet_does_no_harm(read):
+    cells = {f"{column}{row}": row for column in "AB" for row in (2, 3)}
+    data = workbook(one={"A1": "x", "B1": "y", **cells}, two={"XFD1048576": "oops"})
+    assert read(data, target="y").frame.rows() == [(2, 2), (3, 3)]
+
+
+def binary_workbook(cells):
+    def record(kind, body=b""):
+        return bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7]) + bytes([len(body)]) + body
+
+    def text(value):
+        return struct.pack("<I", len(value)) + value.encode("utf-16-le")
+
+    sheet = record(0x94, bytes(16)) + record(0x91)
+    for (row, column), value in cells.items():
+        kind, body = (6, text(value)) if isinstance(value, str) else (5, struct.pack("<d", value))
+        sheet += record(0, struct.pack("<I13x", row)) + record(kind, struct.pack("<I4x", column) + body)
+    entry = record(0x9C, bytes(8) + text("r1") + text("one"))
+    link = '<Relationships><Relationship Id="r1" Target="worksheets/sheet1.bin"/></Relationships>'
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w") as archive:
+        archive.writestr("[Content_Types].xml", "<Types/>")
+        archive.writestr("xl/workbook.bin", entry + record(0x90) + record(0x84))
+        archive.writestr("xl/_rels/workbook.bin.rels", link)
+        archive.writestr("xl/worksheets/sheet1.bin", sheet + record(0x92))
+    return saved.getvalue()
+
+
+def test_a_binary_workbook_is_measured_and_read(read):
+    cells = {(0, 0): "x", (0, 1): "y", (1, 0): 1.5, (1, 1): 2, (2, 0): 3, (2, 1): 4}
+    assert read(binary_workbook(cells)).frame.rows() == [(1.5, 2), (3, 4)]
+    with pytest.raises(HeldoutError, match="row 1,000,000 and column 7,"):
+        read(binary_workbook({**cells, (999_999, 6): "oops"}))

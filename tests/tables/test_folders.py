@@ -107,3 +107,12 @@ def test_a_delta_table_names_its_extra(tmp_path, monkeypatch):
     write(tmp_path, "0.parquet", "_delta_log/0.json")
     with pytest.raises(HeldoutError, match=r"Delta table.*heldout\[delta\]"):
         in_memory(tmp_path)
+
+
+@both_ways
+def test_a_folder_has_the_rows_that_pyarrow_finds(tmp_path, rows):
+    write(tmp_path, "sales/a.parquet", "sales/000001_0", "sales/.staging_x=1/a.parquet", "more/a.parquet")
+    (tmp_path / "sales/linked").symlink_to(tmp_path / "more")
+    expected = pytest.importorskip("pyarrow.parquet").read_table(tmp_path / "sales").num_rows
+    (tmp_path / "more/loop").symlink_to(tmp_path / "sales")
+    assert len(rows(tmp_path / "sales")) == expected == 6

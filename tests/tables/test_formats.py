@@ -139,3 +139,22 @@ def test_other_formats_are_refused_by_name(read, tmp_path, name, write):
 @pytest.mark.parametrize("name", ["ORC", "BMI", "CDF", "Obj", "MZ", "X"])
 def test_a_column_name_is_not_taken_for_a_format(read, name):
     assert read(f"{name},y\n1,2\n").frame.columns == [name, "y"]
+
+
+def test_a_file_that_states_too_many_rows_is_refused(read, tmp_path):
+    pytest.importorskip("pyreadstat").write_sav(SURVEY, str(tmp_path / "saved"))
+    data = (tmp_path / "saved").read_bytes()
+    with pytest.raises(HeldoutError, match="or more, and the limit"):
+        read(data[:80] + (21_000_000).to_bytes(4, "little") + data[84:])
+
+
+@pytest.mark.parametrize("write", [pl.DataFrame.write_parquet, pl.DataFrame.write_ipc_stream])
+@pytest.mark.parametrize(
+    ("cells", "message"), [(["a"] * 5000, "or more, and"), (["a" * 100] * 500, "of text")]
+)
+def test_a_typed_file_cannot_outgrow_its_limits(read, monkeypatch, write, cells, message):
+    monkeypatch.setattr("heldout.tables.limits.ALWAYS_TYPED_CELLS", 1000)
+    monkeypatch.setattr("heldout.tables.limits.TYPED_CELLS_A_BYTE", 0)
+    write(pl.DataFrame({"x": cells}), saved := io.BytesIO())
+    with pytest.raises(HeldoutError, match=message):
+        read(saved.getvalue())

@@ -271,3 +271,35 @@ def test_a_short_table_beside_is_not_merged_but_a_spacer_column_parts_nothing(re
 
     assert beside(["figure,value", "mean,4.25"]).frame.rows() == ROWS
     assert beside(["u,v", *["1,2"] * 5]).frame.rows() == [(*row, 1, 2) for row in ROWS]
+
+
+def test_a_sparse_column_beyond_a_spacer_stays_if_it_reaches_down_or_is_the_target(read):
+    assert read("a,b,,note\n" + "1,2,,\n" * 9 + "3,4,,late\n").frame.columns == ["a", "b", "note"]
+    assert read("a,b,,y\n3,4,,5\n" + "1,2,,\n" * 9, target="y").frame.columns == ["a", "b", "y"]
+    assert "end early: 'u', 'v'" in " ".join(read("a,b,,u,v\n" + "1,2,,3,4\n" * 6 + "1,2,,,\n" * 4).notes)
+
+
+WIDE = "name,a,b,c\n" + "x,7,3,2.5\ny,4,9,3.5\n" * 3
+
+
+@pytest.mark.parametrize(
+    "appendix",
+    [
+        "Min,4,3,2.5\nStd,1.6,3.3,0.5\nMax,7,9,3.5\n",
+        ",a,b,c\ncount,6,6,6\n25%,4,3,2.5\nmax,7,9,3.5\n",
+        "Rows exported,6\nVersion,2\n",
+        "Column,Type,Unit,Meaning\na,int,m,length\n",
+        "By year\nshop,2020,2021,2022\nN,8,2,3\n\nCode,Meaning\nx,apple\n\nPrinted by Ann\n",
+    ],
+)
+def test_an_appendix_is_not_merged(read, appendix):
+    table = read(f"{WIDE}\n{appendix}")
+    assert table.frame.equals(read(WIDE).frame)
+    assert "stands apart beneath the table" in " ".join(table.notes)
+
+
+@pytest.mark.parametrize(
+    "more", ["z,5,1,2\nMax,5,1,4\n", "x,1,2,3\ny,5,1,2\n", "z,5,1,\nw,5,2,\n", "x,5,,\ny,6,,\n"]
+)
+def test_rows_of_data_beneath_an_empty_row_stay(read, more):
+    assert len(read(f"{WIDE}\n{more}")) == 8

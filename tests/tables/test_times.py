@@ -181,6 +181,9 @@ YEAR = [date(2024, 1, 1) + timedelta(day) for day in range(366)]
         ([10.21, 11.21, 12.21, 1.22, 2.22], "may be a decimal, or a month and a year"),
         ([*(month * 10_000 + 2021 for month in range(1, 13)), 0], "'0' on row 12, which is not a date"),
         (["25/12/68", "25/12/69", "25/12/70"], "this century or the last"),
+        ([f"{year}/{month:02}/01" for year in (22, 23) for month in range(1, 13)], "day or its year first"),
+        ([f"{month:02}{year}" for year in (22, 23) for month in range(1, 13)], "%m%y"),
+        ([f"{year}.{week}" for year in (22, 23) for week in range(1, 53)], "'22.10'.*without its last zero"),
         (["Dec-69", "Jan-70"], "this century or the last"),
         (["2021-W01", "2021-W02", "2021-W54"], "'2021-W54' on row 2, which is not a date like the others"),
         (["2021Q1", "2021Q2", "2021-W30"], "'2021-W30' on row 2"),
@@ -229,3 +232,10 @@ def test_times_from_several_zones_are_in_order():
     table = typed([moment.astimezone(zones[at % 3]) for at, moment in enumerate(moments)])
     assert table.frame["t"].to_list() == [moment.replace(tzinfo=None) for moment in moments]
     assert table.value("t", 0) == datetime(2024, 3, 30)
+
+
+@pytest.mark.parametrize(("spelling", "date_format"), [("{:02}{}", "%m%y"), ("{1}.{0}", "%y.%m")])
+def test_a_format_settles_months_with_a_short_year(spelling, date_format):
+    months = [(month, year) for year in (22, 23) for month in range(1, 13)]
+    table = typed([spelling.format(*each) for each in months], date_format=date_format)
+    assert table.frame["t"].to_list() == [date(2000 + year, month, 1) for month, year in months]

@@ -61,6 +61,11 @@ def refit_notes(model: Any, has_groups: bool) -> list[str]:
     ]
     if kept := _kept_rounds(model):
         notes.append(f"The booster is refitted for the {words.count(kept, 'round')} that its training kept.")
+    if library(last := final_estimator(model)) and is_fitted(last) and rounds.had_offset(last):
+        notes.append(
+            "The booster seems to have been trained with `init_score`, which a refit lacks. "
+            "To audit it with that offset, give a function that adds it."
+        )
     return notes
 
 

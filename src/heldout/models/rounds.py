@@ -19,6 +19,7 @@ _CATEGORICAL = {
     "cat_feature",
     "cat_column",
 }
+_MEAN_OBJECTIVES = ("poisson", "gamma", "tweedie", "regression")
 _SEEDS = {"seed", "random_seed", "random_state"}
 _LOGGING = {"verbose", "verbosity", "silent", "logging_level", "verbose_eval"}
 _CATBOOST_STOPPING = {*_PATIENCE, "od_type", "od_wait", "od_pval", "use_best_model"}
@@ -82,6 +83,19 @@ def fit_arguments(fitted: Any) -> dict[str, Any]:
     if library(fitted) == "lightgbm" and fitted.booster_.pandas_categorical:
         return {"categorical_feature": lightgbm_categorical(fitted.booster_)}
     return {}
+
+
+def had_offset(fitted: Any) -> bool:
+    """Given `init_score`, LightGBM does not put the target's mean into its first tree. The others leave no trace."""
+    if library(fitted) != "lightgbm":
+        return False
+    settings = fitted.booster_.params
+    starts_at_mean = settings.get("objective") in _MEAN_OBJECTIVES and settings.get(
+        "boost_from_average", True
+    )
+    if not starts_at_mean or settings.get("boosting", fitted.boosting_type) != "gbdt":
+        return False
+    return bool(fitted.booster_.dump_model(num_iteration=1)["tree_info"][0]["shrinkage"] != 1)
 
 
 def has_lost_settings(fitted: Any) -> bool:

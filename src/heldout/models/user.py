@@ -1,5 +1,6 @@
 """A user's own model, behind the Model interface."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -115,6 +116,8 @@ class UserModel:
     def _hint(self, error: str) -> str:
         if self.groups is None and "groups" in error:
             return " Name the groups with `same`."
+        if re.search(r"early stopping|'eval_set'", error):
+            return " It gets no rows to stop on. Fit it first, or set its number of rounds and no early stop."
         odd = self.feed.unusual_numbers
         return f" It was given decimals or durations in {listed(odd)}." if odd else ""
 

@@ -14,6 +14,7 @@ from heldout.tables.doubts import NOT_LIKE_THE_OTHERS, DoubtError
 MOMENT = pl.Datetime("us")
 MICROSECONDS_A_DAY = 86_400_000_000
 
+_FEWEST_STEPS = 5  # Fewer may be equal by chance.
 _ISO = {
     r"^\d{4}-\d\d-\d\d$": "%Y-%m-%d",
     r"^\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+$": "%Y-%m-%d %H:%M:%S%.f",
@@ -91,7 +92,14 @@ class Dates:
         year, usual = self.readings["year"], max(others.values(), key=pl.Series.count)
         is_like_iso = year.count() == usual.count() and self.text.str.contains(r"^\d\d-\d\d-\d\d\b").any()
         is_likelier = usual.count() * 2 < year.count() or span(year) * 2 < span(usual)
+        is_likelier |= _is_regular(year) and not _is_regular(usual)  # 23/12/01, 24/01/01, 24/02/01
         return self.readings if is_like_iso or is_likelier else others
+
+
+def _is_regular(moments: pl.Series) -> bool:
+    """Whether the days follow each other in equal steps, as nearly as months do."""
+    steps = moments.drop_nulls().dt.epoch("d").unique().sort().diff().drop_nulls().sort()
+    return len(steps) >= _FEWEST_STEPS and bool(steps[-1] < 1.2 * steps[0])
 
 
 def span(moments: pl.Series) -> timedelta:

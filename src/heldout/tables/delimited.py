@@ -60,7 +60,7 @@ def read_delimited(
     header = f"its header on line {layout.header_line}" if layout.header_line else "no header"
     places = Places(("line",), np.zeros(len(lines), np.int64), lines)
     cells = Cells(frame, places, source, (f"Read as {kind} with {header}.",), separator)
-    return tidied(cells, layout).noting(*notes)
+    return tidied(cells, layout, target).noting(*notes)
 
 
 def _given(separator: str | None) -> str | None:

@@ -120,10 +120,10 @@ def _read_bytes(data: bytes, source: str, reading: Reading, target: str | None, 
     if data.startswith(b"ARROW1"):
         return typed_cells(read_arrow(data, size, source), source, "Arrow")
     if data.startswith(b"\xff\xff\xff\xff"):
-        return typed_cells(read_arrow_stream(data), source, "Arrow")
+        return typed_cells(read_arrow_stream(data, size, source), source, "Arrow")
     if data.startswith((ZIP, b"\xd0\xcf\x11\xe0")):
         return read_workbook(data, source, reading, target)
-    if cells := read_statistical(data, source, reading.encoding, target):
+    if cells := read_statistical(data, size, source, reading.encoding, target):
         return cells
     refuse_binary_format(data, source)
     data, notes = as_utf8(data, source, reading.encoding)

@@ -29,8 +29,16 @@ _LOGGED_TABLES = {
 }
 
 
-def has_parquet_name(file: Path) -> bool:
+def _has_parquet_name(file: Path) -> bool:
     return bool(re.search(rf"{_PARQUET}{_CODEC}$", file.name))
+
+
+def is_parquet_part(file: Path) -> bool:
+    """Hive and Athena write Parquet files with no suffix."""
+    if file.suffix or not file.is_file():  # A pipe can be read only once.
+        return _has_parquet_name(file)
+    with file.open("rb") as opened:
+        return opened.read(4) == b"PAR1"
 
 
 def is_delta(folder: Path) -> bool:
@@ -43,7 +51,7 @@ def input_files(source: Any) -> list[Path]:
         return []
     path = Path(source).expanduser()
     if path.is_dir():
-        found = [file for file in _visible_files(path) if has_parquet_name(file)]
+        found = [file for file in _visible_files(path) if is_parquet_part(file)]
     elif path.exists():
         return [path]
     else:
@@ -68,11 +76,22 @@ def _root(path: Path) -> Path:
 
 def _hidden_parts(path: Path, root: Path) -> list[str]:
     """Writers keep markers, checksums and unfinished work under names that start with a point or an underscore."""
-    return [part for part in path.parts[len(root.parts) :] if part[0] in "._" and "=" not in part]
+    return [part for part in path.parts[len(root.parts) :] if re.match(r"\.|_[^=]*$", part)]
 
 
 def _visible_files(folder: Path) -> list[Path]:
-    return [file for file in folder.rglob("*") if not _hidden_parts(file, folder) and file.is_file()]
+    """Linked folders count, unless they lead back to what is read anyway."""
+    found, roots, reached = [], [folder], [folder.resolve()]
+    for root in roots:
+        for path in sorted(path for path in root.rglob("*") if not _hidden_parts(path, folder)):
+            if path.is_file():
+                found.append(path)
+            elif path.is_symlink() and path.is_dir():
+                real = path.resolve()
+                if not any(real.is_relative_to(each) or each.is_relative_to(real) for each in reached):
+                    roots.append(path)
+                    reached.append(real)
+    return found
 
 
 def not_found(path: Path) -> HeldoutError:
@@ -92,7 +111,7 @@ def refuse_logged_tables(path: Path, files: Sequence[Path]) -> None:
     """Refuse a folder or a glob whose files belong to a table that must be read by its log."""
     if path.is_file():
         return
-    folders = {folder for file in files if has_parquet_name(file) for folder in file.resolve().parents}
+    folders = {folder for file in files if _has_parquet_name(file) for folder in file.resolve().parents}
     for folder in sorted({path, *folders}):
         if is_delta(folder):
             raise HeldoutError(
@@ -106,7 +125,7 @@ def refuse_logged_tables(path: Path, files: Sequence[Path]) -> None:
 def unread_notes(folder: Path) -> list[str]:
     """Names the files that are left out, so that part of the data never passes for the whole."""
     others = sorted(
-        str(file.relative_to(folder)) for file in _visible_files(folder) if not has_parquet_name(file)
+        str(file.relative_to(folder)) for file in _visible_files(folder) if not is_parquet_part(file)
     )
     if unfinished := [name for name in others if re.search(_PARQUET + _UNFINISHED, Path(name).name)]:
         raise HeldoutError(
@@ -116,7 +135,7 @@ def unread_notes(folder: Path) -> list[str]:
     hidden = {
         part
         for file in folder.rglob("*")
-        if has_parquet_name(file)
+        if _has_parquet_name(file)
         for part in _hidden_parts(file, folder)[:1]
     }
     reasons = {"for want of a Parquet name": others, "as hidden or temporary": sorted(hidden)}

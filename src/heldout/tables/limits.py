@@ -16,6 +16,7 @@ CELLS_A_BYTE = 20
 CELLS_A_VALUE = 100
 ALWAYS_TYPED_CELLS = 20_000_000
 TYPED_CELLS_A_BYTE = 500
+TEXT_BYTES_A_CELL = 8
 
 
 def check_columns(count: int, source: str) -> None:
@@ -46,11 +47,23 @@ def check_cells(cells: int, file_bytes: int, source: str) -> None:
         )
 
 
+def typed_cell_limit(file_bytes: int) -> int:
+    return max(ALWAYS_TYPED_CELLS, TYPED_CELLS_A_BYTE * file_bytes)
+
+
 def check_typed_cells(cells: int, file_bytes: int, source: str) -> None:
-    if cells > (most := max(ALWAYS_TYPED_CELLS, TYPED_CELLS_A_BYTE * file_bytes)):
+    if cells > (most := typed_cell_limit(file_bytes)):
         raise HeldoutError(
-            f"{source} has {cells:,} cells, and the limit for a file of its size is {most:,}. "
+            f"{source} has {cells:,} cells or more, and the limit for a file of its size is {most:,}. "
             "Load it in Python, and pass the frame."
+        )
+
+
+def check_typed_text(text_bytes: int, file_bytes: int, source: str) -> None:
+    if text_bytes > (most := TEXT_BYTES_A_CELL * typed_cell_limit(file_bytes)):
+        raise HeldoutError(
+            f"{source} has {text_bytes // 10**6:,} MB of text, and the limit for a file of its size is "
+            f"{most // 10**6:,} MB. Leave out the column that repeats a long text."
         )
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.privacy import revealed
-from heldout.tables.cells import Cells, as_text, listed
+from heldout.tables.cells import Cells, as_text, listed, matching
 from heldout.tables.markers import AMONG_NUMBERS
 from heldout.tables.shape import count_filled, is_figure, is_word
 from heldout.tables.table import fold_name
@@ -21,16 +21,30 @@ def is_blank(column: pl.Series) -> pl.Series:
     return (column.str.strip_chars() == "").fill_null(True) if column.dtype == pl.String else column.is_null()
 
 
-def without_table_beside(cells: Cells, empty: list[str]) -> Cells:
+def without_table_beside(cells: Cells, unnamed: list[str], empty: list[str], target: str | None) -> Cells:
     """Leave out what an empty column sets apart on the right, if it is far shorter than the table."""
     columns = cells.frame.get_columns()
     for gap in (at for at, column in enumerate(columns) if column.name in empty):
         if gap and columns[gap - 1].name not in empty:
             aside = [column for column in columns[gap:] if column.name not in empty]
-            if aside and _longest(aside) * 2 < _longest(columns[:gap]):
-                note = f"Skipped cells that stand apart, beside the table: {listed([c.name for c in aside])}."
+            if not aside or matching(target, [column.name for column in aside]):
+                continue
+            names, rows = listed([column.name for column in aside]), _longest(columns[:gap])
+            # A named column may be filled here and there, all the way down.
+            reach = max(_last_filled(column) * (column.name not in unnamed) for column in aside)
+            if max(_longest(aside), reach) * 2 < rows:
+                note = f"Skipped cells that stand apart, beside the table: {names}."
                 return replace(cells, frame=pl.DataFrame(columns[:gap])).noting(note)
+            if len(aside) > 1 and _longest(aside) == reach < 0.9 * rows:
+                cells = cells.noting(
+                    f"Kept columns that stand apart and end early: {names}. If they are another table, `drop` them."
+                )
     return cells
+
+
+def _last_filled(column: pl.Series) -> int:
+    filled = (~is_blank(column)).arg_true()
+    return filled[-1] + 1 if len(filled) else 0
 
 
 def _longest(columns: list[pl.Series]) -> int:

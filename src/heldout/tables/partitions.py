@@ -16,9 +16,9 @@ from heldout.tables.columns import Typist
 from heldout.tables.folders import (
     check_same_columns,
     folder_columns,
-    has_parquet_name,
     input_files,
     is_delta,
+    is_parquet_part,
     refuse_logged_tables,
 )
 from heldout.tables.read import read_cells
@@ -94,7 +94,7 @@ def parquet_files(source: Any) -> list[Path]:
     if not files or is_delta(Path(source).expanduser()):
         return []
     refuse_logged_tables(Path(source).expanduser(), files)
-    return files if all(has_parquet_name(file) and not _is_packed(file) for file in files) else []
+    return files if all(is_parquet_part(file) and not _is_packed(file) for file in files) else []
 
 
 def _is_packed(file: Path) -> bool:

@@ -161,8 +161,9 @@ def find_periods(
 
 def _written(value: str, patterns: Iterable[str]) -> _Written | None:
     cut = _CUT_YEAR.fullmatch(value)
-    text = cut[1] + cut[2].ljust(4, "0") if cut else value.lower()
-    match = next(filter(None, (re.fullmatch(pattern, text, re.ASCII) for pattern in patterns)), None)
+    texts = [cut[1] + cut[2].ljust(4, "0"), value] if cut else [value.lower()]
+    matches = (re.fullmatch(pattern, text, re.ASCII) for pattern in patterns for text in texts)
+    match = next(filter(None, matches), None)
     if match is None:
         return None
     groups = match.groupdict()

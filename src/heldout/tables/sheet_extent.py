@@ -18,6 +18,9 @@ _REFERENCE = re.compile(r"\$?([A-Za-z]*)\$?(\d*)")
 # A DIMENSIONS record: the first row, the rows, the first column and the columns.
 _XLS_SIZE = re.compile(rb"\x00\x02\x0e\x00..\0\0(..[\0\x01]\0.\0.[\0\x01])\0\0", re.DOTALL)
 _XLS_VALUE_BYTES = 6  # at the least
+# An xlsb record starts with its type and its length, each in groups of seven bits.
+_XLSB_RECORD = re.compile(rb"([\x80-\xff]?[\0-\x7f])([\x80-\xff]{0,3}.)", re.DOTALL)
+_XLSB_ROW, _XLSB_VALUES = 0, range(2, 12)
 
 
 @dataclass
@@ -73,6 +76,29 @@ def xls_extents(data: bytes) -> list[Extent]:
     """Here the stated sizes must do. The format has too few cells for a stale one to end the process."""
     sizes = (struct.unpack("<I2xH", size) for size in _XLS_SIZE.findall(data))
     return [Extent(rows, columns, len(data) // _XLS_VALUE_BYTES) for rows, columns in sizes]
+
+
+def xlsb_extents(archive: zipfile.ZipFile) -> list[Extent]:
+    sheets = [name for name in archive.namelist() if re.fullmatch(r"(?i)xl/\w+sheets/[^/]+\.bin", name)]
+    return [_xlsb_extent(archive.read(name)) for name in sheets]
+
+
+def _xlsb_extent(sheet: bytes) -> Extent:
+    extent, row, at = Extent(), 0, 0
+    while record := _XLSB_RECORD.match(sheet, at):
+        kind, at = _seven_bits(record[1]), record.end()
+        place = int.from_bytes(sheet[at : at + 4], "little") + 1
+        if kind == _XLSB_ROW:
+            row = place
+        elif kind in _XLSB_VALUES:
+            extent.add(row, place)
+        at += _seven_bits(record[2])
+    return extent
+
+
+@cache
+def _seven_bits(groups: bytes) -> int:
+    return sum((group & 0x7F) << 7 * place for place, group in enumerate(groups))
 
 
 def ods_extents(archive: zipfile.ZipFile) -> dict[str, Extent]:

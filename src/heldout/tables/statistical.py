@@ -2,12 +2,14 @@
 
 import io
 import re
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.privacy import revealed
+from heldout.tables import limits
 from heldout.tables.cells import Cells, listed, matching
 from heldout.tables.formats import from_extra, not_read
 from heldout.tables.stored import typed_cells
@@ -22,7 +24,9 @@ _FORMATS = (
 )
 
 
-def read_statistical(data: bytes, source: str, encoding: str | None, target: str | None) -> Cells | None:
+def read_statistical(
+    data: bytes, file_bytes: int, source: str, encoding: str | None, target: str | None
+) -> Cells | None:
     """None if the data are in none of these formats."""
     known = next((known for known in _FORMATS if re.match(known[0], data, re.DOTALL)), None)
     if known is None:
@@ -32,8 +36,11 @@ def read_statistical(data: bytes, source: str, encoding: str | None, target: str
         raise not_read(source, "a SAS transport file of several tables", "Export one table alone.")
     library = from_extra("pyreadstat", "readstat", source, f"a file of {kind}")
     options = {"encoding": encoding} if encoding and reader != "read_por" else {}
+    read = partial(getattr(library, reader), output_format="polars", **options)
     try:
-        frame, about = getattr(library, reader)(io.BytesIO(data), output_format="polars", **options)
+        _, stated = read(io.BytesIO(data), metadataonly=True)  # It makes room for the rows that are stated.
+        limits.check_typed_cells((stated.number_rows or 0) * stated.number_columns, file_bytes, source)
+        frame, about = read(io.BytesIO(data))
     except (library.ReadstatError, library.PyreadstatError, OverflowError) as error:
         raise HeldoutError(
             f"{source} cannot be read as a file of {kind} ({revealed(str(error))}). "

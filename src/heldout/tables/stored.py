@@ -21,7 +21,14 @@ def collected(rows: pl.LazyFrame, file_bytes: int, source: str) -> pl.DataFrame:
     """The rows, once the file's footer has shown that there are not too many."""
     cells = rows.select(pl.len()).collect().item() * len(rows.collect_schema())
     limits.check_typed_cells(cells, file_bytes, source)
-    return rows.collect()
+    return _text_checked(rows.collect(), file_bytes, source)
+
+
+def _text_checked(frame: pl.DataFrame, file_bytes: int, source: str) -> pl.DataFrame:
+    """A long string that every row shares is held once, until something copies the column."""
+    lengths = (column.alias("").str.len_bytes() for column in frame if column.dtype == pl.String)
+    limits.check_typed_text(sum(int(each.cast(pl.Int64).sum()) for each in lengths), file_bytes, source)
+    return frame
 
 
 def read_parquet(data: bytes, file_bytes: int, source: str) -> pl.DataFrame:
@@ -33,6 +40,9 @@ def read_arrow(data: bytes, file_bytes: int, source: str) -> pl.DataFrame:
     return collected(pl.scan_ipc(data), file_bytes, source)
 
 
-def read_arrow_stream(data: bytes) -> pl.DataFrame:
+def read_arrow_stream(data: bytes, file_bytes: int, source: str) -> pl.DataFrame:
+    """A stream has no footer, so it is read until it passes the limit."""
     allow_offsets(data[:_SCHEMA_BYTES])
-    return pl.read_ipc_stream(data)
+    width = pl.read_ipc_stream(data, n_rows=1).width or 1
+    frame = pl.read_ipc_stream(data, n_rows=limits.typed_cell_limit(file_bytes) // width + 1)
+    return collected(frame.lazy(), file_bytes, source)

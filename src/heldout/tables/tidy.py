@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from heldout.schema.privacy import revealed
+from heldout.tables.appendices import STATISTIC, without_appendices
 from heldout.tables.cells import Cells, as_text, column_names, listed, quoted
 from heldout.tables.layout import Layout
 from heldout.tables.numbers import read_numbers
@@ -15,14 +16,14 @@ from heldout.tables.shape import Shape, count_filled, is_figure, is_remark, is_w
 _FOOT_ROWS = 20
 _SUMMARY = re.compile(
     r"(grand |overall )?(total[es]?|totaal|sum|summe|gesamt)\b.{0,20}"
-    r"|(average|avg|mean|median|min|max|count):?",
+    rf"|({STATISTIC}):?",
     re.IGNORECASE,
 )
 # With fewer rows, small whole numbers add up by chance.
 _ROWS_FOR_A_BARE_TOTAL = 12
 
 
-def tidied(cells: Cells, layout: Layout) -> Cells:
+def tidied(cells: Cells, layout: Layout, target: str | None) -> Cells:
     """Name the columns, and leave out empty ones and the rows that are not data."""
     names, notes = column_names(layout.labels)
     frame = cells.frame.rename(dict(zip(cells.frame.columns, names, strict=True)))
@@ -30,18 +31,24 @@ def tidied(cells: Cells, layout: Layout) -> Cells:
     cells = without_table_beneath(cells.noting(*layout.notes, *notes), layout.labels)
     unnamed = [name for name, label in zip(names, layout.labels, strict=True) if not label]
     empty = [name for name in unnamed if is_blank(cells.frame[name]).all()]
-    cells = without_table_beside(cells, empty)
+    cells = without_table_beside(cells, unnamed, empty, target)
     cells = replace(cells, frame=pl.DataFrame([column for column in cells.frame if column.name not in empty]))
     if empty:
         cells = cells.noting(f"Skipped empty columns with no name: {len(empty)}.")
     if nameless := [name for name in unnamed if name in cells.frame.columns]:
         cells = cells.noting(f"Columns with no name were named by position: {listed(nameless)}.")
-    cells = cells.without(_all_columns(cells.frame, None), "empty rows")
+    empty_rows = _all_columns(cells.frame, None)
+    block_starts = cells.places.number[
+        (empty_rows.shift(fill_value=False) & ~empty_rows).arg_true().to_numpy()
+    ]
+    cells = cells.without(empty_rows, "empty rows")
     labels = dict(zip(names, layout.labels, strict=True))
     cells = cells.without(_all_columns(cells.frame, labels), "repeats of the header")
     if cells.frame.is_empty():
         return cells
     cells = _without_foot(cells, names, layout.shape)
+    if (shorter := without_appendices(cells, block_starts)) is not cells:
+        cells = _without_foot(shorter, names, layout.shape)
     first = cells.frame.to_series()
     if first.dtype == pl.String:
         cells = _without_subtotals(cells, has_total=any("row of totals" in note for note in cells.notes))

@@ -138,6 +138,7 @@ def _periods(
     if not may_be_periods(sample.to_list(), date_format):
         if is_time:
             _check_are_decimals(sample)
+            _check_zeros_mean_nothing(text)
         return None
     periods = find_periods(_distinct(text).to_list(), date_format, is_time=is_time, were_floats=were_floats)
     if periods is None:
@@ -172,15 +173,36 @@ def _check_are_decimals(sample: pl.Series) -> None:
         return
     pairs = [value.replace(",", ".").split(".") for value in sample]
     firsts, lasts = {int(first) for first, _ in pairs}, {int(last.ljust(2, "0")) for _, last in pairs}
-    are_parts = len(firsts) > 3 and min(firsts) > 0 and max(firsts) <= 53
-    are_years = 0 < max(lasts) - min(lasts) < min(2 * len(lasts), 30)
-    if (are_parts and are_years) or sample.str.contains(r"^0\d").any():
+    if _are_parts_and_years(firsts, lasts) or sample.str.contains(r"^0\d").any():
         problem = "may be a decimal, or a month and a year. Set `date_format` to number, %m.%y or the like"
         raise DoubtError(sample, problem)
 
 
+def _are_parts_and_years(firsts: set[int], lasts: set[int]) -> bool:
+    are_parts = len(firsts) > 3 and min(firsts) > 0 and max(firsts) <= 53
+    return are_parts and 0 < max(lasts) - min(lasts) < min(2 * len(lasts), 30)
+
+
+def _check_zeros_mean_nothing(text: pl.Series) -> None:
+    """Nobody writes one decimal as both 21.1 and 21.10. Weeks, months and days are written so."""
+    padded = text.filter(text.str.contains(r"^\d+[.,][1-9]\d?0$"))
+    twice = padded.filter(padded.str.head(-1).is_in(text.implode())) if len(padded) else padded
+    if len(twice):
+        problem = (
+            "is also there without its last zero, so it may be no decimal but a week, a month or a day. "
+            "Set `date_format` to number, %y.%m, %g.%V or the like"
+        )
+        raise DoubtError(twice, problem)
+
+
 def _check_year_is_not_last(digits: pl.Series) -> None:
     """As numbers, dates such as 15032024 are in the order of their days."""
+    if digits.str.contains(r"^\d\d?[1-9]\d$").all():
+        firsts, lasts = zip(*(divmod(int(value), 100) for value in digits), strict=True)
+        if _are_parts_and_years(set(firsts), set(lasts)):
+            raise DoubtError(
+                digits, "may be a month or a week, and a year. Set `date_format` to %m%y, %V%g or number"
+            )
     most = 0.9 * len(digits)
     if digits.str.contains(r"^\d{3,4}(19|20)\d\d$").sum() >= most:
         year = "%Y"

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from functools import partial
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
@@ -13,16 +12,16 @@ from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.reading import Reading
 from heldout.tables import limits
 from heldout.tables.cells import Cells, as_text, counted, listed, matching
-from heldout.tables.formats import not_read
 from heldout.tables.layout import HEAD_ROWS, find_layout
 from heldout.tables.packing import ZIP
-from heldout.tables.sheet_extent import Extent, ods_extents, xls_extents, xlsx_extent
+from heldout.tables.sheet_extent import Extent, ods_extents, xls_extents, xlsb_extents, xlsx_extent
 from heldout.tables.tidy import tidied
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
 _ODS_CONTENT = "content.xml"
+_XLSB_BOOK = "xl/workbook.bin"
 
 
 def read_workbook(data: bytes, source: str, reading: Reading, target: str | None) -> Cells:
@@ -37,10 +36,14 @@ def read_workbook(data: bytes, source: str, reading: Reading, target: str | None
                 _check_extent(extent, f"A sheet of {source}")
         book = fastexcel.read_excel(data)
         names = [_named_sheet(book, reading.sheet, source)] if reading.sheet is not None else book.sheet_names
-        if archive and _ODS_CONTENT not in archive.namelist():
-            for name in names:
+        promises = {}
+        for name in names:
+            if archive and {_ODS_CONTENT, _XLSB_BOOK}.isdisjoint(archive.namelist()):
                 _check_extent(xlsx_extent(archive, name), f"The sheet '{name}' of {source}")
-        sheet = max(names, key=partial(_promise, book, target)) if len(names) > 1 else names[0]
+            promises[name] = _promise(book, target, name) if len(names) > 1 else ()
+            if all(promises[name]):
+                break  # so the later sheets need not fit in memory
+        sheet = max(promises, key=promises.__getitem__)
         grids = _grids(book, sheet)
     except (fastexcel.FastExcelError, ExpatError, ParseError, KeyError) as error:
         raise HeldoutError(
@@ -57,7 +60,8 @@ def read_workbook(data: bytes, source: str, reading: Reading, target: str | None
     header = f"its header in row {layout.header_line}" if layout.header_line else "no header"
     note = f"Read the sheet '{sheet}' with {header}"
     note += f"; `sheet` can choose {listed(others)}." if others and not reading.sheet else "."
-    return tidied(Cells(body, counted("row", body.height, layout.first_line), source, (note,)), layout)
+    cells = Cells(body, counted("row", body.height, layout.first_line), source, (note,))
+    return tidied(cells, layout, target)
 
 
 def _named_sheet(book: "ExcelReader", wanted: str, source: str) -> str:
@@ -69,11 +73,11 @@ def _named_sheet(book: "ExcelReader", wanted: str, source: str) -> str:
     raise HeldoutError(f"`sheet` is '{wanted}', which {source} does not have. {suggestion(wanted, names)}")
 
 
-def _promise(book: "ExcelReader", target: str | None, name: str) -> tuple[bool, bool, bool, bool]:
+def _promise(book: "ExcelReader", target: str | None, name: str) -> tuple[bool, ...]:
     """Highest for a visible sheet that names the target, or else holds a table."""
     sheet = book.load_sheet(name, header_row=None, n_rows=30, dtypes="string")
     rows = sheet.to_polars().rows()
-    has_target = any(matching(target, filter(None, cells)) for cells in rows)
+    has_target = target is None or any(matching(target, filter(None, cells)) for cells in rows)
     return sheet.visible == "visible", has_target, min(sheet.width, sheet.height - 1) > 1, bool(rows)
 
 
@@ -98,8 +102,9 @@ def _column(text: pl.Series, number: pl.Series, truth: pl.Series) -> pl.Series:
 def _check_archive(archive: zipfile.ZipFile, file_bytes: int, source: str) -> None:
     most = min(limits.EXPANDED_BYTES, limits.expansion_limit(file_bytes))
     limits.check_expansion(sum(member.file_size for member in archive.infolist()), most, source)
-    if "xl/workbook.bin" in archive.namelist():
-        raise not_read(source, "a binary workbook (xlsb)", "Save it as xlsx or CSV.")
+    if _XLSB_BOOK in archive.namelist():
+        for extent in xlsb_extents(archive):
+            _check_extent(extent, f"A sheet of {source}")
     # Every sheet of an OpenDocument file is loaded as it is opened.
     if _ODS_CONTENT in archive.namelist():
         for name, extent in ods_extents(archive).items():

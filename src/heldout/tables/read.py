@@ -61,7 +61,7 @@ def _typed(
         if original.name == timed
         or (original.dtype == pl.String and (is_small or table.types[original.name] != "number"))
     ]
-    origin = Origin(pl.DataFrame(written), reading, target, time, tuple(typist.decisions))
+    origin = Origin(pl.DataFrame(written), reading, target, time, tuple(typist.log.decisions))
     return replace(table, native=cells.native, origin=origin, used=table.used | used_by_source(cells))
 
 

@@ -62,13 +62,13 @@ def stack(train: Table, test: Any) -> Table:
         if absent := [name for name in names if name not in side.types]:
             notes.append(f"Absent from {source}, and so missing in its rows: {listed(absent)}.")
     native = _stacked_native(train, test, notes)
-    notes += sentences([*decisions, *typist.decisions])
+    notes += sentences([*decisions, *typist.log.decisions])
     infinite = {
         name: np.concatenate([side.were_infinite(name) for side in sides])
         for name in {*train.infinite, *test.infinite}
     }
     table = typist.table(columns, ())
-    clocks = {name: clock for name, clock in train.clocks.items() if name in settled} | typist.clocks
+    clocks = {name: clock for name, clock in train.clocks.items() if name in settled} | typist.log.clocks
     used = table.used | train.used | test.used
     origin = replace(origin, written=_written_on_both_sides(train, test), decisions=())
     return replace(

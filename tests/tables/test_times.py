@@ -239,3 +239,9 @@ def test_a_format_settles_months_with_a_short_year(spelling, date_format):
     months = [(month, year) for year in (22, 23) for month in range(1, 13)]
     table = typed([spelling.format(*each) for each in months], date_format=date_format)
     assert table.frame["t"].to_list() == [date(2000 + year, month, 1) for month, year in months]
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%y", "%d-%m-%y"])
+def test_equal_steps_show_that_the_year_is_last(spelling):
+    ends = [date(year, month, 1) - timedelta(1) for year in range(2012, 2024) for month in range(1, 13)]
+    assert typed([day.strftime(spelling) for day in ends]).frame["t"].to_list() == ends

@@ -90,9 +90,10 @@ class Dates:
         if len(others) in (0, len(self.readings)):
             return self.readings
         year, usual = self.readings["year"], max(others.values(), key=pl.Series.count)
+        if year.count() == usual.count() and _is_regular(year) != _is_regular(usual):
+            return others if _is_regular(usual) else self.readings  # 23/12/01, 24/01/01, 24/02/01
         is_like_iso = year.count() == usual.count() and self.text.str.contains(r"^\d\d-\d\d-\d\d\b").any()
         is_likelier = usual.count() * 2 < year.count() or span(year) * 2 < span(usual)
-        is_likelier |= _is_regular(year) and not _is_regular(usual)  # 23/12/01, 24/01/01, 24/02/01
         return self.readings if is_like_iso or is_likelier else others
 
 

@@ -9,7 +9,7 @@ from heldout.tables.cells import quoted
 
 UTF8 = "utf-8"
 # A table of numbers has few letters to go by, and chardet takes the lone ° or µ of a Western one for these.
-_NEVER_GUESSED = ("cp874", "tis-620")
+_NEVER_GUESSED = ("big5hkscs", "cp874", "tis-620")
 _CHARACTERS_SEARCHED = 1 << 20
 
 

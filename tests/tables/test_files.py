@@ -314,3 +314,13 @@ def test_a_binary_workbook_is_measured_and_read(read):
     assert read(binary_workbook(cells)).frame.rows() == [(1.5, 2), (3, 4)]
     with pytest.raises(HeldoutError, match="row 1,000,000 and column 7,"):
         read(binary_workbook({**cells, (999_999, 6): "oops"}))
+
+
+def test_a_long_text_that_every_cell_shares_is_refused_before_it_is_copied(tmp_path):
+    def saved(rows):
+        pl.DataFrame({"note": ["word " * 6000] * rows, "y": range(rows)}).write_excel(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    assert len(read_table(saved(20), Reading())) == 20
+    with pytest.raises(HeldoutError, match="expands to more than 100 MB"):
+        read_table(saved(4000), Reading())

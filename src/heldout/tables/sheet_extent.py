@@ -21,6 +21,7 @@ _XLS_VALUE_BYTES = 6  # at the least
 # An xlsb record starts with its type and its length, each in groups of seven bits.
 _XLSB_RECORD = re.compile(rb"([\x80-\xff]?[\0-\x7f])([\x80-\xff]{0,3}.)", re.DOTALL)
 _XLSB_ROW, _XLSB_VALUES = 0, range(2, 12)
+_LONG_TEXT = 100  # characters; shorter ones cost little more than their cell
 
 
 @dataclass
@@ -28,6 +29,9 @@ class Extent:
     rows: int = 0
     columns: int = 0
     filled: int = 0
+    shared_text: int = (
+        0  # characters of long texts that the file holds once, and that each cell gets a copy of
+    )
 
     def add(self, row: int, column: int, cells: int = 1) -> None:
         self.filled += cells
@@ -38,13 +42,17 @@ class Extent:
 
 
 def xlsx_extent(archive: zipfile.ZipFile, sheet: str) -> Extent:
-    extent, row, column, is_open = Extent(), 0, 0, False
+    extent, row, column, is_open, is_shared = Extent(), 0, 0, False, False
+    long_texts = _long_texts(archive)
+
+    def text(value: str) -> None:
+        extent.shared_text += is_shared * long_texts.get(value, 0)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal row, column, is_open
+        nonlocal row, column, is_open, is_shared
         tag = _local(tag)
         if tag == "c":
-            is_open, column = True, column + 1
+            is_open, is_shared, column = True, attributes.get("t") == "s", column + 1
             if "r" in attributes and (place := _REFERENCE.match(attributes["r"])):
                 column, row = _column_number(place[1]), int(place[2] or row)
         elif tag == "row":
@@ -55,9 +63,24 @@ def xlsx_extent(archive: zipfile.ZipFile, sheet: str) -> Extent:
 
     parser = expat.ParserCreate()
     parser.StartElementHandler = start
+    if long_texts:
+        parser.CharacterDataHandler = text
     with _sheet_part(archive, sheet) as part:
         parser.ParseFile(part)
     return extent
+
+
+def _long_texts(archive: zipfile.ZipFile) -> dict[str, int]:
+    """Their lengths, by the number that a cell names them with."""
+    lengths: list[int] = []
+    for name in archive.namelist():
+        if name.lower().replace("\\", "/") == "xl/sharedstrings.xml":
+            with archive.open(name) as part:
+                for _, item in ElementTree.iterparse(part):
+                    if _local(item.tag) == "si":
+                        lengths.append(sum(map(len, item.itertext())))
+                        item.clear()
+    return {str(at): length for at, length in enumerate(lengths) if length > _LONG_TEXT}
 
 
 def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> IO[bytes]:

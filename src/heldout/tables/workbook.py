@@ -39,7 +39,8 @@ def read_workbook(data: bytes, source: str, reading: Reading, target: str | None
         promises = {}
         for name in names:
             if archive and {_ODS_CONTENT, _XLSB_BOOK}.isdisjoint(archive.namelist()):
-                _check_extent(xlsx_extent(archive, name), f"The sheet '{name}' of {source}")
+                _check_extent(extent := xlsx_extent(archive, name), f"The sheet '{name}' of {source}")
+                limits.check_expansion(extent.shared_text, limits.expansion_limit(len(data)), source)
             promises[name] = _promise(book, target, name) if len(names) > 1 else ()
             if all(promises[name]):
                 break  # so the later sheets need not fit in memory

@@ -23,14 +23,9 @@ def table(tmp_path):
 @pytest.mark.parametrize(
     ("file", "target"),
     [
-        ("parkinsons_updrs.data", "total_UPDRS"),
-        ("bike-day.csv", "cnt"),
         ("bike-hour.csv", "cnt"),
         ("winequality-red.csv", "quality"),
         ("Concrete_Data.xls", "Concrete compressive strength(MPa, megapascals)"),
-        ("insurance.csv", "charges"),
-        ("california-housing.csv", "median_house_value"),
-        ("ames-train.csv", "SalePrice"),
         ("SeoulBikeData.csv", "Rented Bike Count"),
         ("student-mat.csv", "G3"),
         ("Longley.dat", "y"),
@@ -38,6 +33,7 @@ def table(tmp_path):
     ],
 )
 def test_public_tables_audit_as_they_stand(cli, public_data, file, target):
+    """The other public tables are audited by the tests of the page, and by those of their own rules."""
     names = ["--names", CAR_NAMES] if target == "mpg" else []
     result = cli(
         "audit", public_data / file, "--target", target, *names, "--json", "report.json", "--repeats", 2

@@ -57,6 +57,6 @@ def test_a_worker_that_returns_in_time_finishes_the_work(cli, command, cluster, 
 def test_the_default_client_of_a_dask_frame_is_watched_too(cluster, monkeypatch):
     frame = pytest.importorskip("dask.dataframe").from_pandas(linear_table(100).to_pandas(), npartitions=2)
     monkeypatch.setattr(workers, "_SECONDS_FOR_A_RETURN", 0.2)
-    monkeypatch.setattr(plan, "settled_format", lambda *_: plan.unread_notes(None))
+    monkeypatch.setattr(plan, "whole_time", lambda *_: plan.unread_notes(None) or None)
     with distributed.Client(cluster), pytest.raises(heldout.HeldoutError, match="lost its last worker"):
         heldout.audit(frame, target="y")

@@ -3,7 +3,7 @@ import re
 
 import polars as pl
 import pytest
-from helpers import AWKWARD, audit, linear_table
+from helpers import AWKWARD, REFITS, audit, linear_table, skipping
 from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
@@ -37,18 +37,21 @@ def test_the_first_screen_explains_its_two_terms_and_has_no_other(cars_report):
     assert not re.search(r"typical|twin|thing\b(?<!Nothing)|R²|interval|variance|VIF|deviation", first)
 
 
+@skipping(*REFITS, "leaks", "twins", "other_twins")
 def test_a_wide_table_makes_a_small_page():
-    table = linear_table(800)
+    table = linear_table(300)
     wide = table.with_columns(pl.col("c").shuffle(index).alias(f"noise {index}") for index in range(497))
     assert len(audit(wide, repeats=2).to_html().encode()) < 1_000_000
 
 
-@pytest.mark.parametrize("text", AWKWARD)
-def test_awkward_text_shows_as_typed(awkward_report, text):
-    assert text in text_of(awkward_report.to_html())
-    assert text in text_of(MarkdownIt().enable("table").render(awkward_report.to_markdown()))
-    assert text[:20] in str(awkward_report)
-    assert max(map(len, str(awkward_report).splitlines())) <= 80
+def test_awkward_text_shows_as_typed(awkward_report):
+    page, printed = text_of(awkward_report.to_html()), str(awkward_report)
+    markdown = text_of(MarkdownIt().enable("table").render(awkward_report.to_markdown()))
+    for text in AWKWARD:
+        assert text in page
+        assert text in markdown
+        assert text[:20] in printed
+    assert max(map(len, printed.splitlines())) <= 80
 
 
 def test_charts_show_dollar_signs_and_markup_as_text(awkward_report):

@@ -118,6 +118,7 @@ def test_cars_show_the_datsuns_and_no_inflation(cli, tmp_path):
 
 
 @skipping("challenge", "rematches", "floor", "importance", "effects")
+@skipping("challenge", "rematches", "floor", "importance", "effects")
 def test_parkinsons_patients(public_data):
     path = public_data / "parkinsons_updrs.data"
     report = audit(path, target="total_UPDRS", drop="motor_UPDRS", model="boosting", repeats=1)

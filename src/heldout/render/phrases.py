@@ -206,7 +206,7 @@ def slice_grid(m: Measurements, slices: Sequence[Slice]) -> Grid:
         ]
         for piece in slices
     ]
-    cost = [f"Its part of the {cost_amount(m, m.cost.gross)}"] if m.cost else []
+    cost = ["Part of the cost"] * priced
     share = "Of all error" if m.settings.metric == "rmse" else "Of squared error"
     return Grid(["Slice", "Rows", m.metric_label, "Interval", "Bias", share, *cost], rows)
 

@@ -55,14 +55,14 @@ def test_nothing_is_advised_about_a_model_that_reads_the_answer(tmp_path):
 
 def test_a_lead_that_comes_from_recalling_things_is_not_advised():
     settings = {"same": "shop", "split": "random", "inputs": ["a", "b", "size"]}
-    report = judged(shops(4), *LEAKS, "room-to-improve", **settings)
+    report = judged(shops(6), *LEAKS, "room-to-improve", **settings)
     found, rematch = finding(report, "room-to-improve"), report.rematches[0]
     assert report.challenge.best.gain.low > 0 > rematch.challenge.best.gain.value
     assert (found.status, found.remedy) == ("note", None)
     assert "on a new shop" in found.summary
 
     known = judged(
-        shops(4), *LEAKS, "room-to-improve", accept={"twins-across-split": "same shops"}, **settings
+        shops(6), *LEAKS, "room-to-improve", accept={"twins-across-split": "same shops"}, **settings
     )
     assert finding(known, "room-to-improve").remedy
 

@@ -245,3 +245,7 @@ def test_a_format_settles_months_with_a_short_year(spelling, date_format):
 def test_equal_steps_show_that_the_year_is_last(spelling):
     ends = [date(year, month, 1) - timedelta(1) for year in range(2012, 2024) for month in range(1, 13)]
     assert typed([day.strftime(spelling) for day in ends]).frame["t"].to_list() == ends
+
+
+def test_two_months_a_year_are_enough_to_show_that_the_year_comes_last():
+    assert (np.diff(typed(["012020", "072020", "012021", "072021"]).numbers("t")) > 0).all()

@@ -205,7 +205,7 @@ def _patterns(values: Sequence[str]) -> tuple[str, ...]:
         if len(found) < 0.9 * len(values) or max(parts) > _IN_A_YEAR["week"]:
             continue
         if patterns == _YEAR_LAST:
-            fits = len(parts) > 2 and min(parts) > 0  # 41900 to 42099 are serial dates
+            fits = len(parts) > 1 and min(parts) > 0  # 41900 to 42099 are serial dates
         elif max(map(len, written)) == 5:
             fits = _are_quarters(found)
         else:

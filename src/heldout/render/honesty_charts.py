@@ -31,7 +31,6 @@ _WITHOUT = {
     "copies": "copies removed",
     "category": "new categories",
 }
-_RULES = {"columns": "target-leak", "time": "future-in-train", "space": "neighbours-across-split"}
 
 
 def honesty_exhibits(m: AuditRecord | CompareRecord) -> list[Exhibit]:
@@ -93,9 +92,7 @@ def _inflation_chart(m: Measurements, inflation: Inflation, position: int) -> Ch
         "near": "Removing near-copies",
     }.get(inflation.kind, f"Testing on new values of {columns}")
     title = f"{change} takes the refitted score from {m.score(before.value)} to {m.score(inflation.honest)}"
-    return _score_bars(
-        m, f"inflation-{position + 1}", title, bars, _RULES.get(inflation.kind, "twins-across-split")
-    )
+    return _score_bars(m, f"inflation-{position + 1}", title, bars, inflation.cause)
 
 
 def _score_bars(

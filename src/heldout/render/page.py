@@ -122,10 +122,14 @@ def folded(title: str, parts: Sequence[Part]) -> list[Part]:
     return [Folded(title, parts)] if parts else []
 
 
+def in_told_order(record: Judgement) -> list[Finding]:
+    """Each cause is followed by what follows from it."""
+    return [each for finding, children in record.told() for each in (finding, *children)]
+
+
 def told(record: Judgement) -> list[Part]:
     """The findings of a page that has one section for them all."""
-    shown = [each for finding, children in record.told() for each in (finding, *children)]
-    return [Told(finding) for finding in (*shown, *(f for f in record.findings if f.broken))]
+    return [Told(finding) for finding in (*in_told_order(record), *(f for f in record.findings if f.broken))]
 
 
 def next_steps(record: Judgement) -> list[Step]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from heldout.render.blocks import Grid, unchecked
-from heldout.render.page import Chart, Gallery, Part, Section, Told, folded
+from heldout.render.page import Chart, Gallery, Part, Section, Told, folded, in_told_order
 from heldout.schema import words
 from heldout.schema.findings import QUESTIONS, SEVERITY, Finding, Judgement, Question
 
@@ -53,8 +53,7 @@ def question_section(
 
 
 def _in_order(record: Judgement, findings: Sequence[Finding]) -> list[Finding]:
-    """Each cause is followed by what follows from it."""
-    told = [each for finding, children in record.told() for each in (finding, *children)]
+    told = in_told_order(record)
     return [f for f in dict.fromkeys([*told, *findings]) if f in findings and (f.is_shown or f.broken)]
 
 

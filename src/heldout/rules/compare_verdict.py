@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from heldout.rules.gate import conclude, shut_by
-from heldout.rules.honest.damage import cause_of, sways
+from heldout.rules.honest.damage import sways
 from heldout.rules.not_checked import is_opaque, not_checked
 from heldout.rules.trust import trust_in, with_standing, without_leak
 from heldout.schema import words
@@ -61,7 +61,7 @@ def _honest_trial(m: Comparison, findings: Sequence[Finding]) -> Retrial | None:
         trial
         for trial in m.retrials
         if trial.difference
-        and any(sways(m, leak) and status.get(cause_of(leak)) != "accepted" for leak in trial.leak)
+        and any(sways(m, leak) and status.get(leak.cause) != "accepted" for leak in trial.leak)
     ]
     return min(
         trials, key=lambda trial: m.lead(trial.difference or m.difference) or (-math.inf,), default=None
@@ -91,9 +91,8 @@ def _against_the_baseline(m: Comparison, honest: HonestScore) -> str:
     if honest.baseline is None or honest.champion is None or honest.beats_baseline:
         return ""
     theirs = with_standing(m, honest.model_copy(update={"score": honest.champion}))
-    rival = f"today's practice ({honest.practice})" if honest.practice else "guessing"
     who = "the challenger does not beat" if theirs.beats_baseline else "neither model beats"
-    return f" There, {who} {rival}, which has {m.score(honest.baseline)}."
+    return f" There, {who} {honest.rival}, which has {m.score(honest.baseline)}."
 
 
 def _refitted(m: Comparison) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from heldout.rules.honest.damage import cause_of, leak_columns, whole_honest_test
+from heldout.rules.honest.damage import leak_columns, whole_honest_test
 from heldout.rules.honest.inflated_score import flattering, harmful
 from heldout.rules.overrides import Overrides, accepted_rule
 from heldout.rules.rule import Outcome
@@ -47,8 +47,8 @@ def _standing_leaks(m: Measurements, findings: Sequence[Finding]) -> list[Inflat
     told = flattering(m) if "inflated-score" in alarms else []
 
     def stands(leak: Inflation) -> bool:
-        outcome = overrides.accepted(cause_of(leak), Outcome("warn", "", leak_columns(leak)))
-        return leak in told or (cause_of(leak) in alarms and outcome.status == "warn")
+        outcome = overrides.accepted(leak.cause, Outcome("warn", "", leak_columns(leak)))
+        return leak in told or (leak.cause in alarms and outcome.status == "warn")
 
     return list(filter(stands, harmful(m)))
 
@@ -57,8 +57,8 @@ def without_leak(m: Measurements, leak: Inflation) -> HonestScore:
     return HonestScore(
         score=leak.honest_estimate,
         test=whole_honest_test(leak),
-        cause=cause_of(leak),
-        baseline=leak.baseline if leak.practice is None else leak.practice,
+        cause=leak.cause,
+        baseline=leak.to_beat,
         practice=None if leak.practice is None else m.settings.baseline,
         stand_in=leak.stand_in,
     )
@@ -72,8 +72,7 @@ def with_standing(m: Measurements, honest: HonestScore) -> HonestScore:
 
 
 def _standing(m: Measurements, honest: HonestScore, baseline: float) -> tuple[str, bool]:
-    score = honest.score
-    rival = f"today's practice ({honest.practice})" if honest.practice else "guessing"
+    score, rival = honest.score, honest.rival
     best, worst = (score.high, score.low) if m.metric.higher_is_better else (score.low, score.high)
     if best is not None and m.metric.is_worse(best, baseline):
         return f"does worse than {rival}", False

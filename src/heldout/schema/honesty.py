@@ -53,6 +53,17 @@ class Inflation(Record):
     folds: int | None = None  # an audit on the honest split with this many folds gives `honest` as its score
 
     @property
+    def cause(self) -> str:
+        """The rule that tells of this leak."""
+        rules = {"columns": "target-leak", "time": "future-in-train", "space": "neighbours-across-split"}
+        return rules.get(self.kind, "twins-across-split")
+
+    @property
+    def to_beat(self) -> float:
+        """The score of today's practice, or else of the best constant."""
+        return self.baseline if self.practice is None else self.practice
+
+    @property
     def reported_estimate(self) -> Estimate:
         return Estimate(value=self.reported, low=self.reported_low, high=self.reported_high)
 

@@ -20,6 +20,10 @@ class HonestScore(Record):
     champion: Estimate | None = None  # in a comparison, where `score` is the challenger's
     difference: Estimate | None = None  # challenger minus champion; paired
 
+    @property
+    def rival(self) -> str:
+        return f"today's practice ({self.practice})" if self.practice else "guessing"
+
 
 class Trust(Record):
     answer: Literal["yes", "partly", "no", "unknown"]

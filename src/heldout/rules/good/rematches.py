@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from heldout.rules.evidence import surely_above
-from heldout.rules.honest.damage import cause_of, find_inflation, honest_test, leak_columns, sways
+from heldout.rules.honest.damage import find_inflation, honest_test, leak_columns, sways
 from heldout.rules.on_folds import confirmed
 from heldout.rules.overrides import Overrides
 from heldout.rules.rule import Outcome
@@ -16,7 +16,7 @@ CHALLENGERS = {"linear": "a plain linear model", "boosting": "a plain boosted mo
 
 def after_rematches(m: Measurements, outcome: Outcome, least_gain: float) -> Outcome:
     if m.rematches:
-        outcome = replace(outcome, despite=["inflated-score", *(cause_of(each.leak) for each in m.rematches)])
+        outcome = replace(outcome, despite=["inflated-score", *(each.leak.cause for each in m.rematches)])
     if telling := [each for each in m.rematches if _is_telling(m, each)]:
         return _honestly(
             m, outcome, min(telling, key=lambda each: each.challenge.best.gain.value), least_gain
@@ -33,7 +33,7 @@ def lead(challenge: Challenge) -> str:
 def _is_telling(m: Measurements, rematch: Rematch) -> bool:
     """Whether the leak flatters either side. One that the user has accepted is part of real use."""
     leak = rematch.leak
-    alarm = Overrides(m.settings).accepted(cause_of(leak), Outcome("warn", "", leak_columns(leak)))
+    alarm = Overrides(m.settings).accepted(leak.cause, Outcome("warn", "", leak_columns(leak)))
     flatters = sways(m, leak) or sways(m, find_inflation(m, leak.kind, leak.columns))
     return flatters and alarm.status != "accepted"
 

@@ -164,13 +164,6 @@ def honest_flags(inflation: Inflation | None, flags: str) -> str:
     return f"{flags} --folds {inflation.folds}" if inflation and inflation.folds else flags
 
 
-def cause_of(inflation: Inflation) -> str:
-    """The rule that tells of this leak."""
-    return {"columns": "target-leak", "time": "future-in-train", "space": "neighbours-across-split"}.get(
-        inflation.kind, "twins-across-split"
-    )
-
-
 def leak_columns(inflation: Inflation) -> tuple[str, ...]:
     """Those by which a finding of it can be accepted."""
     return () if inflation.kind in {"copies", "near"} else inflation.columns

@@ -2,7 +2,6 @@ from functools import partial
 
 from heldout.rules.honest.damage import (
     MATTERS,
-    cause_of,
     describe_harmless,
     inflates,
     leak_columns,
@@ -75,7 +74,7 @@ def _judge(m: Measurements, inflation: Inflation, *, is_first: bool) -> Outcome:
     hidden, columns = inflation.hidden, leak_columns(inflation)
     if not inflates(m, inflation):
         return Outcome("pass", describe_harmless(m, inflation), columns, hidden.value)
-    test, is_leak, cause = whole_honest_test(inflation), leaks_through(m, inflation), cause_of(inflation)
+    test, is_leak, cause = whole_honest_test(inflation), leaks_through(m, inflation), inflation.cause
     summary = (
         _against_the_headline(m, inflation)
         if is_first
@@ -97,7 +96,7 @@ def _judge(m: Measurements, inflation: Inflation, *, is_first: bool) -> Outcome:
 
 def _against_the_headline(m: Measurements, inflation: Inflation) -> str:
     """The refit with the leak is told only where it differs from the headline, and then with the reason."""
-    baseline = inflation.baseline if inflation.practice is None else inflation.practice
+    baseline = inflation.to_beat
     how = "against" if m.metric.is_worse(baseline, inflation.honest) else "no better than"
     honest = (
         f"{m.score_range(inflation.honest_estimate)} {whole_honest_test(inflation)}, "

@@ -1,4 +1,4 @@
-from heldout.rules.honest.damage import cause_of, honest_test, leak_columns, sways
+from heldout.rules.honest.damage import honest_test, leak_columns, sways
 from heldout.rules.honest.trained_on_test import (
     counts_all_rows,
     exposure_outcome,
@@ -64,8 +64,8 @@ def _without_leak(m: Comparison, trial: Retrial, is_won: bool) -> Outcome:
         leak_columns(leak),
         gist=gist,
         remedy=f"Keep the champion until the challenger is surely better {test}.",
-        because=[cause_of(leak)],
-        measures=["inflated-score", cause_of(leak)],
+        because=[leak.cause],
+        measures=["inflated-score", leak.cause],
     )
 
 

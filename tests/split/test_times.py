@@ -11,12 +11,14 @@ from helpers import audit, linear_table, skipping
 import heldout
 from heldout.jobs.split import cells_to_split, run_split
 from heldout.schema.settings import SplitSettings
-from heldout.tasks import choose_task
+from heldout.tasks import TASKS
 
 BERLIN = ZoneInfo("Europe/Berlin")
 MONTHS = [date(2020 + month // 12, month % 12 + 1, 1) for month in range(30)]
 WEEKS = [date(2020, 9, 7) + timedelta(weeks=week) for week in range(40)]
-only_the_split = skipping(*(stage.field for stage in choose_task().stages if stage.field != "metrics"))
+only_the_split = skipping(
+    *(stage.field for stage in TASKS["regression"]().stages if stage.field != "metrics")
+)
 
 
 def hours(first, count, zone=BERLIN):

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from heldout.schema.recipe import Recipe
     from heldout.schema.score import Baseline, FoldScore, MetricScore
     from heldout.schema.slices import ErrorGrowth, Slice, SliceScores, ThinSlice, WorseSlice
+    from heldout.schema.terms import Form, TaskName
     from heldout.schema.trust import Trust
     from heldout.schema.twins import Twins
 
@@ -54,6 +55,11 @@ class Fields:
     data: Data
     model: ModelInfo
     split: SplitInfo
+    task: TaskName
+    classes: tuple[str, ...]
+    positive: str | None
+    form: Form | None
+    has_two_values: bool
     ledger: Ledger | None
     exposure: Exposure | None
     twins: Twins | None

@@ -44,6 +44,11 @@ class _SharedKeywords(GateKeywords, total=False):
     drop_missing: bool | None
 
     target: Column | None
+    task: Literal["regression", "classification"] | None
+    positive: str | int | float | bool | None
+    cutoff: float | None
+    miss_cost: str | float | None
+    false_alarm_cost: str | float | None
     unit: str | None
     title: str | None
     weight: Column | None
@@ -67,6 +72,7 @@ class _SharedKeywords(GateKeywords, total=False):
 class AuditKeywords(_SharedKeywords, total=False):
     model: Any
     prediction: Any
+    probability: Mapping[Any, Column] | Texts | None
     repeats: int | None
     expect: Mapping[str, str] | Texts | None
     scheduler: str | None

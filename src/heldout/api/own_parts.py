@@ -47,7 +47,7 @@ def parts_of(
         is_named = isinstance(value, str) and ":" in value
         return import_named(value, setting, allowed=setting in may_import) if is_named else value
 
-    metric = _metric(imported(chosen.get("metric", "rmse"), "metric"))
+    metric = None if chosen.get("metric") is None else _metric(imported(chosen["metric"], "metric"))
     rules = by_name([imported(rule, "rules") for rule in listed(chosen.get("rules"))])
     texts = named(chosen, *models, "test", "split")
     texts["metric"] = metric.name if isinstance(metric, Metric) else metric

@@ -42,7 +42,7 @@ def read(path: Path) -> Any:
 
 def _made(record: Any, kind: Kind) -> list[str]:
     """The stages whose measurements are in the file. The first release listed none, so its rules tell."""
-    needed = {name: None for rule in kind.rules for name in rule.needs}
+    needed = {name: None for rule in kind.rules_for(record) for name in rule.needs}
     stages = record.stages if "stages" in record.model_fields_set else needed
     failed = {*record.skipped, *record.broken}
     return [name for name in stages if name in record.model_fields_set and name not in failed]
@@ -51,7 +51,11 @@ def _made(record: Any, kind: Kind) -> list[str]:
 def judged(name: str, measured: Any) -> Any:
     """The record of this kind, from its measurements or from an earlier record."""
     kind, overrides = kind_named(name), Overrides(measured.settings)
-    rules = [rule for rule in kind.rules if not rule.only_with or getattr(measured.settings, rule.only_with)]
+    rules = [
+        rule
+        for rule in kind.rules_for(measured)
+        if not rule.only_with or getattr(measured.settings, rule.only_with)
+    ]
     rules = [*(kind.adapt(rule, measured) for rule in rules), *map(replayed, measured.own_rules)]
     findings = run_rules(rules, measured, overrides)
     unused = overrides.unused({rule.name for rule in rules})
@@ -75,7 +79,7 @@ def regated(record: Any, gate: Mapping[str, Any]) -> Any:
 
 def _gated_by_findings(record: Any) -> Any:
     kind = kind_named(record.kind)
-    lacking = {rule.name: finding for rule in kind.rules if (finding := unfounded(rule, record))}
+    lacking = {rule.name: finding for rule in kind.rules_for(record) if (finding := unfounded(rule, record))}
     findings = (*(lacking.pop(finding.rule, finding) for finding in record.findings), *lacking.values())
     fields = kind.judge(record, findings)
     if findings == record.findings and all(

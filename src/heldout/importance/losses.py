@@ -59,9 +59,8 @@ def _trusted_shortcut(
     import joblib
 
     job = Job(len(rows) * len(sets) * repeats, joblib.cpu_count(), is_repeatable=True)
-    if not job.predictions:
+    if not job.predictions or (plain := model.predict(rows)).ndim > 1:
         return None
-    plain = model.predict(rows)
 
     def predict(own: Ints, donors: Donors) -> Floats:
         return model.predict(rows[own], {name: rows[given] for name, given in donors.items()})

@@ -1,15 +1,16 @@
 """The comparison: both models on the same rows, the honesty checks, and the paired difference."""
 
-from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from heldout._rows import are_known
+from heldout.jobs.choice import check_settings, with_models_found
 from heldout.jobs.given import Given
 from heldout.jobs.live import Live, live_parts
-from heldout.jobs.loading import check_settings, load
-from heldout.jobs.prepare import split_study, with_column, with_model
+from heldout.jobs.loading import load
+from heldout.jobs.prepare import split_study, with_column, with_model, with_verdict_metric
 from heldout.jobs.progress import progress
 from heldout.jobs.signoff import signed
 from heldout.jobs.stages import run_stages
@@ -30,7 +31,7 @@ from heldout.schema.data import ModelInfo
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import CompareSettings
 from heldout.tables import Table, fold_name
-from heldout.tasks import choose_task
+from heldout.tasks import TASKS
 
 SIDES = ("champion", "challenger")
 _STAGES = (
@@ -41,13 +42,13 @@ _STAGES = (
 
 
 def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[Comparison, Live]:
-    task, models = choose_task(given.metric), given.models
-    check_settings(settings, task)
-    with progress(len(task.honesty_stages) + len(_STAGES) + 7) as step:
+    check_settings(settings, given)
+    with progress(max(len(task().honesty_stages) for task in TASKS.values()) + len(_STAGES) + 7) as step:
         step("Reading")
         table, settings, from_data = load(data, given, settings)
-        columns = {side: name for side in SIDES if (name := _column(table, side, models[side]))}
+        columns = {side: name for side in SIDES if (name := _column(table, side, given.models[side]))}
         settings = settings.model_copy(update=columns)
+        given = with_models_found(given, settings, [side for side in SIDES if side not in columns])
         study = split_study(
             table, settings, from_data, has_predictions=len(columns) == len(SIDES), given=given
         )
@@ -56,16 +57,16 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
 
         step("Fitting and predicting")
         (champion, champion_info), (challenger, info) = (
-            with_column(study, columns[side])
-            if side in columns
-            else _fitted(study, side, models[side], given.may_import)
+            with_column(study, columns[side]) if side in columns else _fitted(study, side, given.found[side])
             for side in SIDES
         )
         # A leak in the inputs of either counts.
         inputs = tuple(name for name in study.inputs if name in {*champion.inputs, *challenger.inputs})
-        challenger = check_own_metric(replace(challenger, inputs=inputs), given.metric)
+        challenger = check_own_metric(with_verdict_metric(replace(challenger, inputs=inputs)), given.metric)
+        settings = settings.model_copy(update={"metric": challenger.settings.metric})
+        champion = replace(champion, settings=challenger.settings)
         theirs = champion.predictions_at(challenger.split.test)
-        shared = np.flatnonzero(~np.isnan(theirs))
+        shared = np.flatnonzero(are_known(theirs))
         if not len(shared):
             raise HeldoutError(
                 "No test row has a prediction from both models. Check the columns and the split."
@@ -75,7 +76,7 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
             paired = challenger.tested_on(challenger.split.test[shared], challenger.scored.predicted[shared])
         duel = Duel(paired, settings, theirs[shared], known_units(challenger))
         stages = (
-            *task.honesty_stages,
+            *TASKS[study.task.name]().honesty_stages,
             *_STAGES,
             Stage(
                 "champion_exposure",
@@ -105,6 +106,7 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
         difference=duel.difference(),
         paired_rows=len(shared),
         rows_lost=len(champion.split.test) - len(shared),
+        **challenger.task.described(challenger),
         **results,
     )
     compared = signed(compared, data, given, {"champion": champion, "challenger": challenger})
@@ -120,8 +122,8 @@ def _column(table: Table, side: str, given: Any) -> str | None:
     return None if is_model and fold_name(name) not in map(fold_name, table.types) else table.find(name, side)
 
 
-def _fitted(study: Study, side: str, model: Any, may_import: Collection[str]) -> tuple[Study, ModelInfo]:
-    fitted, info = with_model(study, model, may_import=side in may_import)
+def _fitted(study: Study, side: str, model: Any) -> tuple[Study, ModelInfo]:
+    fitted, info = with_model(study, model)
     if fitted.failure:
         raise HeldoutError(f"The {side} gave no predictions. {fitted.failure}")
     return fitted, info

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from heldout.jobs.choice import choose_task
+from heldout.jobs.given import NOTHING
 from heldout.jobs.loading import RowFilter, check_columns, with_columns_of
 from heldout.measure.honest.discovery import groupings, time_evidence
 from heldout.measure.honest.ids import id_columns
@@ -20,7 +22,6 @@ from heldout.schema.settings import ROW_ORDER, Settings
 from heldout.split.folds import Fold
 from heldout.split.plan import Split
 from heldout.tables import read_table
-from heldout.tasks import choose_task
 
 
 def draft_settings(data: Any, settings: Settings) -> list[Proposal]:
@@ -51,12 +52,12 @@ def _study(data: Any, settings: Settings) -> Study:
             f"{table.source} has no column of numbers to predict. Only regression is supported."
         )
     settings = with_columns_of(table, settings.model_copy(update={"target": settings.target or numbers[-1]}))
-    task = choose_task()
+    task = choose_task(table, settings, NOTHING)
     check_columns(table, settings, task)
     usable = RowFilter(table)
     usable.drop_without(settings.target)
     table = usable.table()
-    rows = np.arange(len(table))
+    task, rows = task.meeting(table, settings)[0], np.arange(len(table))
     inputs = tuple(name for name in table.types if name != settings.target)
     split = Split("none", (Fold(rows[:0], rows),))
     return Study(

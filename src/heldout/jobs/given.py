@@ -11,6 +11,7 @@ from heldout.schema.own import Metric
 class Given:
     test: Any = None
     models: Mapping[str, Any] = field(default_factory=dict)  # by setting, as the user gave each
+    found: Mapping[str, Any] = field(default_factory=dict)  # the same, with files opened and names imported
     may_import: Collection[str] = ()  # the settings that may name a module
     arrays: Mapping[str, Any] = field(default_factory=dict)  # of predictions, by the column that each becomes
     splitter: Any = None

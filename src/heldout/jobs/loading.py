@@ -12,11 +12,10 @@ from heldout.jobs.arrays import with_array
 from heldout.jobs.given import Given
 from heldout.measure.task import Measuring
 from heldout.schema import words
-from heldout.schema.exceptions import HeldoutError, suggestion
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import ROW_ORDER, Settings, Splitting
 from heldout.split.plan import split_kind
 from heldout.tables import Table, read_table, stack
-from heldout.tables.formula import parse_formula
 from heldout.tables.table import numbered
 from heldout.tables.unused import unused_reading
 
@@ -52,17 +51,6 @@ def with_row_order(table: Table, settings: Splitting) -> Table:
     return replace(table, frame=table.frame.with_columns(numbers), types={**table.types, ROW_ORDER: "number"})
 
 
-def check_settings(settings: Settings, task: Measuring) -> None:
-    """A slip in these should not wait for the reading and fitting."""
-    if settings.metric not in task.metrics:
-        raise HeldoutError(
-            f"The setting `metric` cannot be '{settings.metric}'. {suggestion(settings.metric, task.metrics)}"
-        )
-    settings.check_limits(task.metrics)
-    if settings.cost:
-        parse_formula(settings.cost, "cost")
-
-
 def need_target(table: Table, settings: Settings) -> None:
     if settings.target is None:
         columns = words.listing(list(table.types), 12)
@@ -79,6 +67,8 @@ def with_columns_of(table: Table, settings: S) -> S:
             found[setting] = tuple(dict.fromkeys(table.find(name, setting) for name in value))
         elif setting in _COLUMN_KEYS:
             found[setting] = {table.find(name, setting): item for name, item in value.items()}
+        elif setting == "probability":
+            found[setting] = {label: table.find(name, setting) for label, name in value.items()}
     if settings.split_column:
         found["split"] = f"{split_kind(settings)}:{table.find(settings.split_column, 'split')}"
     if "time" in found and table.types[found["time"]] not in {"number", "time"}:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout.jobs.choice import choose_task
 from heldout.jobs.given import NOTHING, Given
 from heldout.jobs.loading import RowFilter, check_columns, check_is_not_target
 from heldout.match import twin_groups
@@ -26,7 +27,6 @@ from heldout.split.own import group_labels, split_by_column, split_by_splitter
 from heldout.split.plan import Split, plan_split, split_kind
 from heldout.split.unused import split_notes
 from heldout.tables import Table
-from heldout.tasks import choose_task
 from heldout.tasks.task import Task
 
 _FEWEST_TO_SCORE = 3
@@ -37,7 +37,7 @@ def split_study(
     table: Table, settings: Settings, from_data: int, *, has_predictions: bool, given: Given = NOTHING
 ) -> Study:
     """A study with its rows and its split, and as yet no predictions. It takes what `load` gives."""
-    task = choose_task(given.metric)
+    task = choose_task(table, settings, given)
     check_columns(table, settings, task)
     all_test = has_predictions and is_all_test(settings)
     inputs = candidate_inputs(table, settings)
@@ -50,6 +50,8 @@ def split_study(
             f"Too few rows: {table.source} has {len(table)} usable, and at least {needed} are needed."
         )
 
+    task, notes = task.meeting(table, settings)
+    table, strata = table.noting(*notes), task.strata(table, settings.target or "")
     groups = twin_groups(table, settings.same, settings.close) if settings.twin_columns else None
     sampler = Sampler(settings.seed)
     rows, positions = np.arange(len(table)), np.flatnonzero(usable.kept)
@@ -60,20 +62,21 @@ def split_study(
         split = Split("given", (Fold(rows[:train_rows], rows[train_rows:]),))
         positions[train_rows:] -= from_data
     elif given.splitter is not None:
-        target, labels = task.target(table, settings.target or ""), group_labels(table, groups, settings.same)
+        target = task.target(table, settings.target or "") if strata is None else strata
+        labels = group_labels(table, groups, settings.same)
         split = split_by_splitter(given.splitter, table, target, labels, usable.kept)
     elif split_kind(settings) == "folds":
         split = split_by_column(table, settings.split_column or "")
     else:
         if split_kind(settings) == "space":
             table, settings = _with_area(table, settings, task, inputs, sampler)
-        split = plan_split(table, settings, groups, settings.folds)
+        split = plan_split(table, settings, groups, settings.folds, strata)
     table = table.noting(*split_notes(table, settings, split))
     if split.retests:
         table = table.noting("A row that several folds test counts once, with the first one's prediction.")
     if not len(split.test):
         raise HeldoutError(f"The test table has no row with a value of '{settings.target}'.")
-    if settings.baseline and np.isnan(table.numbers(settings.baseline)[split.test]).all():
+    if settings.baseline and np.isnan(task.practice(table, settings.baseline, settings)[split.test]).all():
         raise HeldoutError(f"No test row has a {settings.baseline}. Check the column and the split.")
     return Study(
         settings=settings,
@@ -87,6 +90,13 @@ def split_study(
         task=task,
         dropped=usable.dropped,
     )
+
+
+def with_verdict_metric(study: Study) -> Study:
+    """With the task's own metric, unless the user has chosen one."""
+    if "metric" in study.settings.model_fields_set:
+        return study
+    return replace(study, settings=study.settings.model_copy(update={"metric": study.task.default_metric}))
 
 
 def _with_area(
@@ -125,13 +135,14 @@ def with_column(study: Study, column: str) -> tuple[Study, ModelInfo]:
     """The study of predictions that stand in a column."""
     study.task.check(study.table, "prediction", column)
     check_is_not_target(study.settings, "prediction", column)
+    study = replace(study, task=study.task.reading(study.table, column, study.settings))
     predicted = study.task.predictions(study.table, column, study.split.test, study.settings)
     return _scored(replace(study, column=column), predicted, column), ModelInfo(
         name=f"predictions in {column}", is_column=True
     )
 
 
-def with_model(study: Study, spec: Any, *, may_import: bool) -> tuple[Study, ModelInfo]:
+def with_model(study: Study, spec: Any) -> tuple[Study, ModelInfo]:
     """The study of a model, which is fitted here unless it is to be used as it stands."""
     settings = study.settings
     model = built = build_model(
@@ -139,8 +150,7 @@ def with_model(study: Study, spec: Any, *, may_import: bool) -> tuple[Study, Mod
         study.table,
         study.inputs,
         seed=settings.seed,
-        trust=settings.trust_model,
-        may_import=may_import,
+        classes=study.task.classes,
         groups=group_labels(study.table, study.groups, settings.same),
     )
     name = f"{model.name} model" if spec in ("linear", "boosting", "forest") else model.name
@@ -160,7 +170,8 @@ def with_model(study: Study, spec: Any, *, may_import: bool) -> tuple[Study, Mod
     except ModelError as error:
         study = replace(study, failure=str(error))
     else:
-        study = replace(study, inputs=model.columns, model=model, is_fitted_here=not stands)
+        task = study.task.hearing(model, settings)
+        study = replace(study, task=task, inputs=model.columns, model=model, is_fitted_here=not stands)
         study = _scored(study, predicted, "prediction")
     notes += handling_notes(built, stands=stands)
     return study, info.model_copy(update={"notes": tuple(notes)})

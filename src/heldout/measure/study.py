@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from heldout._arrays import Bools, Floats, Ints
+from heldout._rows import as_series, blank, in_every_column, squares
 from heldout.measure.split_table import SplitTable
 from heldout.measure.task import Measuring
+from heldout.models.builtin import builtin_model
 from heldout.models.model import Model
 from heldout.schema.base import Estimate
 from heldout.schema.exceptions import CannotMeasureError
@@ -18,17 +20,18 @@ from heldout.split.plan import Split
 from heldout.stats.intervals import Interval, Resampler, time_blocks
 from heldout.stats.metric import Metric
 from heldout.stats.tally import ByPool, ByRow, Tallying
+from heldout.tables.table import Table
 
 _AS_GOOD_AS_INFINITE = 1e70  # the interval of a squared error takes fourth powers, which would overflow
 
 
 def can_be_scored(predicted: Floats) -> Bools:
-    return np.abs(predicted) < _AS_GOOD_AS_INFINITE
+    return in_every_column(np.abs(predicted) < _AS_GOOD_AS_INFINITE)
 
 
 @dataclass(frozen=True)
 class Scored:
-    """The test rows with their predictions. Every array has one value for each of `rows`."""
+    """The test rows with their predictions. Every array has one entry for each of `rows`."""
 
     rows: Ints
     actual: Floats
@@ -39,6 +42,10 @@ class Scored:
     @cached_property
     def errors(self) -> Floats:
         return self.actual - self.predicted
+
+    @cached_property
+    def squares(self) -> Floats:
+        return squares(self.errors)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,10 +64,14 @@ class Study(SplitTable):
         assert self.settings.target is not None
         return self.settings.target
 
-    @property
+    @cached_property
     def actual(self) -> Floats:
         """The target, for every row of the table."""
         return self.task.target(self.table, self.target)
+
+    @cached_property
+    def strata(self) -> Ints | None:
+        return self.task.strata(self.table, self.target)
 
     @property
     def metric(self) -> Metric:
@@ -120,12 +131,12 @@ class Study(SplitTable):
             split=replace(self.split, folds=tuple(folds)),
             with_lost=self.planned,
             predicted=predicted[known],
-            infinite=int((~known & ~np.isnan(predicted)).sum()),
+            infinite=int((~known & in_every_column(~np.isnan(predicted))).sum()),
         )
 
     def predictions_at(self, rows: Ints) -> Floats:
         """NaN for a row that was not scored."""
-        everywhere = np.full(len(self.table), np.nan)
+        everywhere = blank(len(self.table), self.actual)
         everywhere[self.split.test] = self.predicted
         return everywhere[rows]
 
@@ -134,19 +145,24 @@ class Study(SplitTable):
         split = Split(self.split.kind, (Fold(self.split.train, rows),))
         return replace(self, split=split, with_lost=None, predicted=predicted)
 
+    def plain_model(self, kind: str, columns: Sequence[str], table: Table | None = None) -> Model:
+        """A quick built-in model for this task, not yet fitted."""
+        return builtin_model(
+            kind, table or self.table, columns, seed=self.settings.seed, quick=True, classes=self.task.classes
+        )
+
     def fit(self, model: Model, rows: Ints, without: Sequence[str] = ()) -> Model:
         return model.fit(rows, self.actual[rows], self.weights(rows), without)
 
     def resampler(self, rows: Ints, errors: Floats) -> Resampler:
         """Draws whole groups, areas or blocks of time, whichever the errors hang together by the most."""
+        errors, losses = as_series(errors), squares(errors)
         units = [labels[rows] for labels in (self.groups, self.areas) if labels is not None]
         if self.settings.time:
             units.append(time_blocks(self.table.numbers(self.settings.time)[rows], errors))
         weights, seed = self.weights(rows), self.settings.seed
         choices = [Resampler(labels, weights, seed) for labels in units or [np.arange(len(rows))]]
-        return max(
-            choices, key=lambda choice: choice.standard_error(errors) * choice.standard_error(errors**2)
-        )
+        return max(choices, key=lambda choice: choice.standard_error(errors) * choice.standard_error(losses))
 
 
 def estimate(interval: Interval) -> Estimate:

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 if TYPE_CHECKING:
     from heldout._arrays import Floats, Ints
     from heldout.measure.study import Study
+    from heldout.models.classes import Classes
+    from heldout.models.model import Model
     from heldout.schema.challenge import ChallengerKind
+    from heldout.schema.leaks import Leak
     from heldout.schema.settings import Settings
+    from heldout.schema.terms import Form, TaskName
     from heldout.stats.metric import Metric
     from heldout.tables.table import Table
 
@@ -24,7 +28,9 @@ class Guess(NamedTuple):
 
 
 class Measuring(ABC):
-    challengers: Sequence[ChallengerKind]
+    name: ClassVar[TaskName]
+    challengers: ClassVar[Sequence[ChallengerKind]]
+    classes: Classes | None = None  # for the models, which must know them
 
     @property
     @abstractmethod
@@ -36,13 +42,53 @@ class Measuring(ABC):
     def yardstick(self) -> Metric:
         """The metric of figures that do not depend on the chosen one. Its `loss` is the task's loss for a row."""
 
+    @property
+    @abstractmethod
+    def default_metric(self) -> str: ...
+
+    def reading(self, table: Table, name: str, settings: Settings) -> Self:
+        """The task for the predictions in this column."""
+        return self
+
+    def hearing(self, model: Model, settings: Settings) -> Self:
+        """The task for this model's predictions."""
+        return self
+
+    @abstractmethod
+    def described(self, study: Study) -> dict[str, Any]:
+        """Its fields of the record."""
+
     @abstractmethod
     def check(self, table: Table, setting: str, name: str) -> None:
         """Refuse a column that cannot be the target, or predictions of it."""
 
     @abstractmethod
     def target(self, table: Table, name: str) -> Floats:
-        """For every row."""
+        """For every row, in a shape that `heldout._rows` describes."""
+
+    def as_given(self, values: Floats) -> Any:
+        """Targets or predictions as the user's formulas know them: numbers, or the labels of classes."""
+        return values
+
+    def need(self, form: Form) -> None:
+        """Raise `CannotMeasureError` if the predictions tell less than this."""
+        return
+
+    @abstractmethod
+    def leaks(self, study: Study) -> tuple[Leak, ...]:
+        """Inputs that come close to giving the target away, the worst first."""
+
+    @abstractmethod
+    def missing_by(self, actual: Floats, misses: Floats, side: int) -> Floats:
+        """Predictions that are wrong by these sizes, to one `side` (1 or -1) if there is a choice."""
+
+    def strata(self, table: Table, name: str) -> Ints | None:
+        """Labels of the rows, of which a random split gives each side its fair share."""
+        return None
+
+    @abstractmethod
+    def practice(self, table: Table, name: str, settings: Settings) -> Floats:
+        """The `baseline` column as predictions, for every row."""
 
     @abstractmethod
     def predictions(self, table: Table, name: str, rows: Ints, settings: Settings) -> Floats:

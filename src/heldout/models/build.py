@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from heldout._arrays import Ints
-from heldout.models.adapter import Adapter, Needs, library
+from heldout.models.adapter import Adapter, Needs, classifier_error, library
 from heldout.models.boosters import bare_booster
 from heldout.models.builtin import BUILTIN_MODELS, builtin_model
+from heldout.models.classes import Classes
 from heldout.models.columns import match_columns
-from heldout.models.estimators import Estimator, declared_needs
+from heldout.models.estimators import Estimator, declared_needs, is_classifier
 from heldout.models.feed import build_feed
 from heldout.models.levels import known_levels
 from heldout.models.matching import matched_share
 from heldout.models.model import Model
+from heldout.models.nesting import final_estimator
 from heldout.models.probes import with_guessed_levels, with_known_spellings, with_labels_if_read
 from heldout.models.saved import import_named, load_model
 from heldout.models.statistical import statistical
@@ -33,15 +35,17 @@ def build_model(
     trust: bool = False,
     may_import: bool = False,
     groups: Ints | None = None,
+    classes: Classes | None = None,
 ) -> Model:
     """`spec` is a built-in name, a path, module:name, or the user's object. It may read any of `inputs`.
 
     `trust` allows whatever runs code. `may_import` allows only module:name. `groups` has a label for each row.
     """
     if isinstance(spec, str) and spec in BUILTIN_MODELS:
-        return builtin_model(spec, table, inputs, seed=seed)
-    if isinstance(spec, str | os.PathLike):
-        spec = _find(os.fspath(spec), trust, may_import)
+        return builtin_model(spec, table, inputs, seed=seed, classes=classes)
+    spec = find_model(spec, trust=trust, may_import=may_import)
+    if classes is None and classifies(spec):
+        raise classifier_error(type(spec).__name__)
     adapter = _adapt(spec, table)
     labels = match_columns(adapter.name, adapter.needs, table, inputs)
     columns = tuple(name for name, label in labels.items() if label not in adapter.needs.ignored)
@@ -50,8 +54,21 @@ def build_model(
         adapter.model, list(labels.values()), lambda at, values: matched_share(table, names[at], values)
     )
     sure = {at: known for at, known in levels.items() if not known.is_guess}
-    model = UserModel(adapter, table, build_feed(table, labels, adapter.needs, sure), columns, seed, groups)
+    model = UserModel(
+        adapter, table, build_feed(table, labels, adapter.needs, sure), columns, seed, groups, classes=classes
+    )
     return with_labels_if_read(with_guessed_levels(with_known_spellings(model, sure), levels))
+
+
+def classifies(model: Any) -> bool:
+    return hasattr(model, "fit") and not isinstance(model, type) and is_classifier(final_estimator(model))
+
+
+def find_model(spec: Any, *, trust: bool, may_import: bool) -> Any:
+    """The object that a path or a module:name stands for. Anything else is itself."""
+    if not isinstance(spec, str | os.PathLike) or spec in BUILTIN_MODELS:
+        return spec
+    return _find(os.fspath(spec), trust, may_import)
 
 
 def _find(spec: str, trust: bool, may_import: bool) -> Any:

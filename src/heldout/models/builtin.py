@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout.models.classes import Classes
 from heldout.models.least_squares import LinearFit, fit_linear
+from heldout.models.logistic import LogisticFit, fit_logistic
 from heldout.models.model import Donors, Model
 from heldout.models.trees import TreeFit, fit_trees
 from heldout.schema.exceptions import HeldoutError, suggestion
@@ -22,7 +24,8 @@ class BuiltinModel:
     columns: tuple[str, ...]
     seed: int
     quick: bool
-    fitted: LinearFit | TreeFit | None = None
+    classifies: bool = False
+    fitted: LinearFit | LogisticFit | TreeFit | None = None
 
     can_refit = True
     takes_weights = True
@@ -42,12 +45,21 @@ class BuiltinModel:
         # Only the ratios of weights count.
         weights = weights / weights.mean() if weights is not None and np.ptp(weights) else None
         columns = [name for name in self.columns if name not in without]
+        linear = fit_logistic if self.classifies else fit_linear
         if self.name == "linear":
-            return replace(self, fitted=fit_linear(self.table, columns, rows, target, weights))
+            return replace(self, fitted=linear(self.table, columns, rows, target, weights))
         trees = fit_trees(
-            self.name, self.table, columns, rows, target, weights, seed=self.seed, quick=self.quick
+            self.name,
+            self.table,
+            columns,
+            rows,
+            target,
+            weights,
+            seed=self.seed,
+            quick=self.quick,
+            classifies=self.classifies,
         )
-        return replace(self, fitted=trees or fit_linear(self.table, [], rows, target, weights))
+        return replace(self, fitted=trees or linear(self.table, [], rows, target, weights))
 
     def predict(self, rows: Ints, donors: Donors | None = None) -> Floats:
         if self.fitted is None:
@@ -62,10 +74,16 @@ class BuiltinModel:
 
 
 def builtin_model(
-    kind: str, table: Table, columns: Sequence[str], *, seed: int, quick: bool = False
+    kind: str,
+    table: Table,
+    columns: Sequence[str],
+    *,
+    seed: int,
+    quick: bool = False,
+    classes: Classes | None = None,
 ) -> Model:
     """An unfitted model of the numbers and categories among `columns`. `quick` trades accuracy for time."""
     if kind not in BUILTIN_MODELS:
         raise HeldoutError(f"There is no built-in `model` '{kind}'. {suggestion(kind, BUILTIN_MODELS)}")
     usable = tuple(name for name in columns if table.types[name] in ("number", "category"))
-    return BuiltinModel(kind, table, usable, seed, quick)
+    return BuiltinModel(kind, table, usable, seed, quick, classes is not None)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from heldout.models import boosters, refits
-from heldout.models.adapter import Adapter, Needs, Training, classifier_error, library
+from heldout.models.adapter import Adapter, Needs, Training, library
 from heldout.models.nesting import final_estimator, is_a, parts, readers
 
 
@@ -18,8 +18,6 @@ class Estimator(Adapter):
         self.original = model if original is None else original
         super().__init__(model, lambda data: model.predict(data), _needs(model, self.is_fitted))
         last = final_estimator(model)
-        if _classifies(last):
-            raise classifier_error(type(last).__name__)
         boosters.check_objective(last)
         self.can_refit = refits.can_refit(self.original)
         self.takes_weights = refits.takes_weights(self.original)
@@ -98,7 +96,7 @@ def _ignored(transformer: Any, names: tuple[str, ...]) -> frozenset[str]:
     return frozenset(names) - read
 
 
-def _classifies(model: Any) -> bool:
+def is_classifier(model: Any) -> bool:
     if hasattr(model, "__sklearn_tags__") and is_a(model, "BaseEstimator"):
         return bool(model.__sklearn_tags__().estimator_type == "classifier")
     return hasattr(model, "predict_proba")

@@ -31,11 +31,15 @@ class OutOfFold:
         return self.models[0].fit(rows, target, weights, without)
 
     def predict(self, rows: Ints, donors: Donors | None = None) -> Floats:
-        folds, predictions = self.folds(rows), np.empty(len(rows))
+        folds, parts = self.folds(rows), []
         for fold, model in enumerate(self.models):
             if len(own := np.flatnonzero(folds == fold)):
                 own_donors = {name: given[own] for name, given in (donors or {}).items()}
-                predictions[own] = model.predict(rows[own], own_donors)
+                parts.append(model.predict(rows[own], own_donors))
+        if not parts:
+            return self.models[0].predict(rows)
+        predictions = np.empty((len(rows), *parts[0].shape[1:]))
+        predictions[np.argsort(folds, kind="stable")] = np.concatenate(parts)
         return predictions
 
     def slopes(self) -> Mapping[str, float] | None:

@@ -47,11 +47,7 @@ def fit_linear(
     table: Table, columns: list[str], rows: Ints, target: Floats, weights: Floats | None
 ) -> LinearFit:
     """Where columns are collinear, the fit with the smallest standardised coefficients."""
-    numbers = {
-        name: standard
-        for name in columns
-        if table.types[name] == "number" and (standard := Standard.learn(table.numbers(name)[rows], weights))
-    }
+    numbers = learn_standards(table, columns, rows, weights)
     categories = [name for name in columns if table.types[name] == "category"]
     levels = learn_levels(table, categories, rows, weights, most=_MOST_LEVELS)
     mean = float(np.average(target, weights=weights))
@@ -73,6 +69,17 @@ def fit_linear(
             for name, block in zip(levels, design.blocks, strict=True)
         },
     )
+
+
+def learn_standards(
+    table: Table, columns: list[str], rows: Ints, weights: Floats | None
+) -> dict[str, Standard]:
+    """Of the numbers that vary on `rows`."""
+    return {
+        name: standard
+        for name in columns
+        if table.types[name] == "number" and (standard := Standard.learn(table.numbers(name)[rows], weights))
+    }
 
 
 def _pseudo_inverse(covariance: Floats) -> Floats:

@@ -36,7 +36,7 @@ class Model(Protocol):
         """
 
     def predict(self, rows: Ints, donors: Donors | None = None) -> Floats:
-        """One float64 for each of `rows`."""
+        """One float64 for each of `rows`, or with three classes or more, one for each class."""
 
     def slopes(self) -> Mapping[str, float] | None:
         """For a linear model, the change in prediction per unit of each number column."""

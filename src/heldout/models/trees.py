@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import as_columns, as_series, centre, likeliest
 from heldout.models.encoding import Levels, Standard, learn_levels
 from heldout.models.model import Donors
 from heldout.tables.table import Table
@@ -27,12 +28,17 @@ _FARTHEST = 1e30  # a forest reads float32
 
 @dataclass(frozen=True)
 class TreeFit:
-    """`estimator` reads `matrix`, and predicts the target in standard deviations from its mean."""
+    """`estimator` reads `matrix`, and predicts the target in standard deviations from its mean.
+
+    Classes have no such scale. A forest of them is a regression on their indicators, whose squared error is Gini's
+    impurity.
+    """
 
     table: Table
     encoders: Encoders
     estimator: Any
     target: Standard
+    shape: tuple[int, ...] = ()  # of one row's prediction
 
     def matrix(self, rows: Ints, donors: Donors) -> Floats:
         matrix = np.empty((len(rows), len(self.encoders)), order="F")
@@ -41,7 +47,7 @@ class TreeFit:
         return matrix
 
     def predict(self, rows: Ints, donors: Donors) -> Floats:
-        scores = np.empty(len(rows))
+        scores = np.empty((len(rows), *self.shape))
         step = max(1, _CHUNK_CELLS // len(self.encoders))
         for start in range(0, len(rows), step):
             part = slice(start, start + step)
@@ -53,7 +59,13 @@ class TreeFit:
         if trees := getattr(self.estimator, "estimators_", None):
             return _mean_of_trees(trees, matrix)
         with _threads_for(matrix):
-            return self.estimator.predict(np.ascontiguousarray(matrix))
+            if not hasattr(self.estimator, "classes_"):
+                return self.estimator.predict(np.ascontiguousarray(matrix))
+            shares = np.zeros((len(matrix), *(self.shape or (2,))))
+            shares[:, self.estimator.classes_.astype(int)] = self.estimator.predict_proba(
+                np.ascontiguousarray(matrix)
+            )
+            return shares if self.shape else shares[:, 1]
 
 
 def fit_trees(
@@ -66,11 +78,13 @@ def fit_trees(
     *,
     seed: int,
     quick: bool,
+    classifies: bool = False,
 ) -> TreeFit | None:
     """None if there is nothing to learn: the target, or else every column, is constant."""
-    if not (standard := Standard.learn(target, weights)):
+    values = likeliest(target).astype(np.float64) if classifies else target
+    if not (standard := Standard.learn(values, weights)):
         return None
-    scores = standard(target)
+    standard, scores = (Standard(0, 1), target) if classifies else (standard, standard(target))
     levels = learn_levels(table, [name for name in columns if table.types[name] == "category"], rows, weights)
     encoders: dict[str, Callable[[Floats], Floats]] = {}
     for name in columns:
@@ -79,17 +93,25 @@ def fit_trees(
             encoders[name] = partial(_look_up, levels[name], np.append(np.arange(levels[name].count), np.nan))
         elif name in levels:
             encoders[name] = partial(
-                _look_up, levels[name], _level_means(levels[name], values, scores, weights)
+                _look_up,
+                levels[name],
+                _level_means(
+                    levels[name],
+                    values,
+                    as_series(scores - centre(scores, weights)) if classifies else scores,
+                    weights,
+                ),
             )
         elif table.types[name] == "number" and (number := Standard.learn(values, weights)):
             encoders[name] = np.asarray if kind == "boosting" else partial(_bounded, number)
     if not encoders:
         return None
     if kind == "boosting":
-        estimator = _boosting(len(rows), [name in levels for name in encoders], seed, quick)
+        estimator = _boosting(len(rows), [name in levels for name in encoders], seed, quick, classifies)
+        scores = likeliest(target).astype(np.float64) if classifies else scores
     else:
-        estimator = _forest(len(rows), len(encoders), seed, quick)
-    fit = TreeFit(table, encoders, estimator, standard)
+        estimator = _forest(len(rows), len(encoders), seed, quick, classifies)
+    fit = TreeFit(table, encoders, estimator, standard, target.shape[1:])
     with _threads_for(matrix := fit.matrix(rows, {})):
         if kind == "boosting" or weights is None:
             estimator.fit(matrix, scores, sample_weight=weights)
@@ -110,10 +132,10 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _boosting(rows: int, is_category: list[bool], seed: int, quick: bool) -> Any:
-    from sklearn.ensemble import HistGradientBoostingRegressor
+def _boosting(rows: int, is_category: list[bool], seed: int, quick: bool, classifies: bool) -> Any:
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-    estimator = HistGradientBoostingRegressor(
+    estimator = (HistGradientBoostingClassifier if classifies else HistGradientBoostingRegressor)(
         categorical_features=is_category if any(is_category) else None,
         min_samples_leaf=min(20, max(2, rows // 10)),
         random_state=seed,
@@ -130,13 +152,13 @@ def _boosting(rows: int, is_category: list[bool], seed: int, quick: bool) -> Any
     return estimator
 
 
-def _forest(rows: int, columns: int, seed: int, quick: bool) -> Any:
+def _forest(rows: int, columns: int, seed: int, quick: bool, classifies: bool) -> Any:
     from sklearn.ensemble import RandomForestRegressor
 
     most_rows = _SMALL_TABLE if quick else min(_MOST_ROWS_A_TREE, max(_SMALL_TABLE, rows // 2))
     return RandomForestRegressor(
         n_estimators=20 if quick else 50,
-        max_features=min(columns, max(20, columns // 3)),
+        max_features=max(1, columns // 3) if classifies else min(columns, max(20, columns // 3)),
         max_samples=most_rows if rows > most_rows else None,
         min_samples_leaf=3 if rows > _MOST_ROWS_A_TREE else 1,
         n_jobs=-1,
@@ -163,7 +185,7 @@ def _grow_by_weight(forest: Any, matrix: Floats, scores: Floats, weights: Floats
     seeds = np.random.RandomState(forest.random_state).randint(2**31 - 1, size=forest.n_estimators)
     with ThreadPoolExecutor(joblib.cpu_count()) as pool:
         forest.estimators_ = list(pool.map(grow, seeds.tolist()))
-    forest.n_features_in_, forest.n_outputs_ = matrix.shape[1], 1
+    forest.n_features_in_, forest.n_outputs_ = matrix.shape[1], as_columns(scores).shape[1]
 
 
 def _mean_of_trees(trees: list[Any], matrix: Floats) -> Floats:

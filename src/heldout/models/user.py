@@ -10,6 +10,8 @@ import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.models.adapter import Adapter, Training
+from heldout.models.answers import ask_classifier
+from heldout.models.classes import Classes
 from heldout.models.feed import Feed
 from heldout.models.model import Donors, Model
 from heldout.models.outputs import RepeatedLabelsError, read_output
@@ -28,6 +30,7 @@ class UserModel:
     seed: int
     groups: Ints | None = None  # a label for each row of the table
     other_luck: bool = False
+    classes: Classes | None = None
     # Per blinded column, the row whose value all rows get.
     held: Mapping[str, int] = field(default_factory=dict)
     # How its output had to be read. They gather as it predicts, and its refits add to them.
@@ -58,6 +61,8 @@ class UserModel:
         held = {name: _typical_row(self.table, name, rows) for name in without if name in self.columns}
         data = replace(self, held=held).data(rows, {})
         groups = None if self.groups is None else self.groups[rows]
+        if self.classes:
+            target = self.classes.labels(target)
         with self._blamed("while it was fitted"):
             adapter = self.adapter.fit(data, Training(target, weights, groups, self.seed, self.other_luck))
         # Only once it is fitted does a pipeline tell which columns it throws away.
@@ -96,13 +101,16 @@ class UserModel:
 
     def _ask(self, rows: Ints, donors: Donors) -> Floats:
         with self._blamed("while it predicted"):
+            if self.classes:
+                return ask_classifier(self.adapter.model, self.data(rows, donors), self.classes)
             output = self.adapter.predict(self.data(rows, donors))
         predictions, notes = read_output(output, len(rows), self.adapter, lambda: self.data(rows, donors))
         self.output_notes.update(notes)
         return predictions
 
     def slopes(self) -> Mapping[str, float] | None:
-        return measure_slopes(self, self.table) if self.is_fitted and self.adapter.may_be_linear else None
+        is_linear = self.is_fitted and self.adapter.may_be_linear and not self.classes
+        return measure_slopes(self, self.table) if is_linear else None
 
     @contextmanager
     def _blamed(self, when: str) -> Iterator[None]:

@@ -1,5 +1,7 @@
 """The short form of an audit, for the terminal and Markdown."""
 
+from collections.abc import Mapping, Sequence
+
 from heldout.render import first_screen, phrases
 from heldout.render.blocks import (
     Banner,
@@ -15,24 +17,25 @@ from heldout.render.blocks import (
 )
 from heldout.schema import words
 from heldout.schema.audit import AuditRecord
-from heldout.schema.findings import QUESTIONS
+from heldout.schema.findings import QUESTIONS, Question
 
 _ROWS = 8
 
 
-def audit_blocks(record: AuditRecord) -> list[Block]:
+def audit_blocks(record: AuditRecord, own: Mapping[Question, Sequence[Block]]) -> list[Block]:
+    """`own` holds the task's part of each section."""
     notes = phrases.provenance(record)
     return [
         Banner(record.verdict, record.summary, phrases.subject(record), record.settings.title),
         *first_screen.answer(record),
         *filter(None, [first_screen.scale(record)]),
-        *paragraphs(*first_screen.plain_sentences(record)[: bool(record.errors)]),
+        *paragraphs(*first_screen.plain_sentences(record, None)[: record.has_score]),
         Findings(record.told()),
         *paragraphs(phrases.cost_sentence(record)),
-        *section(QUESTIONS["honest"], [*_honesty(record), *unchecked(record)]),
-        *section(QUESTIONS["good"], _score(record)),
-        *section(QUESTIONS["wrong"], _mistakes(record)),
-        *section(QUESTIONS["learned"], _learning(record)),
+        *section(QUESTIONS["honest"], [*_honesty(record), *own.get("honest", ()), *unchecked(record)]),
+        *section(QUESTIONS["good"], [*_score(record), *own.get("good", ())]),
+        *section(QUESTIONS["wrong"], [*own.get("wrong", ()), *_slices(record)]),
+        *section(QUESTIONS["learned"], [*_learning(record), *own.get("learned", ())]),
         *checks(record),
         *section("How it was done", [Bullets(notes)] if notes else []),
     ]
@@ -44,7 +47,7 @@ def _honesty(record: AuditRecord) -> list[Block]:
 
 
 def _score(record: AuditRecord) -> list[Block]:
-    if "model" in record.broken or not record.metrics:
+    if not record.has_score:
         return []
     remarks = paragraphs(
         phrases.folds_sentence(record),
@@ -66,26 +69,9 @@ def _metric_grid(record: AuditRecord) -> Grid:
     return Grid([*header, "Baseline", "is the training"], named, ends_in_text=True)
 
 
-def _mistakes(record: AuditRecord) -> list[Block]:
-    errors = record.errors
-    if errors is None or record.is_exact:
-        return []
-    spread = (
-        f"Errors (actual minus predicted) run from {record.amount(errors.signed.min)} to "
-        f"{record.amount(errors.signed.max)}"
-    )
-    if errors.relative:
-        spread += f", or {errors.relative.min:+,.1%} to {errors.relative.max:+,.1%} of the actual value"
-    blocks: list[Block] = paragraphs(f"{spread}. {phrases.error_parts_sentence(record) or ''}".strip())
-    if slices := [*record.slices_to_tell[:_ROWS], *record.named_slices]:
-        blocks.append(phrases.slice_grid(record, slices))
-    if errors.worst:
-        worst = [
-            [row.place, *map(words.number, (row.actual, row.predicted, row.actual - row.predicted))]
-            for row in errors.worst[:3]
-        ]
-        blocks.append(Grid(["Worst rows", "Actual", "Predicted", "Error"], worst))
-    return blocks
+def _slices(record: AuditRecord) -> list[Block]:
+    slices = [*record.slices_to_tell[:_ROWS], *record.named_slices]
+    return [phrases.slice_grid(record, slices)] if slices and not record.is_exact else []
 
 
 def _learning(record: AuditRecord) -> list[Block]:
@@ -105,4 +91,4 @@ def _learning(record: AuditRecord) -> list[Block]:
         if ranked[_ROWS:]
         else []
     )
-    return [Grid(["", "R² lost if shuffled", "Effect of one std. dev."], rows), *rest]
+    return [Grid(["", f"{record.terms.skill} lost if shuffled", "Effect of one std. dev."], rows), *rest]

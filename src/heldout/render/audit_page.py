@@ -1,12 +1,12 @@
 """An audit's page: the first screen, the four questions, and how it was done."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from heldout.render import error_charts, first_screen, learning_charts, phrases
 from heldout.render.blocks import Grid, Heading, Paragraph, paragraphs
 from heldout.render.honesty_charts import honesty_charts, honesty_exhibits
-from heldout.render.page import Chart, Page, Section, folded, gallery, next_steps, rules_section
+from heldout.render.page import Page, Section, folded, gallery, next_steps, rules_section
 from heldout.render.questions import Exhibit, charted, exhibits, question_section
 from heldout.render.signoff import method_section
 from heldout.schema import words
@@ -14,16 +14,16 @@ from heldout.schema.audit import AuditRecord
 from heldout.schema.data import ExampleRow
 from heldout.schema.findings import Question
 
-_EXAMPLE_COLUMNS = 4
 _IMPORTANCES_LISTED = 15
 
 
-def audit_page(record: AuditRecord, task_charts: Sequence[Chart | None]) -> Page:
+def audit_page(record: AuditRecord, own: Mapping[Question, Sequence[Exhibit]], singly: str | None) -> Page:
+    """`own` holds the task's part of each section, and `singly` its sentence on single predictions."""
     evidence: dict[Question, list[Exhibit]] = {
-        "honest": honesty_exhibits(record),
-        "good": _score(record),
-        "wrong": _mistakes(record, task_charts),
-        "learned": _learning(record),
+        "honest": [*honesty_exhibits(record), *own.get("honest", ())],
+        "good": [*_score(record), *own.get("good", ())],
+        "wrong": _mistakes(record, own.get("wrong", ())),
+        "learned": [*_learning(record), *own.get("learned", ())],
     }
     spare = [
         *honesty_charts(record),
@@ -37,7 +37,7 @@ def audit_page(record: AuditRecord, task_charts: Sequence[Chart | None]) -> Page
         title=record.settings.title,
         subject=phrases.subject(record),
         answers=first_screen.answer(record),
-        sentences=first_screen.plain_sentences(record),
+        sentences=first_screen.plain_sentences(record, singly),
         scale=first_screen.scale(record, with_unit=True),
         cost=None if phrases.is_flattered(record) else phrases.cost_sentence(record, brief=True),
         steps=next_steps(record),
@@ -84,7 +84,7 @@ def _section(record: AuditRecord, question: Question, evidence: Sequence[Exhibit
 
 
 def _score(record: AuditRecord) -> list[Exhibit]:
-    if "model" in record.broken or not record.metrics:
+    if not record.has_score:
         return []
     rows, has_baseline = [], record.baseline is not None
     for (label, *figures), score in zip(phrases.metric_rows(record), record.metrics.values(), strict=True):
@@ -124,32 +124,19 @@ def _side_by_side(rows: Sequence[ExampleRow]) -> Grid:
     return Grid(["", *(row.place for row in rows)], cells, len(rows) + 1, marked=[0], is_small=True)
 
 
-def _mistakes(record: AuditRecord, task_charts: Sequence[Chart | None]) -> list[Exhibit]:
-    if record.errors is None:
+def _mistakes(record: AuditRecord, own: Sequence[Exhibit]) -> list[Exhibit]:
+    if not record.has_score:
         return []
     if record.is_exact:
         return exhibits(
             [], Paragraph("The predictions are exact but for rounding, so there are no errors to show.")
         )
-    found = exhibits([], *paragraphs(phrases.cost_sentence(record), phrases.error_parts_sentence(record)))
-    found += charted(*task_charts, error_charts.period_chart(record), *error_charts.slice_charts(record))
+    found = [*exhibits([], *paragraphs(phrases.cost_sentence(record))), *own]
+    found += charted(error_charts.period_chart(record), *error_charts.slice_charts(record))
     if slices := record.slices_to_tell:
         found += exhibits(["weak-slice"], phrases.slice_grid(record, slices))
     if slices := record.named_slices:
         found += exhibits([], Heading("Your slices"), phrases.slice_grid(record, slices))
-    if worst := record.errors.worst:
-        columns = list(worst[0].values)[:_EXAMPLE_COLUMNS]
-        rows = [
-            [
-                row.place,
-                *map(words.number, (row.actual, row.predicted, row.actual - row.predicted)),
-                *(row.values[name] for name in columns),
-            ]
-            for row in worst
-        ]
-        found += exhibits(
-            [], Heading("The worst rows"), Grid(["", "Actual", "Predicted", "Error", *columns], rows)
-        )
     return found
 
 
@@ -168,7 +155,13 @@ def _learning(record: AuditRecord) -> list[Exhibit]:
         ]
         for name, found in ranked
     ]
-    header = ["Column", "R² lost when shuffled", "95% interval", "In training", "Effect of one std. dev."]
+    header = [
+        "Column",
+        f"{record.terms.skill} lost when shuffled",
+        "95% interval",
+        "In training",
+        "Effect of one std. dev.",
+    ]
     shifts = [chart for chart in learning_charts.shift_charts(record) if chart.rules]
     figures = charted(learning_charts.importance_chart(record), *effects, *shifts)
     return figures + exhibits([], *folded(title, [Grid(header, rows)] if rows else []))

@@ -41,9 +41,9 @@ def _reach(m: Measurements, score: Estimate) -> str:
     return f" (it could be anywhere from {' to '.join(words.with_unit(end, unit) for end in span.split(' to '))})"
 
 
-def plain_sentences(record: AuditRecord) -> list[str]:
+def plain_sentences(record: AuditRecord, singly: str | None) -> list[str]:
     """What the bars mean, and what single predictions are like."""
-    if record.errors is None:
+    if not record.has_score:
         return ["The model gave no predictions to score. The checks that need only the data are below."]
     score, honest = record.metric, record.trust and record.trust.honest
     if score.value is None:
@@ -55,7 +55,7 @@ def plain_sentences(record: AuditRecord) -> list[str]:
         said.append(_what_the_baseline_is(record, record.settings.baseline))
     elif record.flat_line:
         said.append(f"Guessing the average of these rows would score {record.score(record.flat_line.score)}.")
-    return [" ".join(filter(None, said)), *([] if phrases.is_flattered(record) else [_single_misses(record)])]
+    return [" ".join(filter(None, said)), *([singly] if singly and not phrases.is_flattered(record) else [])]
 
 
 def meaning(m: Measurements, value: float) -> str:
@@ -68,18 +68,8 @@ def _what_the_baseline_is(m: Measurements, column: str | None) -> str:
 
 def _baseline_name(m: Measurements, column: str | None) -> str:
     constant = {"mean": "average", "median": "middle value"}.get(m.metric.best_constant, "same value")
+    constant = f"training {m.metric.best_constant}" if m.classes else constant
     return f"today's practice ({column})" if column else f"always guessing the {constant}"
-
-
-def _single_misses(record: AuditRecord) -> str:
-    assert record.errors is not None
-    if record.is_exact:
-        return "The predictions are exact but for rounding."
-    half = f"Half of the predictions are within {record.amount(record.errors.absolute.median)}"
-    low, high = record.errors.range_90
-    if not low < 0 < high:
-        return f"{half}."
-    return f"{half}, and nine in ten are between {record.amount(-low)} too high and {record.amount(high)} too low."
 
 
 def scale(record: AuditRecord, *, with_unit: bool = False) -> Scale | None:

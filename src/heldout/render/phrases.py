@@ -133,7 +133,7 @@ def floor_sentence(m: Measurements) -> str | None:
         return None
     rmse = words.with_unit(floor_figure(m), m.settings.unit)
     best = f"best possible model on these columns would have an RMSE of about {rmse}"
-    ours = m.metrics["rmse"].value if m.metrics else None
+    ours = m.rmse
     is_beaten = ours is not None and ours < floor.rmse
     if floor.without:
         without = words.listing(floor.without)
@@ -173,18 +173,6 @@ def cost_sentence(m: Measurements, *, brief: bool = False) -> str | None:
         return f"{sentence}."
     gross = f", or {cost_amount(m, cost.baseline_gross)} likewise" if cancels else ""
     return f"{sentence}. The baseline's would cost {cost_amount(m, cost.baseline_net)}{gross}."
-
-
-def error_parts_sentence(m: Measurements) -> str | None:
-    parts = m.calibration
-    if parts is None or m.errors is None or not m.errors.absolute.max:
-        return None
-    low, high = m.errors.range_90
-    bias, bend, rest = words.whole_percents([parts.bias_share, parts.miscalibration_share, parts.rest_share])
-    return (
-        f"Nine errors in ten lie between {m.amount(low)} and {m.amount(high)}. Of the squared error, "
-        f"{bias} is bias, {bend} is miscalibration and {rest} is scatter."
-    )
 
 
 def slice_grid(m: Measurements, slices: Sequence[Slice]) -> Grid:

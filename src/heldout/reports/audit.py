@@ -12,29 +12,31 @@ from heldout.rules.of_sample import told_of_sample
 from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.findings import Finding
 from heldout.schema.settings import Settings
-from heldout.tasks import choose_task
+from heldout.tasks import TASK_RULES, TASKS, is_of_task
 
 if TYPE_CHECKING:
     from heldout.render.page import Page
 
 
 def _judge(m: Measurements, findings: Sequence[Finding]) -> dict[str, Any]:
-    return judge_audit(m, findings) | {"r2_explanation": choose_task().explain_score(m)}
+    return judge_audit(m, findings) | {"r2_explanation": TASKS[m.task]().explain_score(m)}
 
 
 def _page(record: AuditRecord) -> "Page":
     from heldout.render.audit_page import audit_page
 
-    return audit_page(record, choose_task().charts(record))
+    task = TASKS[record.task]()
+    return audit_page(record, task.exhibits(record), task.single_predictions(record))
 
 
 KIND = Kind(
     record=AuditRecord,
     settings=Settings,
-    rules=(*choose_task().rules, over_limit),
+    rules=(*TASK_RULES, over_limit),
     judge=_judge,
-    blocks=audit_blocks,
+    blocks=lambda record: audit_blocks(record, TASKS[record.task]().blocks(record)),
     page=_page,
     upgrade=upgrade_audit,
+    applies=is_of_task,
     adapt=told_of_sample,
 )

@@ -11,7 +11,7 @@ from heldout.rules.honest.unproven_gain import unproven_gain
 from heldout.rules.wrong.worse_slice import worse_slice
 from heldout.schema.compare import CompareRecord
 from heldout.schema.settings import CompareSettings
-from heldout.tasks import choose_task
+from heldout.tasks import TASK_RULES, is_of_task
 
 if TYPE_CHECKING:
     from heldout.render.page import Page
@@ -27,7 +27,7 @@ KIND = Kind(
     record=CompareRecord,
     settings=CompareSettings,
     rules=(
-        *(rule for rule in choose_task().rules if rule.question == "honest"),
+        *(rule for rule in TASK_RULES if rule.question == "honest"),
         unproven_gain,
         worse_slice,
         over_limit,
@@ -36,4 +36,5 @@ KIND = Kind(
     blocks=compare_blocks,
     page=_page,
     upgrade=upgrade_audit,
+    applies=is_of_task,
 )

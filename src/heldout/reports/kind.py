@@ -23,4 +23,8 @@ class Kind:
     page: Callable[[Any], "Page"]  # imports what it needs itself, since pages bring matplotlib with them
     # Fills in what the JSON of an earlier release lacks.
     upgrade: Callable[[dict[str, Any]], dict[str, Any]] = lambda stored: stored
+    applies: Callable[[Rule[Any], Any], bool] = lambda rule, measured: True
     adapt: Callable[[Rule[Any], Any], Rule[Any]] = lambda rule, measured: rule  # to these measurements
+
+    def rules_for(self, measured: Any) -> list[Rule[Any]]:
+        return [rule for rule in self.rules if self.applies(rule, measured)]

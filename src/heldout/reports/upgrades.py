@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from heldout.tasks import choose_task
+from heldout.tasks import TASKS
 
 _NOT_MADE = "The release that made this report did not measure it. Run it again."
 
@@ -22,5 +22,5 @@ def upgrade_audit(stored: dict[str, Any]) -> dict[str, Any]:
 def _described(scores: dict[str, Any]) -> dict[str, Any]:
     if all("best_constant" in score for score in scores.values()):
         return scores
-    known = {name: metric.description for name, metric in choose_task().metrics.items()}
+    known = {name: metric.description for name, metric in TASKS["regression"]().metrics.items()}
     return {name: known.get(name, {"label": name}) | score for name, score in scores.items()}

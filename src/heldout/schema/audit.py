@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from heldout.schema import words
 from heldout.schema.base import Estimate
 from heldout.schema.challenge import Challenge, Generalisation, Rematch
 from heldout.schema.columns import CodeColumn, CollinearGroup, IdColumn
@@ -27,15 +26,23 @@ from heldout.schema.recipe import Recipe
 from heldout.schema.score import Baseline, FoldScore, MetricScore
 from heldout.schema.settings import Settings
 from heldout.schema.slices import ErrorGrowth, Slice, ThinSlice
+from heldout.schema.terms import TERMS, Form, TaskName, Terms
 from heldout.schema.trust import Trust
 from heldout.schema.twins import Twins
 
 
 class Measurements(Measured):
+    KNOWN_TO_ALL = ("task", "classes", "positive", "form")
+
     settings: Settings
     data: Data
     model: ModelInfo
     split: SplitInfo
+    task: TaskName = "regression"
+    classes: tuple[str, ...] = ()
+    positive: str | None = None  # of two classes
+    form: Form | None = None  # of a classifier's predictions
+    has_two_values: bool = False  # a target of numbers, which may well be classes
     recipe: Recipe | None = None
 
     ledger: Ledger | None = None
@@ -90,9 +97,23 @@ class Measurements(Measured):
         return "the model"
 
     @property
+    def terms(self) -> Terms:
+        return TERMS[self.task](self.settings.unit)
+
+    @property
+    def rmse(self) -> float | None:
+        """The root of the model's mean squared error, in any task."""
+        score = self.metrics.get(self.terms.yardstick)
+        return None if score is None or score.value is None else self.terms.to_root(score.value)
+
+    @property
     def metric(self) -> MetricScore:
         """The one that verdicts use."""
         return self.metrics.get(self.settings.metric) or MetricScore(value=None, label=self.settings.metric)
+
+    @property
+    def has_score(self) -> bool:
+        return "model" not in self.broken and bool(self.metrics)
 
     @property
     def metric_label(self) -> str:
@@ -118,7 +139,7 @@ class Measurements(Measured):
 
     def amount(self, value: float) -> str:
         """A quantity of the target, with its unit."""
-        return words.amount(value, self.settings.unit)
+        return self.terms.amount(value)
 
     def score(self, value: float) -> str:
         """A value of the verdict's metric, with its unit."""

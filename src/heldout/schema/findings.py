@@ -1,7 +1,7 @@
 """What the rules say."""
 
 from collections.abc import Collection
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field
 
@@ -24,6 +24,8 @@ SEVERITY: dict[Status, int] = {"fail": 5, "warn": 4, "note": 3, "accepted": 2, "
 class Measured(Record):
     """Measurements of any job. Each is among `stages` if it was made, or else has its reason under its name."""
 
+    KNOWN_TO_ALL: ClassVar[tuple[str, ...]] = ()  # optional fields that any rule may read
+
     stages: tuple[str, ...] = ()
     skipped: dict[str, str] = Field(default_factory=dict)
     broken: dict[str, str] = Field(default_factory=dict)
@@ -39,7 +41,7 @@ class Measured(Record):
         """A view in which reading any other of the optional measurements is an error."""
         view = self.model_copy()
         for name, field in type(self).model_fields.items():
-            if not (field.is_required() or name in names or name in Measured.model_fields):
+            if not (field.is_required() or name in {*names, *Measured.model_fields, *self.KNOWN_TO_ALL}):
                 del vars(view)[name]
         return view
 

@@ -9,9 +9,11 @@ from heldout.schema.exceptions import suggestion
 from heldout.schema.gate import COSTS, Gate
 from heldout.schema.options import Pairs, Text, Texts, Word, is_object, pairs
 from heldout.schema.reading import Reading
+from heldout.schema.terms import TaskName
 
 GROUP_COLUMN = "heldout_group"  # written by `heldout split`, and never a model's input
 _SPLITS = ("random", "time", "group", "space", "column:NAME", "folds:NAME")
+_FOR_CLASSES = ("positive", "probability", "cutoff", "miss_cost", "false_alarm_cost")
 ROW_ORDER = "(row order)"  # a value of `time`, for a series that has no column of times
 
 
@@ -121,13 +123,32 @@ class SplitSettings(Splitting):
 
 class Settings(Gate, Splitting):
     target: Text | None = Field(None, description="The column to predict.")
+    task: Annotated[TaskName, Word] | None = Field(
+        None,
+        description="regression or classification. Default: classification for a target of labels, a classifier, "
+        "or a setting that only it has.",
+    )
+    positive: Text | None = Field(
+        None, description="Of two classes, the one to detect. Default: 1, yes or true, or else the rarer one."
+    )
     unit: str | None = Field(None, description="The target's unit, for sentences.")
     title: Text | None = Field(None, description="A title for the report.")
     weight: Text | None = Field(None, description="A column of row weights.")
     model: str | None = Field(
         None, description="linear (the default), boosting, forest, a saved model's path, or module:name."
     )
-    prediction: Text | None = Field(None, description="A column of predictions, in place of a model.")
+    prediction: Text | None = Field(
+        None,
+        description="A column of predictions, in place of a model: numbers, labels, scores or probabilities.",
+    )
+    probability: Pairs = Field(
+        {},
+        description="A class and the column of its predicted probability, in place of a model: CLASS=COLUMN.",
+    )
+    cutoff: float | None = Field(
+        None,
+        description="The least probability, or score, at which a row is called positive. Default: the model's.",
+    )
     trust_model: bool = Field(False, description="Allow loading a model that can run code, such as a pickle.")
     test: str | None = Field(None, description="Your own test table; DATA is then the training table.")
     folds: int | None = Field(
@@ -144,7 +165,8 @@ class Settings(Gate, Splitting):
     drop: Texts = Field((), description="A column that is no input of the model.")
     metric: str = Field(
         "rmse",
-        description="The metric that verdicts use: a name such as rmse, mae, r2 or mape, or module:name for your own.",
+        description="The metric that verdicts use: a name such as mae, r2, auc or f1, or module:name for your own. "
+        "For classes the default is brier.",
     )
     rules: Texts = Field((), description="A rule of your own, as module:name: a function of the report.")
     baseline: Text | None = Field(None, description="A column that holds today's practice, to compare with.")
@@ -153,6 +175,10 @@ class Settings(Gate, Splitting):
         description="The scale that predictions are on, to convert back from: log, log1p, log2 or log10.",
     )
     cost: Text | None = Field(None, description="A row's cost: a formula over actual, predicted and columns.")
+    miss_cost: Text | None = Field(None, description="What a missed positive costs: a number, or a formula.")
+    false_alarm_cost: Text | None = Field(
+        None, description="What a false alarm costs: a number, or a formula."
+    )
     cost_unit: str | None = Field(None, description="The cost's unit, for sentences.")
     volume: float = Field(1, gt=0, description="How many cases to total the cost over.")
     slice: Texts = Field(
@@ -168,7 +194,12 @@ class Settings(Gate, Splitting):
 
     @property
     def prediction_columns(self) -> tuple[str, ...]:
-        return (self.prediction,) if self.prediction else ()
+        return (self.prediction,) if self.prediction else tuple(self.probability.values())
+
+    @property
+    def for_classes(self) -> list[str]:
+        """The settings that were given, among those that only classification has."""
+        return [name for name in _FOR_CLASSES if getattr(self, name) not in (None, {})]
 
     @property
     def reserved(self) -> set[str | None]:
@@ -190,11 +221,16 @@ class Settings(Gate, Splitting):
 
     @model_validator(mode="after")
     def _one_way_to_predict_and_split(self) -> Self:
-        if self.model and self.prediction:
-            raise ValueError("Give `model` or `prediction`, not both.")
+        if len(ways := [name for name in ("model", "prediction", "probability") if getattr(self, name)]) > 1:
+            raise ValueError(f"Give `{ways[0]}` or `{ways[1]}`, not both.")
+        if self.task == "regression" and self.for_classes:
+            raise ValueError(
+                f"`{self.for_classes[0]}` is for classification, and `task` is regression. Drop one."
+            )
         if self.test and self.split:
             raise ValueError("Give `test` or `split`, not both: a test table is already a split.")
-        if self.folds and (self.prediction or self.test or self.split_column or is_object(self.split)):
+        is_predicted = self.prediction or self.probability
+        if self.folds and (is_predicted or self.test or self.split_column or is_object(self.split)):
             raise ValueError(
                 "`folds` makes its own splits and refits a model; drop it, or give a model alone."
             )
@@ -202,7 +238,7 @@ class Settings(Gate, Splitting):
 
 
 class CompareSettings(Settings):
-    NOT_USED: ClassVar = ("model", "prediction", "expect", "repeats", "scheduler")
+    NOT_USED: ClassVar = ("model", "prediction", "probability", "expect", "repeats", "scheduler")
 
     champion: Text = Field(
         description="The model in use: a column of predictions, or anything that `model` takes."
@@ -224,7 +260,7 @@ class CompareSettings(Settings):
 
     @model_validator(mode="after")
     def _can_be_decided(self) -> Self:
-        if self.model or self.prediction or self.expect:
+        if self.model or self.prediction or self.probability or self.expect:
             raise ValueError(
                 "A comparison takes `champion` and `challenger`, not `model`, `prediction` or `expect`."
             )

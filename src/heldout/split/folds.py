@@ -1,6 +1,7 @@
 """The ways to divide rows. Each gives only row positions."""
 
 import math
+import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -19,16 +20,36 @@ def test_count(rows: int, size: float) -> int:
     return int(size) if size >= 1 else math.ceil(size * rows)
 
 
-def random_fold(rows: int, size: float, seed: int) -> Fold:
+def random_fold(rows: int, size: float, seed: int, strata: Ints | None = None) -> Fold:
     """The rows of scikit-learn's train_test_split for this seed, in its order."""
-    order = np.random.RandomState(seed).permutation(rows)
     cut = test_count(rows, size)
+    if strata is not None and (fold := _stratified_fold(strata, cut, seed)):
+        return fold
+    order = np.random.RandomState(seed).permutation(rows)
     return Fold(order[cut:], order[:cut])
 
 
-def random_folds(rows: int, count: int, seed: int) -> list[Fold]:
-    """The folds of scikit-learn's shuffled KFold for this seed."""
+def _stratified_fold(strata: Ints, cut: int, seed: int) -> Fold | None:
+    """A stratum's only row is for training. None where a side is too small to hold every other stratum."""
+    from sklearn.model_selection import train_test_split
+
+    is_alone = np.bincount(strata)[strata] == 1
+    rows = np.flatnonzero(~is_alone)
+    if min(cut, len(rows) - cut) < max(1, len(np.unique(strata[rows]))):
+        return None
+    train, test = train_test_split(rows, test_size=cut, random_state=seed, stratify=strata[rows])
+    return Fold(np.concatenate([train, np.flatnonzero(is_alone)]), test)
+
+
+def random_folds(rows: int, count: int, seed: int, strata: Ints | None = None) -> list[Fold]:
+    """The folds of scikit-learn's shuffled KFold, or StratifiedKFold, for this seed."""
     _need(rows, count, "rows")
+    if strata is not None and np.bincount(strata).max() >= count:
+        from sklearn.model_selection import StratifiedKFold
+
+        with warnings.catch_warnings(action="ignore"):  # of a class with fewer rows than there are folds
+            splitter = StratifiedKFold(count, shuffle=True, random_state=seed)
+            return [Fold(*sides) for sides in splitter.split(strata, strata)]
     part = np.empty(rows, dtype=np.int64)
     for index, members in enumerate(np.array_split(np.random.RandomState(seed).permutation(rows), count)):
         part[members] = index

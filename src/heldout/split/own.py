@@ -43,7 +43,9 @@ def split_by_column(table: Table, name: str) -> Split:
     return _split("folds", folds, len(table), what)
 
 
-def split_by_splitter(splitter: Any, table: Table, target: Floats, groups: Ints | None, kept: Bools) -> Split:
+def split_by_splitter(
+    splitter: Any, table: Table, target: Floats | Ints, groups: Ints | None, kept: Bools
+) -> Split:
     """`table` holds the rows that were `kept` of those that the user gave."""
     if isinstance(splitter, type):
         raise HeldoutError(
@@ -83,7 +85,7 @@ def group_labels(table: Table, groups: Ints | None, keys: Sequence[str]) -> Ints
     return np.argsort(order)[members]
 
 
-def _pairs(splitter: Any, table: Table, target: Floats, groups: Ints | None) -> Any:
+def _pairs(splitter: Any, table: Table, target: Floats | Ints, groups: Ints | None) -> Any:
     if not hasattr(splitter, "split"):
         return splitter
     data: Any = table.frame

@@ -57,7 +57,11 @@ def split_kind(settings: Splitting) -> SplitKind:
 
 
 def plan_split(
-    table: Table, settings: Splitting, groups: Ints | None, fold_count: int | None = None
+    table: Table,
+    settings: Splitting,
+    groups: Ints | None,
+    fold_count: int | None = None,
+    strata: Ints | None = None,
 ) -> Split:
     kind, size, seed = split_kind(settings), settings.test_size, settings.seed
     if kind in {"folds", "splitter"}:
@@ -83,9 +87,9 @@ def plan_split(
             else [folds.group_fold(groups, size, seed)]
         )
     elif fold_count:
-        made = folds.random_folds(len(table), fold_count, seed)
+        made = folds.random_folds(len(table), fold_count, seed, strata)
     else:
-        made = [folds.random_fold(len(table), size, seed)]
+        made = [folds.random_fold(len(table), size, seed, strata)]
     if not all(len(fold.train) for fold in made) and kind != "column":
         raise HeldoutError("The split leaves no training rows. Lower `test_size` or `gap`.")
     return Split(kind, tuple(made))

@@ -20,7 +20,7 @@ class Constant:
     """The one prediction for all rows that scores best."""
 
     name: str
-    best: Callable[[Floats, Floats | None], float]
+    best: Callable[[Floats, Floats | None], float | Floats]  # with many classes, a number for each
     adds_up: bool = True  # that of several tables follows from each one's constant, extremes and weight
 
     def stand_ins(self, actual: Floats, weights: Floats | None) -> tuple[Floats, Floats]:

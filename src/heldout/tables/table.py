@@ -123,9 +123,12 @@ class Table:
     def were_infinite(self, name: str) -> Bools:
         return self.infinite.get(name, np.zeros(len(self), dtype=np.bool_))
 
-    def need_numbers(self, name: str, setting: str, why: str = "") -> None:
+    def need_values(self, name: str, setting: str) -> None:
         if self.column(name).null_count() == len(self):
             raise HeldoutError(f"The {setting} column '{name}' is empty. Name another.")
+
+    def need_numbers(self, name: str, setting: str, why: str = "") -> None:
+        self.need_values(name, setting)
         if self.types[name] != "number":
             raise HeldoutError(
                 f"The {setting} column '{name}' holds values such as {self.first_value(name)}.{why} "

@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
 
 from heldout.measure.task import Measuring
 
 if TYPE_CHECKING:
     from heldout.measure.stage import Stage
-    from heldout.render.page import Chart
+    from heldout.render.blocks import Block
+    from heldout.render.questions import Exhibit
     from heldout.rules.rule import Rule
-    from heldout.schema.audit import Measurements
+    from heldout.schema.audit import AuditRecord, Measurements
+    from heldout.schema.findings import Question
     from heldout.schema.own import Metric
+    from heldout.schema.settings import Settings
+    from heldout.tables.table import Table
 
 
+@dataclass(frozen=True, eq=False)
 class Task(Measuring):
     """A task imports its parts when asked for them, so that showing a saved report loads no model library."""
 
-    def __init__(self, own_metric: Metric | None = None) -> None:
-        self.own_metric = own_metric
+    own_metric: Metric | None = None
+
+    rules: ClassVar[Sequence[Rule[Measurements]]]  # in the order in which reports list them
 
     @property
     @abstractmethod
@@ -32,15 +39,22 @@ class Task(Measuring):
     def honesty_stages(self) -> Sequence[Stage]:
         """Those among them that a comparison runs too."""
 
-    @property
-    @abstractmethod
-    def rules(self) -> Sequence[Rule[Measurements]]:
-        """In the order in which reports list them."""
+    def meeting(self, table: Table, settings: Settings) -> tuple[Task, list[str]]:
+        """The task for this table's target, with notes on what it decided."""
+        return self, []
 
-    @abstractmethod
-    def charts(self, m: Measurements) -> Sequence[Chart | None]:
-        """Those that show how the model is wrong."""
-
-    @abstractmethod
     def explain_score(self, m: Measurements) -> str | None:
         """Why a score that looks poor may not be."""
+        return None
+
+    @abstractmethod
+    def single_predictions(self, record: AuditRecord) -> str | None:
+        """What they are like, for the first screen."""
+
+    @abstractmethod
+    def blocks(self, record: AuditRecord) -> Mapping[Question, Sequence[Block]]:
+        """Its own part of each question's section, in the terminal and Markdown."""
+
+    @abstractmethod
+    def exhibits(self, record: AuditRecord) -> Mapping[Question, Sequence[Exhibit]]:
+        """The same on the page."""

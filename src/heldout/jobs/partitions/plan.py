@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from heldout.jobs.choice import choose_task
 from heldout.jobs.given import Given
 from heldout.jobs.loading import need_target, with_columns_of
 from heldout.jobs.partitions.clock import whole_time
@@ -27,7 +28,6 @@ from heldout.stats import weighted
 from heldout.tables.folders import unread_notes
 from heldout.tables.partitions import Partition, parquet_files, parquet_partitions, typed
 from heldout.tables.table import Places
-from heldout.tasks import Task
 
 IN_MEMORY_CELLS = 30_000_000
 _MOST_ROWS_TO_SHUFFLE = 100_000_000
@@ -84,7 +84,7 @@ def partitions_of(data: Any, given: Given, settings: Settings) -> list[tuple[Any
 
 
 def make_plan(
-    data: Any, partitions: list[tuple[Any, bool]], settings: Settings, task: Task, workers: Workers
+    data: Any, partitions: list[tuple[Any, bool]], settings: Settings, given: Given, workers: Workers
 ) -> Plan:
     source = "the Dask frame" if is_dask_frame(data) else Path(data).name
     tables = [data] if settings.test is None else [data, settings.test]
@@ -115,6 +115,7 @@ def make_plan(
         if settings.prediction and is_all_test(settings)
         else split_kind(settings)
     )
+    task = choose_task(head, settings, given)
     passes = Passes(settings, task, candidate_inputs(head, settings), SplitRule(kind, settings), clock)
 
     def pieces(chosen: list[int], drawn: list[Any]) -> list[Any]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from heldout._arrays import Floats
+from heldout._rows import are_known, centre, sizes
 from heldout.measure.once import settled
 from heldout.measure.study import Study, estimate
 from heldout.measure.summed import Summary, Summed
@@ -23,7 +24,7 @@ def _summarise(study: Study) -> Summary:
 
 def _against(study: Study, guess: Floats) -> Summary:
     scored, metric, yardstick = study.scored, study.metric, study.task.yardstick
-    known, gaps = np.flatnonzero(~np.isnan(guess)), np.flatnonzero(np.isnan(guess))
+    known, gaps = np.flatnonzero(are_known(guess)), np.flatnonzero(~are_known(guess))
     sums: Summary = {"gaps": len(gaps)}
     if _has_gaps(study):
         filled = np.where(np.isnan(guess), scored.actual, guess)
@@ -37,9 +38,9 @@ def _against(study: Study, guess: Floats) -> Summary:
     if not len(known):
         return sums
     actual, predicted, guess, by = where_known(study, guess)
-    ours, theirs = (np.abs(actual - each).clip(max=_cap(study)) for each in (predicted, guess))
+    ours, theirs = (sizes(actual - each).clip(max=_cap(study)) for each in (predicted, guess))
     return sums | {
-        "guess": by.tally(guess),
+        "guess": by.tally(guess if guess.ndim == 1 else np.full(len(guess), np.nan)),
         "score": metric.summarise(actual, guess, by),
         "our score": metric.summarise(actual, predicted, by),
         "yardstick": yardstick.summarise(actual, guess, by),
@@ -52,7 +53,7 @@ def _against(study: Study, guess: Floats) -> Summary:
 
 def where_known(study: Study, guess: Floats) -> tuple[Floats, Floats, Floats, Tallying]:
     """The target, the predictions and the guess, in the test rows for which there is a guess."""
-    scored, known = study.scored, np.flatnonzero(~np.isnan(guess))
+    scored, known = study.scored, np.flatnonzero(are_known(guess))
     if len(known) == len(guess):
         return scored.actual, scored.predicted, guess, study.tallying
     return scored.actual[known], scored.predicted[known], guess[known], study.tallying.within(known)
@@ -68,7 +69,7 @@ def _has_gaps(study: Study) -> bool:
 def _cap(study: Study) -> float:
     """About the largest miss of a flat guess."""
     actual = study.scored.actual
-    return float(np.quantile(np.abs(actual - actual.mean()), _CAPPED_FROM))
+    return float(np.quantile(sizes(actual - centre(actual)), _CAPPED_FROM))
 
 
 def _finish(study: Study, summary: Summary) -> tuple[Baseline, ...]:
@@ -117,6 +118,13 @@ def _guesses(study: Study) -> list[Guess]:
     return guesses + study.task.guesses(study)
 
 
+def flat_guess(study: Study, label: str) -> Guess:
+    """The best constant in hindsight."""
+    scored = study.scored
+    mean = study.whole.test_mean if study.whole else centre(scored.actual, scored.weights)
+    return Guess("flat", label, np.full(scored.actual.shape, mean))
+
+
 def baseline_predictions(study: Study, metric: str) -> Floats | None:
     """The headline baseline on the test rows: today's practice, or else the training constant."""
     column = study.settings.baseline
@@ -124,17 +132,18 @@ def baseline_predictions(study: Study, metric: str) -> Floats | None:
 
 
 def _practice(study: Study, column: str) -> Floats:
-    return study.table.numbers(column)[study.split.test]
+    return study.task.practice(study.table, column, study.settings)[study.split.test]
 
 
 def training_constant(study: Study, metric: str) -> Floats | None:
     """For each test row, the constant that scores best on its fold's training rows, if there is one."""
     constants = _constants(study).get(metric)
-    return None if constants is None else np.repeat(constants, [len(fold.test) for fold in study.split.folds])
+    counts = [len(fold.test) for fold in study.split.folds]
+    return None if constants is None else np.repeat(np.array(constants), counts, axis=0)
 
 
 @settled
-def _constants(study: Study) -> dict[str, list[float]]:
+def _constants(study: Study) -> dict[str, list[float | Floats]]:
     found, stand_ins = {}, study.whole.stand_ins if study.whole else {}
     for name, metric in study.task.metrics.items() if len(study.split.train) else ():
         each = ((study.actual[train], study.weights(train)) for train, _ in study.split.folds)

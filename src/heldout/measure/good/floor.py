@@ -17,6 +17,7 @@ from heldout.measure.study import Study
 from heldout.schema.data import ExampleRow
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.floor import Floor
+from heldout.schema.terms import TERMS
 from heldout.stats.intervals import Interval
 from heldout.stats.look_alikes import Neighbours, nearest, shared_part
 
@@ -85,7 +86,7 @@ def _reached(study: Study, model: Interval) -> Iterator[Interval]:
     """Errors that were honestly made on the test rows. The floor lies under each."""
     if not _is_flattered(study):
         yield model
-    if (constant := training_constant(study, "rmse")) is not None:
+    if (constant := training_constant(study, TERMS[study.task.name].yardstick)) is not None:
         yield study.task.yardstick.interval(study.scored.actual, constant, study.scored.resampler)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from heldout.measure.good.challenge import challenge_on, measure_challenge
-from heldout.measure.good.rivals import fair_inputs, plain_model
+from heldout.measure.good.rivals import fair_inputs
 from heldout.measure.honest.inflation import Refit, own_refits, refits_of, suspects
 from heldout.measure.study import Scored, Study
 from heldout.schema.challenge import Challenge, ChallengerKind, Rematch
@@ -20,7 +20,7 @@ def measure_rematches(study: Study) -> tuple[Rematch, ...]:
         return ()
     if not study.fitted.can_refit:
         raise CannotMeasureError("The model cannot be refitted on an honest split.")
-    rival = refits_of(study, plain_model(study, best.kind, fair_inputs(study)))
+    rival = refits_of(study, study.plain_model(best.kind, fair_inputs(study)))
     return tuple(
         Rematch(leak=theirs.inflation, challenge=challenge)
         for ours, theirs in zip(own_refits(study), rival, strict=True)

@@ -71,6 +71,6 @@ def _draw(study: Study, rounds: int) -> list[Fold]:
     folds = []
     for seed in random.integers(2**31, size=rounds).tolist():
         settings = study.settings.model_copy(update={"seed": seed})
-        for train, test in plan_split(study.table, settings, study.groups, count).folds:
+        for train, test in plan_split(study.table, settings, study.groups, count, study.strata).folds:
             folds.append(Fold(np.sort(random.permutation(train)[:most]), test))
     return folds

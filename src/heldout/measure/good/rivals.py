@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import blank
 from heldout.measure.honest.discovery import groupings
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.honest.leaks import leaked_columns
 from heldout.measure.once import once
 from heldout.measure.study import Study
-from heldout.models.builtin import builtin_model
 from heldout.models.model import Model
 from heldout.schema.challenge import ChallengerKind
 from heldout.schema.exceptions import CannotMeasureError
@@ -63,12 +63,8 @@ def rival_predictions(study: Study, kind: ChallengerKind, folds: Sequence[Fold])
         if len(train := _without_copies(study, train, test)) >= FEWEST_TO_FIT:
             predicted.append(_contest(study, columns, train, test, [kind]).predicted[kind])
         else:
-            predicted.append(np.full(len(test), np.nan))
+            predicted.append(blank(len(test), study.actual))
     return np.concatenate(predicted)
-
-
-def plain_model(study: Study, kind: ChallengerKind, columns: list[str]) -> Model:
-    return builtin_model(kind, study.table, columns, seed=study.settings.seed, quick=True)
 
 
 def leaks(study: Study) -> tuple[str, ...]:
@@ -131,5 +127,5 @@ def _contest(
     if len(few) < len(many):
         study.sampler.note("fitting the boosted challenger", len(few), len(train))
     rows: dict[ChallengerKind, Ints] = {"linear": many, "boosting": few}
-    models = {kind: study.fit(plain_model(study, kind, columns), rows[kind]) for kind in kinds}
+    models = {kind: study.fit(study.plain_model(kind, columns), rows[kind]) for kind in kinds}
     return Contest(few, test, models, {kind: model.predict(test) for kind, model in models.items()})

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from heldout.split.folds import Fold
 class Fits:
     def __init__(self, study: Study, model: Model) -> None:
         self._study, self.model = study, model
-        self._known: dict[tuple[bytes, tuple[str, ...]], dict[int, float]] = {}
+        self._known: dict[tuple[bytes, tuple[str, ...]], dict[int, Any]] = {}
 
     def predict(self, folds: Sequence[Fold], without: tuple[str, ...] = ()) -> tuple[Floats, int]:
         """Predictions for every test, fold after fold, and the number of fits behind them."""

@@ -24,7 +24,7 @@ from heldout.measure.honest.time_order import measure_chronology
 from heldout.measure.honest.twins import has_twin
 from heldout.measure.once import once
 from heldout.measure.study import Study, can_be_scored, estimate
-from heldout.models import Model, builtin_model
+from heldout.models import Model
 from heldout.schema.base import Estimate
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.honesty import Inflation, LeakRoute
@@ -85,7 +85,7 @@ def _refits(study: Study, model: Model | None, tried: list[Suspect]) -> list[Ref
         return []
     stand_in = None
     if model is None or not model.can_refit:
-        model = builtin_model("forest", study.table, study.inputs, seed=study.settings.seed, quick=True)
+        model = study.plain_model("forest", study.inputs)
         stand_in = "a random forest"
     fits = Fits(study, model)
     try:
@@ -150,7 +150,7 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
     constants = [
         study.metric.constant.best(study.actual[pair.honest], study.weights(pair.honest)) for pair in pairs
     ]
-    baseline = np.repeat(constants, [len(pair.test) for pair in pairs])
+    baseline = np.repeat(np.array(constants), [len(pair.test) for pair in pairs], axis=0)
     scored = np.isfinite(leaky) & np.isfinite(honest)
     rows = np.concatenate([pair.test for pair in pairs])[scored]
     actual, leaky, honest = study.actual[rows], leaky[scored], honest[scored]
@@ -191,7 +191,7 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
 def _practice(study: Study, rows: Ints, resampler: Resampler) -> float | None:
     if study.settings.baseline is None:
         return None
-    guess = study.table.numbers(study.settings.baseline)[rows]
+    guess = study.task.practice(study.table, study.settings.baseline, study.settings)[rows]
     with suppress(UndefinedError):
         if can_be_scored(guess).all():
             return study.metric.value(study.actual[rows], guess, resampler.weights)

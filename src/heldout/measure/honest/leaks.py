@@ -20,17 +20,17 @@ _MOST_ALTERNATIVES = 3
 def measure_leaks(study: Study) -> tuple[Leak, ...]:
     if len(study.table) < FEWEST_ROWS:
         raise CannotMeasureError(f"It takes {FEWEST_ROWS} rows to tell a leak from chance.")
-    return _find_leaks(study)
+    return study.task.leaks(study)
 
 
 def leaked_columns(study: Study) -> list[tuple[str, ...]]:
     """For each leak, the inputs that must go."""
-    return [leak.to_drop for leak in _alarming(study, _find_leaks(study))]
+    return [leak.to_drop for leak in _alarming(study, study.task.leaks(study))]
 
 
 def drop_choices(study: Study) -> list[tuple[str, ...]]:
     """Every column that the remedy drops; then other sets, each of which could be dropped instead."""
-    leaks = _alarming(study, _find_leaks(study))
+    leaks = _alarming(study, study.task.leaks(study))
     choices = [columns_to_drop(leaks)] if leaks else []
     for leak in (leak for leak in leaks if leak.breakers):
         others = columns_to_drop(other for other in leaks if other is not leak)
@@ -50,7 +50,7 @@ def _dropped(study: Study, leaks: list[Leak]) -> tuple[str, ...]:
 
 @once
 @np.errstate(all="ignore")
-def _find_leaks(study: Study) -> tuple[Leak, ...]:
+def find_leaks(study: Study) -> tuple[Leak, ...]:
     sample = draw_sample(study)
     if len(sample.rows) < FEWEST_ROWS or not np.ptp(sample.y):
         return ()

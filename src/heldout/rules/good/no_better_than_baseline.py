@@ -122,7 +122,7 @@ def _rests_on_wild_misses(baseline: Baseline) -> bool:
 
 def _is_mere_luck(m: Measurements, baseline: Baseline) -> bool:
     """In a metric such as a correlation, noise gains a little half of the time. Its RMSE gives it away."""
-    low, rmse = baseline.gain.low, m.metrics["rmse"].value or 0
+    low, rmse = baseline.gain.low, m.rmse or 0
     return low is not None and low <= 0 and rmse > _NOISY * baseline.rmse
 
 

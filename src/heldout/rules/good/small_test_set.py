@@ -14,8 +14,8 @@ _VAGUE = 2  # the ratio of the ends of the interval on repeated folds
 
 @rule(
     "good",
-    needs=["metrics", "errors"],
-    reads=["baselines", "confirmation"],
+    needs=["metrics"],
+    reads=["errors", "baselines", "confirmation"],
     quantity="the interval's half-width, over the score",
     threshold=0.15,
 )

@@ -59,7 +59,7 @@ def target_leak(m: Measurements, threshold: float) -> Outcomes:
 
 def _copies_target(m: Measurements) -> bool:
     """A model that we ran may be exact on an easy table. Of a column we know only that it is the answer."""
-    r2 = m.metrics["r2"].value if m.metrics else None
+    r2 = m.metrics["r2"].value if "r2" in m.metrics else None
     is_exact = m.split.test_rows >= _FEWEST_COPIED and (r2 or 0) > 1 - 1e-12
     return m.model.is_column and (is_exact or _exact_share(m) > _MOST)
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from heldout.tasks.regression.explain import explain_r2
 from heldout.tasks.regression.rules import RULES
+from heldout.tasks.regression.text import error_blocks, single_misses
 from heldout.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -16,14 +17,19 @@ if TYPE_CHECKING:
     from heldout.measure.stage import Stage
     from heldout.measure.study import Study
     from heldout.measure.task import Guess
-    from heldout.render.page import Chart
-    from heldout.schema.audit import Measurements
+    from heldout.render.blocks import Block
+    from heldout.render.questions import Exhibit
+    from heldout.schema.audit import AuditRecord, Measurements
+    from heldout.schema.findings import Question
+    from heldout.schema.leaks import Leak
     from heldout.schema.settings import Settings
     from heldout.stats.metric import Metric
     from heldout.tables.table import Table
 
 
 class Regression(Task):
+    name = "regression"
+    default_metric = "rmse"
     challengers = ("linear", "boosting")
     rules = RULES
 
@@ -53,8 +59,13 @@ class Regression(Task):
 
         return HONESTY_STAGES
 
+    def described(self, study: Study) -> dict[str, Any]:
+        ends = study.actual.min(), study.actual.max()
+        has_two = ends[0] < ends[1] and bool(((study.actual == ends[0]) | (study.actual == ends[1])).all())
+        return {"has_two_values": bool(has_two) and study.settings.task is None}
+
     def check(self, table: Table, setting: str, name: str) -> None:
-        table.need_numbers(name, setting, " Only regression is supported." if setting == "target" else "")
+        table.need_numbers(name, setting, " `task` is regression." if setting == "target" else "")
 
     def target(self, table: Table, name: str) -> Floats:
         return table.numbers(name)
@@ -67,15 +78,32 @@ class Regression(Task):
         predicted[table.were_infinite(name)[rows]] = math.inf
         return predicted
 
+    def practice(self, table: Table, name: str, settings: Settings) -> Floats:
+        return table.numbers(name)
+
+    def leaks(self, study: Study) -> tuple[Leak, ...]:
+        from heldout.measure.honest.leaks import find_leaks
+
+        return find_leaks(study)
+
+    def missing_by(self, actual: Floats, misses: Floats, side: int) -> Floats:
+        return actual + side * misses
+
     def guesses(self, study: Study) -> list[Guess]:
         from heldout.tasks.regression.measure.guesses import guesses
 
         return guesses(study)
 
-    def charts(self, m: Measurements) -> Sequence[Chart | None]:
-        from heldout.tasks.regression.charts import cloud_chart, histograms
+    def single_predictions(self, record: AuditRecord) -> str | None:
+        return single_misses(record)
 
-        return [*histograms(m), cloud_chart(m)]
+    def blocks(self, record: AuditRecord) -> Mapping[Question, Sequence[Block]]:
+        return {"wrong": error_blocks(record)}
+
+    def exhibits(self, record: AuditRecord) -> Mapping[Question, Sequence[Exhibit]]:
+        from heldout.tasks.regression.page import error_exhibits
+
+        return {"wrong": error_exhibits(record)}
 
     def explain_score(self, m: Measurements) -> str | None:
         return explain_r2(m)

@@ -7,7 +7,6 @@ import numpy as np
 from heldout._arrays import Floats, Ints
 from heldout.measure.honest.columns.sample import Sample
 from heldout.measure.study import Study
-from heldout.models.builtin import builtin_model
 from heldout.stats.trimmed_fit import clipped
 from heldout.tables.table import Table
 
@@ -29,8 +28,5 @@ def quick_predictions(
     study: Study, table: Table, columns: Sequence[str], train: Ints, target: Floats, test: Ints
 ) -> Floats:
     """A row of predictions from each of the task's plain models. `target` is that of `train`."""
-    models = (
-        builtin_model(kind, table, columns, seed=study.settings.seed, quick=True)
-        for kind in study.task.challengers
-    )
+    models = (study.plain_model(kind, columns, table) for kind in study.task.challengers)
     return np.array([model.fit(train, target, None).predict(test) for model in models])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout.measure.good.baselines import flat_guess
 from heldout.measure.study import Study
 from heldout.measure.task import Guess
 from heldout.stats import weighted
@@ -12,9 +13,7 @@ _LAST_PERIOD_ROWS = 20
 
 
 def guesses(study: Study) -> list[Guess]:
-    scored, last = study.scored, _last_known(study)
-    mean = study.whole.test_mean if study.whole else weighted.mean(scored.actual, scored.weights)
-    flat = Guess("flat", "a flat line at the test mean", np.full(len(scored.rows), mean))
+    last, flat = _last_known(study), flat_guess(study, "a flat line at the test mean")
     return [flat] if last is None else [Guess("last", "the last known value", last), flat]
 
 

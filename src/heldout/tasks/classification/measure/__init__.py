@@ -1,0 +1,1 @@
+"""Measurements that only a target of classes has."""

@@ -1,0 +1,12 @@
+"""The shared measurements, with those of a classification in their places."""
+
+from heldout.measure.stages import CONFIRMATION, GOOD, HONEST, LEARNED, WRONG
+
+HONESTY_STAGES = HONEST
+STAGES = (
+    *HONESTY_STAGES,
+    *GOOD,
+    *WRONG,
+    *LEARNED,
+    CONFIRMATION,
+)

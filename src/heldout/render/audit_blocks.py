@@ -15,6 +15,7 @@ from heldout.render.blocks import (
     section,
     unchecked,
 )
+from heldout.render.slice_table import slice_grid
 from heldout.schema import words
 from heldout.schema.audit import AuditRecord
 from heldout.schema.findings import QUESTIONS, Question
@@ -71,7 +72,7 @@ def _metric_grid(record: AuditRecord) -> Grid:
 
 def _slices(record: AuditRecord) -> list[Block]:
     slices = [*record.slices_to_tell[:_ROWS], *record.named_slices]
-    return [phrases.slice_grid(record, slices)] if slices and not record.is_exact else []
+    return [slice_grid(record, slices)] if slices and not record.is_exact else []
 
 
 def _learning(record: AuditRecord) -> list[Block]:

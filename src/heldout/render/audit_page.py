@@ -9,6 +9,7 @@ from heldout.render.honesty_charts import honesty_charts, honesty_exhibits
 from heldout.render.page import Page, Section, folded, gallery, next_steps, rules_section
 from heldout.render.questions import Exhibit, charted, exhibits, question_section
 from heldout.render.signoff import method_section
+from heldout.render.slice_table import slice_grid
 from heldout.schema import words
 from heldout.schema.audit import AuditRecord
 from heldout.schema.data import ExampleRow
@@ -134,9 +135,9 @@ def _mistakes(record: AuditRecord, own: Sequence[Exhibit]) -> list[Exhibit]:
     found = [*exhibits([], *paragraphs(phrases.cost_sentence(record))), *own]
     found += charted(error_charts.period_chart(record), *error_charts.slice_charts(record))
     if slices := record.slices_to_tell:
-        found += exhibits(["weak-slice"], phrases.slice_grid(record, slices))
+        found += exhibits(["weak-slice"], slice_grid(record, slices))
     if slices := record.named_slices:
-        found += exhibits([], Heading("Your slices"), phrases.slice_grid(record, slices))
+        found += exhibits([], Heading("Your slices"), slice_grid(record, slices))
     return found
 
 

@@ -14,6 +14,7 @@ from heldout.render.blocks import (
     section,
     unchecked,
 )
+from heldout.render.slice_table import slice_grid
 from heldout.schema.base import Estimate
 from heldout.schema.compare import CompareRecord
 from heldout.schema.findings import QUESTIONS
@@ -117,5 +118,5 @@ def slice_grids(record: CompareRecord) -> list[Block]:
     header = [f"{what} where", "Rows", "Champion", "Challenger", "Difference", "95% interval"]
     grids: list[Block] = [Grid(header, rows)] if rows else []
     if record.named_slices:
-        grids += [Paragraph("The challenger alone:"), phrases.slice_grid(record, record.named_slices)]
+        grids += [Paragraph("The challenger alone:"), slice_grid(record, record.named_slices)]
     return grids

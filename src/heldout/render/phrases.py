@@ -1,7 +1,6 @@
 """Phrases that every output form shares."""
 
 import re
-from collections.abc import Sequence
 
 from heldout.render.blocks import Grid
 from heldout.schema import words
@@ -9,7 +8,6 @@ from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.base import Estimate
 from heldout.schema.data import Period
 from heldout.schema.score import MetricScore
-from heldout.schema.slices import Slice
 from heldout.schema.twins import TwinPair
 
 # Control characters and direction overrides, which could repaint a terminal or reorder a line.
@@ -173,30 +171,6 @@ def cost_sentence(m: Measurements, *, brief: bool = False) -> str | None:
         return f"{sentence}."
     gross = f", or {cost_amount(m, cost.baseline_gross)} likewise" if cancels else ""
     return f"{sentence}. The baseline's would cost {cost_amount(m, cost.baseline_net)}{gross}."
-
-
-def slice_grid(m: Measurements, slices: Sequence[Slice]) -> Grid:
-    def figure(value: float | None) -> str:
-        return "" if value is None else words.number(value)
-
-    def scores(found: Estimate | None) -> tuple[str, str]:
-        return (m.metric.shown(found.value), m.metric.span(found)) if found else ("", "")
-
-    priced = m.cost is not None
-    rows = [
-        [
-            piece.label,
-            f"{piece.rows:,}",
-            *scores(piece.estimate(m.settings.metric)),
-            figure(piece.bias),
-            "" if piece.error_share is None else words.percent(piece.error_share),
-            *(["" if piece.cost_part is None else cost_amount(m, piece.cost_part)] if priced else []),
-        ]
-        for piece in slices
-    ]
-    cost = ["Part of the cost"] * priced
-    share = "Of all error" if m.settings.metric == "rmse" else "Of squared error"
-    return Grid(["Slice", "Rows", m.metric_label, "Interval", "Bias", share, *cost], rows)
 
 
 def effect_figure(m: Measurements, name: str) -> str:

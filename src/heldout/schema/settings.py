@@ -197,6 +197,10 @@ class Settings(Gate, Splitting):
         return (self.prediction,) if self.prediction else tuple(self.probability.values())
 
     @property
+    def is_priced(self) -> bool:
+        return bool(self.cost or self.miss_cost)
+
+    @property
     def for_classes(self) -> list[str]:
         """The settings that were given, among those that only classification has."""
         return [name for name in _FOR_CLASSES if getattr(self, name) not in (None, {})]
@@ -214,8 +218,14 @@ class Settings(Gate, Splitting):
         }
 
     @model_validator(mode="after")
-    def _limits_have_a_cost(self) -> Self:
-        if not self.cost and any(limit.quantity in COSTS for limit in self.limits):
+    def _costs_are_whole(self) -> Self:
+        if (self.miss_cost is None) != (self.false_alarm_cost is None):
+            raise ValueError(
+                "Give both `miss_cost` and `false_alarm_cost`: it is their ratio that sets a cutoff."
+            )
+        if self.cost and self.miss_cost:
+            raise ValueError("Give `cost`, or `miss_cost` and `false_alarm_cost`, not both.")
+        if not self.is_priced and any(limit.quantity in COSTS for limit in self.limits):
             raise ValueError("A `limit` on the cost needs a `cost` formula.")
         return self
 
@@ -264,7 +274,7 @@ class CompareSettings(Settings):
             raise ValueError(
                 "A comparison takes `champion` and `challenger`, not `model`, `prediction` or `expect`."
             )
-        if self.decide_by == "cost" and not self.cost:
+        if self.decide_by == "cost" and not self.is_priced:
             raise ValueError("Deciding by cost needs a `cost` formula.")
         if self.decide_by == "metric" and self.metric == "max_error":
             raise ValueError(

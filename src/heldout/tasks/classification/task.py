@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from heldout.schema.exceptions import CannotMeasureError
+from heldout.schema.exceptions import CannotMeasureError, HeldoutError
 from heldout.schema.terms import FORMS, Form
 from heldout.tasks.classification.rules import RULES
 from heldout.tasks.classification.text import class_blocks, single_predictions
@@ -88,6 +88,11 @@ class Classification(Task):
 
         target = settings.target or ""
         classes, notes = classes_of(count_labels(table, target), target, settings.positive)
+        if len(classes) > 2 and (given := [name for name in settings.for_classes if name != "probability"]):
+            way_out = "Price mistakes with a `cost` formula." if given[0].endswith("cost") else "Drop it."
+            raise HeldoutError(
+                f"`{given[0]}` is for two classes, and '{target}' has {len(classes)}. {way_out}"
+            )
         return replace(self, classes=classes), notes
 
     def reading(self, table: Table, name: str, settings: Settings) -> Self:

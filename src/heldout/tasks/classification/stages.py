@@ -6,7 +6,7 @@ HONESTY_STAGES = HONEST
 STAGES = (
     *HONESTY_STAGES,
     *GOOD,
-    *WRONG,
+    *(stage for stage in WRONG if stage.field != "error_growth"),
     *LEARNED,
     CONFIRMATION,
 )

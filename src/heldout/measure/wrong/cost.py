@@ -3,18 +3,15 @@
 from contextlib import suppress
 
 import numpy as np
-import polars as pl
 
 from heldout._arrays import Floats
 from heldout.measure.good.baselines import baseline_predictions
 from heldout.measure.once import once
 from heldout.measure.study import Study, ends, estimate
 from heldout.measure.summed import Summary, Summed
-from heldout.schema import words
+from heldout.measure.wrong.prices import amounts, mistake_prices
 from heldout.schema.cost import Cost
 from heldout.schema.exceptions import CannotMeasureError, HeldoutError
-from heldout.schema.privacy import revealed
-from heldout.tables.formula import evaluate
 
 
 def _summarise(study: Study) -> Summary:
@@ -53,20 +50,8 @@ def row_costs(study: Study) -> Floats | None:
 
 
 def costs_of(study: Study, predicted: Floats) -> Floats:
-    formula, scored = study.settings.cost, study.scored
-    assert formula is not None
-    values = evaluate(
-        formula, "cost", study.table, scored.rows, {"actual": scored.actual, "predicted": predicted}
-    )
-    if not (values.dtype.is_numeric() or values.dtype == pl.Boolean):
-        found = revealed(f"'{values[0]}'")
-        raise HeldoutError(f"`cost` gives values such as {found}. It must give a number for each row.")
-    costs = values.cast(pl.Float64).to_numpy()
-    if len(bad := np.flatnonzero(~np.isfinite(costs))):
-        places = [study.table.places.describe(int(row)) for row in np.sort(scored.rows[bad])[:4]]
-        cause = "divides by zero or overflows" if np.isinf(costs).any() else "has no value"
-        raise HeldoutError(
-            f"`cost` {cause} in {words.count(len(bad), 'test row')}{', first' * (len(bad) > 4)} at "
-            f"{words.listing(places)}. Say what such rows cost, as in if(actual = 0, 0, ...) or coalesce(..., 0)."
-        )
-    return costs
+    scored, task = study.scored, study.task
+    outcome = {"actual": task.as_given(scored.actual), "predicted": task.as_given(predicted)}
+    if (prices := mistake_prices(study)) is None:
+        return amounts(study, "cost", scored.rows, outcome)
+    return np.asarray(np.where(scored.actual == 1, *prices) * (outcome["actual"] != outcome["predicted"]))

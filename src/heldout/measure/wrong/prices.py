@@ -1,0 +1,70 @@
+"""Money for each row, from the user's formulas."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from heldout._arrays import Floats, Ints
+from heldout.measure.once import once
+from heldout.measure.study import Study
+from heldout.schema import words
+from heldout.schema.exceptions import HeldoutError
+from heldout.schema.privacy import revealed
+from heldout.tables.formula import evaluate
+
+_PRICES = ("miss_cost", "false_alarm_cost")
+
+
+@once
+def mistake_prices(study: Study) -> tuple[Floats, Floats] | None:
+    """The price of a miss, and of a false alarm, for each test row. None if the user gave neither."""
+    return prices_at(study, study.split.test)
+
+
+def prices_at(study: Study, rows: Ints) -> tuple[Floats, Floats] | None:
+    """The same for any rows of the table. A price that was not given is 1."""
+    if not (given := [name for name in _PRICES if getattr(study.settings, name)]):
+        return None
+    if study.settings.cost:
+        raise HeldoutError(f"Give `cost` or `{given[0]}`, not both.")
+    if study.task.classes is not None and len(study.task.classes) != 2:
+        raise HeldoutError(
+            f"`{given[0]}` is for two classes, and there are {len(study.task.classes)}. "
+            "Give `cost`, such as if(actual = predicted, 0, 5)."
+        )
+    miss, false_alarm = (_price(study, name, rows) for name in _PRICES)
+    return miss, false_alarm
+
+
+def _price(study: Study, setting: str, rows: Ints) -> Floats:
+    prices = amounts(study, setting, rows, {}) if getattr(study.settings, setting) else np.ones(len(rows))
+    if len(negative := rows[prices < 0]):
+        raise HeldoutError(
+            f"`{setting}` is negative in {_where(study, negative)}. "
+            "Give what the mistake costs beyond the right answer, which is 0 or more."
+        )
+    return prices
+
+
+def amounts(study: Study, setting: str, rows: Ints, extra: Mapping[str, Any]) -> Floats:
+    """The value of a setting's formula at each of `rows`."""
+    values = evaluate(getattr(study.settings, setting), setting, study.table, rows, extra)
+    if not (values.dtype.is_numeric() or values.dtype == pl.Boolean):
+        found = revealed(f"'{values[0]}'")
+        raise HeldoutError(f"`{setting}` gives values such as {found}. It must give a number for each row.")
+    numbers = values.cast(pl.Float64).to_numpy()
+    if len(bad := rows[~np.isfinite(numbers)]):
+        cause = "divides by zero or overflows" if np.isinf(numbers).any() else "has no value"
+        remedy = "if(actual = 0, 0, ...) or coalesce(..., 0)" if extra else "coalesce(..., 0)"
+        raise HeldoutError(
+            f"`{setting}` {cause} in {_where(study, bad)}. Say what such rows cost, as in {remedy}."
+        )
+    return numbers
+
+
+def _where(study: Study, rows: Ints) -> str:
+    kind = "test row" if np.isin(rows, study.planned.test).all() else "row"
+    places = [study.table.places.describe(int(row)) for row in np.sort(rows)[:4]]
+    return f"{words.count(len(rows), kind)}{', first' * (len(rows) > 4)} at {words.listing(places)}"

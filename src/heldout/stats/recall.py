@@ -3,6 +3,7 @@
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import as_columns, squares
 
 _HALVINGS = 6
 _CAPPED = 0.98  # errors above this quantile count as if they were at it
@@ -22,7 +23,7 @@ def _errors(x: Floats, y: Floats, units: Ints, random: np.random.Generator) -> F
     """Each row is predicted by trees that were grown on a half of the units without its own."""
     from sklearn.tree import ExtraTreeRegressor
 
-    total = np.zeros(len(y))
+    total = np.zeros_like(y)
     for _ in range(_HALVINGS):
         half = random.permutation(units.max() + 1)[units] % 2 == 0
         for train in (half, ~half):
@@ -35,12 +36,14 @@ def _errors(x: Floats, y: Floats, units: Ints, random: np.random.Generator) -> F
 
 
 def _less_the_groups_mean(errors: Floats, groups: Ints) -> Floats:
-    others = (np.bincount(groups, errors)[groups] - errors) / (np.bincount(groups)[groups] - 1).clip(min=1)
-    slope = np.clip(others @ errors / max(others @ others, np.finfo(float).tiny), 0, 1)
+    errors = as_columns(errors)
+    totals = np.column_stack([np.bincount(groups, column) for column in errors.T])
+    others = (totals[groups] - errors) / (np.bincount(groups)[groups, None] - 1).clip(min=1)
+    slope = np.clip(np.vdot(others, errors) / max(np.vdot(others, others), np.finfo(float).tiny), 0, 1)
     remaining: Floats = errors - slope * others
     return remaining
 
 
 def _size(errors: Floats) -> float:
-    squares = errors**2
-    return float(np.sqrt(squares.clip(max=np.quantile(squares, _CAPPED)).mean()))
+    losses = squares(errors)
+    return float(np.sqrt(losses.clip(max=np.quantile(losses, _CAPPED)).mean()))

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from heldout._arrays import Bools, Floats
+from heldout._rows import as_series
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.study import Study
 from heldout.split.areas import is_located, unwrapped
@@ -31,7 +32,7 @@ class Survey:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.rows = study.sampler.draw(np.arange(len(study.table)), _ROWS, "looking for places")
-        self.target = spatial.tamed(study.actual[self.rows])
+        self.target = spatial.tamed(as_series(study.actual[self.rows]))
 
     def column(self, name: str) -> Floats:
         return unwrapped(self.study.table.numbers(name)[self.rows])

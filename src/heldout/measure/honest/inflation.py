@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import are_known, as_series, sizes
 from heldout.measure.honest.discovery import Grouping, categories, groupings, time_evidence, times_of
 from heldout.measure.honest.fits import Fits
 from heldout.measure.honest.leaks import drop_choices
@@ -151,7 +152,7 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
         study.metric.constant.best(study.actual[pair.honest], study.weights(pair.honest)) for pair in pairs
     ]
     baseline = np.repeat(np.array(constants), [len(pair.test) for pair in pairs], axis=0)
-    scored = np.isfinite(leaky) & np.isfinite(honest)
+    scored = are_known(leaky) & are_known(honest)
     rows = np.concatenate([pair.test for pair in pairs])[scored]
     actual, leaky, honest = study.actual[rows], leaky[scored], honest[scored]
 
@@ -202,25 +203,25 @@ def _over_all_periods(study: Study, fits: Fits, unseen: tuple[str, ...]) -> _Ove
     if not (folds := folds_of_all_periods(study)):
         return None
     predicted, rows = fits.predict(folds, unseen)[0], np.concatenate([fold.test for fold in folds])
-    rows, predicted = rows[np.isfinite(predicted)], predicted[np.isfinite(predicted)]
+    rows, predicted = rows[are_known(predicted)], predicted[are_known(predicted)]
     actual = study.actual[rows]
     return _Overall(study.metric.value(actual, predicted, study.weights(rows)), actual - predicted)
 
 
 def _harder(later_errors: Floats, all_errors: Floats) -> Estimate | None:
     """The two sets of rows differ, so the interval is that of a ratio of independent means."""
-    cap = np.quantile(np.abs(np.concatenate([later_errors, all_errors])), _CAPPED)
-    later, overall = (np.abs(errors).clip(max=cap) for errors in (later_errors, all_errors))
+    cap = np.quantile(sizes(np.concatenate([later_errors, all_errors])), _CAPPED)
+    later, overall = (sizes(errors).clip(max=cap) for errors in (later_errors, all_errors))
     if not (later.any() and overall.any()):
         return None
-    margin = _Z * np.sqrt(sum(sizes.var() / sizes.mean() ** 2 / len(sizes) for sizes in (later, overall)))
+    margin = _Z * np.sqrt(sum(each.var() / each.mean() ** 2 / len(each) for each in (later, overall)))
     value, low, high = 1 - overall.mean() / later.mean() * np.exp([0, margin, -margin])
     return Estimate(value=value, low=low, high=high)
 
 
 def _typical_gain(leaky_errors: Floats, honest_errors: Floats, resampler: Resampler) -> Interval:
-    sizes = np.abs([leaky_errors, honest_errors])
-    leaky, honest = sizes.clip(max=np.quantile(sizes, _CAPPED))
+    misses = np.array([sizes(leaky_errors), sizes(honest_errors)])
+    leaky, honest = misses.clip(max=np.quantile(misses, _CAPPED))
     return MEAN_DISTANCE.gain(np.zeros_like(leaky), leaky, honest, resampler)
 
 
@@ -228,7 +229,7 @@ def _resampler(study: Study, suspect: Suspect, rows: Ints, errors: Floats) -> Re
     if suspect.groups is not None:
         units = suspect.groups[rows]
     elif suspect.kind == "time":
-        units = time_blocks(times_of(study, suspect.columns[0])[rows], errors)
+        units = time_blocks(times_of(study, suspect.columns[0])[rows], as_series(errors))
     else:
         return study.resampler(rows, errors)
     return Resampler(units, study.weights(rows), study.settings.seed)

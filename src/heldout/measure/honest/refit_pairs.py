@@ -96,7 +96,8 @@ def _random_folds(study: Study) -> list[Fold]:
 
 
 def _random_folds_of(study: Study, rows: Ints) -> list[Fold]:
-    return _among(rows, random_folds(len(rows), _FOLDS, study.settings.seed))
+    strata = None if study.strata is None else study.strata[rows]
+    return _among(rows, random_folds(len(rows), _FOLDS, study.settings.seed, strata))
 
 
 def _among(rows: Ints, folds: list[Fold]) -> list[Fold]:
@@ -153,7 +154,9 @@ def _without_future(study: Study, times: Floats) -> Iterator[RefitPair]:
 def _draws(study: Study, rows: Ints) -> list[Fold]:
     """The present split, among `rows`: as many of its folds as give enough test rows."""
     split = study.planned
-    folds = [random_fold(len(study.table), 0.2, study.settings.seed)] if split.kind == "none" else split.folds
+    folds = split.folds
+    if split.kind == "none":
+        folds = (random_fold(len(study.table), 0.2, study.settings.seed, study.strata),)
     kept = np.zeros(len(study.table), dtype=np.bool_)
     kept[rows] = True
     drawn = [Fold(train[kept[train]], test[kept[test]]) for train, test in folds]

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import as_series
 from heldout.match import copy_groups
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.once import once
@@ -63,4 +64,4 @@ def sheet(study: Study) -> Sheet:
             keys[name] = key
         if key.min() < key.max() and len(ranked) < _MOST_COMPARED * (1 + repeats):
             ranked[name] = ranks(values)
-    return Sheet(rows, table, ranks(study.actual[rows]), keys, ranked)
+    return Sheet(rows, table, ranks(as_series(study.actual[rows])), keys, ranked)

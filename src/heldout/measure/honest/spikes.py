@@ -15,7 +15,8 @@ _MOST_CODES = 3  # surveys use several, such as 97, 98 and 99
 def measure_spikes(study: Study) -> tuple[Spike, ...]:
     rows = study.sampler.draw(np.arange(len(study.table)), _ROWS, "the search for placeholders")
     found = []
-    for name in (study.target, *study.inputs_of("number")):
+    target = [study.target] if study.strata is None else []  # the code of a class is no measurement
+    for name in (*target, *study.inputs_of("number")):
         column = study.table.numbers(name)
         some = column[rows]
         values, counts = np.unique(some[~np.isnan(some)], return_counts=True)

@@ -8,7 +8,15 @@ import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.importance.paths import Job, is_faithful, read_shortcut, read_trees
-from heldout.importance.shortcuts import FoldShortcut, LinearShortcut, Path, Shortcut, rises, shares_of
+from heldout.importance.shortcuts import (
+    FoldShortcut,
+    LinearShortcut,
+    Path,
+    Shortcut,
+    rises,
+    shares_of,
+    squared_errors,
+)
 from heldout.importance.shuffles import order_blocks, shuffle_orders, shuffled_predictions
 from heldout.models.builtin import BuiltinModel
 from heldout.models.folds import OutOfFold
@@ -39,7 +47,7 @@ def shuffled_losses(
     """`actual` and `weights` have one value for each of `rows`. Each set is shuffled as one."""
     by_repeat, by_row = np.empty((len(column_sets), repeats)), np.zeros((len(column_sets), len(rows)))
     if shortcut := _trusted_shortcut(model, rows, column_sets, repeats):
-        shares, before = shares_of(weights, len(rows)), (shortcut.plain - actual) ** 2
+        shares, before = shares_of(weights, len(rows)), squared_errors(shortcut.plain.copy(), actual)
         for which, orders in order_blocks(shuffle_orders(len(rows), seed), len(rows), repeats):
             by_repeat[:, which] = rises(shortcut, orders, actual, shares, by_row)
         by_repeat += np.average(before, weights=weights)
@@ -47,7 +55,7 @@ def shuffled_losses(
         by_row += before
         return ShuffledLosses(by_repeat, by_row, shortcut.path)
     for index, first, predictions in shuffled_predictions(model, rows, column_sets, repeats, seed):
-        squares = (predictions - actual) ** 2
+        squares = squared_errors(predictions, actual)
         by_repeat[index, first : first + len(squares)] = np.average(squares, axis=1, weights=weights)
         by_row[index] += squares.sum(axis=0) / repeats
     return ShuffledLosses(by_repeat, by_row, "general")

@@ -126,15 +126,21 @@ def rises(
     """
     if isinstance(shortcut, LinearShortcut) and by_row is None:
         return shortcut.rises(orders, actual, shares)
-    total, before = np.zeros((1, 1)), (shortcut.plain - actual) ** 2
-    for part, values in shortcut.shuffled(orders):
-        values -= actual[part]
-        np.square(values, out=values)
+    total, before = np.zeros((1, 1)), squared_errors(shortcut.plain.copy(), actual)
+    for part, predictions in shortcut.shuffled(orders):
+        values = squared_errors(predictions, actual[part])
         values -= before[part]
         total = total + np.einsum("srn,n->sr", values, shares[part])
         if by_row is not None:
             by_row[:, part] += values.sum(axis=1)
     return total
+
+
+def squared_errors(predictions: Floats, actual: Floats) -> Floats:
+    """Of each row, under any leading axes. It overwrites `predictions`."""
+    predictions -= actual
+    np.square(predictions, out=predictions)
+    return predictions if actual.ndim == 1 else np.asarray(predictions.sum(axis=-1))
 
 
 def shares_of(weights: Floats | None, count: int) -> Floats:

@@ -47,14 +47,17 @@ def shuffled_predictions(
 ) -> Iterator[tuple[int, int, Floats]]:
     """Yield (which set, first repeat, predictions of shape (some repeats, rows)), each set shuffled as one.
 
-    Every pair of set and repeat comes once, in no promised order.
+    Many classes add a last axis. Every pair of set and repeat comes once, in no promised order.
     """
-    step = rows_a_call(len(model.columns))
+    step = rows_a_call(max(len(model.columns), model.predict(rows[:1]).size))
     orders = shuffle_orders(len(rows), seed)
     for which, block in order_blocks(orders, len(rows), repeats, max(1, step // len(rows))):
         own, donors = np.tile(rows, len(block)), rows[block.ravel()]
         for index, columns in enumerate(column_sets):
-            predictions = np.empty(len(own))
-            for part in slices(len(own), step):
-                predictions[part] = model.predict(own[part], dict.fromkeys(columns, donors[part]))
-            yield index, which.start, predictions.reshape(block.shape)
+            predictions = np.concatenate(
+                [
+                    model.predict(own[part], dict.fromkeys(columns, donors[part]))
+                    for part in slices(len(own), step)
+                ]
+            )
+            yield index, which.start, predictions.reshape(*block.shape, *predictions.shape[1:])

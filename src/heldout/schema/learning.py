@@ -8,7 +8,7 @@ Shape = Literal["up", "down", "flat", "mixed"]
 
 
 class Importance(Record):
-    """The drop in R² on the test rows when a column is shuffled."""
+    """The drop in R², or a classifier's in Brier skill, on the test rows when a column is shuffled."""
 
     mean: float
     std: float  # between shuffles
@@ -46,7 +46,7 @@ class EffectPoint(Record):
 
 
 class Effect(Record):
-    """A column's accumulated local effect, in the target's unit."""
+    """A column's accumulated local effect, in the target's unit or in the probability of a class."""
 
     # The change in the prediction for one training standard deviation. For a category, `spread`.
     per_sd: float
@@ -54,13 +54,22 @@ class Effect(Record):
     shape: Shape = "flat"  # a category is flat or mixed
     is_ordered: bool = True  # false for a category, which has no direction
     spread: float = 0  # the effect's standard deviation over the rows, whatever its shape
-    target_sd: float = 0  # in training: the yardstick for `per_sd` and `spread`
+    target_sd: float = 0  # in training
     chance: float = 0  # the standard error that `per_sd` would have if the column overlapped with no other
     correlation: float | None = None  # of the column alone with the target, in training
     spread_ratio: float | None = None  # the column's test standard deviation over its training one
     vif: float | None = None  # None also where `partners` give the column exactly
     partners: tuple[str, ...] = ()  # the inputs that it overlaps with
     curve: tuple[EffectPoint, ...] = ()  # only for the most important and the expected columns
+    of_class: str | None = None  # the positive one of two; of more, the one that the column moves most
+
+    @property
+    def yardstick(self) -> float:
+        """The target's standard deviation. For a class it is what 2 in log odds come to at its usual share.
+
+        The two agree for a class that has half of the rows. A rare one is moved by fewer points.
+        """
+        return self.target_sd if self.of_class is None else 2 * self.target_sd**2
 
     @property
     def is_rounding(self) -> bool:
@@ -68,5 +77,5 @@ class Effect(Record):
         return max(abs(self.per_sd), self.spread) < 1e-9 * self.target_sd
 
     def relative(self, amount: float) -> float:
-        """An amount of the target, in its standard deviations."""
-        return amount / self.target_sd if self.target_sd else 0.0
+        """An amount of the target, as a share of the `yardstick`."""
+        return amount / self.yardstick if self.target_sd else 0.0

@@ -3,6 +3,7 @@
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import as_columns
 from heldout.measure.column_names import name_words
 from heldout.measure.honest.discovery import time_column
 from heldout.measure.study import Study
@@ -21,8 +22,9 @@ def measure_codes(study: Study) -> tuple[CodeColumn, ...]:
     candidates = {name: codes for name in numbers if (codes := _level_codes(study, name, rows)) is not None}
     if not candidates:
         return ()
-    compared = [study.target, *numbers[:_COLUMNS_COMPARED]]
-    ranked = np.column_stack([ranks(study.table.numbers(name)[rows]) for name in compared])
+    target, inputs = as_columns(study.actual)[rows].T, numbers[:_COLUMNS_COMPARED]
+    compared = [study.target] * len(target) + inputs
+    ranked = np.column_stack([ranks(values) for values in (*target, *study.table.matrix(inputs, rows).T)])
     found = []
     for name, codes in candidates.items():
         others = ranked[codes >= 0][:, [other != name for other in compared]]

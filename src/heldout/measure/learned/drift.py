@@ -3,6 +3,7 @@
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import sizes
 from heldout.measure.learned.comparable_rows import ComparableRows, comparable_rows
 from heldout.measure.learned.extrapolation import beyond_training
 from heldout.measure.study import Study, estimate
@@ -110,10 +111,10 @@ def _relation(study: Study, both: ComparableRows) -> RelationShift | None:
     is_held = np.arange(len(both.train)) * 12 // len(both.train) % 3 == 1
     # Without the calendar, a line would take a season for a change.
     cycles = [name for name in both.clocks if not beyond_training(study, inside, [name]).any()]
-    model = builtin_model("linear", study.table, [*both.inputs, *cycles], seed=0)
+    model = builtin_model("linear", study.table, [*both.inputs, *cycles], seed=0, classes=study.task.classes)
     line = study.fit(model, both.train[~is_held])
     found = []
     for rows in (both.train[is_held], inside):
         errors = study.actual[rows] - line.predict(rows)
-        found.append(estimate(study.resampler(rows, errors).mean_loss(np.abs(errors))))
+        found.append(estimate(study.resampler(rows, errors).mean_loss(sizes(errors))))
     return RelationShift(train=found[0], test=found[1])

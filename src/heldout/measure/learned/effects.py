@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import as_columns
 from heldout.measure.learned.collinearity import overlaps
 from heldout.measure.learned.importance import shuffled_rows
 from heldout.measure.learned.local_effects import LocalEffect, local_effects
-from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.schema.learning import Effect, EffectPoint, Shape
 
@@ -17,7 +17,7 @@ _CURVES = 12
 _FEWEST_PRIVATE_ROWS = 10
 _LABEL_CHARACTERS = 60
 _WILD = 0.01
-_FLAT = 0.01  # the effect's spread, in standard deviations of the target
+_FLAT = 0.01  # the effect's spread, as a share of its `yardstick`
 _MIXED = 0.3  # the longest move against the main direction, as a share of the longest move with it
 
 
@@ -27,35 +27,60 @@ class _Points(NamedTuple):
     rows: Ints
 
 
+class _Target(NamedTuple):
+    """What an effect is on: the target, or the indicator of one class."""
+
+    of_class: str | None
+    values: Floats  # in training, centred
+    sd: float
+    errors: Floats  # on the test rows, centred
+
+
 def measure_effects(study: Study) -> dict[str, Effect]:
-    found, related = local_effects(study), overlaps(study)
+    by_class, related = local_effects(study), overlaps(study)
+    # Of many classes, a column's effect is told for the one that it moves most.
+    moved = {name: int(np.argmax([_rms(local.effects) for local in each])) for name, each in by_class.items()}
+    found = {name: by_class[name][at] for name, at in moved.items()}
     # Without training rows, the test rows are the only yardstick.
     train = np.sort(study.split.train if len(study.split.train) else study.split.test)
-    target = study.actual[train]
-    target, target_sd = target - target.mean(), _sd(target)
     spreads = {name: _rms(local.effects) for name, local in found.items()}
     charted = {*sorted(spreads, key=lambda name: -spreads[name])[:_CURVES], *study.settings.expect}
+    targets = {at: _target(study, train, at) for at in set(moved.values())}
     effects = {}
     for name, local in found.items():
+        target = targets[moved[name]]
         fields: dict[str, Any] = {"per_sd": spreads[name], "spread": spreads[name]}
         if local.is_ordered:
             fields |= _along(study, name, local, train, target)
-        effects[name] = Effect(
-            shape=_shape(local) if fields["spread"] > _FLAT * target_sd else "flat",
+        effect = Effect(
+            of_class=target.of_class,
             is_ordered=local.is_ordered,
-            target_sd=target_sd,
+            target_sd=target.sd,
             vif=related[name].vif if name in related else None,
             partners=related[name].partners if name in related else (),
             curve=_curve(study, name, local) if name in charted else (),
             **fields,
         )
+        is_flat = effect.spread <= _FLAT * effect.yardstick
+        effects[name] = effect if is_flat else effect.model_copy(update={"shape": _shape(local)})
     return effects
 
 
-def _along(study: Study, name: str, local: LocalEffect, train: Ints, target: Floats) -> dict[str, Any]:
+def _target(study: Study, train: Ints, at: int) -> _Target:
+    actual, errors = as_columns(study.actual), as_columns(shuffled_rows(study).errors)[:, at]
+    # A few far-off test rows say little about training, so the wildest errors are reined in. Those of a class
+    # are bounded, and a rare one's largest are all that it has.
+    if not (classes := study.task.classes):
+        errors = errors.clip(*np.quantile(errors, [_WILD, 1 - _WILD]))
+    of_class = classes.by_column[at - actual.shape[1]] if classes else None
+    values = actual[train, at]
+    return _Target(of_class, values - values.mean(), _sd(values), errors - float(errors.mean()))
+
+
+def _along(study: Study, name: str, local: LocalEffect, train: Ints, of: _Target) -> dict[str, Any]:
     """The fields that only a column with an order has."""
     column, test = study.table.numbers(name), shuffled_rows(study)
-    values = column[train]
+    values, target = column[train], of.values
     if (missing := np.isnan(values)).any():
         values, target = values[~missing], target[~missing]
     if not (sd := _sd(values)):
@@ -73,19 +98,11 @@ def _along(study: Study, name: str, local: LocalEffect, train: Ints, target: Flo
     if known.sum() > 1:
         fields["spread_ratio"] = _sd(tested[known]) / sd
     # What a slope fitted to nothing but errors like these would come to, on as many rows as training had.
-    errors, scores = _usual_errors(study), np.zeros(len(tested))
+    errors, scores = of.errors, np.zeros(len(tested))
     scores[known] = _scores(tested[known])
     in_units = test.resampler.standard_error(errors * scores) * len(tested) / max(1, known.sum()) ** 0.5
     fields["chance"] = max(in_units, _sd(errors)) / len(values) ** 0.5
     return fields
-
-
-@once
-def _usual_errors(study: Study) -> Floats:
-    """Centred test errors, with the wildest reined in: a few far-off test rows say little about training."""
-    errors = shuffled_rows(study).errors
-    errors = errors.clip(*np.quantile(errors, [_WILD, 1 - _WILD]))
-    return errors - float(errors.mean())
 
 
 def _rms(values: Floats) -> float:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import are_known, as_columns, spread, squares
 from heldout.importance.losses import ShuffledLosses, shuffled_losses
 from heldout.measure.learned.collinearity import related_columns
 from heldout.measure.learned.local_effects import local_effects
@@ -45,7 +46,7 @@ def measure_shuffling(study: Study) -> Shuffling:
 def shuffled_rows(study: Study) -> Scored:
     """The test rows, or a sample of them."""
     scored = study.scored
-    most = int(np.clip(_CELLS // max(1, len(study.inputs)), _FEWEST_ROWS, _MOST_ROWS))
+    most = int(np.clip(_CELLS // max(1, len(study.inputs) * scored.actual[0].size), _FEWEST_ROWS, _MOST_ROWS))
     if len(scored.rows) <= most:
         return scored
     kept = study.sampler.draw(np.arange(len(scored.rows)), most, "importance")
@@ -56,6 +57,7 @@ def shuffled_rows(study: Study) -> Scored:
 @once
 def shuffle_columns(study: Study) -> Shuffled:
     model, test, settings = study.fitted, shuffled_rows(study), study.settings
+    study.task.need("probabilities")
     if not model.columns:
         raise CannotMeasureError("The model reads no columns.")
     if not _varies(test.actual, test.weights):
@@ -91,25 +93,30 @@ def shuffle_columns(study: Study) -> Shuffled:
 
 def _varies(actual: Floats, weights: Floats | None) -> bool:
     counted = actual if weights is None else actual[weights > 0]
-    return bool(len(counted) and np.ptp(counted))
+    return bool(len(counted) and np.ptp(counted, axis=0).any())
 
 
 def _drops(losses: Floats, actual: Floats, errors: Floats, weights: Floats | None) -> Floats:
-    return (losses - weighted.mean(errors**2, weights)) / weighted.variance(actual, weights)
+    return (losses - weighted.mean(squares(errors), weights)) / spread(actual, weights)
 
 
 def _interval(
     study: Study, columns: Columns, drops: Floats, by_row: Floats
 ) -> tuple[float, float] | tuple[None, None]:
-    """A row moves the importance in three ways: by its own loss, as a donor, and through R²'s variance."""
+    """A row moves the importance in three ways: by its own loss, as a donor, and through the target's variance."""
     test, found = shuffled_rows(study), local_effects(study)
-    mean, variance = float(drops.mean()), weighted.variance(test.actual, test.weights)
-    # What a row's values do to the rows that receive them, as far as the columns act on their own.
-    given = np.sum([found[name].at(study.table.numbers(name)[test.rows]) for name in columns], axis=0)
-    given -= weighted.mean(given, test.weights)
-    as_donor = given * (given - 2 * weighted.mean(test.errors, test.weights))
-    deviations = (test.actual - weighted.mean(test.actual, test.weights)) ** 2
-    influence = (by_row - test.errors**2 + as_donor - mean * deviations) / variance
+    mean, variance = float(drops.mean()), spread(test.actual, test.weights)
+    values = {name: study.table.numbers(name)[test.rows] for name in columns}
+    as_donor, deviations = np.zeros((2, len(test.rows)))
+    for at, (actual, errors) in enumerate(
+        zip(as_columns(test.actual).T, as_columns(test.errors).T, strict=True)
+    ):
+        # What a row's values do to the rows that receive them, as far as the columns act on their own.
+        given = np.sum([found[name][at].at(values[name]) for name in columns], axis=0)
+        given -= weighted.mean(given, test.weights)
+        as_donor += given * (given - 2 * weighted.mean(errors, test.weights))
+        deviations += (actual - weighted.mean(actual, test.weights)) ** 2
+    influence = (by_row - test.squares + as_donor - mean * deviations) / variance
     centre, low, high = test.resampler.mean(influence)
     if low is None or high is None:
         return None, None
@@ -122,7 +129,7 @@ def _on_training_rows(study: Study, sets: list[Columns]) -> tuple[int, list[floa
         model = model.models[-1]  # the one that saw `split.train`
     rows: Ints = study.sampler.draw(study.split.train, _TRAIN_ROWS, "training importance")
     errors = study.actual[rows] - model.predict(rows) if len(rows) else np.empty(0)
-    rows, errors = rows[np.isfinite(errors)], errors[np.isfinite(errors)]
+    rows, errors = rows[are_known(errors)], errors[are_known(errors)]
     actual, weights = study.actual[rows], study.weights(rows)
     if not _varies(actual, weights):
         return 0, [None] * len(sets)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import as_columns
 from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.models.batches import moved_predictions
@@ -42,8 +43,10 @@ class LocalEffect:
 
 
 @once
-def local_effects(study: Study) -> dict[str, LocalEffect]:
+def local_effects(study: Study) -> dict[str, list[LocalEffect]]:
+    """A column has one effect, or with three classes or more, one on each class."""
     model, split = study.fitted, study.split
+    study.task.need("probabilities")
     # With folds, the model answers only for rows that some fold held out.
     pool = split.train if len(split.train) and len(split.folds) == 1 else split.test
     most = int(np.clip(_CELLS // max(1, len(model.columns)) ** 2, _FEWEST_ROWS, _MOST_ROWS))
@@ -56,19 +59,22 @@ def local_effects(study: Study) -> dict[str, LocalEffect]:
         for name, column in values.items()
         if name not in slopes
     }
-    before = model.predict(rows) if moves else 0
+    before = model.predict(rows) if moves else np.empty(0)
     donors = {name: rows[move] for name, move in moves.items()}
-    changes = {name: after - before for name, after in moved_predictions(model, rows, donors)}
-    found = {}
-    for name, column in values.items():
-        if name in slopes:
-            effects = slopes[name] * column
-        elif is_ordered[name]:
-            effects = _accumulated(column, column[moves[name][0]], changes[name])
+    found = {
+        name: [_in_order(values[name], slopes[name] * values[name], is_ordered[name], slopes[name])]
+        for name in values
+        if name in slopes
+    }
+    for name, after in moved_predictions(model, rows, donors):
+        column = values[name]
+        by_class = np.moveaxis(after.reshape(*moves[name].shape, -1) - as_columns(before), 2, 0)
+        if is_ordered[name]:
+            effects = [_accumulated(column, column[moves[name][0]], changes) for changes in by_class]
         else:
-            column, effects = _codes(column), -changes[name][0]
-        found[name] = _in_order(column, effects, is_ordered[name], slopes.get(name))
-    return found
+            column, effects = _codes(column), [-changes[0] for changes in by_class]
+        found[name] = [_in_order(column, each, is_ordered[name], None) for each in effects]
+    return {name: found[name] for name in values}
 
 
 def _codes(values: Floats) -> Floats:

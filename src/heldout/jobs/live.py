@@ -59,8 +59,8 @@ def _rows(study: Study, beside: dict[str, Floats]) -> pl.DataFrame | HeldoutErro
     columns = {
         "row": study.positions[scored.rows],
         "fold": np.repeat(list(folds), [len(fold.test) for fold in folds.values()]),
-        "actual": scored.actual,
-        "predicted": scored.predicted,
+        "actual": study.task.as_given(scored.actual),
+        "predicted": study.task.as_given(scored.predicted),
     }
     return pl.DataFrame(columns | beside)
 

@@ -25,6 +25,7 @@ def moved_predictions(model: Model, rows: Ints, moves: Mapping[str, Ints]) -> It
     """Yield each column with the predictions for its moves. Many columns' moves share one call.
 
     A column's moves, and its predictions, have the shape (moves, rows): the row whose value each row takes.
+    With three classes or more, the predictions have a last axis for those.
     """
     names = list(moves)
     for batch in slices(len(names), rows_a_call(len(model.columns)) // (4 * len(rows))):
@@ -37,4 +38,4 @@ def moved_predictions(model: Model, rows: Ints, moves: Mapping[str, Ints]) -> It
             donors[name][part] = moves[name].ravel()
         after = model.predict(own, donors)
         for name, part in parts.items():
-            yield name, after[part].reshape(-1, len(rows))
+            yield name, after[part].reshape(-1, len(rows), *after.shape[1:])

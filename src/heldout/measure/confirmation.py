@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from heldout._rows import are_known, spread, squares
 from heldout.measure.good.baselines import measure_baselines
 from heldout.measure.good.challenge import challenge_on, measure_challenge
 from heldout.measure.good.metrics import measure_metrics
@@ -65,17 +66,21 @@ def _if_any(measure: Callable[[Study], T], study: Study) -> T | None:
 
 def _score_is_in_doubt(study: Study) -> bool:
     bias, share = _bias(study)
+    is_biased = bias is not None and share >= _CLEAR_BIAS and (bias.low or 0) * (bias.high or 0) > 0
     return (
         len(study.split.test) < _FEW_TEST_ROWS
         or any(
             (each.gain.low or 0) < _SLIGHT_GAIN for each in measure_baselines(study) if each.kind != "flat"
         )
-        or (share >= _CLEAR_BIAS and (bias.low or 0) * (bias.high or 0) > 0)
+        or is_biased
     )
 
 
-def _bias(study: Study) -> tuple[Estimate, float]:
+def _bias(study: Study) -> tuple[Estimate | None, float]:
+    """Only errors of one number have a sign."""
     scored = study.scored
+    if scored.errors.ndim > 1:
+        return None, 0.0
     bias, squared = scored.resampler.mean(scored.errors), weighted.mean(scored.errors**2, scored.weights)
     return estimate(bias), bias.value**2 / squared if squared else 0.0
 
@@ -89,7 +94,7 @@ def _clear_winner(study: Study) -> ChallengerKind | None:
 
 def _challenge(study: Study, kind: ChallengerKind, again: Study) -> Challenge | None:
     rival = rival_predictions(study, kind, again.split.folds)
-    at = np.flatnonzero(np.isfinite(rival))
+    at = np.flatnonzero(are_known(rival))
     return challenge_on(study, again.scored, at, {kind: rival[at]}) if len(at) else None
 
 
@@ -107,5 +112,5 @@ def _importance(repeated: RepeatedFolds, name: str) -> float:
         np.concatenate([model.predict(test, {name: random.permutation(test)}) for model, test in tests])
         for _ in range(_SHUFFLES)
     ]
-    rise = np.mean((scored.actual - np.array(shuffled)) ** 2, axis=0) - scored.errors**2
-    return weighted.mean(rise, scored.weights) / weighted.variance(scored.actual, scored.weights)
+    rise = np.mean([squares(scored.actual - each) for each in shuffled], axis=0) - scored.squares
+    return weighted.mean(rise, scored.weights) / spread(scored.actual, scored.weights)

@@ -14,7 +14,7 @@ class Confirmation(Record):
     rounds: int
     metrics: dict[str, MetricScore]
     baselines: tuple[Baseline, ...]
-    bias: Estimate
+    bias: Estimate | None  # none with three classes or more
     bias_share: float  # of the mean squared error
     slices: tuple[Slice, ...] = ()  # the report's `slices`, in their order
     challenge: Challenge | None = None  # by the best challenger, if it won on the one split

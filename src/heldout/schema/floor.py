@@ -12,6 +12,10 @@ class Floor(Record):
     rmse: float
     low: float | None = None  # 0 for a bound
     high: float | None = None
+    # For classes the three above are roots, and these are the Brier scores.
+    brier: float | None = None
+    brier_low: float | None = None
+    brier_high: float | None = None
     hard: float | None = None  # forced by identical inputs, over the whole table
     is_bound: bool = False  # the data shows only that the floor is at most about `rmse`
     covered: float | None = None  # of the way from the headline baseline's RMSE to `rmse`; 0 to 1

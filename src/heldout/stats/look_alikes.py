@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import as_columns, squares
 from heldout.stats.intervals import Resampler
 from heldout.stats.smoother import squared_distances
 
@@ -43,7 +44,8 @@ def shared_part(errors: Floats, neighbours: Neighbours, units: Ints) -> float:
     """The share of the squared errors that identical rows would have in common; 0 if it may be chance."""
     if not errors.any():
         return 0
-    products = errors[:, None] * errors[neighbours.positions] / np.mean(errors**2)
+    each = as_columns(errors)
+    products = np.einsum("ik,ijk->ij", each, each[neighbours.positions]) / np.mean(squares(errors))
     shared = float(products.mean())
     # Most pairs are counted from both ends, which doubles the variance.
     if shared <= _STANDARD_ERRORS * np.sqrt(2) * Resampler(units).standard_error(products.mean(axis=1)):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import as_columns, as_series, centre, spread, squares
 from heldout.measure.good.rivals import Contest, independent_units, same_records
 from heldout.measure.study import Study
 from heldout.models.encoding import Standard
@@ -55,7 +56,7 @@ class BestPrediction:
 
 @dataclass(frozen=True)
 class _Guesses:
-    """A column for each learner."""
+    """The last axis has a place for each learner."""
 
     train: Ints
     on_train: Floats
@@ -78,23 +79,25 @@ def best_prediction(study: Study, held: list[Contest]) -> BestPrediction:
 
     # The mix and its level are free, so that a shift since training is not taken for noise.
     weights = study.weights(rows)
-    actual = study.actual[rows] - weighted.mean(study.actual[rows], weights)
+    actual = study.actual[rows] - centre(study.actual[rows], weights)
     guesses -= np.average(guesses, axis=0, weights=weights)
     scale = (np.ones(len(rows)) if weights is None else np.sqrt(weights)) / (actual.std() or 1)
-    mix = nnls(guesses * scale[:, None], actual * scale)[0]
+    scale = np.repeat(scale, actual[0].size)
+    mix = nnls(guesses.reshape(len(scale), -1) * scale[:, None], actual.ravel() * scale)[0]
     errors = actual - guesses @ mix
     choices = (
         study.resampler(rows, errors),
         Resampler(independent_units(study, rows), weights, study.settings.seed),
     )
-    resampler = max(choices, key=lambda choice: choice.standard_error(errors))
+    resampler = max(choices, key=lambda choice: choice.standard_error(as_series(errors)))
     if errors.any():
         # Each free number absorbs about the variance of a mean, which is large when the rows are of few things.
-        absorbed = (1 + np.count_nonzero(mix)) * resampler.standard_error(errors) ** 2
-        errors *= np.sqrt(1 + absorbed / weighted.mean(errors**2, weights))
+        of_levels = [resampler.standard_error(each) ** 2 for each in as_columns(errors).T]
+        absorbed = (len(of_levels) + np.count_nonzero(mix)) * np.mean(of_levels)
+        errors *= np.sqrt(1 + absorbed / weighted.mean(squares(errors), weights))
 
     last = folds[0]
-    on_train = weighted.variance(study.actual[last.train] - last.on_train @ mix, study.weights(last.train))
+    on_train = spread(study.actual[last.train] - last.on_train @ mix, study.weights(last.train))
     return BestPrediction(rows, errors, resampler, on_train**0.5, last.space, last.relevance)
 
 
@@ -113,9 +116,13 @@ def _guesses(study: Study, contest: Contest) -> _Guesses:
     smoother = fit_smoother(points, bends)
     return _Guesses(
         train,
-        np.column_stack([*fitted.values(), fitted["linear"] + smoother.predict(points)]),
-        np.column_stack(
-            [*contest.predicted.values(), contest.predicted["linear"] + smoother.predict(space(contest.test))]
+        np.stack([*fitted.values(), fitted["linear"] + smoother.predict(points)], axis=-1),
+        np.stack(
+            [
+                *contest.predicted.values(),
+                contest.predicted["linear"] + smoother.predict(space(contest.test)),
+            ],
+            axis=-1,
         ),
         space,
         (relevance + smoother.relevance) / 2,
@@ -124,12 +131,13 @@ def _guesses(study: Study, contest: Contest) -> _Guesses:
 
 def _space(study: Study, columns: tuple[str, ...], rows: Ints, bends: Floats) -> tuple[Space, Floats]:
     """The columns that bear most on the target or on what a line misses, and their bearing on the target."""
-    actual = study.actual[rows] - study.actual[rows].mean()
+    actual = study.actual[rows] - centre(study.actual[rows])
+    series = as_series(actual)
     means = {}
     for name in columns:
         if study.table.types[name] == "category":
             slots = _slots(study.table.numbers(name)[rows])
-            means[name] = np.append(np.bincount(slots, actual) / (np.bincount(slots) + _PRIOR_ROWS), 0)
+            means[name] = np.append(np.bincount(slots, series) / (np.bincount(slots) + _PRIOR_ROWS), 0)
     raw = Space(study, {}, means)
     standards = {name: Standard.learn(raw.values(name, rows), None) or Standard(0, 1) for name in columns}
     points = Space(study, standards, means)(rows)

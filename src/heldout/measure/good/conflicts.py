@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from heldout._arrays import Ints
+from heldout._arrays import Floats, Ints
+from heldout._rows import are_known, as_columns, as_series
 from heldout.match import identical_groups
 from heldout.match.copies import are_repeated, repeats_by_chance, row_hashes
 from heldout.measure.examples import example_rows
@@ -29,14 +30,13 @@ def measure_conflicts(study: Study) -> Conflicts:
     weights = study.weights(everything)
     weights = np.ones(len(table)) if weights is None else weights
     repeated = are_repeated(row_hashes([table.column(name) for name in columns]))
-    rows = np.flatnonzero(repeated & (weights > 0) & ~np.isnan(study.actual))
+    rows = np.flatnonzero(repeated & (weights > 0) & are_known(study.actual))
     if not len(rows):
         return nothing
     groups = identical_groups(table.take(rows), columns)
-    # Measured from the group's first target, so that a group which agrees gives exactly 0.
-    offsets, weight = study.actual[rows] - study.actual[rows[groups]], weights[rows]
-    means = np.bincount(groups, weight * offsets)[groups] / np.bincount(groups, weight)[groups]
-    squares = np.bincount(groups, weight * (offsets - means) ** 2)
+    squares = np.zeros(groups.max() + 1)
+    for values in as_columns(study.actual).T:
+        squares += _squares_within(values[rows], groups, weights[rows])
     disagreeing = np.flatnonzero(squares)
     if not len(disagreeing):
         return nothing
@@ -46,10 +46,17 @@ def measure_conflicts(study: Study) -> Conflicts:
         columns=columns,
         groups=len(disagreeing),
         rows=int(in_conflict.sum()),
-        hard_floor=float(np.sqrt(squares.sum() / weights[~np.isnan(study.actual)].sum())),
+        hard_floor=float(np.sqrt(squares.sum() / weights[are_known(study.actual)].sum())),
         same_records=_are_same_records(study, columns, rows[in_conflict], groups[in_conflict]),
         examples=tuple(filter(None, (_extremes(study, rows[groups == group]) for group in worst))),
     )
+
+
+def _squares_within(values: Floats, groups: Ints, weights: Floats) -> Floats:
+    """Measured from the group's first value, so that a group which agrees gives exactly 0."""
+    offsets = values - values[groups]
+    means = np.bincount(groups, weights * offsets)[groups] / np.bincount(groups, weights)[groups]
+    return np.bincount(groups, weights * (offsets - means) ** 2).astype(np.float64)
 
 
 def _are_same_records(study: Study, columns: tuple[str, ...], rows: Ints, groups: Ints) -> bool:
@@ -67,5 +74,5 @@ def _are_same_records(study: Study, columns: tuple[str, ...], rows: Ints, groups
 
 
 def _extremes(study: Study, rows: Ints) -> tuple[ExampleRow, ...]:
-    actual = study.actual[rows]
+    actual = as_series(study.actual[rows])
     return tuple(example_rows(study, rows[[actual.argmin(), actual.argmax()]], first=[study.target]))

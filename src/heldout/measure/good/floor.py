@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import sizes, spread
 from heldout.measure.examples import example_rows
 from heldout.measure.good.baselines import baseline_predictions, training_constant
 from heldout.measure.good.best_prediction import BestPrediction, best_prediction
@@ -48,7 +49,7 @@ def estimate_noise(study: Study) -> Noise:
     """The floor as the plain models show it, whatever the user's model scores."""
     best = best_prediction(study, contests(study))
     alike = _look_alikes(study, best)
-    left = study.task.yardstick.interval(best.errors, np.zeros(len(best.rows)), best.resampler)
+    left = study.task.yardstick.interval(best.errors, np.zeros_like(best.errors), best.resampler)
     rmse = left.value * (1 - alike.shared) ** 0.5
     # Fitting costs about as much on new rows as it gains on the training rows, so noise lies between.
     training_ratio = min(1, best.training_rmse / rmse) if rmse else 1
@@ -63,28 +64,41 @@ def estimate_noise(study: Study) -> Noise:
 
 def measure_floor(study: Study) -> Floor:
     scored, (floor, is_bound, examples) = study.scored, estimate_noise(study)
-    rmse = floor.value
-    model = study.task.yardstick.interval(scored.actual, scored.predicted, scored.resampler)
+    rmse, model = floor.value, None
+    with suppress(CannotMeasureError):
+        study.task.need("probabilities")
+        model = study.task.yardstick.interval(scored.actual, scored.predicted, scored.resampler)
     for reached in _reached(study, model):
         if reached.value < floor.value:
             is_bound |= reached.value < _LEAST_MODEL_RATIO * rmse
             floor = reached._replace(low=floor.scaled(reached.value / floor.value).low)
+    floor = floor._replace(low=0) if is_bound else floor
+    is_beaten = model is not None and model.value < floor.value
     return Floor(
         rmse=floor.value,
-        low=0 if is_bound else floor.low,
+        low=floor.low,
         high=floor.high,
+        **_as_yardstick(study, floor),
         hard=_hard_floor(study),
         is_bound=is_bound,
-        covered=_covered(study, model.value, floor.value),
+        covered=_covered(study, model.value, floor.value) if model else None,
         without=leaks(study),
-        model_flattered_by=None if floor.value <= model.value else "columns" if leaks(study) else "copies",
+        model_flattered_by=("columns" if leaks(study) else "copies") if is_beaten else None,
         examples=examples,
     )
 
 
-def _reached(study: Study, model: Interval) -> Iterator[Interval]:
+def _as_yardstick(study: Study, floor: Interval) -> dict[str, Any]:
+    """The fields for a yardstick that is not itself a root."""
+    terms = TERMS[study.task.name](None)
+    shown = (None if end is None else terms.from_root(end) for end in floor)
+    fields = dict(zip((terms.yardstick + end for end in ("", "_low", "_high")), shown, strict=True))
+    return fields if fields.keys() <= Floor.model_fields.keys() else {}
+
+
+def _reached(study: Study, model: Interval | None) -> Iterator[Interval]:
     """Errors that were honestly made on the test rows. The floor lies under each."""
-    if not _is_flattered(study):
+    if model and not _is_flattered(study):
         yield model
     if (constant := training_constant(study, TERMS[study.task.name].yardstick)) is not None:
         yield study.task.yardstick.interval(study.scored.actual, constant, study.scored.resampler)
@@ -119,7 +133,7 @@ def _look_alikes(study: Study, best: BestPrediction) -> _LookAlikes:
         return _LookAlikes(0, ())
     weights = study.weights(rows)
     shared = shared_part(
-        errors if weights is None else errors * np.sqrt(weights), neighbours, best.resampler.pools[at]
+        errors if weights is None else (errors.T * np.sqrt(weights)).T, neighbours, best.resampler.pools[at]
     )
     first = [study.target, *(best.space.columns[index] for index in np.argsort(-best.relevance)[:6])]
     pairs = _typical_pairs(study.actual[rows], errors, neighbours)
@@ -134,9 +148,9 @@ def _typical_pairs(actual: Floats, errors: Floats, neighbours: Neighbours) -> li
         : max(4 * _PAIRS_SHOWN, len(actual) // 20)
     ]
     pairs = np.column_stack([closest, neighbours.positions[closest, 0]])
-    differences = np.abs(actual[pairs[:, 0]] - actual[pairs[:, 1]])
+    differences = sizes(actual[pairs[:, 0]] - actual[pairs[:, 1]])
     chosen: list[Ints] = []
-    for pair in pairs[np.argsort(np.abs(differences - np.sqrt(2) * errors.std()), kind="stable")]:
+    for pair in pairs[np.argsort(np.abs(differences - np.sqrt(2 * spread(errors))), kind="stable")]:
         if len(chosen) < _PAIRS_SHOWN and not np.isin(pair, chosen).any():
             chosen.append(pair)
     return chosen

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import are_known
 from heldout.measure.good.challenge import errs_only_by_rounding
 from heldout.measure.good.rivals import FEWEST_TO_FIT, folds_within
 from heldout.measure.once import once
@@ -47,7 +48,7 @@ def measure_generalisation(study: Study) -> Generalisation:
 def training_error(study: Study) -> float:
     """In the task's yardstick."""
     rows, predicted = _on_training_rows(study)
-    if not (known := np.isfinite(predicted)).any():
+    if not (known := are_known(predicted)).any():
         raise CannotMeasureError("The training rows have no predictions.")
     return study.task.yardstick.value(study.actual[rows[known]], predicted[known], study.weights(rows[known]))
 
@@ -79,7 +80,7 @@ def _refit(study: Study) -> _Result | None:
 
 
 def _result(study: Study, rows: Ints, predicted: Floats) -> _Result:
-    known = np.isfinite(predicted)
+    known = are_known(predicted)
     if not known.any():
         raise CannotMeasureError("The training rows have no predictions.")
     given, metric = (study.actual[rows[known]], predicted[known]), study.metric

@@ -66,6 +66,8 @@ def _copied_rows(study: Study) -> int:
 
 def _rounded_copies(study: Study, groups: Ints) -> int:
     """Nearly equal rows are copies if their targets agree too. Otherwise they are new readings of one thing."""
+    if study.strata is not None:  # New readings share a class too.
+        return 0
     train, test = study.planned.folds[-1]
     rows = pl.DataFrame({"group": groups, "target": study.actual})
     nearest = (
@@ -92,9 +94,9 @@ def _is_part_of(test: pl.Series, train: pl.Series) -> bool:
 
 
 def _exact_share(study: Study) -> float | None:
-    """A value that no other row has cannot be guessed."""
+    """A value that no other row has cannot be guessed. A class can."""
     scored = study.scored
-    if study.model or (scored.errors == 0).sum() < _FEWEST_UNIQUE:
+    if study.model or study.strata is not None or (scored.errors == 0).sum() < _FEWEST_UNIQUE:
         return None
     is_unique = pl.Series(study.actual).is_unique().to_numpy()[scored.rows]
     return float(np.mean(scored.errors[is_unique] == 0)) if is_unique.sum() >= _FEWEST_UNIQUE else None

@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
+from heldout._rows import spread
 from heldout.measure.good.floor import estimate_noise
 from heldout.measure.good.generalisation import training_error
 from heldout.measure.honest.leaks import leaked_columns
 from heldout.measure.study import Study, estimate
 from heldout.schema.exceptions import CannotMeasureError, ModelError
 from heldout.schema.exposure import Plausibility
-from heldout.stats import weighted
 
 
 def measure_plausibility(study: Study) -> Plausibility:
@@ -21,6 +21,6 @@ def measure_plausibility(study: Study) -> Plausibility:
         model=estimate(study.task.yardstick.interval(scored.actual, scored.predicted, scored.resampler)),
         floor=noise.floor.value,
         floor_is_bound=noise.is_bound,
-        flat=weighted.variance(scored.actual, scored.weights) ** 0.5,
+        flat=spread(scored.actual, scored.weights) ** 0.5,
         training=training,
     )

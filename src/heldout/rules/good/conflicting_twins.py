@@ -30,13 +30,12 @@ def conflicting_twins(m: Measurements, threshold: float) -> Outcome:
     assert conflicts is not None
     if not conflicts.groups:
         return Outcome("pass", f"No rows with identical inputs disagree on {m.target}.", observed=0)
-    rmse = m.metrics["rmse"].value if "rmse" in m.metrics else None
-    share = min(1, conflicts.hard_floor / rmse) ** 2 if rmse else None
+    share = min(1, conflicts.hard_floor / m.rmse) ** 2 if m.rmse else None
     summary = (
         f"{words.count(conflicts.groups, 'group')} of rows ({conflicts.rows:,} rows) "
         f"{'has' if conflicts.groups == 1 else 'have'} identical inputs but different values of {m.target}"
     )
-    floor = f"No model of these inputs can get the RMSE over all rows below {m.amount(conflicts.hard_floor)}."
+    floor = f"No model of these inputs can get the {m.terms.label} over all rows below {m.terms.error(conflicts.hard_floor)}."
     if not conflicts.same_records:
         return Outcome("pass", f"{summary}, as different cases can. {floor}", observed=share)
     return Outcome(

@@ -61,7 +61,7 @@ def biased_errors(m: Measurements, threshold: float) -> Outcome:
         remedy=f"Retrain on rows like the test rows, or correct the predictions by {size}.",
         because=["no-better-than-baseline" if m.calibration and m.calibration.likely_scale else "drift"],
     )
-    if again := m.confirmation:
+    if (again := m.confirmation) and again.bias:
         holds = again.bias.value * errors.bias > 0 and again.bias_share >= threshold
         figures = (
             f"they are {m.amount(abs(again.bias.value))} too {'low' if again.bias.value > 0 else 'high'}"

@@ -18,8 +18,11 @@ CONFIG_NAME = "heldout.toml"
 _PATHS = ("test", "model", "champion", "challenger", "loglikelihood", "results", "clean")
 # A flag that makes a choice sets aside the file's other way of making it.
 _SETS_ASIDE = {
-    "model": ("prediction",),
-    "prediction": ("model", "folds"),
+    "model": ("prediction", "probability"),
+    "prediction": ("model", "probability", "folds"),
+    "probability": ("model", "prediction", "folds"),
+    "cost": ("miss_cost", "false_alarm_cost"),
+    "miss_cost": ("cost",),
     "test": ("split", "folds"),
     "split": ("test",),
 }

@@ -27,7 +27,16 @@ Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A table: a file, a quoted glob, or - for standard input.")
 ]
 
-_DEMO: dict[str, Any] = {
+_CHURN_DEMO: dict[str, Any] = {
+    "target": "churn",
+    "miss_cost": 200,
+    "false_alarm_cost": 40,
+    "cost_unit": "$",
+    "volume": 1000,
+    "slice": ["international plan"],
+    "expect": {"service calls": "up"},
+}
+_CARS_DEMO: dict[str, Any] = {
     "target": "mpg",
     "unit": "mpg",
     "time": "model year",
@@ -83,11 +92,14 @@ def audit(data: Data, config: Config = None, **flags: Any) -> None:
 
 
 @app.command()
-@with_flags(Settings, only=["split", "model", "seed", "fail_on"])
+@with_flags(Settings, only=["task", "split", "model", "seed", "fail_on"])
 def demo(**flags: Any) -> None:
-    """Audit a fuel-economy model on 392 cars. Try --split random."""
-    outputs = take_outputs(flags)
-    deliver(lambda: heldout.audit(heldout.datasets.cars(), **_DEMO, **flags), outputs, [])
+    """Audit a fuel-economy model on 392 cars. Try --split random, or --task classification for churn."""
+    outputs, is_churn = take_outputs(flags), Settings.parse({"task": flags["task"]}).task == "classification"
+    table, settings = (
+        (heldout.datasets.churn, _CHURN_DEMO) if is_churn else (heldout.datasets.cars, _CARS_DEMO)
+    )
+    deliver(lambda: heldout.audit(table(), **settings, **flags), outputs, [])
 
 
 @app.command()
@@ -154,7 +166,7 @@ def split(
 
 
 @app.command()
-@with_flags(Settings, only=["target", *Reading.model_fields], outputs=False)
+@with_flags(Settings, only=["target", "task", "positive", *Reading.model_fields], outputs=False)
 def init(
     data: Data,
     out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write.")] = Path(CONFIG_NAME),

@@ -32,12 +32,14 @@ def with_models_found(given: Given, settings: Settings, names: Iterable[str]) ->
 
 def choose_task(table: Table, settings: Settings, given: Given) -> Task:
     """As yet it has not met the table's classes. Numbers mean regression, unless something says otherwise."""
-    target = settings.target or ""
-    has_labels = table.types[target] in {"category", "text"} and table.column(target).count()
-    is_classes = has_labels or any(map(classifies, given.found.values()))
+    is_classes = holds_labels(table, settings.target or "") or any(map(classifies, given.found.values()))
     task = TASKS[_asked(settings, given) or ("classification" if is_classes else "regression")](given.metric)
     _check_metrics(settings, task)
     return task
+
+
+def holds_labels(table: Table, name: str) -> bool:
+    return table.types[name] in {"category", "text"} and bool(table.column(name).count())
 
 
 def _asked(settings: Settings, given: Given) -> TaskName | None:

@@ -21,37 +21,29 @@ from heldout.schema.reading import Reading
 from heldout.schema.settings import ROW_ORDER, Settings
 from heldout.split.folds import Fold
 from heldout.split.plan import Split
-from heldout.tables import read_table
+from heldout.tables import Table, read_table
 
 
 def draft_settings(data: Any, settings: Settings) -> list[Proposal]:
     study = _study(data, settings)
-    guess = "" if settings.target else " This is a guess: the last column of numbers."
+    guess = "" if settings.target else " This is a guess, from its place and its values."
     given = settings.model_dump(mode="json", include=set(Reading.model_fields), exclude_unset=True)
     return [
         Proposal(setting="target", value=study.target, why=f"The column to predict.{guess}"),
         *(Proposal(setting=name, value=value, why=_meaning(name)) for name, value in given.items()),
+        *_task(study),
         *_honesty(study),
         *(
             Proposal(setting=name, value=value, why=_meaning(name), active=False)
-            for name, value in {
-                "unit": "dollars",
-                "model": "boosting",
-                "metric": "mae",
-                "fail_on": "warn",
-            }.items()
+            for name, value in {**_worth_setting(study), "fail_on": "warn"}.items()
         ),
     ]
 
 
 def _study(data: Any, settings: Settings) -> Study:
     table = read_table(data, settings, target=settings.target)
-    numbers = [name for name, kind in table.types.items() if kind == "number"]
-    if not (settings.target or numbers):
-        raise HeldoutError(
-            f"{table.source} has no column of numbers to predict. Only regression is supported."
-        )
-    settings = with_columns_of(table, settings.model_copy(update={"target": settings.target or numbers[-1]}))
+    settings = settings.model_copy(update={"target": settings.target or _likely_target(table)})
+    settings = with_columns_of(table, settings)
     task = choose_task(table, settings, NOTHING)
     check_columns(table, settings, task)
     usable = RowFilter(table)
@@ -63,6 +55,41 @@ def _study(data: Any, settings: Settings) -> Study:
     return Study(
         settings=settings, table=table, split=split, inputs=inputs, sampler=Sampler(settings.seed), task=task
     )
+
+
+def _likely_target(table: Table) -> str:
+    """A last column of two labels, or else the last of numbers, or else the last category."""
+    numbers, categories = (
+        [name for name, kind in table.types.items() if kind == wanted] for wanted in ("number", "category")
+    )
+    last = table.frame.columns[-1]
+    if last in categories and table.column(last).drop_nulls().n_unique() == 2:
+        return last
+    if not (numbers or categories):
+        raise HeldoutError(f"{table.source} has no column of numbers or of classes to predict.")
+    return (numbers or categories)[-1]
+
+
+def _task(study: Study) -> Iterator[Proposal]:
+    found = study.task.described(study)
+    if found.get("has_two_values"):
+        why = f"{study.target} has only two values. If they are classes, use this."
+        yield Proposal(setting="task", value="classification", why=why, active=False)
+    if classes := found.get("classes"):
+        yield Proposal(
+            setting="task", value="classification", why=f"The classes are {words.listing(classes, 8)}."
+        )
+    if positive := found.get("positive"):
+        yield Proposal(setting="positive", value=positive, why="The class to detect.")
+
+
+def _worth_setting(study: Study) -> dict[str, Any]:
+    """Examples, to fill in."""
+    classes = study.task.classes
+    if classes is None:
+        return {"unit": "dollars", "model": "boosting", "metric": "mae"}
+    costs = {"miss_cost": 5, "false_alarm_cost": 1} if len(classes) == 2 else {}
+    return {**costs, "model": "boosting", "metric": "auc"}
 
 
 def _honesty(study: Study) -> Iterator[Proposal]:

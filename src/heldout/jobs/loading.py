@@ -86,7 +86,7 @@ def with_columns_of(table: Table, settings: S) -> S:
 
 def check_columns(table: Table, settings: Settings, task: Measuring) -> None:
     """The target, and the columns that stand beside it."""
-    for setting, check in (("target", task.check), ("baseline", task.check), ("weight", _check_numbers)):
+    for setting, check in (("target", task.check), ("baseline", task.check), ("weight", check_numbers)):
         if name := getattr(settings, setting):
             check(table, setting, name)
             check_is_not_target(settings, setting, name)
@@ -95,7 +95,7 @@ def check_columns(table: Table, settings: Settings, task: Measuring) -> None:
     check_weights(table, settings)
 
 
-def _check_numbers(table: Table, setting: str, name: str) -> None:
+def check_numbers(table: Table, setting: str, name: str) -> None:
     table.need_numbers(name, setting)
 
 

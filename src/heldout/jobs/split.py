@@ -6,16 +6,18 @@ import numpy as np
 import polars as pl
 
 from heldout._arrays import Ints
+from heldout.jobs.choice import holds_labels
 from heldout.jobs.loading import RowFilter, with_columns_of, with_row_order
 from heldout.match import twin_groups
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
-from heldout.schema.settings import GROUP_COLUMN, SplitSettings
+from heldout.schema.settings import GROUP_COLUMN, Settings, SplitSettings
 from heldout.split.areas import area_notes, plain_sizes, points_of
 from heldout.split.plan import plan_split, split_kind
 from heldout.split.unused import split_notes
-from heldout.tables import Cells, Table, read_cells, read_table
+from heldout.tables import Cells, Table, fold_name, read_cells, read_table
 from heldout.tables.unused import unused_reading
+from heldout.tasks import Classification
 
 
 class Parts(NamedTuple):
@@ -34,7 +36,14 @@ def cells_to_split(data: Any, settings: SplitSettings) -> Cells:
 
 def run_split(data: Any, cells: Cells, settings: SplitSettings) -> Parts:
     table = with_row_order(read_table(data, settings, time=settings.time), settings)
+    if settings.target and fold_name(settings.target) not in map(fold_name, table.types):
+        # heldout.toml may name the target of another table.
+        table = table.noting(
+            f"There is no column {settings.target}, so the `target` has no say in the split."
+        )
+        settings = settings.model_copy(update={"target": None})
     settings = with_columns_of(table, settings)
+    strata = _strata(table, settings)
 
     usable = RowFilter(table)
     usable.drop_without(settings.time)
@@ -54,11 +63,18 @@ def run_split(data: Any, cells: Cells, settings: SplitSettings) -> Parts:
         size = settings.area or plain_sizes(points)[0]
         settings = settings.model_copy(update={"area": size})
         table = table.noting(*area_notes(points, settings.location, size))
-    split = plan_split(table, settings, None if groups is None else groups[rows])
+    split = plan_split(
+        table,
+        settings,
+        None if groups is None else groups[rows],
+        strata=None if strata is None else strata[rows],
+    )
     train, test = (np.sort(rows[side]) for side in split.folds[0])
 
     unused = [*unused_reading(settings, table.used), *split_notes(table, settings, split)]
     notes = [*table.notes, *unused, f"Split: {split.kind}."]
+    if strata is not None and split.kind == "random":
+        notes.append(f"Each class of {settings.target} has the same share on both sides.")
     if left_out := len(rows) - len(train) - len(test):
         notes.append(f"Left out {words.count(left_out, 'row')} in the gap.")
     if groups is not None:
@@ -70,6 +86,15 @@ def run_split(data: Any, cells: Cells, settings: SplitSettings) -> Parts:
             "Nothing says which rows are one thing, or which come later. `heldout init` looks for both."
         )
     return Parts(frame[train], frame[test], notes)
+
+
+def _strata(table: Table, settings: SplitSettings) -> Ints | None:
+    """Those of an audit. Rows with no class are one more."""
+    target = settings.label_column
+    if target is None or not (settings.is_of_classes or holds_labels(table, target)):
+        return None
+    strata = Classification().meeting(table, Settings(target=target))[0].strata(table, target)
+    return None if strata is None else np.where(strata < 0, strata.max() + 1, strata)
 
 
 def _one_of_each(table: Table, groups: Ints, rows: Ints, settings: SplitSettings) -> Ints:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
@@ -65,6 +66,10 @@ class Measuring(ABC):
     @abstractmethod
     def target(self, table: Table, name: str) -> Floats:
         """For every row, in a shape that `heldout._rows` describes."""
+
+    def count_labels(self, table: Table, name: str) -> Counter[Any]:
+        """What the task must know of the whole target. The counts of partitions add up."""
+        return Counter()
 
     def as_given(self, values: Floats) -> Any:
         """Targets or predictions as the user's formulas know them: numbers, or the labels of classes."""

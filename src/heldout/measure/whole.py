@@ -26,7 +26,7 @@ class Whole:
     train_period: Period | None
     test_period: Period | None
     last_training_time: float
-    test_mean: float
+    test_mean: float | Floats
     stand_ins: Mapping[str, tuple[Floats, Floats]]  # by metric, for the training rows in its best constant
     twins: Mapping[str, TwinCounts]  # by their source
     digest: str

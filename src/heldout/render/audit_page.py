@@ -112,7 +112,10 @@ def _score(record: AuditRecord) -> list[Exhibit]:
 def _floor(record: AuditRecord) -> list[Exhibit]:
     if (floor := record.floor) is None:
         return []
-    hard = f"Rows with identical inputs alone force an RMSE of {record.amount(floor.hard or 0)} over the whole table."
+    hard = (
+        f"Rows with identical inputs alone force {record.terms.with_article} of {record.terms.error(floor.hard or 0)} "
+        "over the whole table."
+    )
     sentences = paragraphs(phrases.floor_sentence(record), hard if floor.hard else None)
     examples = folded(
         "Test rows that look alike, and yet differ", gallery(*map(_side_by_side, floor.examples[:2]))

@@ -8,6 +8,12 @@ from heldout.schema.base import Estimate
 from heldout.schema.trust import HonestScore, Trust
 
 _RMSE = "RMSE is an average of the misses in which large ones count extra."
+_CONSTANTS = {
+    "mean": "average",
+    "median": "middle value",
+    "prevalence": "usual share of each class",
+    "majority class": "commonest class",
+}
 _UNLESS = {"neighbours-across-split": "except in known areas", "target-leak": "unless known in time"}
 
 
@@ -67,8 +73,7 @@ def _what_the_baseline_is(m: Measurements, column: str | None) -> str:
 
 
 def _baseline_name(m: Measurements, column: str | None) -> str:
-    constant = {"mean": "average", "median": "middle value"}.get(m.metric.best_constant, "same value")
-    constant = f"training {m.metric.best_constant}" if m.classes else constant
+    constant = _CONSTANTS.get(m.metric.best_constant, "same class" if m.classes else "same value")
     return f"today's practice ({column})" if column else f"always guessing the {constant}"
 
 
@@ -124,8 +129,11 @@ def caption(quantity: str, higher_is_better: bool) -> str:
 
 
 def _floor(m: Measurements, marks: list[Mark], unit: str | None) -> list[Mark]:
-    """It is an RMSE. Above another mark it takes a reason, for which a bar has no room."""
-    if m.floor is None or m.settings.metric != "rmse" or any(m.floor.rmse >= mark.value for mark in marks):
+    """It is in the task's yardstick. Above another mark it takes a reason, for which a bar has no room."""
+    if m.floor is None or m.settings.metric != m.terms.yardstick:
         return []
-    text = f"{phrases.floor_hedge(m)} {words.with_unit(phrases.floor_figure(m), unit)}"
-    return [Mark("floor", m.floor.rmse, text, "The best that any model could do")]
+    floor = m.terms.from_root(m.floor.rmse)
+    if any(floor >= mark.value for mark in marks):
+        return []
+    text = f"{phrases.floor_hedge(m)} {words.with_unit(phrases.floor_figure(m), unit and m.terms.unit)}"
+    return [Mark("floor", floor, text, "The best that any model could do")]

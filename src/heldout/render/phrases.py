@@ -30,9 +30,20 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def subject(m: Measurements) -> tuple[str, str]:
+def subject(m: Measurements) -> list[str]:
     """What was audited, and on which rows."""
-    return f"{m.target} · {m.model.name}", split_sentence(m)
+    return [f"{target_of(m)} · {m.model.name}", split_sentence(m), *task_hint(m)]
+
+
+def target_of(m: Measurements) -> str:
+    if m.positive is not None:
+        return f"{m.target} (positive class: {m.positive})"
+    return f"{m.target} ({len(m.classes)} classes)" if m.classes else m.target
+
+
+def task_hint(m: Measurements) -> list[str]:
+    hint = f"{m.target} has two values, and is scored as a number. For classes, add --task classification"
+    return [hint] * m.has_two_values
 
 
 def split_sentence(m: Measurements) -> str:
@@ -119,7 +130,7 @@ def floor_hedge(m: Measurements) -> str:
 def floor_figure(m: Measurements) -> str:
     """Rough, unless rounding would lift it over a score that it lies under."""
     assert m.floor is not None
-    floor, rmse = m.floor.rmse, m.metrics.get("rmse")
+    floor, rmse = m.terms.from_root(m.floor.rmse), m.metrics.get(m.terms.yardstick)
     reached = (rmse.value, rmse.baseline) if rmse else ()
     is_lifted = any(each is not None and floor <= each < float(f"{floor:.2g}") for each in reached)
     return words.number(floor) if is_lifted else words.rough(floor)
@@ -129,13 +140,13 @@ def floor_sentence(m: Measurements) -> str | None:
     floor = m.floor
     if floor is None:
         return None
-    rmse = words.with_unit(floor_figure(m), m.settings.unit)
-    best = f"best possible model on these columns would have an RMSE of about {rmse}"
+    rmse = f"{m.terms.with_article} of about {words.with_unit(floor_figure(m), m.terms.unit)}"
+    best = f"best possible model on these columns would have {rmse}"
     ours = m.rmse
     is_beaten = ours is not None and ours < floor.rmse
     if floor.without:
         without = words.listing(floor.without)
-        sentence = f"Without {without}, the best possible model would have an RMSE of about {rmse}."
+        sentence = f"Without {without}, the best possible model would have {rmse}."
         return sentence + " This one scores under that by an input that gives the answer away." * is_beaten
     if is_beaten:
         return f"On new rows, the {best}. This one scores under that, but some test rows have copies in training."
@@ -145,7 +156,9 @@ def floor_sentence(m: Measurements) -> str | None:
         sentence = f"Even the {best}."
         if floor.covered is not None:
             sentence += f" This one covers {words.percent(floor.covered)} of the way there from the baseline."
-    return sentence + f" That floor is not estimated in {m.metric_label}." * (m.settings.metric != "rmse")
+    return sentence + f" That floor is not estimated in {m.metric_label}." * (
+        m.settings.metric != m.terms.yardstick
+    )
 
 
 def cost_amount(m: Measurements, value: float) -> str:

@@ -24,3 +24,13 @@ class Reading(Options):
     def key_columns(self) -> tuple[str, ...]:
         """Those whose values name things. Only a split has any."""
         return ()
+
+    @property
+    def label_column(self) -> str | None:
+        """The target, if it may hold classes."""
+        return None
+
+    @property
+    def is_of_classes(self) -> bool:
+        """Whether it is said to."""
+        return False

@@ -109,7 +109,26 @@ class Splitting(Reading):
         return None if is_object(self.split) else (self.split or "").partition(":")[2] or None
 
 
-class SplitSettings(Splitting):
+class Predicting(Splitting):
+    """A target of classes also has a say in how the rows are read and split."""
+
+    target: Text | None = Field(None, description="The column to predict.")
+    task: Annotated[TaskName, Word] | None = Field(
+        None,
+        description="regression or classification. Default: classification for a target of labels, a classifier, "
+        "or a setting that only it has.",
+    )
+
+    @property
+    def label_column(self) -> str | None:
+        return None if self.task == "regression" else self.target
+
+    @property
+    def is_of_classes(self) -> bool:
+        return self.task == "classification"
+
+
+class SplitSettings(Predicting):
     keep: Annotated[Literal["first", "last"], Word] | None = Field(
         None, description="Keep one row of each thing: the first or last in time, or else in the file."
     )
@@ -121,13 +140,7 @@ class SplitSettings(Splitting):
         return self
 
 
-class Settings(Gate, Splitting):
-    target: Text | None = Field(None, description="The column to predict.")
-    task: Annotated[TaskName, Word] | None = Field(
-        None,
-        description="regression or classification. Default: classification for a target of labels, a classifier, "
-        "or a setting that only it has.",
-    )
+class Settings(Gate, Predicting):
     positive: Text | None = Field(
         None, description="Of two classes, the one to detect. Default: 1, yes or true, or else the rarer one."
     )
@@ -199,6 +212,10 @@ class Settings(Gate, Splitting):
     @property
     def is_priced(self) -> bool:
         return bool(self.cost or self.miss_cost)
+
+    @property
+    def is_of_classes(self) -> bool:
+        return super().is_of_classes or bool(self.for_classes)
 
     @property
     def for_classes(self) -> list[str]:

@@ -41,6 +41,9 @@ class Terms:
 class ClassTerms(Terms):
     """The squared error of probabilities is the Brier score."""
 
+    def __init__(self, unit: str | None) -> None:
+        super().__init__(None)  # Probabilities have none.
+
     yardstick = "brier"
     label = "Brier score"
     with_article = "a Brier score"

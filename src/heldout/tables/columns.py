@@ -12,17 +12,21 @@ from heldout.tables.cells import Cells, as_text, from_objects, matching, sampled
 from heldout.tables.clock import Clock
 from heldout.tables.dates import iso_moments, plainest
 from heldout.tables.kinds import TRUTH, beyond_floats, is_text, plainly_words
-from heldout.tables.markers import ALWAYS, blanked, without_markers
+from heldout.tables.markers import ALWAYS, NOT_AVAILABLE, blanked, without_markers
 from heldout.tables.number_columns import NumberColumns
 from heldout.tables.numbers import (
     look_like_numbers,
     plain_numbers,
 )
 from heldout.tables.stored_times import without_extension
-from heldout.tables.table import Table
+from heldout.tables.table import Table, fold_name
 from heldout.tables.time_columns import TimeColumns
 from heldout.tables.typing_log import TypingLog
 from heldout.tables.zones import in_utc, named_zone
+
+
+def _is_named(column: str, name: str | None) -> bool:
+    return name is not None and fold_name(column) == fold_name(name)
 
 
 class Typist:
@@ -40,6 +44,7 @@ class Typist:
         self.log = TypingLog(cells, reading, target, time)
         self.numbers, self.times = NumberColumns(self.log), TimeColumns(self.log, settled)
         self.codes = {matching(name, cells.frame.columns) for name in reading.categorical}
+        self.labels = [name for name in cells.frame.columns if _is_named(name, reading.label_column)]
 
     def typed(self, column: pl.Series) -> tuple[pl.Series, ColumnType]:
         self.log.name = column.name
@@ -135,6 +140,9 @@ class Typist:
         if plain is not None:
             return plain
         text = self._stripped(strings)
+        if self.log.name in self.labels and self._are_labels(text):
+            self.log.note_markers(text, missing := text.str.to_lowercase().is_in(NOT_AVAILABLE))
+            return blanked(text, missing)
         if (
             self.log.name != self.log.time
             and not self.log.reading.date_format
@@ -166,6 +174,14 @@ class Typist:
             words = values.is_not_null() & values.cast(pl.Float64, strict=False).is_null()
             self.log.decide(f"Not read as numbers, for values such as {self.log.example(values, words)}")
         return text
+
+    def _are_labels(self, text: pl.Series) -> bool:
+        """Classes such as 3+ and <=50K look like numbers, and stay as they are only if classes were asked for."""
+        if not self.log.reading.is_of_classes:
+            return plainly_words(sampled(text))
+        values = without_markers(text).drop_nulls()
+        is_plain = values.str.contains(r"^[+-]?[0-9]+([.,][0-9]+)?$").all()
+        return not (is_plain or values.str.contains(TRUTH).all())
 
     def _plain(self, strings: pl.Series) -> pl.Series | None:
         """A shortcut for columns as programs write them."""

@@ -9,10 +9,13 @@ _SHEET_ERRORS = "#N/A #NA #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CAL
 # Missing in any column. Case matters here: Nan and Null are also names.
 ALWAYS = frozenset(["", *_SHEET_ERRORS.split(), "?", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "\\N"])
 
+# Missing among a target's classes too, in any case.
+NOT_AVAILABLE = ("na", "n/a", "n.a.", "n.a")
+
 # Missing among numbers or dates, in any case. In a category, NA may be Namibia and None a kind of garage.
 AMONG_NUMBERS = frozenset(
     [marker.lower() for marker in ALWAYS]
-    + ["na", "n/a", "n.a.", "n.a", "none", "nil", "missing", "unknown", "undefined", "(null)", "(blank)"]
+    + [*NOT_AVAILABLE, "none", "nil", "missing", "unknown", "undefined", "(null)", "(blank)"]
     + ["-", "--", "---", "–", "—", ".", "..", "...", "-nan"]
 )
 

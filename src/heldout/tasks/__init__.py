@@ -10,7 +10,7 @@ from heldout.tasks.classification.task import Classification
 from heldout.tasks.regression.task import Regression
 from heldout.tasks.task import Task
 
-__all__ = ["TASKS", "TASK_RULES", "Task", "is_of_task"]
+__all__ = ["TASKS", "TASK_RULES", "Classification", "Task", "is_of_task"]
 
 TASKS: dict[TaskName, type[Task]] = {"regression": Regression, "classification": Classification}
 TASK_RULES = sorted(

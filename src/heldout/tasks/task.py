@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from heldout.measure.task import Measuring
 
@@ -39,9 +40,13 @@ class Task(Measuring):
     def honesty_stages(self) -> Sequence[Stage]:
         """Those among them that a comparison runs too."""
 
-    def meeting(self, table: Table, settings: Settings) -> tuple[Task, list[str]]:
-        """The task for this table's target, with notes on what it decided."""
+    def knowing(self, labels: Counter[Any], settings: Settings) -> tuple[Task, list[str]]:
+        """The task for a target with these labels, with notes on what it decided."""
         return self, []
+
+    def meeting(self, table: Table, settings: Settings) -> tuple[Task, list[str]]:
+        """The same, for a table that is in memory."""
+        return self.knowing(self.count_labels(table, settings.target or ""), settings)
 
     def explain_score(self, m: Measurements) -> str | None:
         """Why a score that looks poor may not be."""

@@ -59,7 +59,11 @@ class PartitionedAudit:
         """The sample's study, with the summaries of every row for the stages that can be summed."""
         if study.failure:
             raise HeldoutError(study.failure)
-        whole, passes = self._whole(study), self._plan.passes
+        # Only now does the task know the form of the predictions, and so the verdict's metric.
+        whole, passes = (
+            self._whole(study),
+            replace(self._plan.passes, task=study.task, settings=study.settings),
+        )
         study = replace(study, whole=whole)
         summed = {stage.field: stage.measure for stage in stages if isinstance(stage.measure, Summed)}
         # A trial on the sample settles what each partition is asked, and shows which stages do not apply.
@@ -97,9 +101,14 @@ class PartitionedAudit:
     def _whole(self, study: Study) -> Whole:
         """As far as it is known before every row is scored."""
         drawn = self._drawn
-        weight, total = np.sum([part.test_sums for part in drawn], axis=0)
+        weight, total = (
+            sum(part.test_weight for part in drawn),
+            np.sum([part.test_total for part in drawn], axis=0),
+        )
         stand_ins = {
-            name: np.concatenate([part.stand_ins[name] for part in drawn if part.stand_ins], axis=1)
+            name: map(
+                np.concatenate, zip(*(part.stand_ins[name] for part in drawn if part.stand_ins), strict=True)
+            )
             for name in {name for part in drawn for name in part.stand_ins}
         }
         twins = {"declared": self._twins} if self._twins else {}

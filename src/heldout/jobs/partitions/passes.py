@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from heldout._arrays import Floats, Ints
-from heldout.jobs.loading import check_weights
+from heldout.jobs.loading import check_numbers, check_weights
 from heldout.jobs.partitions.likeness import Likeness
 from heldout.jobs.partitions.split_rule import Bits, SplitRule, chances
 from heldout.jobs.partitions.twin_counts import key_buckets
@@ -18,6 +18,7 @@ from heldout.measure.examples import shown_cell
 from heldout.measure.sampler import Sampler
 from heldout.measure.study import Study, can_be_scored
 from heldout.measure.summed import Summary, Summed
+from heldout.measure.task import Measuring
 from heldout.measure.whole import Whole
 from heldout.models.portable import Portable
 from heldout.schema.exceptions import HeldoutError
@@ -29,7 +30,6 @@ from heldout.tables.clock import Clock
 from heldout.tables.digest import digest
 from heldout.tables.partitions import Partition, typed
 from heldout.tables.table import Table
-from heldout.tasks import Task
 
 _TIMES_SURVEYED = 200
 
@@ -46,6 +46,7 @@ class Survey(NamedTuple):
     rows: int  # that are usable
     dropped: Counter[str]
     times: Floats  # evenly spaced quantiles
+    labels: Counter[Any]
 
 
 class Rows(NamedTuple):
@@ -66,7 +67,8 @@ class Drawn(NamedTuple):
     label: str
     train_rows: int
     stand_ins: dict[str, tuple[Floats, Floats]]  # by metric, for the training rows in its best constant
-    test_sums: Floats  # of the test rows' weights, and of their weighted targets
+    test_weight: float
+    test_total: Floats  # of the test rows' weighted targets
     ends: list[tuple[int, float, str]]  # each side's first and last time, with its spelling
     in_gap: int  # how many rows are on neither side
     used: frozenset[str]  # the settings that had a say in reading it
@@ -76,7 +78,7 @@ class Drawn(NamedTuple):
 @dataclass(frozen=True)
 class Passes:
     settings: Settings
-    task: Task
+    task: Measuring
     inputs: tuple[str, ...]
     rule: SplitRule
     clock: Clock | None = None  # how to read the time column, where one partition may not show it
@@ -85,9 +87,9 @@ class Passes:
         frame, table, dropped = self.load(piece, whole=False)
         times = table.numbers(self.settings.time) if table and self.settings.time else np.empty(0)
         shares = np.linspace(0, 1, _TIMES_SURVEYED)
-        return Survey(
-            len(frame), dropped, np.quantile(times, shares, method="nearest") if len(times) else times
-        )
+        times = np.quantile(times, shares, method="nearest") if len(times) else times
+        labels = self.task.count_labels(table, self.settings.target or "") if table else Counter()
+        return Survey(len(frame), dropped, times, labels)
 
     def times_between(self, low: float, high: float, piece: Piece) -> tuple[int, Floats, Ints]:
         """How many rows come before `low`, and the times from there to `high` with their numbers of rows."""
@@ -121,8 +123,8 @@ class Passes:
         stand_ins = {
             each: each.stand_ins(target, weights) for each in set(constants.values()) if each.adds_up
         }
-        if self.settings.prediction and len(test):
-            test = test[can_be_scored(table.numbers(self.settings.prediction)[test])]
+        for column in self.settings.prediction_columns if len(test) else ():
+            test = test[can_be_scored(table.numbers(column)[test])]
         counts = np.ones(len(test)) if (given := study.weights(test)) is None else given
         return Drawn(
             rows_of(frame, table, piece, kept, side[kept]),
@@ -130,7 +132,8 @@ class Passes:
             table.places.labels[0],
             len(train),
             {name: stand_ins[each] for name, each in constants.items() if each.adds_up},
-            np.array([counts.sum(), counts @ study.actual[test]]),
+            counts.sum(),
+            np.asarray(counts @ study.actual[test]),
             list(_ends(table, self.settings.time, fold)) if self.settings.time else [],
             int((side < 0).sum()),
             table.used,
@@ -151,7 +154,7 @@ class Passes:
         test = self.fold(table, piece).test
         if not len(test):
             return {}
-        column = settings.prediction or ""
+        column = next(iter(settings.prediction_columns), "")
         predicted = (
             model.predict(table, test) if model else self.task.predictions(table, column, test, settings)
         )
@@ -183,7 +186,8 @@ class Passes:
         )
 
     def fold(self, table: Table, piece: Piece) -> Fold:
-        return self.rule.fold(table, piece.index, is_test=piece.is_test, drawn=piece.drawn)
+        strata = None if piece.drawn is None else self.task.strata(table, self.settings.target or "")
+        return self.rule.fold(table, piece.index, is_test=piece.is_test, drawn=piece.drawn, strata=strata)
 
     def load(self, piece: Piece, *, whole: bool) -> tuple[pl.DataFrame, Table | None, Counter[str]]:
         """The usable rows, as stored and as typed, and the counts of the others."""
@@ -197,17 +201,25 @@ class Passes:
         table = typed(
             frame, partition.places(len(frame)), partition.label, settings, settings.time, self.clock
         )
-        for name in filter(None, (settings.target, settings.weight, settings.prediction, settings.baseline)):
-            if table.types.get(name, "number") != "number" and table.column(name).count():
-                raise HeldoutError(
-                    f"'{name}' does not hold numbers in {partition.label}. Only regression is supported."
-                )
+        self._check_types(table)
         check_weights(table, settings)
         usable = usable_rows(table, settings, self.inputs)
         if usable.kept.all():
             return frame, table, usable.dropped
         rows = np.flatnonzero(usable.kept)
         return frame[rows], table.take(rows), usable.dropped
+
+    def _check_types(self, table: Table) -> None:
+        checks = dict.fromkeys(("target", "prediction", "baseline"), self.task.check) | {
+            "weight": check_numbers
+        }
+        for setting, check in checks.items():
+            name = getattr(self.settings, setting)
+            if name in table.types and table.column(name).count():
+                try:
+                    check(table, setting, name)
+                except HeldoutError as error:
+                    raise HeldoutError(f"The partition {table.source} cannot be used. {error}") from None
 
 
 def _ends(table: Table, time: str, fold: Fold) -> Iterator[tuple[int, float, str]]:

@@ -15,7 +15,7 @@ from heldout.jobs.given import Given
 from heldout.jobs.loading import need_target, with_columns_of
 from heldout.jobs.partitions.clock import whole_time
 from heldout.jobs.partitions.passes import Passes, Piece, Survey
-from heldout.jobs.partitions.split_rule import SplitRule, drawn_rows
+from heldout.jobs.partitions.split_rule import SplitRule, drawn_by_stratum, drawn_rows
 from heldout.jobs.prepare import candidate_inputs, is_all_test
 from heldout.jobs.workers import Workers, is_dask_frame, later
 from heldout.schema.data import SplitKind
@@ -28,9 +28,11 @@ from heldout.stats import weighted
 from heldout.tables.folders import unread_notes
 from heldout.tables.partitions import Partition, parquet_files, parquet_partitions, typed
 from heldout.tables.table import Places
+from heldout.tasks import Task
 
 IN_MEMORY_CELLS = 30_000_000
 _MOST_ROWS_TO_SHUFFLE = 100_000_000
+_MOST_ROWS_TO_STRATIFY = 10_000_000
 _HEAD_ROWS = 5000
 
 
@@ -66,7 +68,11 @@ def partitions_of(data: Any, given: Given, settings: Settings) -> list[tuple[Any
         else:
             return None
     is_large = cells > IN_MEMORY_CELLS
-    kind = None if settings.test or (settings.prediction and is_all_test(settings)) else split_kind(settings)
+    kind = (
+        None
+        if settings.test or (settings.prediction_columns and is_all_test(settings))
+        else split_kind(settings)
+    )
     needs_all = settings.close or settings.folds or given.arrays or settings.time == ROW_ORDER
     if needs_all or kind in {"folds", "splitter", "space"}:
         if cells > 10 * IN_MEMORY_CELLS and kind == "space":
@@ -104,15 +110,14 @@ def make_plan(
         head.find(name, "categorical")
     need_target(head, settings)
     # The predictions of a test table need not be in the training table.
-    named = with_columns_of(
-        head, settings.model_copy(update={"prediction": None}) if settings.test else settings
-    )
-    settings = named.model_copy(update={"prediction": named.prediction or settings.prediction})
+    aside: dict[str, Any] = {"prediction": None, "probability": {}} if settings.test else {}
+    named = with_columns_of(head, settings.model_copy(update=aside))
+    settings = named.model_copy(update={name: getattr(settings, name) for name in aside})
     kind: SplitKind = (
         "given"
         if settings.test
         else "none"
-        if settings.prediction and is_all_test(settings)
+        if settings.prediction_columns and is_all_test(settings)
         else split_kind(settings)
     )
     task = choose_task(head, settings, given)
@@ -133,10 +138,12 @@ def make_plan(
         raise HeldoutError(
             f"Too few rows: {source} has {sum(sizes):,} usable. Check `target` and `test_size`."
         )
-    shuffles = kind == "random" and sum(sizes) <= _MOST_ROWS_TO_SHUFFLE
-    kept = pieces(
-        filled, list(drawn_rows(sizes, wanted, settings.seed)) if shuffles else [None] * len(filled)
+    task, decided = task.knowing(sum((survey.labels for survey in surveys), Counter[Any]()), settings)
+    passes, notes = replace(passes, task=task), notes + decided
+    drawn = (
+        _drawn(task, [surveys[index] for index in filled], wanted, settings.seed) if kind == "random" else []
     )
+    kept = pieces(filled, drawn or [None] * len(filled))
     rule = replace(passes.rule, share=wanted / sum(sizes))
     if kind == "time" and settings.time:
         dated = head if times is None else times  # The first rows may have no times.
@@ -149,6 +156,20 @@ def make_plan(
     return Plan(
         source, kept, replace(passes, rule=rule), sum(sizes), len(head.types), dropped, tuple(notes), used
     )
+
+
+def _drawn(task: Task, surveys: list[Survey], test_rows: int, seed: int) -> list[Any]:
+    """Each partition's rows of the random test that memory would give. None, if there are too many to shuffle."""
+    sizes, classes = [survey.rows for survey in surveys], task.classes
+    if sum(sizes) > (_MOST_ROWS_TO_SHUFFLE if classes is None else _MOST_ROWS_TO_STRATIFY):
+        return []
+    if classes is None:
+        return drawn_rows(sizes, test_rows, seed)
+    counts = np.zeros((len(surveys), len(classes)), np.int64)
+    for own, survey in zip(counts, surveys, strict=True):
+        for label, rows in survey.labels.items():
+            own[classes.find(label)] += rows
+    return drawn_by_stratum(counts, test_rows, seed)
 
 
 def _head(partition: Partition) -> tuple[pl.DataFrame, Places] | None:

@@ -62,7 +62,7 @@ def _copies(study: Study) -> list[Likeness]:
     """What makes two rows copies, unless chance explains the equal rows: more of those would pass for a leak."""
     table, ids = study.table, id_columns(study)
     # The built-in models leave out text and times, so rows that differ only there are copies to them.
-    unread = () if study.settings.prediction else ("text", "time")
+    unread = () if study.settings.prediction_columns else ("text", "time")
     inputs = [name for name in study.inputs if name not in ids and table.types[name] not in unread]
     likeness = Likeness((*inputs, study.target), is_key=False)
     is_chance = likeness.hashes(table).n_unique() < len(table) and (

@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from heldout._arrays import Ints
 from heldout.match.keys import key_hashes
 from heldout.schema.data import SplitKind
 from heldout.schema.settings import Splitting
-from heldout.split.folds import Fold
+from heldout.split.folds import Fold, random_fold
 from heldout.split.plan import sides_by_column
 from heldout.tables.table import Table
 
@@ -25,8 +26,13 @@ class SplitRule:
     start: float = 0  # the test side's first time
     gap: float = 0
 
-    def fold(self, table: Table, index: int, *, is_test: bool, drawn: Bits | None) -> Fold:
-        """`is_test` is the whole partition's side when that is given, and `drawn` its rows of a random test."""
+    def fold(
+        self, table: Table, index: int, *, is_test: bool, drawn: Bits | None, strata: Ints | None
+    ) -> Fold:
+        """`is_test` is the whole partition's side when that is given, and `drawn` its rows of a random test.
+
+        With `strata`, those go stratum by stratum.
+        """
         settings, rows = self.settings, np.arange(len(table))
         if self.kind == "time" and settings.time:
             times = table.numbers(settings.time)
@@ -41,6 +47,8 @@ class SplitRule:
                 if drawn is None
                 else np.unpackbits(drawn, count=len(rows)) > 0
             )
+            if strata is not None:
+                test[np.argsort(strata, kind="stable")] = test.copy()
         else:
             test = np.full(len(rows), is_test or self.kind == "none")
         return Fold(rows[~test], rows[test])
@@ -62,3 +70,12 @@ def drawn_rows(sizes: Sequence[int], test_rows: int, seed: int) -> list[Bits]:
     is_test = np.zeros(len(order), dtype=np.bool_)
     is_test[order[:test_rows]] = True
     return [np.packbits(part) for part in np.split(is_test, np.cumsum(sizes)[:-1])]
+
+
+def drawn_by_stratum(counts: Ints, test_rows: int, seed: int) -> list[Bits]:
+    """The same with `stratify`, given each partition's count of each stratum. Only a row's place in its own matters."""
+    totals = counts.sum(axis=0)
+    is_test = np.zeros(totals.sum(), dtype=np.bool_)
+    is_test[random_fold(len(is_test), test_rows, seed, np.repeat(np.arange(len(totals)), totals)).test] = True
+    runs = np.split(is_test, np.cumsum(counts.T)[:-1])
+    return [np.packbits(np.concatenate(runs[at :: len(counts)])) for at in range(len(counts))]

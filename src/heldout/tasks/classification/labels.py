@@ -1,5 +1,6 @@
 """From a column of labels to classes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,7 +26,7 @@ _CONVENTIONS = (
 )
 
 
-def count_labels(table: Table, name: str) -> dict[Any, int]:
+def count_labels(table: Table, name: str) -> Counter[Any]:
     """Each label as the user's data has it, with its rows. Refuses a column that holds no classes."""
     if table.types[name] == "time":
         raise HeldoutError(
@@ -35,15 +36,17 @@ def count_labels(table: Table, name: str) -> dict[Any, int]:
     column = plain_frame(table, [name], keeps_strings=True).to_series().alias("label").drop_nulls()
     if (distinct := column.n_unique()) > 10 * MOST_CLASSES:
         raise _too_many(name, distinct, column)
-    return dict(column.value_counts().sort("label").iter_rows())
+    return Counter(dict(column.value_counts().iter_rows()))
 
 
-def classes_of(counts: dict[Any, int], name: str, positive: str | None) -> tuple[Classes, list[str]]:
+def classes_of(counts: Counter[Any], name: str, positive: str | None) -> tuple[Classes, list[str]]:
     """With notes on what was decided. Labels that differ only in how they are typed are one class."""
     spellings: dict[str, list[Any]] = {}
-    for label in sorted(counts, key=lambda label: -counts[label]):
+    for label in sorted(counts, key=lambda label: (-counts[label], str(label))):
         spellings.setdefault(label_key(label), []).append(label)
     rows = {each[0]: sum(counts[label] for label in each) for each in spellings.values()}
+    if len({isinstance(label, str) for label in rows}) > 1:  # Partitions may differ in their types.
+        rows = {str(label): count for label, count in rows.items()}
     values = sorted(rows)
     _check_count(name, values, sum(rows.values()))
     classes = Classes(tuple(map(_name, values)), tuple(values))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -83,11 +84,16 @@ class Classification(Task):
 
         return HONESTY_STAGES
 
-    def meeting(self, table: Table, settings: Settings) -> tuple[Task, list[str]]:
-        from heldout.tasks.classification.labels import classes_of, count_labels
+    def count_labels(self, table: Table, name: str) -> Counter[Any]:
+        from heldout.tasks.classification.labels import count_labels
+
+        return count_labels(table, name)
+
+    def knowing(self, labels: Counter[Any], settings: Settings) -> tuple[Task, list[str]]:
+        from heldout.tasks.classification.labels import classes_of
 
         target = settings.target or ""
-        classes, notes = classes_of(count_labels(table, target), target, settings.positive)
+        classes, notes = classes_of(labels, target, settings.positive)
         if len(classes) > 2 and (given := [name for name in settings.for_classes if name != "probability"]):
             way_out = "Price mistakes with a `cost` formula." if given[0].endswith("cost") else "Drop it."
             raise HeldoutError(

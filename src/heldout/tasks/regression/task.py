@@ -65,7 +65,8 @@ class Regression(Task):
         return {"has_two_values": bool(has_two) and study.settings.task is None}
 
     def check(self, table: Table, setting: str, name: str) -> None:
-        table.need_numbers(name, setting, " `task` is regression." if setting == "target" else "")
+        are_labels = setting == "target" and table.types[name] in {"category", "text"}
+        table.need_numbers(name, setting, " Those suit the `task` classification." * are_labels)
 
     def target(self, table: Table, name: str) -> Floats:
         return table.numbers(name)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 if TYPE_CHECKING:
     from heldout._arrays import Floats, Ints
     from heldout.measure.study import Study
-    from heldout.models.classes import Classes
+    from heldout.models.classes import Answers, Classes
     from heldout.models.model import Model
     from heldout.schema.challenge import ChallengerKind
     from heldout.schema.leaks import Leak
@@ -32,6 +32,11 @@ class Measuring(ABC):
     name: ClassVar[TaskName]
     challengers: ClassVar[Sequence[ChallengerKind]]
     classes: Classes | None = None  # for the models, which must know them
+
+    @property
+    def answers(self) -> Answers | None:
+        """Where there are `classes`: the form of the predictions, and their cutoff."""
+        return None
 
     @property
     @abstractmethod

@@ -1,9 +1,13 @@
-"""How a key's values are laid out over the rows. A key is a code for each row, from 0, or -1 where it is missing."""
+"""How a key's values are laid out over the rows. A key is a code for each row, from 0, or -1 where it is missing.
+
+The values that a key is set against are one number for each row, or a column of 0 and 1 for each class.
+"""
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
-from heldout.stats.series import distance_at_random
+from heldout._rows import as_columns, spread, squares
+from heldout.stats.series import distance_at_random, distances
 
 SMOOTH = 0.55  # the roughness below which the order of a key's values plainly means something
 _RUNS_A_VALUE = 1.25
@@ -76,6 +80,8 @@ def settles(key: Ints, other: Ints) -> bool:
 
 
 def means(key: Ints, values: Floats) -> Floats:
+    if values.ndim == 2:
+        return np.column_stack([means(key, column) for column in values.T])
     found: Floats = np.bincount(key[key >= 0], values[key >= 0]) / sizes(key).clip(min=1)
     return found
 
@@ -84,14 +90,19 @@ def roughness(key: Ints, values: Floats) -> float:
     """How far each code's mean lies from between its neighbours': 1 if their order means nothing, 0 on a line."""
     levels = means(key, values)
     bends = levels[1:-1] - (levels[:-2] + levels[2:]) / 2
-    return float(np.sqrt(np.mean(bends**2) / 1.5) / levels.std()) if len(bends) and np.ptp(levels) else 1.0
+    if not len(bends) or not np.ptp(levels, axis=0).any():
+        return 1.0
+    return float(np.sqrt(squares(bends).mean() / 1.5 / spread(levels)))
 
 
 def slopes(key: Ints, values: Floats) -> bool:
     """Whether the codes' means clearly rise or fall with the codes."""
-    levels = means(key, values)
-    correlation = np.corrcoef(np.arange(len(levels)), levels)[0, 1] if np.ptp(levels) else 0.0
-    return bool(abs(correlation) > max(_CORRELATED, _BY_CHANCE / np.sqrt(len(levels))))
+    levels = as_columns(means(key, values))
+    if not np.ptp(levels, axis=0).any():
+        return False
+    codes = np.arange(len(levels)) - (len(levels) - 1) / 2
+    correlation = np.linalg.norm(codes @ levels) / np.sqrt(codes @ codes * len(levels) * spread(levels))
+    return bool(correlation > max(_CORRELATED, _BY_CHANCE / np.sqrt(len(levels))))
 
 
 def cuts_a_series(key: Ints, ranked: Floats) -> bool:
@@ -99,10 +110,9 @@ def cuts_a_series(key: Ints, ranked: Floats) -> bool:
     changes = np.diff(key) != 0
     if changes.all() or not changes.any():
         return False
-    steps = np.abs(np.diff(ranked))
-    return bool(
-        steps[changes].mean() < min(_ALIKE * distance_at_random(ranked), _JUMP * steps[~changes].mean())
-    )
+    steps = distances(ranked)
+    across = steps[changes].mean()
+    return bool(across < _ALIKE * distance_at_random(ranked) and across < _JUMP * steps[~changes].mean())
 
 
 def explained(key: Ints, values: Floats) -> float:
@@ -110,7 +120,9 @@ def explained(key: Ints, values: Floats) -> float:
     key, values = key[key >= 0], values[key >= 0]
     within = values - means(key, values)[key]
     free = len(key) - np.count_nonzero(sizes(key))
-    return float(1 - (within @ within / free) / values.var()) if free and np.ptp(values) else 0.0
+    if not free or not np.ptp(values, axis=0).any():
+        return 0.0
+    return float(1 - squares(within).sum() / free / spread(values))
 
 
 def _pairs(counts: Ints) -> float:

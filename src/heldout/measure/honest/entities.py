@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from heldout._arrays import Ints
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.honest.key_evidence import MOVES_THE_TARGET, Evidence, Examiner
 from heldout.measure.honest.keys import Key, Naming, id_parts, is_a_scale, joint_keys, single_keys
@@ -17,7 +18,7 @@ from heldout.measure.honest.time_column import calendar_columns, find_time
 from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.stats import layout
-from heldout.stats.series import restlessness
+from heldout.stats.series import come_in_runs, distance_at_random, distances, restlessness
 
 _MOST_TRIED, _MOST_CATEGORIES_TRIED, _MOST_PROPOSED = 5, 3, 2
 # By what share the quick refit's error rises on new values.
@@ -116,14 +117,21 @@ def _things(candidates: list[Evidence], sheet: Sheet, time: str | None) -> list[
     candidates = [
         found
         for found in candidates
-        if found.is_label
-        or not any(layout.cuts_a_series(found.key.codes[order], sheet.target[order]) for order in orders)
+        if found.is_label or not any(_cuts_a_series(found, sheet, order) for order in orders)
     ]
     alike = [found for found in candidates if found.shows_in_other_columns]
     # These are worth a note even if they do no harm.
     named = [found for found in alike if found.key.naming >= Naming.CODE]
     others = [found for found in candidates if found not in named and (found in alike or found.has_structure)]
     return named + [found for found in sorted(others, key=_rank)[:_MOST_TRIED] if _matters(found)]
+
+
+def _cuts_a_series(found: Evidence, sheet: Sheet, order: Ints) -> bool:
+    """A slow measurement keeps its value for some rows, and so its class, where the classes run on and on."""
+    codes, target = found.key.codes[order], sheet.target[order]
+    if sheet.classes is not None and not found.is_name and come_in_runs(sheet.classes[order]):
+        return bool(distances(target)[np.diff(codes) != 0].mean() < _RESTLESS * distance_at_random(target))
+    return layout.cuts_a_series(codes, target)
 
 
 def _matters(found: Evidence) -> bool:

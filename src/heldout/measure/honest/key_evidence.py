@@ -32,10 +32,12 @@ class Examiner:
 
     def __init__(self, study: Study) -> None:
         self.study, self.sheet = study, sheet(study)
-        ranked = self.sheet.ranked | {study.target: self.sheet.target}
+        classes = self.sheet.classes
+        ranked = self.sheet.ranked | {study.target: self.sheet.target if classes is None else classes + 0.0}
         self.names, self.places = list(ranked), coordinates(study) or ()
         self._order = study.sampler.random("entities").permutation(len(self.sheet.rows))
         is_category = np.array([study.table.types[name] in {"category", "text"} for name in ranked])
+        is_category[self.names.index(study.target)] |= classes is not None
         matrix = np.column_stack([*ranked.values()])[self._order]
         self._comparer = Comparer(matrix, is_category, study.sampler.random("pairs of rows"))
 
@@ -46,9 +48,9 @@ class Examiner:
         random = self.study.sampler.random("trying keys")
         rows = _some_groups(codes, random)
         groups = np.unique(codes[rows], return_inverse=True)[1]
-        return rise_on_new_groups(
-            self._inputs[rows], self.study.actual[self.sheet.rows[rows]], groups, random
-        )
+        sheet = self.sheet
+        target = self.study.actual[sheet.rows[rows]] if sheet.classes is None else sheet.target[rows]
+        return rise_on_new_groups(self._inputs[rows], target, groups, random)
 
     @cached_property
     def _inputs(self) -> Floats:
@@ -133,12 +135,18 @@ class Evidence:
     def roughness(self) -> float:
         """Of the target, along a number's values or in the order in which texts first occur."""
         codes = self.key.codes
-        if not self._is_one_column:
+        if not self._is_one_column or self._has_one_class_each:
             return 1.0
         if self._type != "number":
             first_rows = np.unique(codes, return_index=True)[1][int(codes.min() < 0) :]
             codes = np.where(codes < 0, -1, np.argsort(np.argsort(first_rows))[codes])
         return layout.roughness(codes, self._sheet.target)
+
+    @cached_property
+    def _has_one_class_each(self) -> bool:
+        """Patients are often numbered diagnosis by diagnosis, which does not make their number a scale."""
+        classes = self._sheet.classes
+        return classes is not None and self.is_name and layout.settles(self.key.codes, classes)
 
     @cached_property
     def is_panel(self) -> bool:
@@ -209,11 +217,22 @@ class Evidence:
             return False
         if self.is_panel or (key.part and self.explained >= MOVES_THE_TARGET):
             return True
+        if self._has_every_class_by_plan:
+            return True
         if len(key.columns) > 1:
             return key.things >= _MANY_THINGS and key.lies_together and bool(self.constant)
         if key.things >= _MANY_THINGS:
             return key.lies_together or layout.is_balanced(key.codes) or bool(self._attributes)
         return key.lies_together and bool(self.constant)
+
+    @property
+    def _has_every_class_by_plan(self) -> bool:
+        """As when each speaker says each word six times. Chance would spread the classes less evenly."""
+        classes = self._sheet.classes
+        if classes is None or not self.is_name or len(self.key.columns) > 1:
+            return False
+        cells = layout.joint(self.key.codes, classes)
+        return bool(cells.max() + 1 == self.key.things * (classes.max() + 1)) and layout.is_balanced(cells)
 
     @property
     def could_be_a_category(self) -> bool:

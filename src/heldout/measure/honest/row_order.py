@@ -3,10 +3,11 @@
 import numpy as np
 
 from heldout._arrays import Ints
+from heldout._rows import as_series
 from heldout.measure.honest.sheet import Sheet
 from heldout.stats import layout
 from heldout.stats.intervals import memory
-from heldout.stats.series import moves_like_a_series, restlessness, sortedness
+from heldout.stats.series import come_in_runs, moves_like_a_series, restlessness, sortedness
 
 _SHORTEST_BLOCK = 12  # rows, on average
 _CALM = 0.4  # restlessness
@@ -20,7 +21,11 @@ _SLOW = 5  # rows in a row whose targets are worth one independent row
 def is_a_series(sheet: Sheet, order: Ints, apart_from: str | None = None) -> bool:
     keys = {name: key[order] for name, key in sheet.partners.items() if name != apart_from}
     target, blocks = sheet.target[order], _blocks(list(keys.values()), len(order))
-    is_calm, moves = restlessness(target) < _CALM, moves_like_a_series(target, blocks)
+    is_calm = restlessness(target) < _CALM
+    if sheet.classes is None:
+        moves = moves_like_a_series(target, blocks)
+    elif not (moves := _classes_move(sheet.classes[order], list(keys.values()))):
+        return False
     if not (is_calm or moves) or any(map(_is_a_sort_key, keys.values())):
         return False
     # Rows gathered by a category often have smaller clusters within it, so there only a very calm target counts.
@@ -47,13 +52,29 @@ def is_a_series(sheet: Sheet, order: Ints, apart_from: str | None = None) -> boo
 
 def has_a_trend(sheet: Sheet, apart_from: str) -> bool:
     """The target drifts along the rows, and no other column that they were sorted by accounts for it."""
-    if memory(sheet.target) <= _SLOW or sortedness(sheet.target) > _ONE_WAY:
+    target = as_series(sheet.target)
+    if memory(target) <= _SLOW or sortedness(target) > _ONE_WAY:
         return False
     return not any(
         sortedness(ranked) > _STRICTLY_SORTED
         or (name in sheet.keys and layout.lies_together(sheet.keys[name]))
         for name, ranked in sheet.ranked.items()
         if name != apart_from
+    )
+
+
+def sorts_the_classes(sheet: Sheet, order: Ints) -> bool:
+    """Whether the rows in this order go class by class, as when the sick were numbered first."""
+    if sheet.classes is None:
+        return False
+    return restlessness(sheet.target[order]) < _CALM and not come_in_runs(sheet.classes[order])
+
+
+def _classes_move(classes: Ints, keys: list[Ints]) -> bool:
+    """Runs also come of going group by group, and within each group class by class."""
+    cells = (layout.joint(key + 1, classes) for key in keys if layout.stays(key) > _GATHERED)
+    return come_in_runs(classes) and not any(
+        np.count_nonzero(np.diff(cell)) * _ONE_WAY <= cell.max() for cell in cells
     )
 
 

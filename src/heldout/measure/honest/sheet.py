@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from heldout._arrays import Floats, Ints
-from heldout._rows import as_series
 from heldout.match import copy_groups
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.once import once
@@ -18,15 +17,17 @@ from heldout.tables.table import Table
 _ROWS = 20_000
 _FEWEST_REPEATS = 10
 _MOST_COMPARED = 80
+_MOST_CLASSES = 16  # more share columns, which keeps the cost down and still gives them no order
 
 
 @dataclass(frozen=True)
 class Sheet:
     rows: Ints  # in the table's order
     table: Table
-    target: Floats  # ranked
+    target: Floats  # ranked, or a column of 0 and 1 for each class
     keys: dict[str, Ints]  # of every column whose values repeat
     ranked: dict[str, Floats]  # of the columns that keys are compared in
+    classes: Ints | None = None  # of each row, as a key
 
     @cached_property
     def partners(self) -> dict[str, Ints]:
@@ -64,4 +65,8 @@ def sheet(study: Study) -> Sheet:
             keys[name] = key
         if key.min() < key.max() and len(ranked) < _MOST_COMPARED * (1 + repeats):
             ranked[name] = ranks(values)
-    return Sheet(rows, table, ranks(as_series(study.actual[rows])), keys, ranked)
+    if study.strata is None:
+        return Sheet(rows, table, ranks(study.actual[rows]), keys, ranked)
+    classes = np.unique(study.strata[rows], return_inverse=True)[1]
+    columns = np.eye(min(classes.max() + 1, _MOST_CLASSES))[classes % _MOST_CLASSES]
+    return Sheet(rows, table, columns, keys, ranked, classes)

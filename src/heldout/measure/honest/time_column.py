@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heldout._arrays import Floats
+from heldout._arrays import Floats, Ints
 from heldout.measure.column_names import name_words, names_a_thing
-from heldout.measure.honest.row_order import has_a_trend, is_a_series
+from heldout.measure.honest.row_order import has_a_trend, is_a_series, sorts_the_classes
 from heldout.measure.honest.sheet import Sheet, sheet
 from heldout.measure.once import once
 from heldout.measure.study import Study
@@ -116,6 +116,8 @@ class _Candidate:
         return Evidence.NAME if self._is_whole else Evidence.NONE
 
     def _by_values(self) -> Evidence:
+        if not self.is_calendar and self._numbers_the_classes:
+            return Evidence.NONE
         if self._is_epoch:
             return Evidence.ORDER if self._is_sorted or self._orders_a_series else Evidence.NONE
         if self._key is None or len(self._distinct) > 0.9 * len(self._values):
@@ -242,7 +244,7 @@ class _Candidate:
         if self._key is None or self._is_sorted or len(self._distinct) > _LONGEST_CYCLE:
             return False
         means = layout.means(self._key, self._sheet.target)
-        return bool(abs(means[-1] - means[0]) < np.ptp(means) / 2)
+        return bool(np.abs(means[-1] - means[0]).max() < np.ptp(means, axis=0).max() / 2)
 
     @property
     def _has_own_figures(self) -> bool:
@@ -255,6 +257,14 @@ class _Candidate:
             for name, other in self._sheet.partners.items()
         )
 
+    @property
+    def _numbers_the_classes(self) -> bool:
+        return self._sheet.classes is not None and sorts_the_classes(self._sheet, self._order)
+
+    @cached_property
+    def _order(self) -> Ints:
+        return np.argsort(self._all, kind="stable")
+
     @cached_property
     def _orders_a_series(self) -> bool:
-        return is_a_series(self._sheet, np.argsort(self._all, kind="stable"), apart_from=self.name)
+        return is_a_series(self._sheet, self._order, apart_from=self.name)

@@ -25,6 +25,13 @@ class Chronology(Record):
         return self.evidence in {"clock", "dates"} and not self.earlier and self.later > self.tied
 
 
+class Refitted(Record):
+    """Another metric of the same two refits."""
+
+    reported: float
+    honest: float
+
+
 class Inflation(Record):
     """The verdict's metric after refitting with a leak and without it, on the same test rows."""
 
@@ -39,7 +46,9 @@ class Inflation(Record):
     baseline: float  # the best constant's score under the honest scheme
     practice: float | None = None  # that of the `baseline` column on the same rows, if it has no gaps there
     hidden: Estimate  # the share of the honest error that the leak hides; paired
-    typical: Estimate  # the same for the absolute error with the largest 2% capped, which no outlier can sway
+    # The same for the absolute error with the largest 2% capped, which no outlier can sway.
+    # Classes have no outliers, so for them it is the metric's own share again.
+    typical: Estimate
     without: tuple[str, ...] = ()  # columns that give the answer away, and that neither fit saw
     fits: int
     test_rows: int
@@ -51,6 +60,11 @@ class Inflation(Record):
     harder: Estimate | None = None
     is_named: bool = True  # the columns name the thing that was kept on one side
     folds: int | None = None  # an audit on the honest split with this many folds gives `honest` as its score
+    # Only for classes:
+    auc: Refitted | None = None
+    remaining: float | None = None  # the honest error, as a share of the best constant's
+    # A random forest's refits, where many test rows are copies and the model itself may be too stiff to recall them.
+    flexible: "Inflation | None" = None
 
     @property
     def cause(self) -> str:

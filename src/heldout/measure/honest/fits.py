@@ -24,9 +24,8 @@ class Fits:
         for key, (train, test) in zip(keys, folds, strict=True):
             if not self._known.setdefault(key, {}).keys() >= set(test.tolist()):
                 wanted[key] = Fold(train, np.union1d(wanted[key].test, test) if key in wanted else test)
-        work = partial(
-            _fit_and_predict, self.model, study.actual, study.weights(np.arange(len(study.table))), without
-        )
+        weights = study.weights(np.arange(len(study.table)))
+        work = partial(_fit_and_predict, self.model, study.actual, study.strata, weights, without)
         jobs = list(wanted.values())
         results = study.spread(work, jobs) if study.spread else list(map(work, jobs))
         for (key, fold), predicted in zip(wanted.items(), results, strict=True):
@@ -38,7 +37,14 @@ class Fits:
 
 
 def _fit_and_predict(
-    model: Model, actual: Floats, weights: Floats | None, without: tuple[str, ...], fold: tuple[Ints, Ints]
+    model: Model,
+    actual: Floats,
+    strata: Ints | None,
+    weights: Floats | None,
+    without: tuple[str, ...],
+    fold: tuple[Ints, Ints],
 ) -> Floats:
     train, test = fold
+    if strata is not None and not np.ptp(strata[train]):
+        return np.repeat(actual[train[:1]], len(test), axis=0)  # Most classifiers refuse a single class.
     return model.fit(train, actual[train], None if weights is None else weights[train], without).predict(test)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout._arrays import Floats, Ints
-from heldout._rows import are_known, as_series, sizes
+from heldout._rows import are_known, as_series, sizes, squares
 from heldout.measure.honest.discovery import Grouping, categories, groupings, time_evidence, times_of
 from heldout.measure.honest.fits import Fits
 from heldout.measure.honest.leaks import drop_choices
@@ -28,7 +28,7 @@ from heldout.measure.study import Study, can_be_scored, estimate
 from heldout.models import Model
 from heldout.schema.base import Estimate
 from heldout.schema.exceptions import CannotMeasureError
-from heldout.schema.honesty import Inflation, LeakRoute
+from heldout.schema.honesty import Inflation, LeakRoute, Refitted
 from heldout.split.folds import Fold
 from heldout.stats.intervals import Interval, Resampler, time_blocks
 from heldout.stats.metric import MEAN_DISTANCE
@@ -36,6 +36,7 @@ from heldout.stats.scores import UndefinedError
 
 _CAPPED = 0.98  # errors above this quantile count as if they were at it
 _Z = 1.96
+_MANY_COPIES = 1 / 3  # of the test rows
 
 
 class Suspect(NamedTuple):
@@ -56,19 +57,34 @@ class Refit(NamedTuple):
 
 class _Overall(NamedTuple):
     score: float
-    errors: Floats
+    misses: Floats
 
 
 def measure_inflation(study: Study) -> tuple[Inflation, ...]:
     if not suspects(study) and not len(study.split.train):
         raise CannotMeasureError("No training rows were given.")
-    found = [refit.inflation for refit in own_refits(study) if refit and refit.is_reached]
+    found = [
+        _with_flexible(study, refit.inflation) for refit in own_refits(study) if refit and refit.is_reached
+    ]
     if suspects(study) and not found:
         raise CannotMeasureError(
             "No honest refit is possible: too few rows are left, or the leak is in dates."
         )
     found.sort(key=lambda inflation: (inflation.is_alternative, -inflation.hidden.value))
     return (*found, *(refit.inflation for refit in _refits(study, study.model, _categories(study)) if refit))
+
+
+def _with_flexible(study: Study, inflation: Inflation) -> Inflation:
+    """A test of classes that is largely made of copies is put to a model that can recall them, too."""
+    if inflation.kind != "copies" or inflation.stand_in or study.strata is None:
+        return inflation
+    (copies,) = (suspect for suspect in suspects(study) if suspect.kind == "copies")
+    assert copies.groups is not None
+    is_copy = np.concatenate([has_twin(copies.groups, test, train) for train, test in study.planned.folds])
+    if is_copy.mean() < _MANY_COPIES:
+        return inflation
+    (refit,) = _refits(study, None, [copies])
+    return inflation.model_copy(update={"flexible": refit and refit.inflation})
 
 
 @once
@@ -162,6 +178,12 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
     with_leak, without = (
         study.metric.interval(actual, predicted, resampler) for predicted in (leaky, honest)
     )
+    is_of_classes = study.strata is not None
+    typical = (
+        study.metric.gain(actual, leaky, honest, chance)
+        if is_of_classes
+        else _typical_gain(actual - leaky, actual - honest, chance)
+    )
     inflation = Inflation(
         kind=suspect.kind,
         columns=suspect.columns,
@@ -174,19 +196,35 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
         baseline=study.metric.value(actual, baseline[scored], resampler.weights),
         practice=_practice(study, rows, resampler),
         hidden=estimate(study.metric.gain(actual, leaky, honest, resampler)),
-        typical=estimate(_typical_gain(actual - leaky, actual - honest, chance)),
+        typical=estimate(typical),
         without=unseen,
         fits=leaky_fits + honest_fits,
         test_rows=len(rows),
         stand_in=stand_in,
         overall=None if overall is None else overall.score,
-        harder=None if overall is None else _harder(actual - honest, overall.errors),
+        harder=None if overall is None else _harder(study, _misses(study, actual, honest), overall.misses),
         is_named=suspect.is_named,
         is_alternative=is_columns and suspect.columns != leaked,
         folds=None if stand_in or study.whole else folds_to_repeat(study, pairs),
+        auc=_auc(study, actual, leaky, honest, resampler.weights),
+        remaining=1 - study.metric.gain(actual, honest, baseline[scored], resampler).value
+        if is_of_classes
+        else None,
     )
     is_reached = not is_columns or bool(set(suspect.columns) & set(fits.model.columns))
     return Refit(inflation, is_reached, rows, honest, resampler)
+
+
+def _auc(
+    study: Study, actual: Floats, leaky: Floats, honest: Floats, weights: Floats | None
+) -> Refitted | None:
+    with suppress(CannotMeasureError, UndefinedError):
+        study.task.need("scores")
+        if auc := study.task.metrics.get("auc"):
+            return Refitted(
+                reported=auc.value(actual, leaky, weights), honest=auc.value(actual, honest, weights)
+            )
+    return None
 
 
 def _practice(study: Study, rows: Ints, resampler: Resampler) -> float | None:
@@ -205,13 +243,26 @@ def _over_all_periods(study: Study, fits: Fits, unseen: tuple[str, ...]) -> _Ove
     predicted, rows = fits.predict(folds, unseen)[0], np.concatenate([fold.test for fold in folds])
     rows, predicted = rows[are_known(predicted)], predicted[are_known(predicted)]
     actual = study.actual[rows]
-    return _Overall(study.metric.value(actual, predicted, study.weights(rows)), actual - predicted)
+    return _Overall(
+        study.metric.value(actual, predicted, study.weights(rows)), _misses(study, actual, predicted)
+    )
 
 
-def _harder(later_errors: Floats, all_errors: Floats) -> Estimate | None:
+def _misses(study: Study, actual: Floats, predicted: Floats) -> Floats:
+    """Each row's distance from a number, its Brier loss, or else whether it got the wrong class."""
+    if study.strata is None:
+        return sizes(actual - predicted)
+    with suppress(CannotMeasureError):
+        study.task.need("probabilities")
+        return squares(actual - predicted)
+    return np.asarray(study.task.as_given(actual) != study.task.as_given(predicted), np.float64)
+
+
+def _harder(study: Study, later: Floats, overall: Floats) -> Estimate | None:
     """The two sets of rows differ, so the interval is that of a ratio of independent means."""
-    cap = np.quantile(sizes(np.concatenate([later_errors, all_errors])), _CAPPED)
-    later, overall = (sizes(errors).clip(max=cap) for errors in (later_errors, all_errors))
+    if study.strata is None:  # A cap would hide the misses of a rare class.
+        cap = np.quantile(np.concatenate([later, overall]), _CAPPED)
+        later, overall = later.clip(max=cap), overall.clip(max=cap)
     if not (later.any() and overall.any()):
         return None
     margin = _Z * np.sqrt(sum(each.var() / each.mean() ** 2 / len(each) for each in (later, overall)))

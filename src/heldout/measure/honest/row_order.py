@@ -34,7 +34,8 @@ def is_a_series(sheet: Sheet, order: Ints, apart_from: str | None = None) -> boo
     ]
     if restlessness(target) > _CALM / 2 and any(layout.stays(key) > _GATHERED for key in kinds):
         return False
-    if is_calm and moves:
+    # Runs of a class help a model only through inputs that move along with them.
+    if is_calm and moves and sheet.classes is None:
         return True
     measured = [
         ranked[order]
@@ -44,7 +45,7 @@ def is_a_series(sheet: Sheet, order: Ints, apart_from: str | None = None) -> boo
         and (name not in keys or keys[name].max() >= _MEASURED)
     ]
     moving = sum(moves_like_a_series(ranked, blocks) for ranked in measured)
-    if is_calm:
+    if is_calm and not moves:
         # A target that only climbs looks sorted, but sorting by it would not set the other columns wandering.
         return moving >= max(2, len(measured) / 2)
     return moving > 0

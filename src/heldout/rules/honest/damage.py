@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from heldout.rules.evidence import surely_above
 from heldout.schema import words
 from heldout.schema.audit import Measurements
-from heldout.schema.honesty import Inflation
+from heldout.schema.honesty import Inflation, Refitted
 from heldout.schema.settings import ROW_ORDER
 
 MATTERS = 0.05
@@ -14,6 +14,8 @@ MATTERS_FOR_AREAS = 0.18
 # Chance seldom hides this much of the error, so the 95% interval is evidence enough.
 _GLARING = 0.2
 _HARDER = 0.15  # periods always differ a little
+# Of the error of guessing. Classes can be told almost without fail, and twice next to nothing is no harm.
+_AT_STAKE = 0.02
 
 
 def find_inflation(m: Measurements, kind: str, columns: Sequence[str]) -> Inflation | None:
@@ -46,6 +48,8 @@ def leaks_through(m: Measurements, inflation: Inflation) -> bool:
     """Whether the same test rows score clearly better with the leak."""
     if inflation.hidden.value < (threshold := _what_matters(m, inflation)):
         return False
+    if _is_next_to_nothing(inflation, inflation.hidden.value):
+        return False
     typical = inflation.typical
     if inflation.kind == "space" and typical.value < threshold:
         return False  # One odd area can make the gap, under one seed and not under the next.
@@ -53,8 +57,14 @@ def leaks_through(m: Measurements, inflation: Inflation) -> bool:
     return is_glaring or (surely_above(typical, 0) and typical.value >= threshold / 2)
 
 
+def _is_next_to_nothing(inflation: Inflation, share: float) -> bool:
+    return inflation.remaining is not None and share * inflation.remaining < _AT_STAKE
+
+
 def _later_rows_are_harder(m: Measurements, inflation: Inflation) -> bool:
     if inflation.harder is None or _later_rows_are_easier(m, inflation):
+        return False
+    if _is_next_to_nothing(inflation, inflation.harder.value):
         return False
     is_large = inflation.harder.value >= max(_HARDER, _what_matters(m, inflation))
     return is_large and surely_above(inflation.harder, 0)
@@ -145,6 +155,8 @@ def describe_harmless(m: Measurements, inflation: Inflation) -> str:
         verdict = (
             f"a real gap, but no worse than the {m.score(inflation.overall)} of random folds on all periods"
         )
+    elif hidden.value >= _what_matters(m, inflation) and _is_next_to_nothing(inflation, hidden.value):
+        verdict = "too little inflation to matter"
     elif hidden.value >= _what_matters(m, inflation):
         verdict = "a gap that could be chance"
     elif hidden.value >= MATTERS / 5 and surely_above(typical, 0):
@@ -153,8 +165,26 @@ def describe_harmless(m: Measurements, inflation: Inflation) -> str:
         verdict = "no measurable inflation"
     return (
         f"{refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} {present_scheme(inflation)} and "
-        f"{m.score(inflation.honest)} {honest_scheme(inflation)}: {verdict}."
+        f"{m.score(inflation.honest)} {honest_scheme(inflation)}{both_aucs(m, inflation)}: {verdict}."
     )
+
+
+def both_aucs(m: Measurements, inflation: Inflation) -> str:
+    """To follow a classifier's scores with the leak and without it."""
+    if (auc := _auc_beside(m, inflation)) is None:
+        return ""
+    return f" (AUC {words.number(auc.reported)} and {words.number(auc.honest)})"
+
+
+def auc_sentence(m: Measurements, inflation: Inflation, reported: float | None = None) -> str:
+    """The same as a sentence that follows another."""
+    if (auc := _auc_beside(m, inflation)) is None:
+        return ""
+    return f" AUC goes from {words.number(reported or auc.reported)} to {words.number(auc.honest)}."
+
+
+def _auc_beside(m: Measurements, inflation: Inflation) -> Refitted | None:
+    return None if m.settings.metric == "auc" else inflation.auc
 
 
 def honest_flags(inflation: Inflation | None, flags: str) -> str:

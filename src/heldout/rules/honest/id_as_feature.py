@@ -15,7 +15,8 @@ def id_as_feature(m: Measurements, threshold: float) -> Outcomes:
     """A row counter or an identifier is among the model's inputs.
 
     What: An input counts the rows, or gives each row a code or serial number of its own. That is a `note`.
-    It is a `warn` when shuffling the column clearly lowers R², by 0.05 or more. A measurement that merely
+    It is a `warn` when shuffling the column clearly lowers R², or a classifier's Brier skill, by 0.05 or more.
+    A measurement that merely
     never repeats is no id, and neither is the declared time column. A number that keeps step with the dates,
     such as the day in a table of one year, is only ever a `note`.
 
@@ -45,7 +46,8 @@ def _outcome(m: Measurements, found: IdColumn, threshold: float) -> Outcome:
         f", or use {words.flag('time', name)} if it stands for time." if found.kind == "counter" else "."
     )
     if importance and importance.mean >= max(threshold, 3 * importance.std):
-        summary = f"{what}, and the model leans on it: shuffling it lowers R² by {words.number(importance.mean, 2)}."
+        drop = f"{m.terms.skill} by {words.number(importance.mean, 2)}"
+        summary = f"{what}, and the model leans on it: shuffling it lowers {drop}."
         gist = f"it leans on the id {name}"
         return Outcome(
             "warn", summary, [name], importance.mean, gist, remedy, because=["future-in-train"] * is_time

@@ -2,6 +2,7 @@ from functools import partial
 
 from heldout.rules.honest.damage import (
     MATTERS,
+    auc_sentence,
     describe_harmless,
     inflates,
     leak_columns,
@@ -33,7 +34,8 @@ def inflated_score(m: Measurements, threshold: float) -> Outcomes:
     with the test later in time, or without the columns. Both fits get as many training rows and face the
     same test rows. It is a `warn` when the leak clearly hides at least 5% of the honest error, and not
     merely through a few outliers. Under a random split it is also a `warn` when the typical error on later
-    rows is clearly higher than that on all periods, by 15% of itself.
+    rows is clearly higher than that on all periods, by 15% of itself. For classes the gap must also be 2% of
+    the error of guessing, so a Brier score of 0.002 in place of 0.001 is no alarm. AUC is given beside it.
 
     Why: Some leaks are harmless and some are ruinous, and only refitting tells which. The honest figure is
     the one to plan with.
@@ -79,6 +81,7 @@ def _judge(m: Measurements, inflation: Inflation, *, is_first: bool) -> Outcome:
         _against_the_headline(m, inflation)
         if is_first
         else f"{m.metric_label} is {m.score_range(inflation.honest_estimate)} {test}."
+        + auc_sentence(m, inflation, None if inflation.stand_in else _headline_auc(m))
     )
     why = "" if is_leak else " The latest rows are harder to predict, even with their neighbours in training."
     # Near-copies that were not found still flatter the honest score.
@@ -92,6 +95,10 @@ def _judge(m: Measurements, inflation: Inflation, *, is_first: bool) -> Outcome:
         because=[cause],
         measures=[cause],
     )
+
+
+def _headline_auc(m: Measurements) -> float | None:
+    return m.metrics["auc"].value if "auc" in m.metrics else None
 
 
 def _against_the_headline(m: Measurements, inflation: Inflation) -> str:
@@ -110,9 +117,10 @@ def _against_the_headline(m: Measurements, inflation: Inflation) -> str:
     if inflation.stand_in or headline is None:
         opening = "" if headline is None else f"{label} is {m.score(headline)} as split. "
         refit = f"With {inflation.stand_in} standing in" if inflation.stand_in else "Refitted"
+        honest += auc_sentence(m, inflation)
         return f"{opening}{refit}, {label} is {leaky} {present_scheme(inflation)}, but {honest}"
     summary = f"{label} is {m.score(headline)} as split, but {honest}"
     agrees = abs(headline - inflation.reported) <= _AGREES * abs(inflation.honest - inflation.reported)
-    if agrees or inflation.without:
-        return summary
-    return f"{summary} That refit uses other rows than the split; with the leak left in, it gives {leaky}."
+    if not (agrees or inflation.without):
+        summary += f" That refit uses other rows than the split; with the leak left in, it gives {leaky}."
+    return summary + auc_sentence(m, inflation, _headline_auc(m))

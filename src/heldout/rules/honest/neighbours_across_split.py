@@ -1,6 +1,7 @@
 from heldout.rules.honest.damage import (
     MATTERS,
     MATTERS_FOR_AREAS,
+    both_aucs,
     find_inflation,
     honest_flags,
     inflates,
@@ -64,7 +65,7 @@ def neighbours_across_split(m: Measurements, threshold: float) -> Outcome:
         return Outcome("warn", summary, columns, hidden, gist, remedy)
     summary += (
         f" {refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} among neighbours and "
-        f"{m.score(inflation.honest)} in unseen areas."
+        f"{m.score(inflation.honest)} in unseen areas{both_aucs(m, inflation)}."
     )
     if hidden < MATTERS:
         return Outcome("pass", summary, columns, hidden)

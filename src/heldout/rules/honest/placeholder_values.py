@@ -9,7 +9,7 @@ from heldout.schema.privacy import HIDDEN
 def placeholder_values(m: Measurements, threshold: float) -> Outcomes:
     """A number such as -200 or 999 seems to stand for "unknown".
 
-    What: Several rows of an input or of the target share one value that lies far from all the others. It is
+    What: Several rows of an input or of a numeric target share one value that lies far from all the others. It is
     a `warn` if the value is all nines, is the only negative one, or lies three times the others' span away;
     otherwise a `note`. Zero is never taken for a placeholder.
 

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from heldout.rules.honest.damage import (
     MATTERS,
+    both_aucs,
     damage_sentence,
     find_inflation,
     honest_flags,
@@ -31,7 +32,9 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
     identical rows, and columns or parts of an id that identify a recurring thing. Those are a `warn` if they
     measurably inflate the score, and else a `note`. A thing that recurs across a split in time is a `note`,
     since predicting its future is the job. So is an ordinary category, such as a neighbourhood, on whose new
-    values the error would rise. A table that is mostly one repeated row is a `warn`.
+    values the error would rise. A table that is mostly one repeated row is a `warn`. So is a test of classes of which a
+    third or more are copies, if they would flatter a random forest: it could not tell a model that learns
+    from one that recalls.
 
     Why: A model can recall a thing that it has seen. The score then says how well it remembers, not how
     well it will do on new things.
@@ -78,7 +81,7 @@ def _category(m: Measurements, twins: Twins) -> Iterator[Outcome]:
             "note",
             f"{name} looks like an ordinary category, so meeting its values again is no leak. "
             f"{refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} on known ones and "
-            f"{m.score(inflation.honest)} on a new {name}. {_remedy(m, twins)}",
+            f"{m.score(inflation.honest)} on a new {name}{both_aucs(m, inflation)}. {_remedy(m, twins)}",
             twins.columns,
             twins.test_rows,
         )
@@ -103,9 +106,15 @@ def _judge(m: Measurements, twins: Twins, threshold: float) -> Outcome:
     if twins.source == "declared":
         gist = _gist(twins)
         return Outcome("fail", summary, columns, twins.test_rows, gist, remedy)
-    if inflates(m, find_inflation(m, twins.source, twins.columns)):
-        gist = _gist(twins)
-        return Outcome("warn", summary, columns, twins.test_rows, gist, remedy)
+    inflation = find_inflation(m, twins.source, twins.columns)
+    if inflates(m, inflation):
+        return Outcome("warn", summary, columns, twins.test_rows, _gist(twins), remedy)
+    if inflation and (forest := inflation.flexible) and inflates(m, forest):
+        summary += (
+            f" But this test rewards memory: {forest.stand_in} scores {m.score(forest.reported)} with the copies "
+            f"and {m.score(forest.honest)} without them{both_aucs(m, forest)}."
+        )
+        return Outcome("warn", summary, columns, twins.test_rows, _gist(twins), remedy)
     return Outcome("note", f"{summary} {remedy}" if columns else summary, columns, twins.test_rows)
 
 

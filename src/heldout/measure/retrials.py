@@ -52,7 +52,7 @@ def _with_lost_rows(study: Study, champion: Study, settings: CompareSettings) ->
     penalty, theirs, trials = Penalty(worst, actual.mean()), np.where(np.isnan(theirs), actual, theirs), []
     for side in SIDES:
         with suppress(HeldoutError):  # The metric or the cost may have no value on one side.
-            filled = np.where(np.isnan(ours), penalty.predictions(actual, side), ours)
+            filled = np.where(np.isnan(ours), penalty.predictions(study, actual, side), ours)
             trials.append(_retrial(study, settings, rows, filled, theirs))
     sign = -1 if settings.decide_by == "metric" and study.metric.higher_is_better else 1
     yield max(

@@ -10,17 +10,19 @@ from heldout.render import charts
 from heldout.render.charts import BLUE, GREY, ORANGE
 from heldout.render.page import Chart
 from heldout.render.phrases import metric_axis, period
+from heldout.schema import words
 from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.base import Estimate
 from heldout.schema.score import MetricScore
-from heldout.schema.slices import Slice
+from heldout.schema.slices import Claim, Slice
 
 _SLICES = 6
+_CLAIMS = 4
 
 
 def period_chart(m: Measurements) -> Chart | None:
     metric, scored = m.metric, [(part, part.score) for part in m.periods if part.score is not None]
-    if not scored and m.metrics:  # as in a report of an earlier release
+    if not scored and "rmse" in m.metrics:  # as in a report of an earlier release
         metric, scored = m.metrics["rmse"], [(part, part.rmse) for part in m.periods]
     if len(scored) < 2:
         return None
@@ -32,7 +34,7 @@ def period_chart(m: Measurements) -> Chart | None:
         charts.some_ticks(axes, [part.first for part in periods])
         axes.set_xlabel(charts.label(m.split.ordered_by or ""))
         if metric.scale == "target":  # and so can share an axis with the mean error
-            axes.plot([part.bias for part in periods], "s--", color=ORANGE, label="mean error")
+            axes.plot([part.bias or 0 for part in periods], "s--", color=ORANGE, label="mean error")
             axes.set_ylabel(charts.axis_name("error", m.settings.unit))
             charts.legend(axes)
         else:
@@ -52,8 +54,38 @@ def slice_charts(m: AuditRecord) -> list[Chart]:
         ("slices", "more-slices"), dict.fromkeys(s.weak_by for s in m.slices_to_tell), strict=False
     ):
         slices = [piece for piece in m.slices_to_tell if piece.weak_by == way]
-        found.append((_bias_chart if way == "bias" else _error_chart)(m, name, slices))
+        chart = _claim_chart if slices[0].claim else _bias_chart if way == "bias" else _error_chart
+        found.append(chart(m, name, slices))
     return [chart for chart in found if chart]
+
+
+def _claim_chart(m: AuditRecord, name: str, slices: list[Slice]) -> Chart:
+    """What happened in each slice, beside what the model claimed, or else beside the other rows."""
+    names, figures, colours = [], [], []
+    claims = [(piece, piece.claim) for piece in slices[:_CLAIMS] if piece.claim]
+    for piece, claim in claims:
+        what = "wrong" if claim.of_class is None else claim.of_class
+        names += [f"{piece.label}: {what}", _beside(piece, claim)[0]]
+        figures += [claim.found, Estimate(value=_beside(piece, claim)[1])]
+        colours += [ORANGE, GREY]
+
+    def draw(axes: Axes) -> None:
+        charts.bars(axes, names, figures, colours)
+        axes.set_xlabel("share of the rows")
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+    piece, claim = claims[0]
+    found, (beside, other) = words.percent(claim.found.value), _beside(piece, claim)
+    what = "called wrongly" if claim.of_class is None else claim.of_class
+    title = f"Where {piece.label}, {found} of the rows are {what}, against {words.percent(other)} {beside}"
+    alt = "; ".join(f"{name} {words.percent(each.value)}" for name, each in zip(names, figures, strict=True))
+    return Chart(name, title, alt, draw, charts.bars_height(len(names)) + 0.1 * len(names), ["weak-slice"])
+
+
+def _beside(piece: Slice, claim: Claim) -> tuple[str, float]:
+    if claim.claimed is not None:
+        return "by its own probabilities", claim.claimed
+    return "elsewhere", (piece.rates and piece.rates.other_wrong) or 0.0
 
 
 def _bias_chart(m: AuditRecord, name: str, slices: list[Slice]) -> Chart | None:

@@ -12,6 +12,7 @@ class Cost(Record):
     gross_high: float | None
     baseline_net: float | None = None
     baseline_gross: float | None = None
+    baseline_class: str | None = None  # where the baseline is the cheapest class to call every row
     saving: Estimate | None = None  # the baseline's gross cost minus the model's; paired
 
     @property

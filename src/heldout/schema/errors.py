@@ -72,5 +72,5 @@ class Calibration(Record):
 class PeriodError(Period):
     rows: int
     rmse: float
-    bias: float
+    bias: float | None  # None with three classes or more
     score: float | None = None  # in the verdict's metric

@@ -13,6 +13,8 @@ _MUCH_NOISIER = (1.8, 1.4)
 # Less is enough in a slice so large that mending it would remove this share of the squared error.
 _COSTLY, _NOISIER = 0.18, (1.35, 1.2)
 _LARGE_BIAS = 0.5  # in RMSEs of the other rows
+# With labels alone: by how much the share wrong must exceed that of chance, and in reaches of its interval.
+_BEYOND_CHANCE, _REACHES = 0.1, 1.75
 
 
 class Condition(Record):
@@ -23,6 +25,26 @@ class Condition(Record):
     value: str | float | None = None  # for `is` and `is not`
     low: float | None = None  # for `range`: low <= value < high; times are days since 1970
     high: float | None = None
+
+
+class ErrorRates(Record):
+    """A classifier's, at the cutoff in use. A share of no rows is None."""
+
+    wrong: float
+    other_wrong: float | None = None  # among the other test rows
+    wrong_by_chance: float | None = None  # were the same labels dealt out at random among these rows
+    # With two classes:
+    positive: float | None = None
+    missed: float | None = None  # of the positive rows
+    false_alarms: float | None = None  # of the negative rows
+
+
+class Claim(Record):
+    """How often something happens in a classifier's weak slice, against what its probabilities say."""
+
+    of_class: str | None = None  # that a row is of this class; None: that its likeliest class is wrong
+    claimed: float | None  # None where the predictions are no probabilities
+    found: Estimate
 
 
 class Slice(Record):
@@ -46,6 +68,8 @@ class Slice(Record):
     other_bias: float | None = None
     excess_share: float | None = None  # of the squared error: what mending a weak slice would remove
     spread_ratio: float | None = None  # weak by error: its scatter over that of comparable rows
+    rates: ErrorRates | None = None
+    claim: Claim | None = None
     metrics: dict[str, float | None] = Field(default_factory=dict)
     score: Estimate | None = None  # in the verdict's metric
     other_score: float | None = None  # the same on the other test rows; None for a slice that the user named
@@ -84,6 +108,8 @@ class Slice(Record):
         """Whether it is weak enough for an alarm, and mending it would remove this share of the squared error."""
         if self.rmse is None or self.other_rmse is None or (self.excess_share or 0) < least_share:
             return False
+        if self.claim:
+            return self._belies(self.claim, _LARGE_BIAS * self.other_rmse)
         if self.weak_by == "bias":
             return abs((self.bias or 0) - (self.other_bias or 0)) >= _LARGE_BIAS * self.other_rmse
         times, surely = _NOISIER if (self.excess_share or 0) >= _COSTLY else _MUCH_NOISIER
@@ -92,6 +118,17 @@ class Slice(Record):
             and (self.rmse_low or 0) >= surely * self.other_rmse
             and (self.spread_ratio or 0) >= surely
         )
+
+    def _belies(self, claim: Claim, large: float) -> bool:
+        value, low, high = claim.found.value, claim.found.low, claim.found.high
+        if low is None or high is None:
+            return False
+        if claim.claimed is None:
+            # Hard rows are often called wrongly, too. But no cutoff makes a sound model worse than chance.
+            assert self.rates is not None
+            return value - (self.rates.wrong_by_chance or 0) > max(_BEYOND_CHANCE, _REACHES * (value - low))
+        gap = value - claim.claimed
+        return not low <= claim.claimed <= high and (abs(gap) if claim.of_class is not None else gap) >= large
 
 
 class ErrorGrowth(Record):

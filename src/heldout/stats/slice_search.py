@@ -15,14 +15,14 @@ from heldout._arrays import Bools, Floats, Ints
 
 FEWEST_ROWS = 15
 _SMALLEST_SHARE, _LARGEST_SHARE = 0.01, 0.6
-_LEVEL = 0.002  # for each direction, once for single conditions and once for pairs
-_PAIRED_AT_FIRST, _PAIRED_LATER = 20, 8  # columns; those that look worst alone
+LEVEL = 0.002  # for each direction, once for single conditions and once for pairs
+PAIRED_AT_FIRST, PAIRED_LATER = 20, 8  # columns; those that look worst alone
 _SHORTLIST = 16  # single conditions, and as many pairs
-_MOST_SLICES = 4
+MOST_SLICES = 4
 _OVERLAP = 0.5
 # Allowing for strata can only raise a score, so the shortlist must take some that fall short.
 _STRATA_SLACK = 0.6
-_FEWEST_DEGREES = 30
+FEWEST_DEGREES = 30
 
 Choice = tuple[tuple[int, int], ...]  # a column and one of its conditions, once or twice
 
@@ -57,8 +57,8 @@ def find_slices(
     units = np.unique(units, return_inverse=True)[1]
     layers = np.zeros(len(values), np.int64) if strata is None else strata
     left = np.ones(len(values), bool)
-    tries = _tries(columns)
-    while columns and len(found) < _MOST_SLICES and left.sum() >= 2 * FEWEST_ROWS:
+    tries = count_tries(columns)
+    while columns and len(found) < MOST_SLICES and left.sum() >= 2 * FEWEST_ROWS:
         # Rows already taken are neutral, so a condition loses by taking them in again.
         scores = np.zeros(len(values))
         scores[left] = ranks(values[left], layers[left])
@@ -66,13 +66,12 @@ def find_slices(
         if not spread:
             break
         scores /= spread
-        bars = -ndtri(_LEVEL / tries)
-        paired = _PAIRED_LATER if found else _PAIRED_AT_FIRST
+        bars = -ndtri(LEVEL / tries)
+        paired = PAIRED_LATER if found else PAIRED_AT_FIRST
         candidates = []
-        for choice, sign in _shortlist(
-            columns, scores, signs, bars * (1 if strata is None else _STRATA_SLACK), paired
-        ):
-            inside = np.logical_and.reduce([columns[c].members[k][columns[c].codes] > 0 for c, k in choice])
+        nearly = bars * (1 if strata is None else _STRATA_SLACK)
+        for choice, sign in shortlist(columns, [scores], _standardised(len(scores)), signs, nearly, paired):
+            inside = rows_of(columns, choice)
             if not any(overlaps(inside, earlier.inside) for earlier in found):
                 contrast = centred(inside.astype(np.float64), layers)
                 score = sign * (contrast @ scores) / max(float(contrast @ contrast), 1) ** 0.5
@@ -80,7 +79,7 @@ def find_slices(
         # The higher bar for pairs makes a second condition earn its place.
         candidates.sort(key=lambda slice_: slice_.bar**2 - slice_.score**2)
         for candidate in candidates:
-            level = _LEVEL / tries[len(candidate.choice) - 1]
+            level = LEVEL / tries[len(candidate.choice) - 1]
             if _is_confirmed(candidate, scores, units, layers, level) and matters(candidate, left):
                 found.append(candidate)
                 left = left & ~candidate.inside
@@ -111,32 +110,51 @@ def centred(values: Floats, strata: Ints) -> Floats:
     return np.asarray(values - (np.bincount(strata, values) / np.bincount(strata).clip(min=1))[strata])
 
 
-def _tries(columns: Sequence[Binned]) -> Floats:
+def count_tries(columns: Sequence[Binned]) -> Floats:
     """How many single conditions and how many pairs there are, whether or not the search reaches them."""
     counts = np.array([len(column.members) for column in columns], dtype=np.float64)
     return np.array([counts.sum(), (counts.sum() ** 2 - counts @ counts) / 2]).clip(min=1)
 
 
-def _shortlist(
-    columns: Sequence[Binned], scores: Floats, signs: Sequence[int], bars: Floats, paired: int
-) -> list[tuple[Choice, int]]:
-    """The best condition of the best columns and pairs of columns, with its direction."""
-    size = len(scores)
+def rows_of(columns: Sequence[Binned], choice: Choice) -> Bools:
+    return np.asarray(np.logical_and.reduce([columns[c].members[k][columns[c].codes] > 0 for c, k in choice]))
+
+
+def allowed_sizes(rows: int) -> Bools:
+    """For each count from 0 to `rows`, whether a slice may hold so many."""
+    counts = np.arange(rows + 1)
+    return (counts >= max(FEWEST_ROWS, _SMALLEST_SHARE * rows)) & (counts <= _LARGEST_SHARE * rows)
+
+
+def _standardised(size: int) -> Callable[[Ints, Floats], Floats]:
     counts = np.arange(size + 1)
-    allowed = (counts >= max(FEWEST_ROWS, _SMALLEST_SHARE * size)) & (counts <= _LARGEST_SHARE * size)
-    scale = allowed / np.sqrt((counts * (1 - counts / size)).clip(min=1))
+    scale = allowed_sizes(size) / np.sqrt((counts * (1 - counts / size)).clip(min=1))
+    return lambda rows, totals: totals * scale[rows]
+
+
+def shortlist(
+    columns: Sequence[Binned],
+    values: Sequence[Floats],
+    score: Callable[..., Floats],
+    signs: Sequence[int],
+    bars: Floats,
+    paired: int,
+) -> list[tuple[Choice, int]]:
+    """The best condition of the best columns and pairs of columns, with its direction.
+
+    `score` is given each condition's count of rows, and its total of each of `values`.
+    """
 
     def best(places: tuple[int, ...]) -> list[tuple[float, Choice, int]]:
         first, last = columns[places[0]], columns[places[-1]]
         shape = tuple(columns[place].members.shape[1] for place in places)
         cells = first.codes if len(places) == 1 else first.codes * shape[1] + last.codes
-        rows, totals = (
+        sums = [
             first.members @ np.bincount(cells, by, shape[0] * shape[-1] ** (len(shape) - 1)).reshape(shape)
-            for by in (None, scores)
-        )
-        if len(places) == 2:
-            rows, totals = rows @ last.members.T, totals @ last.members.T
-        z = totals * scale[rows.astype(np.int64)]
+            for by in (None, *values)
+        ]
+        rows, *totals = sums if len(places) == 1 else [each @ last.members.T for each in sums]
+        z = score(rows.astype(np.int64), *totals)
         ends = [np.unravel_index(z.argmax() if sign > 0 else z.argmin(), z.shape) for sign in signs]
         return [
             (sign * float(z[end]), tuple(zip(places, map(int, end), strict=True)), sign)
@@ -168,4 +186,4 @@ def _is_confirmed(slice_: Found, scores: Floats, units: Ints, strata: Ints, leve
         shared = (np.square(np.bincount(units, scores)).sum() - scores @ scores) / pairs
         together = np.square(np.bincount(units, contrast)).sum()
         variance = max(variance, independent + np.clip(shared, 0, 1) * (together - independent))
-    return bool(abs(total) > -stdtrit(max(len(sizes) - 1, _FEWEST_DEGREES), level) * np.sqrt(variance))
+    return bool(abs(total) > -stdtrit(max(len(sizes) - 1, FEWEST_DEGREES), level) * np.sqrt(variance))

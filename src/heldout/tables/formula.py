@@ -1,13 +1,14 @@
 """The user's formulas and conditions, read as SQL expressions by Polars."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import polars as pl
 
-from heldout._arrays import Floats, Ints
+from heldout._arrays import Ints
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.privacy import revealed
 from heldout.tables.table import Table, fold_name
@@ -23,6 +24,13 @@ _VALUE = "\0value"
 # Polars opens the files that a subquery names, and would take the rest of a--b for a comment.
 _REFUSED = re.compile(r"\(\s*select\b|read_(csv|n?d?json|parquet|ipc)|--|/\*", re.IGNORECASE)
 _PATTERN = re.compile(r"""'[^']*'|"(\*|\^[^"]*\$)"|"[^"]*\"""")  # the name "^a$" or "*", outside other quotes
+_LITERAL = r"'(?:[^']|'')*'|-?\d+(?:\.\d+)?"
+_EQUALS, _ALONE = r"\s*(?:==?|!=|<>)\s*", r"(?=\s*(?:$|[,)]|(?:and|or|then)\b))"
+_COMPARISON = re.compile(
+    rf"(?:^|[,(]|\b(?:and|or|not|when)\b)\s*(?:(?P<first>{_LITERAL}){_EQUALS}(?P<last>\w+){_ALONE}|(?P<name>\w+)"
+    rf"(?:{_EQUALS}(?P<value>{_LITERAL}){_ALONE}|\s+(?:not\s+)?in\s*\((?P<values>\s*(?:{_LITERAL})(?:\s*,\s*(?:{_LITERAL}))*)\s*\)))",
+    re.IGNORECASE,
+)
 _SIMPLIFY = "Work a part of it out beforehand, as a column."
 _HINT = (
     'Write SQL, such as if(a > b, 2 * "unit price", power(b, 2)), '
@@ -82,7 +90,15 @@ def _parts(text: str, tokens: list[re.Match[str]]) -> Iterator[str]:
     yield text
 
 
-def evaluate(text: str, setting: str, table: Table, rows: Ints, extra: Mapping[str, Floats]) -> pl.Series:
+def compared_with(text: str, names: Collection[str]) -> Iterator[str | float]:
+    """The plain texts and numbers that a formula tests one of these names for being, or not being."""
+    for match in _COMPARISON.finditer(text):
+        if (match["name"] or match["last"] or "").lower() in names:
+            for literal in re.findall(_LITERAL, match["values"] or match["value"] or match["first"]):
+                yield literal[1:-1].replace("''", "'") if literal[0] == "'" else float(literal)
+
+
+def evaluate(text: str, setting: str, table: Table, rows: Ints, extra: Mapping[str, Any]) -> pl.Series:
     """The formula's value at each of `rows`. The `extra` names come before the table's own."""
     formula = parse_formula(text, setting)
     columns = {_VALUE: pl.Series(rows)}  # Gives the frame its height, should the formula name no column.

@@ -1,7 +1,8 @@
 """Figures in which the rows with no prediction count against the model.
 
 Nobody knows what it would have predicted, and it may have left out just the rows that it gets wrong. So each is
-taken to miss by as much as its worst prediction did, or as a flat guess would, whichever is more.
+taken to miss by as much as its worst prediction did, or as a flat guess would, whichever is more. A classifier
+is taken to have been sure of a wrong class, and in costs, of the dearest one.
 """
 
 from contextlib import suppress
@@ -10,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import centre, sizes
 from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.measure.summed import Summary
-from heldout.measure.wrong.cost import costs_of
+from heldout.measure.wrong.cost import costs_by_class, costs_of
 from heldout.measure.wrong.slice_figures import Selection
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.gate import COSTS
@@ -24,11 +26,17 @@ SIDES = (1, -1)  # too high and too low, which a metric or a cost may weigh diff
 
 class Penalty(NamedTuple):
     worst_miss: float
-    flat_guess: float
+    flat_guess: Floats
 
-    def predictions(self, actual: Floats, side: int) -> Floats:
-        misses: Floats = np.abs(actual - self.flat_guess).clip(min=self.worst_miss)
-        return actual + side * misses
+    def predictions(self, study: Study, actual: Floats, side: int) -> Floats:
+        misses = sizes(actual - self.flat_guess).clip(min=self.worst_miss)
+        return study.task.missing_by(actual, misses, side)
+
+
+def dearest_calls(study: Study, at: Ints) -> Floats:
+    """Certainty of the class that costs most in each of these test rows."""
+    assert study.task.classes is not None
+    return study.task.classes.encode(np.argmax([np.abs(each) for each in costs_by_class(study, at)], axis=0))
 
 
 @once
@@ -52,7 +60,7 @@ def penalty_in(study: Study, selection: Selection) -> Penalty | None:
     scored, lost = scored_and_lost(study, selection)
     if not (len(scored) and len(lost)):
         return None
-    return Penalty(np.abs(study.scored.errors[scored]).max(), study.scored.actual[scored].mean())
+    return Penalty(sizes(study.scored.errors[scored]).max(), centre(study.scored.actual[scored]))
 
 
 def summarise_at_worst(study: Study, selection: Selection, penalty: Penalty | None) -> Summary:
@@ -68,15 +76,17 @@ def summarise_at_worst(study: Study, selection: Selection, penalty: Penalty | No
             everyone.scored.predicted.copy(),
             everyone.tallying.within(rows),
         )
-        predicted[lost] = penalty.predictions(actual[lost], side)
+        predicted[lost] = penalty.predictions(study, actual[lost], side)
         sums = {
             name: metric.summarise(actual[rows], predicted[rows], by)
             for name, metric in study.task.metrics.items()
         }
         summary[side] = {"metrics": sums}
-        if study.settings.cost:
+        if study.settings.is_priced:
             costs = np.full(len(rows), np.nan)
             with suppress(HeldoutError):
+                if study.task.classes and len(lost):
+                    predicted[lost] = dearest_calls(everyone, lost)
                 costs = costs_of(everyone, predicted)[rows]
             summary[side] |= {"net_cost": by.tally(costs), "cost": by.tally(np.abs(costs))}
     return summary
@@ -92,7 +102,7 @@ def finish_at_worst(study: Study, summary: Summary) -> dict[str, float | None]:
             with suppress(UndefinedError):
                 values.append(sums["metrics"][name].value)
         figures[name] = (min if metric.higher_is_better else max)(values, default=None)
-    for name in COSTS if sides and study.settings.cost else ():
+    for name in COSTS if sides and study.settings.is_priced else ():
         costs = (study.settings.volume * abs(sums[name].mean) for sums in sides if not sums[name].left_out)
         figures[name] = max(costs, default=None)
     return figures

@@ -1,17 +1,21 @@
 """What the errors cost, by the user's formula."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
-from heldout._arrays import Floats
+from heldout._arrays import Floats, Ints
 from heldout.measure.good.baselines import baseline_predictions
-from heldout.measure.once import once
+from heldout.measure.once import once, settled
 from heldout.measure.study import Study, ends, estimate
 from heldout.measure.summed import Summary, Summed
+from heldout.measure.wrong.outcomes import actual_as_given, check_labels
 from heldout.measure.wrong.prices import amounts, mistake_prices
 from heldout.schema.cost import Cost
 from heldout.schema.exceptions import CannotMeasureError, HeldoutError
+from heldout.stats import weighted
 
 
 def _summarise(study: Study) -> Summary:
@@ -19,7 +23,7 @@ def _summarise(study: Study) -> Summary:
     if costs is None:
         raise CannotMeasureError("No `cost` formula was given.")
     summary = {"net": by.tally(costs), "gross": by.tally(np.abs(costs))}
-    if (rival := baseline_predictions(study, study.settings.metric)) is not None:
+    if (rival := _rival(study)) is not None:
         theirs = np.full(len(costs), np.nan)
         # A baseline that has gaps, or that breaks the formula, has no cost to set beside the model's.
         with suppress(HeldoutError):
@@ -27,6 +31,24 @@ def _summarise(study: Study) -> Summary:
         summary["their net"], summary["their gross"] = by.tally(theirs), by.tally(np.abs(theirs))
         summary["saving"] = by.tally(np.abs(theirs) - np.abs(costs))
     return summary
+
+
+def _rival(study: Study) -> Floats | None:
+    if (blanket := _cheapest_blanket(study)) is None:
+        return baseline_predictions(study, study.settings.metric)
+    assert study.task.classes is not None
+    return study.task.classes.encode(np.full(len(study.split.test), blanket))
+
+
+@settled
+def _cheapest_blanket(study: Study) -> int | None:
+    """The class that it is cheapest to call every row, unless the user has named a baseline."""
+    if study.task.classes is None or study.settings.baseline:
+        return None
+    with suppress(HeldoutError):
+        each = costs_by_class(study, np.arange(len(study.split.test)))
+        return int(np.argmin([weighted.mean(costs, study.scored.weights) for costs in each]))
+    return None
 
 
 def _finish(study: Study, sums: Summary) -> Cost:
@@ -37,6 +59,8 @@ def _finish(study: Study, sums: Summary) -> Cost:
         figures["baseline_net"] = volume * sums["their net"].mean
         figures["baseline_gross"] = volume * sums["their gross"].mean
         figures["saving"] = estimate(resampler.mean(sums["saving"].shares).scaled(volume))
+        if study.task.classes and (blanket := _cheapest_blanket(study)) is not None:
+            figures["baseline_class"] = study.task.classes.names[blanket]
     return Cost(**figures)
 
 
@@ -46,12 +70,23 @@ measure_cost = Summed(_summarise, _finish)
 @once
 def row_costs(study: Study) -> Floats | None:
     """The signed cost of each test row, for one case; None if the user gave no formula."""
-    return costs_of(study, study.scored.predicted) if study.settings.cost else None
+    return costs_of(study, study.scored.predicted) if study.settings.is_priced else None
 
 
 def costs_of(study: Study, predicted: Floats) -> Floats:
-    scored, task = study.scored, study.task
-    outcome = {"actual": task.as_given(scored.actual), "predicted": task.as_given(predicted)}
-    if (prices := mistake_prices(study)) is None:
-        return amounts(study, "cost", scored.rows, outcome)
-    return np.asarray(np.where(scored.actual == 1, *prices) * (outcome["actual"] != outcome["predicted"]))
+    return _priced(study, np.arange(len(predicted)), study.task.as_given(predicted))
+
+
+def costs_by_class(study: Study, at: Ints) -> Iterator[Floats]:
+    """For each class in turn, what it would cost to call these test rows so."""
+    assert study.task.classes is not None
+    return (_priced(study, at, np.full(len(at), label)) for label in study.task.classes.values)
+
+
+def _priced(study: Study, at: Ints, predicted: Any) -> Floats:
+    """`predicted` is as formulas know it."""
+    scored, actual = study.scored, actual_as_given(study)[at]
+    if (prices := mistake_prices(study)) is not None:
+        return np.asarray(np.where(scored.actual == 1, *prices)[at] * (actual != predicted))
+    check_labels(study, study.settings.cost or "", "cost")
+    return amounts(study, "cost", scored.rows[at], {"actual": actual, "predicted": predicted})

@@ -6,9 +6,11 @@ from contextlib import suppress
 import numpy as np
 
 from heldout._arrays import Ints
+from heldout._rows import squares
 from heldout.measure.description import describe_period
 from heldout.measure.honest.discovery import time_column
 from heldout.measure.study import Study
+from heldout.measure.wrong.calls import face_errors
 from heldout.schema.data import Period
 from heldout.schema.errors import PeriodError
 from heldout.schema.exceptions import CannotMeasureError
@@ -23,8 +25,9 @@ _ROWS_A_PERIOD = 10
 def measure_periods(study: Study) -> tuple[PeriodError, ...]:
     scored, found = study.scored, []
     for period, at in periods_of_test(study):
-        errors, weights = scored.errors[at], study.weights(scored.rows[at])
-        rmse, bias = weighted.mean(errors**2, weights) ** 0.5, weighted.mean(errors, weights)
+        errors, weights = face_errors(study)[at], study.weights(scored.rows[at])
+        rmse = weighted.mean(squares(errors), weights) ** 0.5
+        bias = weighted.mean(errors, weights) if errors.ndim == 1 else None
         score = None
         with suppress(UndefinedError):
             score = study.metric.value(scored.actual[at], scored.predicted[at], weights)

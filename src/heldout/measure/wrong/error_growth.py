@@ -5,11 +5,10 @@ import numpy as np
 from heldout._arrays import Floats
 from heldout.measure.once import once
 from heldout.measure.study import Study, estimate
-from heldout.measure.wrong.slice_space import search_sample
-from heldout.schema.exceptions import CannotMeasureError
+from heldout.measure.wrong.slice_space import check_enough_rows, search_sample
 from heldout.schema.slices import ErrorGrowth
 from heldout.stats import weighted
-from heldout.stats.slice_search import FEWEST_ROWS, ranks
+from heldout.stats.slice_search import ranks
 
 _SURE = 3.3  # standard errors
 _WORTH_SAYING = 1.25
@@ -34,10 +33,7 @@ def prediction_sizes(study: Study) -> Floats:
 def has_errors(study: Study) -> bool:
     """Whether the errors vary by more than rounding. Raises if there are too few rows to divide."""
     scored = study.scored
-    if len(scored.rows) < 2 * FEWEST_ROWS:
-        raise CannotMeasureError(
-            f"Comparing slices takes at least {2 * FEWEST_ROWS} test rows, and there are {len(scored.rows)}."
-        )
+    check_enough_rows(study)
     return bool(np.ptp(scored.errors) > _ROUNDING * np.abs(scored.actual).max())
 
 

@@ -9,10 +9,13 @@ import numpy as np
 import polars as pl
 
 from heldout._arrays import Bools
+from heldout._rows import as_columns
 from heldout.measure.study import Study, ends, estimate
 from heldout.measure.summed import Summary
+from heldout.measure.wrong.calls import at_face_value, face_errors, finish_rates, summarise_rates
 from heldout.measure.wrong.conditions import label_of, meets
 from heldout.measure.wrong.cost import row_costs
+from heldout.measure.wrong.outcomes import actual_as_given, check_labels
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.privacy import revealed
 from heldout.schema.slices import Condition, Slice
@@ -53,17 +56,16 @@ def meeting(study: Study, conditions: Sequence[Condition]) -> Selection:
 def summarise_slice(study: Study, selection: Selection) -> Summary:
     scored, inside = study.scored, selection.inside(study)
     rows, others = np.flatnonzero(inside), ~inside * (1.0 if scored.weights is None else scored.weights)
-    sums: Summary = {
-        "rows": len(rows),
-        "other weight": others.sum(),
-        "other errors": (scored.errors * others).sum(),
-        "other squares": (others * scored.errors) @ scored.errors,
-    }
+    errors = face_errors(study)
+    sums: Summary = {"rows": len(rows), "other weight": others.sum(), "rates": summarise_rates(study, inside)}
+    sums["other squares"] = np.vdot(as_columns(others) * as_columns(errors), errors)
+    if errors.ndim == 1:  # With more classes, errors lean no one way.
+        sums["other errors"] = (errors * others).sum()
     if len(rows):
         actual, predicted, by = scored.actual[rows], scored.predicted[rows], study.tallying.within(rows)
         sums["weight"] = len(rows) if by.weights is None else by.weights.sum()
-        sums["errors"] = by.tally(actual - predicted)
-        sums["yardstick"] = study.task.yardstick.summarise(actual, predicted, by)
+        sums["errors"] = by.tally(errors[rows]) if errors.ndim == 1 else None
+        sums["yardstick"] = study.task.yardstick.summarise(actual, at_face_value(study)[rows], by)
         sums["metrics"] = {
             name: each.summarise(actual, predicted, by) for name, each in study.task.metrics.items()
         }
@@ -99,15 +101,19 @@ def _scores(inside: Score | None, outside: Score | None) -> dict[str, Any]:
 
 
 def _figures(sums: Summary, volume: float) -> dict[str, Any]:
-    rmse, errors = sums["yardstick"].interval(), sums["errors"]
+    rmse = sums["yardstick"].interval()
     weight, other_weight = sums["weight"], sums["other weight"]
     squares, other_squares = weight * rmse.value**2, sums["other squares"]
-    figures = ends("rmse", rmse) | ends("bias", errors.resampler.mean(errors.shares))
+    figures = ends("rmse", rmse)
     figures["row_share"] = weight / (weight + other_weight)
     figures["error_share"] = float(squares / (squares + other_squares)) if squares else 0.0
     if other_weight:
         figures["other_rmse"] = float(other_squares / other_weight) ** 0.5
-        figures["other_bias"] = float(sums["other errors"] / other_weight)
+    if errors := sums["errors"]:
+        figures |= ends("bias", errors.resampler.mean(errors.shares))
+        figures["other_bias"] = float(sums["other errors"] / other_weight) if other_weight else None
+    if sums["rates"]:
+        figures["rates"] = finish_rates(sums["rates"])
     if "net" in sums:
         figures |= {"cost_net": volume * sums["net"].mean, "cost_gross": volume * sums["gross"].mean}
     return figures
@@ -115,7 +121,8 @@ def _figures(sums: Summary, volume: float) -> dict[str, Any]:
 
 def _rows_where(study: Study, text: str) -> Bools:
     scored = study.scored
-    extra = {"actual": scored.actual, "predicted": scored.predicted}
+    check_labels(study, text, "slice")
+    extra = {"actual": actual_as_given(study), "predicted": study.task.as_given(scored.predicted)}
     holds = evaluate(text, "slice", study.table, scored.rows, extra)
     if holds.dtype != pl.Boolean:
         found = revealed(f"'{holds[0]}'")

@@ -1,18 +1,23 @@
 """The test rows and columns that a slice search looks at, and the search over any per-row loss difference."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from heldout._arrays import Bools, Floats, Ints
+from heldout._rows import as_series
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.once import once
 from heldout.measure.study import Study, estimate
+from heldout.measure.summed import Summary
 from heldout.measure.wrong.conditions import Menu, label_of, meets, menu_of
-from heldout.schema.slices import Condition, WorseSlice
+from heldout.measure.wrong.slice_figures import Selection
+from heldout.schema.exceptions import CannotMeasureError
+from heldout.schema.slices import Condition, Slice, WorseSlice
 from heldout.stats import weighted
 from heldout.stats.intervals import Resampler
-from heldout.stats.slice_search import Binned, Found, find_slices, ranks
+from heldout.stats.slice_search import FEWEST_ROWS, Binned, Found, find_slices, ranks
 
 _MOST_ROWS = 20_000
 _STAND_IN_CORRELATION = 0.9
@@ -32,6 +37,35 @@ class SliceSpace:
 
     def conditions(self, found: Found) -> tuple[Condition, ...]:
         return tuple(self.menus[column].condition(option) for column, option in found.choice)
+
+
+class Weakness(Protocol):
+    """A way in which a slice is weak. It must pickle."""
+
+    def summarise(self, study: Study, selection: Selection) -> Summary:
+        """What it needs besides the figures of any slice."""
+
+    def told(self, piece: Slice, sums: Summary, squared_error: float) -> Slice:
+        """The slice with its weakness, and its share of the mean `squared_error` of all rows."""
+
+
+class Candidate(NamedTuple):
+    selection: Selection
+    searched: Bools  # its rows among those that were searched
+    weakness: Weakness
+
+
+def check_enough_rows(study: Study) -> None:
+    if (rows := len(study.scored.rows)) < 2 * FEWEST_ROWS:
+        raise CannotMeasureError(
+            f"Comparing slices takes at least {2 * FEWEST_ROWS} test rows, and there are {rows}."
+        )
+
+
+def space_to_search(study: Study) -> SliceSpace:
+    if not (space := slice_space(study)).menus:
+        raise CannotMeasureError("No column of numbers, categories or times tells the test rows apart.")
+    return space
 
 
 @once
@@ -57,7 +91,7 @@ def _stands_in_for_target(study: Study, name: str, rows: Ints) -> bool:
     known = ~np.isnan(values)
     if known.sum() < len(rows) / 2:
         return False
-    ours, target = ranks(values[known]), ranks(study.actual[rows[known]])
+    ours, target = ranks(values[known]), ranks(as_series(study.actual[rows[known]]))
     return bool(abs(ours @ target) > _STAND_IN_CORRELATION * np.linalg.norm(ours) * np.linalg.norm(target))
 
 

@@ -4,7 +4,10 @@ from heldout.rules.rule import Outcome, rule
 from heldout.rules.withholding import FLATTERED_TEST
 from heldout.schema import words
 from heldout.schema.audit import Measurements
-from heldout.schema.slices import WORTH_MENDING, Slice
+from heldout.schema.slices import WORTH_MENDING, Claim, Slice
+
+_SETTLED = 0.9
+_RATE = {"low": "seldom", "high": "often"}
 
 
 @rule(
@@ -24,6 +27,12 @@ def weak_slice(m: Measurements, threshold: float) -> list[Outcome]:
     from theirs by half their RMSE. In a slice that is worth 18% of the squared error, 1.35 times is enough.
     Milder slices are a `note`, as are errors that grow with the prediction. On a small table, so is a slice
     that falls short of these sizes on repeated folds.
+
+    A classifier's slice is weak where it is worse than its own probabilities claim: a class is more or less
+    common than it says, or its likeliest class is wrong more often. Rows that it rightly calls uncertain are not.
+    It is a `warn` if the slice is worth a twentieth of the Brier score, and the gap is half the square root of the
+    other rows' Brier score: 20 points at 0.16. With labels or scores, a slice that is called wrongly more often
+    is a `note`, and a `warn` only if its labels are surely worse than chance.
 
     Why: An overall score averages over everyone. Those in a weak slice get a worse model than was reported,
     and a bias there is a pattern that the model could have learned.
@@ -53,19 +62,19 @@ def weak_slice(m: Measurements, threshold: float) -> list[Outcome]:
 
 def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
     if s.weak_by == "bias":
-        gist = f"it aims too {_side(s)} where {s.label}"
+        leaning = f"predicts {s.claim.of_class} too {_RATE[_side(s)]}" if s.claim else f"aims too {_side(s)}"
+        gist = f"it {leaning} where {s.label}"
         remedy = f"Give the model '{s.label}' as an input, or use a model that learns interactions."
+    elif s.claim:
+        gist = f"it is {'often' if s.claim.claimed is None else 'confidently'} wrong where {s.label}"
+        remedy = f"Check the labels and the inputs of the rows where {s.label}, or have a person decide them."
     else:
         gist = f"it does much worse where {s.label}"
         remedy = f"Find an input that explains the rows where {s.label}, or quote a wider range for them."
-    # A number is often dropped because it comes with the answer, and then errors lean along it for any model.
-    is_hindsight = s.weak_by == "bias" and any(
-        name in m.settings.drop and m.data.columns[name].type == "number" for name in s.columns
-    )
     return Outcome(
-        "warn" if s.matters(threshold) and not is_hindsight else "note",
+        "warn" if s.matters(threshold) and not _is_hindsight(m, s) else "note",
         f"Where {s.label}, {_weakness(m, s)}: {words.count(s.rows, 'row')}, {words.percent(s.row_share)} of the "
-        f"test, with {words.percent(s.error_share or 0)} of the squared error.",
+        f"test, with {words.percent(s.error_share or 0)} of {_whole(m, s)}.",
         columns=s.columns,
         observed=s.excess_share,
         gist=gist,
@@ -73,6 +82,18 @@ def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
         # A stretch of time that goes wrong is what drift looks like. Other slices stand on their own.
         because=["drift"] if m.settings.time in s.columns else [],
     )
+
+
+def _is_hindsight(m: Measurements, s: Slice) -> bool:
+    """A column is often dropped because it comes with the answer, and then errors lean along it for any model.
+
+    That is likely of a number, and of any column that all but settles the class.
+    """
+    dropped = [m.data.columns[name].type for name in s.columns if name in m.settings.drop]
+    if not s.claim:
+        return s.weak_by == "bias" and "number" in dropped
+    share = s.claim.found.value if _side(s) == "low" else 1 - s.claim.found.value
+    return "number" in dropped or (bool(dropped) and s.weak_by == "bias" and share >= _SETTLED)
 
 
 def _on_folds(m: Measurements, outcome: Outcome, first: Slice, again: Slice, threshold: float) -> Outcome:
@@ -86,8 +107,26 @@ def _side(s: Slice) -> str:
 
 
 def _weakness(m: Measurements, s: Slice) -> str:
+    if s.claim:
+        return _against_claim(s, s.claim)
     rmse = s.rmse_estimate
     assert rmse
     if s.weak_by == "bias":
         return f"predictions are {m.amount(abs(s.bias or 0))} too {_side(s)} on average"
     return contrast(m, rmse, s.other_rmse or 0, s.score, s.other_score)
+
+
+def _against_claim(s: Slice, claim: Claim) -> str:
+    span = words.span(claim.found, share=True)
+    found = f"{words.percent(claim.found.value)} of the rows" + f" ({span})" * bool(span)
+    if claim.claimed is None:
+        assert s.rates is not None
+        return f"it is wrong in {found}, against {words.percent(s.rates.other_wrong or 0)} elsewhere"
+    claimed = words.percent(claim.claimed)
+    if claim.of_class is None:
+        return f"its likeliest class is wrong in {found}, though its probabilities claim {claimed}"
+    return f"it gives {claim.of_class} a chance of {claimed}, but that is the class of {found}"
+
+
+def _whole(m: Measurements, s: Slice) -> str:
+    return "the mistakes" if s.claim and s.claim.claimed is None else m.terms.squared_error

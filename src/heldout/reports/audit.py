@@ -12,7 +12,7 @@ from heldout.rules.of_sample import told_of_sample
 from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.findings import Finding
 from heldout.schema.settings import Settings
-from heldout.tasks import TASK_RULES, TASKS, is_of_task
+from heldout.tasks import TASK_RULES, TASKS, in_own_terms, is_of_task
 
 if TYPE_CHECKING:
     from heldout.render.page import Page
@@ -38,5 +38,5 @@ KIND = Kind(
     page=_page,
     upgrade=upgrade_audit,
     applies=is_of_task,
-    adapt=told_of_sample,
+    adapt=lambda rule, measured: told_of_sample(in_own_terms(rule, measured), measured),
 )

@@ -11,7 +11,7 @@ from heldout.rules.honest.unproven_gain import unproven_gain
 from heldout.rules.wrong.worse_slice import worse_slice
 from heldout.schema.compare import CompareRecord
 from heldout.schema.settings import CompareSettings
-from heldout.tasks import TASK_RULES, is_of_task
+from heldout.tasks import TASK_RULES, in_own_terms, is_of_task
 
 if TYPE_CHECKING:
     from heldout.render.page import Page
@@ -37,4 +37,5 @@ KIND = Kind(
     page=_page,
     upgrade=upgrade_audit,
     applies=is_of_task,
+    adapt=in_own_terms,
 )

@@ -23,6 +23,12 @@ class Terms:
     squared_error: ClassVar = "the squared error"
     skill: ClassVar = "R²"  # one minus the squared error over that of the best constant
 
+    def reworded(self, text: str) -> str:
+        """A fixed text that was written for regression."""
+        for term in ("label", "squared_error", "skill"):
+            text = text.replace(getattr(Terms, term), getattr(self, term))
+        return text
+
     def from_root(self, rmse: float) -> float:
         """As a value of the yardstick."""
         return rmse

@@ -8,7 +8,7 @@ import pytest
 from sklearn import ensemble, linear_model, tree
 
 from heldout.importance.ensembles import ensemble as ensemble_module
-from heldout.importance.ensembles import kernel, read_ensemble
+from heldout.importance.ensembles import kernel, read_ensembles
 from heldout.models.boosters import needs_pandas
 
 SETS, SINGLES = [[], [0], [1], [2], [3], [4], [0, 1], [1, 3, 4]], 6
@@ -48,7 +48,7 @@ def moved(data, columns, order):
 
 def check(model, data, tolerance=1e-9, predict=None, repeats=2):
     predict = predict or model.predict
-    flat, matrix = read_ensemble(model, data)
+    (flat,), matrix, _ = read_ensembles(model, data)
     orders = np.random.default_rng(0).integers(0, len(data), (repeats, len(data)), dtype=np.int32)
     expected = np.array([[predict(moved(data, columns, order)) for order in orders] for columns in SETS])
     for width, threads in ((SINGLES, 2), (len(SETS), 1)):  # by boxes where they fit, and by walking
@@ -114,7 +114,7 @@ def test_more_repeats_and_rows_than_fit_at_once(monkeypatch):
 @pytest.mark.parametrize(("rows", "has_boxes"), [(100, True), (1000, False)])
 def test_only_small_trees_become_boxes(rows, has_boxes):
     model = ensemble.RandomForestRegressor(3, random_state=0).fit(*sample(0, rows))
-    assert bool(read_ensemble(model, sample(1)[0])[0]._boxes) == has_boxes
+    assert bool(read_ensembles(model, sample(1)[0]).members[0]._boxes) == has_boxes
     check(model, sample(1)[0])
 
 
@@ -174,7 +174,7 @@ def test_boosters_read_categories_by_value(library, tolerance):
     x, y = sample(0, 1000)
     model = booster(library, n_estimators=8).fit(frame(x), y)
     data = frame(sample(1)[0], reverse=True)
-    assert read_ensemble(model, data)[0].trees.categorical.any()
+    assert read_ensembles(model, data).members[0].trees.categorical.any()
     check(model, data, tolerance, repeats=1)
 
 
@@ -194,7 +194,7 @@ def test_polars(library):
     # Older boosters cannot be fitted on a Polars frame.
     model.fit(data.to_pandas() if needs_pandas(model) else data, y)
     if library == "xgboost" and needs_pandas(model):  # it kept no levels to match the frame's with
-        assert read_ensemble(model, data) is None
+        assert read_ensembles(model, data) is None
     else:
         check(model, data, 1e-5 if library == "xgboost" else 1e-9, repeats=1)
 
@@ -227,20 +227,20 @@ def test_other_models_are_not_read():
         linear_model.Ridge().fit(x, y),
         Doubled().fit(x, y),
         tree.DecisionTreeRegressor(),
-        tree.DecisionTreeRegressor().fit(x, np.c_[y, y]),
         tree.DecisionTreeRegressor().fit(x[:, :3], y),
-        tree.DecisionTreeClassifier().fit(x, y > 9),
+        tree.DecisionTreeClassifier().fit(x, np.c_[y > 9, y > 10]),
+        tree.DecisionTreeClassifier().fit(x, np.arange(len(x)) % 9),
         ensemble.GradientBoostingRegressor(n_estimators=2, init=linear_model.Ridge()).fit(x, y),
         booster("lightgbm", n_estimators=2, linear_tree=True).fit(x, y),
         booster("xgboost", n_estimators=2, booster="dart", rate_drop=0.5, one_drop=True).fit(x, y),
         booster("xgboost", n_estimators=2).fit(x, np.c_[y, y]),
     ):
-        assert read_ensemble(model, x) is None
+        assert read_ensembles(model, x) is None
 
 
 def test_orders_outside_the_matrix_are_refused():
     x, y = sample(0)
-    flat, matrix = read_ensemble(tree.DecisionTreeRegressor().fit(x, y), x)
+    (flat,), matrix, _ = read_ensembles(tree.DecisionTreeRegressor().fit(x, y), x)
     with pytest.raises(ValueError, match="names a row"):
         flat.shuffled_rows(matrix, np.full((1, len(x)), len(x)), SETS, 1)
 

@@ -1,7 +1,6 @@
 """The drop in any scikit-learn score when sets of an array's or frame's columns are shuffled."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,29 +9,17 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from heldout._arrays import Floats, Ints
-from heldout.importance.paths import Job, agree, is_faithful, probe_rows, read_shortcut
+from heldout.importance.class_drops import class_drops
+from heldout.importance.paths import Job, Sets, agree, is_faithful, probe_rows, read_shortcut
 from heldout.importance.scoring import ArgumentError, Scores, Scoring
 from heldout.importance.shortcuts import Path, Shortcut, rises, shares_of
-from heldout.importance.shuffles import order_blocks, shuffle_orders
-from heldout.importance.swaps import Workbench, copy_of, rows_of
+from heldout.importance.shuffles import Shuffles
+from heldout.importance.swaps import Workbench, copy_of, rows_of, take
 from heldout.models.batches import rows_a_call, slices
-from heldout.models.feed import Feed
-
-Sets = Sequence[Sequence[int]]
 
 # Enough to hide the fixed cost of a call. Far more would push a model's work out of the processor's cache.
 _ROWS_A_BATCH = 1 << 13
 _CELLS_OF_PREDICTIONS = 1 << 23
-
-
-@dataclass(frozen=True)
-class _Shuffles:
-    count: int
-    repeats: int
-    random: np.random.RandomState
-
-    def blocks(self, most: int | None = None) -> Iterator[tuple[slice, Ints]]:
-        return order_blocks(shuffle_orders(self.count, self.random), self.count, self.repeats, most)
 
 
 def score_drops(
@@ -45,13 +32,18 @@ def score_drops(
     n_jobs: int | None,
 ) -> tuple[Scores, Path]:
     """For each metric, the drops as sets by repeats. `random` is a `shuffler`."""
-    shuffles = _Shuffles(len(data), repeats, random)
+    shuffles = Shuffles(len(data), repeats, random)
+    classes = len(getattr(estimator, "classes_", ()))
+    threads = joblib.effective_n_jobs(n_jobs or -1)
+    job = Job(
+        len(data) * len(sets) * repeats, threads, is_repeatable=False, outputs=classes if classes > 2 else 1
+    )
+    if classes > 1 and (found := class_drops(estimator, data, scoring, sets, shuffles, job)):
+        return found
     plain = None if scoring.needs_model else _row_by_row(estimator, data)
     if plain is not None and not scoring.is_content_with(plain, estimator, data):
         plain = None
     if plain is not None:
-        threads = joblib.effective_n_jobs(n_jobs or -1)
-        job = Job(len(data) * len(sets) * repeats, threads, is_repeatable=False)
         shortcut = read_shortcut(estimator, data, plain, sets, job)
         if shortcut and is_faithful(shortcut, plain, sets, partial(_predict_rows, estimator, data)):
             return _by_shortcut(shortcut, scoring, len(sets), shuffles), shortcut.path
@@ -72,7 +64,7 @@ def _drops(before: Scores, after: Sequence[Sequence[Scores]]) -> Scores:
     }
 
 
-def _by_shortcut(shortcut: Shortcut, scoring: Scoring, width: int, shuffles: _Shuffles) -> Scores:
+def _by_shortcut(shortcut: Shortcut, scoring: Scoring, width: int, shuffles: Shuffles) -> Scores:
     if scoring.needs_only_squares:
         shares = shares_of(scoring.weights, shuffles.count)
         # Not a dot product, after which BLAS keeps a core spinning.
@@ -92,14 +84,14 @@ def _by_shortcut(shortcut: Shortcut, scoring: Scoring, width: int, shuffles: _Sh
 
 
 def _by_asking(
-    estimator: Any, data: Any, scoring: Scoring, sets: Sets, shuffles: _Shuffles, is_row_by_row: bool
+    estimator: Any, data: Any, scoring: Scoring, sets: Sets, shuffles: Shuffles, is_row_by_row: bool
 ) -> list[list[Scores]]:
     """The general path. Where the model predicts row by row, short tables are stacked to save calls."""
     count = shuffles.count
     room = min(_ROWS_A_BATCH, rows_a_call(data.shape[1])) if is_row_by_row else 0
     stack = max(1, min(shuffles.repeats, room // count))
     bench = Workbench(
-        copy_of(data) if stack == 1 else _take(data, np.tile(np.arange(count), stack), {}),
+        copy_of(data) if stack == 1 else take(data, np.tile(np.arange(count), stack), {}),
         partial(_predict if is_row_by_row else scoring.of_model, estimator),
     )
     table: list[list[Scores]] = [[] for _ in sets]
@@ -138,9 +130,4 @@ def _predict(estimator: Any, data: Any, *, guard: bool = False) -> Floats:
 
 
 def _predict_rows(estimator: Any, data: Any, rows: Ints, donors: Mapping[int, Ints]) -> Floats:
-    return _predict(estimator, _take(data, rows, donors))
-
-
-def _take(data: Any, rows: Ints, donors: Mapping[int, Ints]) -> Any:
-    feed = Feed(data, tuple(map(str, range(data.shape[1]))))
-    return feed.take(rows, {str(at): given for at, given in donors.items()})
+    return _predict(estimator, take(data, rows, donors))

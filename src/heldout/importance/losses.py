@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
-from heldout.importance.paths import Job, is_faithful, read_shortcut, read_trees
+from heldout.importance.links import Link
+from heldout.importance.paths import Job, is_faithful, probe_rows, read_shortcut, read_trees
 from heldout.importance.shortcuts import (
     FoldShortcut,
     LinearShortcut,
+    LinkedShortcut,
     Path,
     Shortcut,
+    TreeShortcut,
+    joined,
     rises,
     shares_of,
     squared_errors,
@@ -21,6 +26,7 @@ from heldout.importance.shuffles import order_blocks, shuffle_orders, shuffled_p
 from heldout.models.builtin import BuiltinModel
 from heldout.models.folds import OutOfFold
 from heldout.models.least_squares import LinearFit
+from heldout.models.logistic import LogisticFit
 from heldout.models.model import Donors, Model
 from heldout.models.trees import TreeFit
 from heldout.models.user import UserModel
@@ -66,9 +72,10 @@ def _trusted_shortcut(
 ) -> Shortcut | None:
     import joblib
 
-    job = Job(len(rows) * len(sets) * repeats, joblib.cpu_count(), is_repeatable=True)
-    if not job.predictions or (plain := model.predict(rows)).ndim > 1:
+    if not (predictions := len(rows) * len(sets) * repeats):
         return None
+    plain = model.predict(rows)
+    job = Job(predictions, joblib.cpu_count(), is_repeatable=True, outputs=plain[0].size)
 
     def predict(own: Ints, donors: Donors) -> Floats:
         return model.predict(rows[own], {name: rows[given] for name, given in donors.items()})
@@ -83,7 +90,7 @@ def _trusted_shortcut(
 
 def _read_folds(model: OutOfFold, rows: Ints, sets: Sequence[Sequence[str]], job: Job) -> Shortcut | None:
     count = len(model.models)
-    if count > _MOST_FOLDS or count * len(rows) * len(model.columns) > _MOST_FOLD_CELLS:
+    if count > _MOST_FOLDS or count * len(rows) * len(model.columns) * job.outputs > _MOST_FOLD_CELLS:
         return None
     members: list[Shortcut] = []
     for each in model.models:
@@ -99,24 +106,52 @@ def _read(
 ) -> Shortcut | None:
     if isinstance(model, UserModel):
         read = [name if name not in model.held else None for name in model.feed.columns]
-        return read_shortcut(model.adapter.model, model.data(rows, {}), plain, _positions(read, sets), job)
+        found = read_shortcut(model.adapter.model, model.data(rows, {}), plain, _positions(read, sets), job)
+        return _arranged(found, plain) if found and model.classes else found
     fit = model.fitted if isinstance(model, BuiltinModel) else None
     if isinstance(fit, LinearFit):
-        terms = np.zeros((len(rows), len(sets)))
-        for index, names in enumerate(sets):
-            for name in dict.fromkeys(names):
-                if name in fit.numbers or name in fit.categories:
-                    terms[:, index] += fit.term(name, rows)
-        return LinearShortcut(terms, plain, job.threads)
-    if isinstance(fit, TreeFit) and (
-        trees := read_trees(fit.estimator, fit.matrix(rows, {}), _positions(list(fit.encoders), sets), job)
-    ):
-        scores, target = trees.ensemble, fit.target
-        scaled = replace(
-            scores, offset=target.mean + target.spread * scores.offset, scale=target.spread * scores.scale
-        )
-        return replace(trees, ensemble=scaled)
-    return None
+        return LinearShortcut(_terms(fit, rows, sets), plain, job.threads)
+    if isinstance(fit, LogisticFit):
+        lines = [replace(line, table=fit.table) for line in fit.lines]
+        members = [
+            LinearShortcut(_terms(line, rows, sets), line.predict(rows, {}), job.threads) for line in lines
+        ]
+        return joined(members, Link(len(lines) > 1))
+    if not isinstance(fit, TreeFit):
+        return None
+    trees = read_trees(fit.estimator, fit.matrix(rows, {}), _positions(list(fit.encoders), sets), job)
+    if not isinstance(trees, TreeShortcut):
+        return trees and _arranged(trees, plain)
+    scores, target = trees.ensemble, fit.target
+    scaled = replace(
+        scores, offset=target.mean + target.spread * scores.offset, scale=target.spread * scores.scale
+    )
+    return replace(trees, ensemble=scaled)
+
+
+def _terms(fit: LinearFit, rows: Ints, sets: Sequence[Sequence[str]]) -> Floats:
+    terms = np.zeros((len(rows), len(sets)))
+    for index, names in enumerate(sets):
+        for name in dict.fromkeys(names):
+            if name in fit.numbers or name in fit.categories:
+                terms[:, index] += fit.term(name, rows)
+    return terms
+
+
+def _arranged(shortcut: Shortcut, plain: Floats) -> Shortcut | None:
+    """With the model's classes in the order of the audit's, which its `plain` predictions show."""
+    own = shortcut.plain
+    if own.ndim != plain.ndim:
+        return None
+    if plain.ndim == 1:
+        is_reversed = np.abs(1 - own - plain).max() < np.abs(own - plain).max()
+        return LinkedShortcut(shortcut, partial(np.subtract, 1)) if is_reversed else shortcut
+    rows = probe_rows(len(plain))
+    nearest = np.abs(plain[rows, :, None] - own[rows, None]).max(axis=0).argmin(axis=1)
+    if np.array_equal(nearest, np.arange(own.shape[1])):
+        return shortcut
+    is_known = plain.any(axis=0)  # a class that training lacked has no sum
+    return LinkedShortcut(shortcut, lambda shares: shares[..., nearest] * is_known)
 
 
 def _positions(columns: Sequence[str | None], sets: Sequence[Sequence[str]]) -> list[list[int]]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.base import RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import check_scoring, get_scorer, get_scorer_names
 
 from heldout._arrays import Floats
@@ -24,15 +24,15 @@ class ArgumentError(HeldoutError, ValueError, TypeError):
 
 class Scoring:
     def __init__(self, estimator: Any, scoring: Any, target: Any, weights: Floats | None) -> None:
-        self._metrics = _by_name(_own_metric(estimator) if scoring is None else scoring)
-        for metric in self._metrics.values():
+        self.metrics = _by_name(_own_metric(estimator) if scoring is None else scoring)
+        for metric in self.metrics.values():
             if isinstance(metric, str) and metric not in (known := get_scorer_names()):
                 raise ArgumentError(f"There is no `scoring` '{metric}'. {suggestion(metric, known)}")
         try:
             self._scorer = check_scoring(estimator, scoring)
         except (TypeError, ValueError) as error:
             raise ArgumentError(f"Cannot score with `scoring` {scoring!r}. {error}") from error
-        self._target, self._options = target, {} if weights is None else {"sample_weight": weights}
+        self.target, self._options = target, {} if weights is None else {"sample_weight": weights}
         self.weights, values = weights, np.asarray(target)
         is_numbers = values.dtype.kind in "fiu" and values.ndim > 0 and values.size == len(values)
         self.actual: Floats = values.astype(np.float64).ravel() if is_numbers else np.empty(0)
@@ -40,29 +40,30 @@ class Scoring:
             not is_numbers
             or not np.isfinite(self.actual).all()
             or hasattr(estimator, "classes_")
-            or not all(map(_reads_only_predictions, self._metrics.values()))
+            or not all(map(_reads_only_predictions, self.metrics.values()))
         )
         self._variance = 0.0 if self.needs_model else _variance(self.actual, weights)
         self.needs_only_squares = self._variance > 0 and all(
-            metric in _OF_SQUARES for metric in self._metrics.values()
+            metric in _OF_SQUARES for metric in self.metrics.values()
         )
 
     def of_model(self, estimator: Any, data: Any) -> Scores:
-        scores = self._scorer(estimator, data, self._target, **self._options)
+        scores = self._scorer(estimator, data, self.target, **self._options)
         return scores if isinstance(scores, dict) else {None: scores}
 
     def of_predictions(self, predictions: Floats) -> Scores:
         """Unless it `needs_model`."""
         if self.needs_only_squares:
             return self.of_squares(np.average((predictions - self.actual) ** 2, weights=self.weights))
-        return {
-            name: get_scorer(metric)(_Echo(), predictions, self._target, **self._options)
-            for name, metric in self._metrics.items()
-        }
+        return {name: self.one_of_predictions(name, predictions) for name in self.metrics}
+
+    def one_of_predictions(self, name: str | None, predictions: Any) -> Any:
+        """One metric that reads only what `predict` gives."""
+        return get_scorer(self.metrics[name])(_Echo(), predictions, self.target, **self._options)
 
     def is_content_with(self, predictions: Floats, estimator: Any, data: Any) -> bool:
         """A metric of the user's own may depend on the shape or type that the model's predictions have."""
-        if all(isinstance(metric, str) for metric in self._metrics.values()):
+        if all(isinstance(metric, str) for metric in self.metrics.values()):
             return True
         expected = self.of_model(estimator, copy_of(data))
         try:
@@ -74,7 +75,7 @@ class Scoring:
     def of_squares(self, mean_square: Any) -> Scores:
         """If it `needs_only_squares`."""
         scores = (1 - mean_square / self._variance, -mean_square, -np.sqrt(np.maximum(mean_square, 0)))
-        return {name: scores[_OF_SQUARES.index(metric)] for name, metric in self._metrics.items()}
+        return {name: scores[_OF_SQUARES.index(metric)] for name, metric in self.metrics.items()}
 
 
 class _Echo:
@@ -104,7 +105,12 @@ def _own_metric(estimator: Any) -> str | None:
             return _own_metric(estimator.best_estimator_)
         return estimator.scoring if isinstance(estimator.scoring, str) else None
     method = getattr(getattr(estimator, "score", None), "__func__", None)
-    return "r2" if method is RegressorMixin.score else None
+    return {RegressorMixin.score: "r2", ClassifierMixin.score: "accuracy"}.get(method)
+
+
+def is_of_calls(metric: Any) -> bool:
+    """One of scikit-learn's own, by name, that reads only what `predict` gives."""
+    return isinstance(metric, str) and _reads_only_predictions(metric)
 
 
 def _reads_only_predictions(metric: Any) -> bool:

@@ -1,6 +1,6 @@
 """Predictions under shuffles, worked out from a model's structure without asking it again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -28,7 +28,10 @@ class Shortcut(Protocol):
         """The predictions with nothing shuffled."""
 
     def shuffled(self, orders: Ints) -> Iterator[tuple[slice, Floats]]:
-        """Yield (rows, predictions of shape (sets, repeats, those rows)), which the caller may overwrite."""
+        """Yield (rows, predictions of shape (sets, repeats, those rows)), which the caller may overwrite.
+
+        Three classes or more add a last axis.
+        """
 
     def take(self, rows: Ints) -> Self: ...
 
@@ -78,6 +81,7 @@ class TreeShortcut:
     matrix: Floats
     sets: Sequence[Sequence[int]]  # of the matrix's columns
     threads: int
+    outputs: int = 1  # how many such shortcuts work side by side
     path: Path = "trees"
 
     @cached_property
@@ -85,10 +89,61 @@ class TreeShortcut:
         return self.ensemble.predict(self.matrix, self.sets, self.threads)
 
     def shuffled(self, orders: Ints) -> Iterator[tuple[slice, Floats]]:
-        return self.ensemble.shuffled_rows(self.matrix, orders, self.sets, self.threads)
+        return self.ensemble.shuffled_rows(self.matrix, orders, self.sets, self.threads, self.outputs)
 
     def take(self, rows: Ints) -> Self:
         return replace(self, matrix=self.matrix[rows])
+
+
+@dataclass(frozen=True)
+class StackedShortcut:
+    """One for each of three classes or more."""
+
+    members: Sequence[Shortcut]
+
+    @property
+    def path(self) -> Path:
+        return self.members[0].path
+
+    @cached_property
+    def plain(self) -> Floats:
+        return np.column_stack([member.plain for member in self.members])
+
+    def shuffled(self, orders: Ints) -> Iterator[tuple[slice, Floats]]:
+        for chunks in zip(*(member.shuffled(orders) for member in self.members), strict=True):
+            # Each class stays in one piece of memory, which makes sums over the classes quick.
+            yield chunks[0][0], np.moveaxis(np.stack([sums for _, sums in chunks]), 0, -1)
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, members=[member.take(rows) for member in self.members])
+
+
+@dataclass(frozen=True)
+class LinkedShortcut:
+    """A classifier's probabilities, from its sums."""
+
+    sums: Shortcut
+    link: Callable[[Floats], Floats]
+
+    @property
+    def path(self) -> Path:
+        return self.sums.path
+
+    @cached_property
+    def plain(self) -> Floats:
+        return self.link(self.sums.plain)
+
+    def shuffled(self, orders: Ints) -> Iterator[tuple[slice, Floats]]:
+        return ((part, self.link(sums)) for part, sums in self.sums.shuffled(orders))
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, sums=self.sums.take(rows))
+
+
+def joined(members: Sequence[Shortcut], link: Callable[[Floats], Floats] | None) -> Shortcut:
+    """The shortcut of a model that has these sums. A classifier has a `link`."""
+    sums = members[0] if len(members) == 1 else StackedShortcut(members)
+    return LinkedShortcut(sums, link) if link else sums
 
 
 @dataclass(frozen=True)
@@ -104,13 +159,14 @@ class FoldShortcut:
 
     @cached_property
     def plain(self) -> Floats:
-        return np.asarray(np.choose(self.folds, [member.plain for member in self.members]))
+        return np.stack([member.plain for member in self.members])[self.folds, np.arange(len(self.folds))]
 
     def shuffled(self, orders: Ints) -> Iterator[tuple[slice, Floats]]:
         for chunks in zip(*(member.shuffled(orders) for member in self.members), strict=True):
             part, predictions = chunks[0]
             for fold, (_, others) in enumerate(chunks[1:], 1):
-                np.copyto(predictions, others, where=self.folds[part] == fold)
+                is_own = (self.folds[part] == fold).reshape(-1, *[1] * (others.ndim - 3))
+                np.copyto(predictions, others, where=is_own)
             yield part, predictions
 
     def take(self, rows: Ints) -> Self:

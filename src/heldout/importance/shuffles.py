@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -40,6 +41,16 @@ def order_blocks(
     for first in range(0, repeats, size):
         last = min(first + size, repeats)
         yield slice(first, last), np.fromiter(orders, np.dtype((np.int32, (count,))), last - first)
+
+
+@dataclass(frozen=True)
+class Shuffles:
+    count: int
+    repeats: int
+    random: np.random.RandomState
+
+    def blocks(self, most: int | None = None) -> Iterator[tuple[slice, Ints]]:
+        return order_blocks(shuffle_orders(self.count, self.random), self.count, self.repeats, most)
 
 
 def shuffled_predictions(

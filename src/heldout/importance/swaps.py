@@ -1,16 +1,23 @@
 """A working copy of a user's array or frame, in which a few columns at a time take other rows' values."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from narwhals.dependencies import is_pandas_dataframe
 
 from heldout._arrays import Ints
+from heldout.models.feed import Feed
 
 
 def rows_of(data: Any, part: slice) -> Any:
     return data.iloc[part] if is_pandas_dataframe(data) else data[part]
+
+
+def take(data: Any, rows: Ints, donors: Mapping[int, Ints]) -> Any:
+    """Those rows, in which the columns at these positions have their donors' values."""
+    feed = Feed(data, tuple(map(str, range(data.shape[1]))))
+    return feed.take(rows, {str(at): given for at, given in donors.items()})
 
 
 def copy_of(data: Any) -> Any:

@@ -1,6 +1,6 @@
 """Tree ensembles as flat arrays, which predict many shuffles at once.
 
-read_ensemble(estimator, data) -> (Ensemble, matrix) | None
+read_ensembles(estimator, data) -> Reading(members, matrix, link) | None
 Ensemble.predict(matrix, column_sets, threads) -> predictions
 Ensemble.shuffled_rows(matrix, orders, column_sets, threads) -> (row slice, (sets, repeats, rows))...
 Ensemble.is_compiled(column_sets) -> bool
@@ -9,6 +9,6 @@ Ensemble.is_compiled(column_sets) -> bool
 """
 
 from heldout.importance.ensembles.ensemble import Ensemble
-from heldout.importance.ensembles.read import read_ensemble
+from heldout.importance.ensembles.read import read_ensembles
 
-__all__ = ["Ensemble", "read_ensemble"]
+__all__ = ["Ensemble", "read_ensembles"]

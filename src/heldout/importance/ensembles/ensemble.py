@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, pairwise
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from heldout._arrays import Floats
 from heldout.importance.ensembles.boxes import Boxes, may_fit, to_boxes
 from heldout.importance.ensembles.nodes import Array, Trees
+from heldout.importance.links import Link
 
 Sets = Sequence[Sequence[int]]
 _Fill = Callable[[Floats, int, int, int], None]  # the chunk, its first row, and the rows to fill
 
 _CHUNK_CELLS = 1 << 20  # 8 MB of predictions
+_CELLS_OF_ALL_OUTPUTS = 1 << 21
 _ROWS_IN_CACHE = 1 << 10
 # Rows times columns that go down a tree together: a big tree is fetched from memory for each such block.
 _FEWEST_CELLS, _MOST_CELLS = 1_280, 12_000
@@ -49,11 +52,12 @@ class Ensemble:
         return np.concatenate([predictions[0, 0] for _, predictions in chunks])
 
     def shuffled_rows(
-        self, matrix: Floats, orders: Array, column_sets: Sets, threads: int
+        self, matrix: Floats, orders: Array, column_sets: Sets, threads: int, outputs: int = 1
     ) -> Iterator[tuple[slice, Floats]]:
         """Yield (rows, predictions of shape (sets, repeats, those rows)), from the first row to the last.
 
-        In repeat r, row i takes the set's values from row `orders[r, i]`.
+        In repeat r, row i takes the set's values from row `orders[r, i]`. The chunks are smaller if
+        the caller holds those of many `outputs` at once.
         """
         # The kernels check no bounds.
         if matrix.shape[1] <= self.trees.column.max(initial=0) or orders.shape[1] != len(matrix):
@@ -64,13 +68,14 @@ class Ensemble:
             raise ValueError("An order names a row that the matrix does not have.")
         boxes = self._boxes_for(column_sets)
         fill = (partial(self._searcher, boxes) if boxes else self._walker)(matrix, orders, column_sets)
-        return self._chunks(fill, (len(column_sets), *orders.shape), bool(boxes), threads)
+        cells = min(_CHUNK_CELLS, _CELLS_OF_ALL_OUTPUTS // outputs)
+        return self._chunks(fill, (len(column_sets), *orders.shape), cells, bool(boxes), threads)
 
     def _chunks(
-        self, fill: _Fill, shape: tuple[int, ...], is_by_row: bool, threads: int
+        self, fill: _Fill, shape: tuple[int, ...], cells: int, is_by_row: bool, threads: int
     ) -> Iterator[tuple[slice, Floats]]:
         sets, repeats, count = shape
-        step = max(1, _CHUNK_CELLS // max(1, sets * repeats))
+        step = max(1, cells // max(1, sets * repeats))
 
         def begin(start: int) -> tuple[slice, Floats, Iterator[None]]:
             stop = min(count, start + step)
@@ -177,6 +182,12 @@ class Ensemble:
         bits[trees.categorical] = trees.threshold[trees.categorical]
         splits["threshold"] = threshold
         return splits
+
+
+class Reading(NamedTuple):
+    members: Sequence[Ensemble]  # one, or with three classes or more, one for each
+    matrix: Floats  # the data as they read it, column for column
+    link: Link | None = None  # a classifier's
 
 
 def _layers(column_sets: Sets, width: int) -> list[tuple[Array, Array]]:

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from heldout._arrays import Floats
-from heldout.importance.ensembles.ensemble import Ensemble
+from heldout.importance.ensembles.ensemble import Ensemble, Reading
 from heldout.importance.ensembles.nodes import Array, Trees, UnsupportedError, join, with_members
+from heldout.importance.links import Link
 
 _LINKS: dict[str, Any] = {
     **dict.fromkeys(
@@ -14,18 +15,20 @@ _LINKS: dict[str, Any] = {
     ),
     **dict.fromkeys(("poisson", "gamma", "tweedie"), np.exp),
 }
+_OF_CLASSES = ("binary", "cross_entropy", "multiclass")
 _ZERO = float(np.float32(1e-35))  # LightGBM reads anything this small as zero
 _CATEGORICAL, _DEFAULT_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8  # bits of a decision type
 
 
-def read_lightgbm(model: Any, data: Any) -> tuple[Ensemble, Floats]:
+def read_lightgbm(model: Any, data: Any) -> Reading:
     booster = getattr(model, "booster_", model)
     text = booster.model_to_string()  # up to the best iteration, as `predict` is
     header, *blocks = map(_fields, text.partition("\nend of trees")[0].split("\nTree="))
     objective, *options = header.get("objective", "custom").split()
-    if header["num_tree_per_iteration"] != "1" or any(block.get("is_linear") == "1" for block in blocks):
+    if any(block.get("is_linear") == "1" for block in blocks):
         raise UnsupportedError
-    trees = join([_tree(block) for block in blocks])
+    grown, outputs = [_tree(block) for block in blocks], int(header["num_tree_per_iteration"])
+    trees = join(grown)
     matrix = _matrix(booster, data)
     kinds = np.concatenate([_numbers(block, "decision_type", np.int32) for block in blocks])
     zero_is_missing = kinds & (_ZERO_IS_MISSING | _CATEGORICAL) == _ZERO_IS_MISSING
@@ -33,10 +36,15 @@ def read_lightgbm(model: Any, data: Any) -> tuple[Ensemble, Floats]:
         matrix = matrix.copy()
         for at in np.unique(trees.column[zero_is_missing]):
             matrix[np.abs(matrix[:, at]) <= _ZERO, at] = np.nan
-    trees.threshold[trees.threshold == -_ZERO] = np.nextafter(-_ZERO, -1)
-    scale = 1 / len(blocks) if "average_output" in header else 1.0
+    scale = outputs / len(blocks) if "average_output" in header else 1.0
+    if objective in _OF_CLASSES:
+        scale *= float(dict(option.split(":") for option in options).get("sigmoid", 1))
+        members = [Ensemble(join(grown[at::outputs]), single=False, scale=scale) for at in range(outputs)]
+        return Reading(members, matrix, Link(outputs > 1))
+    if outputs > 1:
+        raise UnsupportedError
     link = _signed_square if "sqrt" in options else _LINKS[objective]
-    return Ensemble(trees, single=False, scale=scale, link=link), matrix
+    return Reading([Ensemble(trees, single=False, scale=scale, link=link)], matrix)
 
 
 def _signed_square(values: Floats) -> Floats:
@@ -58,6 +66,7 @@ def _tree(block: dict[str, str]) -> Trees:
     missing_left = np.where(
         kinds & (_ZERO_IS_MISSING | _NAN_IS_MISSING), kinds & _DEFAULT_LEFT > 0, threshold >= 0
     )
+    threshold[threshold == -_ZERO] = np.nextafter(-_ZERO, -1)
     tree = Trees(
         np.array([0 if len(kinds) else ~0], np.int32),
         _numbers(block, "left_child", np.int32),

@@ -7,22 +7,24 @@ import narwhals as nw
 import numpy as np
 
 from heldout._arrays import Floats
-from heldout.importance.ensembles.ensemble import Ensemble
+from heldout.importance.ensembles.ensemble import Ensemble, Reading
 from heldout.importance.ensembles.nodes import Array, Trees, UnsupportedError, from_nodes, join
+from heldout.importance.links import Link
 from heldout.models.boosters import booster_of, decoded_levels
 
 _PLAIN = {f"reg:{loss}error" for loss in ("squared", "squaredlog", "pseudohuber", "absolute", "quantile")}
 _LOGARITHMIC = {"count:poisson", "reg:gamma", "reg:tweedie"}
+_OF_CLASSES = {"binary:logistic", "multi:softprob"}
 
 
-def read_xgboost(model: Any, data: Any) -> tuple[Ensemble, Floats]:
+def read_xgboost(model: Any, data: Any) -> Reading:
     booster = booster_of(model)
     learner = json.loads(booster.save_raw("json"))["learner"]
     objective = learner["objective"]["name"]
     base = np.array(json.loads(learner["learner_model_param"]["base_score"]), np.float32)
     if (
         learner["gradient_booster"]["name"] != "gbtree"
-        or objective not in _PLAIN | _LOGARITHMIC
+        or objective not in _PLAIN | _LOGARITHMIC | _OF_CLASSES
         or int(learner["learner_model_param"]["num_target"]) > 1
     ):
         raise UnsupportedError
@@ -31,7 +33,10 @@ def read_xgboost(model: Any, data: Any) -> tuple[Ensemble, Floats]:
         raise UnsupportedError
     best = booster.attr("best_iteration")
     count = forest["iteration_indptr"][-1 if best is None else int(best) + 1]
-    trees = join([_tree(tree) for tree in forest["trees"][:count]])
+    if any(int(tree["tree_param"]["size_leaf_vector"]) > 1 for tree in forest["trees"]):
+        raise UnsupportedError
+    grown = [_tree(tree) for tree in forest["trees"][:count]]
+    trees = join(grown)
     matrix = _matrix(data, forest.get("cats", {}).get("enc"))
     if matrix.shape[1:] != (booster.num_features(),):
         raise UnsupportedError
@@ -39,9 +44,23 @@ def read_xgboost(model: Any, data: Any) -> tuple[Ensemble, Floats]:
         matrix[matrix == np.float32(missing)] = np.nan
     for at in np.unique(trees.column[trees.categorical]):
         matrix[matrix[:, at] < 0, at] = -1  # or -0.5 would be read as category 0
+    if objective == "multi:softprob":
+        offsets = np.broadcast_to(base, int(learner["learner_model_param"]["num_class"]))
+        members = [
+            Ensemble(
+                join([tree for tree, of in zip(grown, forest["tree_info"], strict=False) if of == at]),
+                single=True,
+                offset=float(offset),
+            )
+            for at, offset in enumerate(offsets)
+        ]
+        return Reading(members, matrix, Link(is_of_many=True, precision=np.float32))
+    if objective == "binary:logistic":
+        log_odds = Ensemble(trees, single=True, offset=float(-np.log(1 / base - 1).item()))
+        return Reading([log_odds], matrix, Link(is_of_many=False, precision=np.float32))
     if objective in _LOGARITHMIC:
-        return Ensemble(trees, single=True, offset=float(np.log(base.item())), link=np.exp), matrix
-    return Ensemble(trees, single=True, offset=base.item()), matrix
+        return Reading([Ensemble(trees, single=True, offset=float(np.log(base.item())), link=np.exp)], matrix)
+    return Reading([Ensemble(trees, single=True, offset=base.item())], matrix)
 
 
 def _tree(tree: dict[str, Any]) -> Trees:

@@ -6,13 +6,21 @@ import tracemalloc
 
 import joblib
 import numpy as np
-from lightgbm import LGBMRegressor
+from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn import inspection
-from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor, RandomForestRegressor
-from sklearn.linear_model import LinearRegression
+from sklearn.base import is_classifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
-from xgboost import XGBRegressor
+from xgboost import XGBClassifier, XGBRegressor
 
 from heldout import permutation_importance
 
@@ -27,16 +35,27 @@ CASES = {
     "lightgbm": (LGBMRegressor(n_estimators=50, n_jobs=1, verbose=-1), 20_000),
     "xgboost": (XGBRegressor(n_jobs=1), 20_000),
     "black-box": (MLPRegressor(learning_rate_init=0.01, tol=0.1, random_state=0), 20_000),
+    "logistic": (LogisticRegression(), 200_000),
+    "histogram-classes": (HistGradientBoostingClassifier(max_iter=50, random_state=0), 20_000),
+    "boosting-classes": (GradientBoostingClassifier(random_state=0), 20_000),
+    "forest-classes": (RandomForestClassifier(30, random_state=0), 20_000),
+    "lightgbm-classes": (LGBMClassifier(n_estimators=50, n_jobs=1, verbose=-1), 20_000),
+    "xgboost-classes": (XGBClassifier(n_jobs=1), 20_000),
 }
 
 
-def make_table(rows, seed):
-    """Friedman's function of five columns, and a little of each of the rest."""
+def make_table(rows, seed, classes=None):
+    """Friedman's function of five columns, and a little of each of the rest. Classes are equal cuts of it."""
     random = np.random.default_rng(seed)
     table = random.random((rows, COLUMNS))
     x = table.T
     signal = 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
-    return table, signal + x[5:].sum(axis=0) / 2 + random.normal(size=rows)
+    target = signal + x[5:].sum(axis=0) / 2 + random.normal(size=rows)
+    return table, target.argsort().argsort() * classes // rows if classes else target
+
+
+def classes_for(model, options):
+    return options.classes if is_classifier(model) else None
 
 
 def timed(function, *arguments, **options):
@@ -46,24 +65,24 @@ def timed(function, *arguments, **options):
 
 
 def race(model, rows, options):
-    table, target = make_table(rows, 1)
-    settings = {"n_repeats": options.repeats, "n_jobs": options.cores}
+    table, target = make_table(options.rows or rows, 1, classes_for(model, options))
+    settings = {"n_repeats": options.repeats, "n_jobs": options.cores, "scoring": options.scoring}
     # The first run warms the kernel. A short run is at the mercy of noise, so it gets the median of five.
     runs = [timed(permutation_importance, model, table, target, **settings) for _ in range(2)][1:]
     if runs[0][0] < 1:
         runs += [timed(permutation_importance, model, table, target, **settings) for _ in range(4)]
     ours, found = np.median([seconds for seconds, _ in runs]), runs[0][1]
     if options.alone:
-        return f"{rows:,} | {found.path} | | {ours:.2f} s | |"
+        return f"{len(table):,} | {found.path} | | {ours:.2f} s | |"
     timed(inspection.permutation_importance, model, table[:50], target[:50], n_jobs=options.cores)
     theirs, expected = timed(inspection.permutation_importance, model, table, target, **settings)
     gap = np.abs(found.importances - expected.importances).max()
-    return f"{rows:,} | {found.path} | {theirs:.1f} s | {ours:.2f} s | {theirs / ours:.1f}× | {gap:.0e}"
+    return f"{len(table):,} | {found.path} | {theirs:.1f} s | {ours:.2f} s | {theirs / ours:.1f}× | {gap:.0e}"
 
 
 def extra_memory(model, options):
     """What Python and NumPy allocate, in one process."""
-    table, target = make_table(1_000_000, 1)
+    table, target = make_table(1_000_000, 1, classes_for(model, options))
     permutation_importance(model, table[:50_000], target[:50_000])  # imports and compiles
     tracemalloc.start()
     found = permutation_importance(model, table, target, n_repeats=options.repeats, random_state=0)
@@ -77,6 +96,9 @@ def main():
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; all by default")
     parser.add_argument("--cores", type=int, default=joblib.cpu_count(), help="`n_jobs` for both sides")
     parser.add_argument("--repeats", type=int, default=30)
+    parser.add_argument("--rows", type=int, help="in place of each case's own")
+    parser.add_argument("--classes", type=int, default=2, help="for the classifiers")
+    parser.add_argument("--scoring", help="by default R², or accuracy")
     parser.add_argument("--alone", action="store_true", help="leave out scikit-learn's side")
     parser.add_argument(
         "--memory", action="store_true", help="measure extra memory at a million rows instead"
@@ -88,7 +110,7 @@ def main():
     with threadpool_limits(options.cores):
         for name in options.cases or CASES:
             model, rows = CASES[name]
-            model.fit(*make_table(TRAINING_ROWS, 0))
+            model.fit(*make_table(TRAINING_ROWS, 0, classes_for(model, options)))
             cells = extra_memory(model, options) if options.memory else race(model, rows, options)
             print(f"| {type(model).__name__} | {cells} |", flush=True)
 

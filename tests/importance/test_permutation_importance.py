@@ -142,7 +142,7 @@ def test_anything_else_goes_through_the_scorer():
     compare(Ridge().fit(X, X[:, :2]), X, "general", X[:, :2])
     labels = np.where(Y > 10, "high", "low")
     classifier = encoded(linear_model.LogisticRegression()).fit(FRAME, labels)
-    compare(classifier, FRAME, "general", labels, scoring=["accuracy", "average_precision"])
+    compare(classifier, FRAME, "general", labels, scoring=["accuracy", "roc_auc_ovo"])
 
 
 @pytest.mark.parametrize("scoring", [None, "neg_mean_absolute_error"])

@@ -40,7 +40,9 @@ def class_drops(
     classes = np.asarray(estimator.classes_)
     if not hasattr(estimator, "predict_proba") or (actual := _positions(scoring.target, classes)) is None:
         return None
-    expected, plain = scoring.of_model(estimator, copy_of(data)), _probabilities(estimator, data)
+    # Calls follow from the probabilities. Other scores also hang on ties, and on what scikit-learn accepts.
+    expected = {} if all(map(is_of_calls, metrics)) else scoring.of_model(estimator, copy_of(data))
+    plain = _probabilities(estimator, data)
     if not np.isfinite(list(expected.values())).all():  # such as the AUC of one class
         return None
     if not link.is_log_odds and any(m in _OF_ORDER for m in metrics) and breaks_ties_by_rounding(plain):

@@ -48,6 +48,8 @@ class ClassScores:
         else:
             own = shares - (1 - actual)
             np.abs(own, out=own)
+        if not self.link.is_log_odds:
+            own[own < _TIE] = 0  # no votes, but for rounding, which the logarithm would magnify
         least = float(np.finfo(self.link.precision).eps)
         return np.asarray(np.log(own.clip(least, 1 - least, out=own), out=own))
 

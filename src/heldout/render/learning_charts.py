@@ -1,5 +1,7 @@
 """Charts of what the model learned, and of how the rows changed."""
 
+from dataclasses import replace
+
 from matplotlib.axes import Axes
 
 from heldout.render import charts
@@ -23,6 +25,7 @@ def importance_chart(record: AuditRecord) -> Chart | None:
     ranked = sorted(record.importance.items(), key=lambda item: -item[1].mean)[:_IMPORTANCES]
     if not ranked:
         return None
+    lost = f"{record.terms.skill} lost when shuffled"
 
     def draw(axes: Axes) -> None:
         charts.bars(axes, [name for name, _ in ranked], [found.estimate for _, found in ranked])
@@ -30,13 +33,13 @@ def importance_chart(record: AuditRecord) -> Chart | None:
         if in_training:
             axes.plot(*zip(*in_training, strict=True), "D", color=ORANGE, markersize=4.5, label="in training")
             charts.legend(axes)
-        axes.set_xlabel("R² lost when shuffled")
+        axes.set_xlabel(lost)
 
     leader, most = ranked[0]
     title = f"The model leans most on {leader}" if most.mean > 0.001 else "No column helps on the test rows"
     if len(record.importance) > len(ranked):
         title += f" (the top {len(ranked)} of {len(record.importance):,} columns)"
-    alt = "R² lost when shuffled. " + "; ".join(f"{name}: {found.mean:z.3f}" for name, found in ranked)
+    alt = f"{lost}. " + "; ".join(f"{name}: {found.mean:z.3f}" for name, found in ranked)
     return Chart(
         "importance", title, alt, draw, charts.bars_height(len(ranked)) + 0.2, _importance_rules(record)
     )
@@ -73,11 +76,14 @@ def _effect_chart(record: AuditRecord, name: str, effect: Effect) -> Chart:
     points = effect.curve if effect.is_ordered else sorted(effect.curve, key=lambda point: -point.effect)
     rules = [rule for rule in _OF_EFFECTS if name in _named(record, rule)]
     is_against = "contradicts-expectation" in rules
-    colour, heights = ORANGE if is_against else BLUE, [point.effect for point in points]
+    is_of_class = effect.of_class is not None
+    moved = f"the probability of {effect.of_class}" if is_of_class else "the prediction"
+    scale, unit = (100, "points") if is_of_class else (1, record.settings.unit)
+    colour, heights = ORANGE if is_against else BLUE, [scale * point.effect for point in points]
     labels = [point.label or words.number(point.value or 0) for point in points]
 
     def draw(axes: Axes) -> None:
-        name_of_axis = charts.axis_name("effect", record.settings.unit)
+        name_of_axis = charts.axis_name("effect", unit)
         if not effect.is_ordered:
             charts.bars(axes, labels, [Estimate(value=height) for height in heights], colour)
             axes.set_xlabel(name_of_axis)
@@ -91,19 +97,20 @@ def _effect_chart(record: AuditRecord, name: str, effect: Effect) -> Chart:
         axes.set(xlabel=charts.label(name, 38), ylabel=name_of_axis)
 
     title = {
-        "up": f"More {name} raises the prediction",
-        "down": f"More {name} lowers the prediction",
-        "flat": f"{name} hardly moves the prediction",
-        "mixed": f"{name} moves the prediction both ways",
+        "up": f"More {name} raises {moved}",
+        "down": f"More {name} lowers {moved}",
+        "flat": f"{name} hardly moves {moved}",
+        "mixed": f"{name} moves {moved} both ways",
     }[effect.shape]
     if not effect.is_ordered and effect.shape != "flat":
-        gap = record.amount(heights[0] - heights[-1])
-        title = f"Where {name} is {labels[0]}, it predicts {gap} more than for {labels[-1]}"
+        gap = record.amount(points[0].effect - points[-1].effect)
+        more = f"{moved} is {gap} higher" if is_of_class else f"it predicts {gap} more"
+        title = f"Where {name} is {labels[0]}, {more} than for {labels[-1]}"
     if not effect.is_ordered and (share := sum(point.share for point in points)) < _ALL_ROWS:
         title += f" (only the {len(points)} commonest values, with {words.percent(share)} of the rows)"
     if expected:
         title += f" (✗ you expected: {expected})" if is_against else f" (you expected: {expected})"
-    alt = f"The effect of {name}. " + "; ".join(
+    alt = f"The effect of {name}{f' on {moved}, in points' * is_of_class}. " + "; ".join(
         f"{at}: {words.number(height, 2)}" for at, height in zip(labels, heights, strict=True)
     )
     height = 2.3 if effect.is_ordered else 0.9 + 0.26 * max(3, len(points))
@@ -116,7 +123,12 @@ def shift_charts(record: AuditRecord) -> list[Chart]:
         return []
     named = _named(record, "drift")
     inputs = [shift for shift in record.drift.inputs if shift.column in named and shift.bins][:_SHIFTS]
-    return [_shift_chart(shift, has_moved=shift.column in named) for shift in (record.drift.target, *inputs)]
+    target, *others = (
+        _shift_chart(shift, has_moved=shift.column in named) for shift in (record.drift.target, *inputs)
+    )
+    if len(record.classes) > (shown := len(record.drift.target.bins)):
+        target = replace(target, title=f"{target.title} (the {shown} classes that moved most)")
+    return [target, *others]
 
 
 def _shift_chart(shift: ColumnShift, *, has_moved: bool) -> Chart:

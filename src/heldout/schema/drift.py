@@ -23,11 +23,26 @@ class ColumnShift(Shift):
     test_shares: tuple[float, ...] = ()
 
 
+class ShareShift(Record):
+    """A class's share of the rows on each side."""
+
+    name: str
+    train: float
+    test: float
+    p_value: float  # corrected for the number of classes
+
+
 class RelationShift(Record):
-    """The mean absolute error of a straight-line fit to the training rows, on rows that it did not see."""
+    """The mean absolute error of a straight-line fit to the training rows, on rows that it did not see.
+
+    For classes it is the Brier score of a logistic regression.
+    """
 
     train: Estimate
     test: Estimate  # only rows within the training range
+    expected: float | None = (
+        None  # for classes: what other inputs or other shares alone would make of `train`
+    )
 
 
 class Drift(Record):
@@ -35,6 +50,7 @@ class Drift(Record):
     inputs: tuple[ColumnShift, ...]  # the largest, first
     joint: Shift | None
     relation: RelationShift | None
+    shares: tuple[ShareShift, ...] = ()  # of the classes that moved most, the largest change first
 
 
 class Extrapolation(Record):
@@ -46,3 +62,6 @@ class Extrapolation(Record):
     other_rmse: Estimate | None
     score: Estimate | None = None  # like `other_score`, in the verdict's metric
     other_score: float | None = None
+    foreseen_rmse: float | None = (
+        None  # for a classifier: what `rmse` would be if its probabilities were right
+    )

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, kolmogorov
+from scipy.special import chdtrc, kolmogorov, stdtr
 
 from heldout._arrays import Floats, Ints
 
@@ -39,6 +39,17 @@ def level_gap(first: Floats, second: Floats, dependence: float = 1) -> Gap:
     chance = pooled * (1 - pooled) * (1 / len(first) + 1 / len(second))
     size = np.sqrt(((ours - theirs) ** 2 - chance).clip(min=0)).sum() / 2
     return Gap(float(size), float(chdtrc(len(pooled) - 1, rows * ((ours - theirs) ** 2 / pooled).sum())))
+
+
+def share_gap(first: Floats, second: Floats, dependence: float = 1, units: float = np.inf) -> Gap:
+    """Of two sides' shares of ones. `units` is the number of independent groups or blocks on the smaller side."""
+    shares, pooled = np.array([first.mean(), second.mean()]), np.concatenate([first, second]).mean()
+    if not (size := float(np.ptp(shares))):
+        return Gap(0.0, 1.0)
+    # With few ones, each of these two distances is too large on one side, so the smaller one counts.
+    distance = min(size / (pooled * (1 - pooled)) ** 0.5, 2 * np.ptp(np.arcsin(np.sqrt(shares))))
+    score = distance * _independent_rows(len(first), len(second), dependence) ** 0.5
+    return Gap(size, float(2 * stdtr(max(1, units - 1), -score)))
 
 
 def neighbour_likeness(values: Floats, pairs: Ints, *, is_level: bool) -> float:

@@ -40,7 +40,7 @@ def test_importance_intervals_cover_the_truth_and_are_no_wider_than_needed():
     for seed in range(100):
         settings = Settings(target="y", test_size=0.9, seed=seed)
         study = split_study(*load(linear_table(300, seed=seed), NOTHING, settings), has_predictions=False)
-        study, _ = with_model(study, "linear", may_import=False)
+        study, _ = with_model(study, "linear")
         importance = measure_importance(study)["b"]
         truth = 2 * study.fitted.slopes()["b"] * -2 / 14
         found.append((importance.mean - truth, importance.low - truth, importance.high - truth))

@@ -3,9 +3,10 @@
 import numpy as np
 
 from heldout._arrays import Floats, Ints
-from heldout._rows import sizes
+from heldout._rows import spread, squares
+from heldout.measure.learned.class_shares import class_shares
 from heldout.measure.learned.comparable_rows import ComparableRows, comparable_rows
-from heldout.measure.learned.extrapolation import beyond_training
+from heldout.measure.learned.extrapolation import beyond_training, foreseen_brier
 from heldout.measure.study import Study, estimate
 from heldout.models import builtin_model
 from heldout.schema import words
@@ -28,8 +29,16 @@ def measure_drift(study: Study) -> Drift:
         raise CannotMeasureError(f"It takes {_FEWEST_ROWS} rows on each side to compare them.")
     gaps = {name: _gap(study, both, name) for name in both.inputs}
     largest = sorted(gaps, key=lambda name: -gaps[name].size)[:_INPUTS_KEPT]
+    if study.task.classes:
+        target, shares = class_shares(study, both)
+    else:
+        target, shares = (
+            _describe(study, both, study.target, _gap(study, both, study.target), tests=1, drawn=True),
+            (),
+        )
     return Drift(
-        target=_describe(study, both, study.target, _gap(study, both, study.target), tests=1, drawn=True),
+        target=target,
+        shares=shares,
         inputs=tuple(
             _describe(study, both, name, gaps[name], tests=len(gaps), drawn=rank < _INPUTS_DRAWN)
             for rank, name in enumerate(largest)
@@ -113,8 +122,16 @@ def _relation(study: Study, both: ComparableRows) -> RelationShift | None:
     cycles = [name for name in both.clocks if not beyond_training(study, inside, [name]).any()]
     model = builtin_model("linear", study.table, [*both.inputs, *cycles], seed=0, classes=study.task.classes)
     line = study.fit(model, both.train[~is_held])
-    found = []
-    for rows in (both.train[is_held], inside):
-        errors = study.actual[rows] - line.predict(rows)
-        found.append(estimate(study.resampler(rows, errors).mean_loss(sizes(errors))))
-    return RelationShift(train=found[0], test=found[1])
+    sides, has_classes = (both.train[is_held], inside), study.task.classes is not None
+    predicted, found = [line.predict(rows) for rows in sides], []
+    for rows, guesses in zip(sides, predicted, strict=True):
+        errors = study.actual[rows] - guesses
+        losses = squares(errors) if has_classes else np.abs(errors)
+        found.append(estimate(study.resampler(rows, errors).mean_loss(losses)))
+    if not has_classes:
+        return RelationShift(train=found[0], test=found[1])
+    # Under the same relation, the Brier score rises with more borderline rows, and with more even shares.
+    doubts = [foreseen_brier(guesses) for guesses in predicted]
+    spreads = [spread(study.actual[rows]) for rows in sides]
+    growth = max([1, *(after / before for before, after in (doubts, spreads) if before > 0)])
+    return RelationShift(train=found[0], test=found[1], expected=growth * found[0].value)

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from heldout._arrays import Bools, Ints
+from heldout._arrays import Bools, Floats, Ints
 from heldout.measure.learned.comparable_rows import comparable_rows
 from heldout.measure.once import once
 from heldout.measure.study import Scored, Study, estimate
 from heldout.schema.base import Estimate
 from heldout.schema.drift import Extrapolation
+from heldout.schema.exceptions import CannotMeasureError
 from heldout.stats.metric import Metric
 from heldout.stats.scores import UndefinedError
 
@@ -21,8 +22,10 @@ def measure_extrapolation(study: Study) -> Extrapolation:
     beyond = beyond_training(study, scored.rows, names)
     counts, outside = beyond.sum(axis=0), beyond.any(axis=1)
     sides = np.flatnonzero(outside), np.flatnonzero(~outside)
-    rmse, other_rmse = (_score(study.task.yardstick, scored, at) for at in sides)
-    score, other_score = (_score(study.metric, scored, at) if rmse else None for at in sides)
+    has_errors = _has_errors(study)
+    rmse, other_rmse = (_score(study.task.yardstick, scored, at) if has_errors else None for at in sides)
+    score, other_score = (_score(study.metric, scored, at) if outside.any() else None for at in sides)
+    is_foreseen = rmse is not None and study.task.classes is not None
     return Extrapolation(
         rows=outside.sum(),
         columns={
@@ -32,7 +35,21 @@ def measure_extrapolation(study: Study) -> Extrapolation:
         other_rmse=other_rmse,
         score=score,
         other_score=other_score and other_score.value,
+        foreseen_rmse=foreseen_brier(scored.predicted[outside]) ** 0.5 if is_foreseen else None,
     )
+
+
+def foreseen_brier(predicted: Floats) -> float:
+    """The score that these probabilities would get if they were right."""
+    return max(0.0, float((predicted * (1 - predicted)).sum() / len(predicted)))
+
+
+def _has_errors(study: Study) -> bool:
+    try:
+        study.task.need("probabilities")
+    except CannotMeasureError:
+        return False
+    return True
 
 
 def beyond_training(study: Study, rows: Ints, names: list[str]) -> Bools:

@@ -4,6 +4,7 @@ from heldout.rules.learned.effect_evidence import (
     beyond_overlap,
     overlap_sentence,
     overlaps_much,
+    what_it_moves,
 )
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.rules.withholding import LEAKED_ANSWER
@@ -29,7 +30,9 @@ def contradicts_expectation(m: Measurements, threshold: float) -> Outcomes:
     What: A column that you named in `expect` moves the predictions the other way, is all but ignored though
     it `matters`, or is relied on though it is `irrelevant`. A wrong direction must be more than noise, and
     move the prediction by a twentieth of the target's standard deviation for one of the column's; twice
-    that where overlap with other columns could account for it. Anything less is a `note`.
+    that where overlap with other columns could account for it. Anything less is a `note`. With two
+    classes, `up` and `down` speak of the positive one's probability, and the size is about 0.1 in log odds. With
+    more, only `matters` and `irrelevant` can be judged.
 
     Why: A model can score well for the wrong reasons. It then fails when the columns stop moving together,
     and misleads anyone who asks it what a change would do.
@@ -65,12 +68,21 @@ def _judge(m: Measurements, name: str, expected: str, threshold: float) -> Outco
     if not effect.is_ordered:
         summary = f"{name} is a category, which has no direction: expect `matters` of it, not `{expected}`."
         return Outcome("note", summary, [name])
+    if effect.of_class is not None and m.positive is None:
+        summary = (
+            f"With {len(m.classes)} classes, `{expected}` does not say which one {name} should move: expect "
+            f"`matters` of it. It moves {effect.of_class} most."
+        )
+        return Outcome("note", summary, [name])
     return _should_move(m, name, effect, 1 if expected == "up" else -1, threshold)
 
 
 def _should_move(m: Measurements, name: str, effect: Effect, sign: int, threshold: float) -> Outcome | None:
     wanted, other = ("raise", "lowers") if sign > 0 else ("lower", "raises")
-    claim, against = f"More {name} should {wanted} {m.target}", -sign * effect.relative(effect.per_sd)
+    claim, against = (
+        f"More {name} should {wanted} {what_it_moves(m, effect)}",
+        -sign * effect.relative(effect.per_sd),
+    )
     if against >= threshold and beyond_noise(effect):
         does = f"{other} it" + (" on the whole" if effect.shape == "mixed" else "")
         reason, remedy = _reason(m, name, effect, sign)
@@ -133,7 +145,7 @@ def _should_matter(m: Measurements, name: str, effect: Effect, threshold: float)
 
 def _should_not_matter(m: Measurements, name: str, effect: Effect, threshold: float) -> Outcome | None:
     size, importance = effect.relative(effect.spread), m.importance.get(name)
-    # Shuffling a column whose effect has this size costs twice its square in R².
+    # Shuffling a column whose effect has this size costs twice its square in R², or in Brier skill.
     is_relied_on = importance and importance.mean >= 2 * threshold**2 and _is_relied_on(m, name)
     has_slope = (
         effect.is_ordered and abs(effect.relative(effect.per_sd)) >= threshold and beyond_overlap(effect)
@@ -143,7 +155,7 @@ def _should_not_matter(m: Measurements, name: str, effect: Effect, threshold: fl
     by_chance = effect.coefficient is not None and not beyond_overlap(effect)
     status: Status = "warn" if is_relied_on and not by_chance else "note"
     does = (
-        f"shuffling it costs {words.number(importance.mean, 2)} of R²"
+        f"shuffling it costs {words.number(importance.mean, 2)} of {m.terms.skill}"
         if importance and is_relied_on
         else f"it moves the predictions by about {m.amount(effect.spread)}"
     )

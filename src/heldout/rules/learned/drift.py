@@ -1,11 +1,14 @@
-from heldout.rules.evidence import CHANCE, surely_larger
+from heldout.rules.evidence import CHANCE, surely_above, surely_larger
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
-from heldout.schema.drift import ColumnShift, Drift, Shift
+from heldout.schema.drift import ColumnShift, Drift, RelationShift, ShareShift, Shift
 
 _WORSE_FIT = 1.12
 _IMPORTANT = 0.01
+_TIMES_AS_COMMON = 2
+_OF_MANY_CLASSES = 0.05  # the least change in the share of one of them that can matter
+_WORSE_BRIER = 0.02  # the least rise that matters, since a score near 0 doubles easily
 
 
 @rule(
@@ -24,12 +27,15 @@ def drift(m: Measurements, threshold: float) -> Outcomes:
     and when the relation moved, so that what fits the training rows fits the test rows 12% worse. Other
     shifts are a `note`. Ids and the time are left out, and so are inputs whose values show that they follow
     the time: a month, a day of the year or its sine, a running total, a person's age. A split that heldout
-    drew at random cannot drift, and a test in other areas of the map gets at most a `note`.
+    drew at random cannot drift, and a test in other areas of the map gets at most a `note`. With
+    classes, the target has moved when a class's share of the rows surely changed, by 15 points or to twice or half
+    of what it was.
 
     Why: A model knows only the world that it was trained on. If that has moved once, it will move again, and
     bias and useless columns follow from it.
 
-    Example: The average mpg rose from 21.1 in the training years to 32.0 in the test years.
+    Example: The average mpg rose from 21.1 in the training years to 32.0 in the test years. Churn was Yes in
+    12% of the training rows, and is in 31% of the test rows.
 
     Remedy: Train on recent rows, retrain often, and watch the error after shipping.
     """
@@ -42,9 +48,8 @@ def drift(m: Measurements, threshold: float) -> Outcomes:
         return shift.size >= times * threshold and shift.p_value < CHANCE
 
     moved = [shift for shift in found.inputs if is_real(shift)]
-    outcomes = [_alarm(_moved(found.target), [found.target.column], found.target.size)] * is_real(
-        found.target
-    )
+    target = _shares(m, found, threshold) if found.shares else is_real(found.target) and _moved(found.target)
+    outcomes = [_alarm(target, [found.target.column], found.target.size)] if target else []
     if moved:
         names = [shift.column for shift in moved]
         summary = f"Among the inputs, {words.listing(names)} moved too." if outcomes else _moved(moved[0])
@@ -62,7 +67,7 @@ def drift(m: Measurements, threshold: float) -> Outcomes:
         outcomes.append(
             _alarm(summary, [], size) if is_real(found.joint, 2) else Outcome("note", summary, (), size)
         )
-    if not is_real(found.target) and (relation := _relation(m, found)):
+    if not target and (relation := _relation(m, found)):
         outcomes.append(_alarm(relation, [], None))
     if outcomes and m.neighbours and m.neighbours.is_apart and not m.is_forecast:
         summary = " ".join(outcome.summary for outcome in outcomes)
@@ -102,8 +107,42 @@ def _moved(shift: ColumnShift) -> str:
     return f"The spread of {name} changed, from a standard deviation of {before} to {after}."
 
 
+def _shares(m: Measurements, found: Drift, threshold: float) -> str | None:
+    """A sentence, if the share of some class changed surely and by enough to matter."""
+    is_of_two = m.positive is not None
+
+    def matters(share: ShareShift) -> bool:
+        low, high = sorted((share.train, share.test))
+        has_doubled = high >= _TIMES_AS_COMMON * low or 1 - low >= _TIMES_AS_COMMON * (1 - high)
+        is_large = has_doubled or found.target.size >= threshold
+        return is_large and (is_of_two or high - low >= _OF_MANY_CLASSES)
+
+    moved = [share for share in found.shares if share.p_value < CHANCE and matters(share)]
+    if not moved:
+        return None
+    first, *others = moved
+    summary = (
+        f"{m.target} was {first.name} in {words.percent(first.train)} of the training rows, and is in "
+        f"{words.percent(first.test)} of the test rows."
+    )
+    changes = [f"{s.name} went from {words.percent(s.train)} to {words.percent(s.test)}" for s in others[:2]]
+    return f"{summary} Also, {words.listing(changes)}." if changes else summary
+
+
+def _class_relation(m: Measurements, line: RelationShift, expected: float) -> str | None:
+    is_large = line.test.value >= max(_WORSE_FIT * expected, expected + _WORSE_BRIER)
+    if not (is_large and surely_larger(line.test, line.train) and surely_above(line.test, expected)):
+        return None
+    return (
+        f"{m.target} follows the inputs less well than it did: a logistic regression fitted in training has a "
+        f"Brier score of {words.number(line.test.value)}, up from {words.number(line.train.value)}."
+    )
+
+
 def _relation(m: Measurements, found: Drift) -> str | None:
     line = found.relation
+    if line and line.expected is not None:
+        return _class_relation(m, line, line.expected)
     # An exact fit's errors are rounding, and their ratio means nothing.
     if line is None or line.test.value <= 1e-6 * (found.target.train_sd or 0):
         return None

@@ -1,6 +1,7 @@
 """When a column's effect is more than noise, and why it may point the wrong way."""
 
 from heldout.schema import words
+from heldout.schema.audit import Measurements
 from heldout.schema.learning import Effect
 
 _STANDARD_ERRORS = 3.0  # one chance in 740 of erring in a given direction
@@ -17,6 +18,11 @@ def beyond_overlap(effect: Effect) -> bool:
     if effect.vif is None and effect.partners:
         return False
     return abs(effect.per_sd) > _STANDARD_ERRORS * effect.chance * float((effect.vif or 1) ** 0.5)
+
+
+def what_it_moves(m: Measurements, effect: Effect | None) -> str:
+    of_class = effect.of_class if effect else m.positive
+    return m.target if of_class is None else f"the probability that {m.target} is {of_class}"
 
 
 def overlaps_much(effect: Effect) -> bool:

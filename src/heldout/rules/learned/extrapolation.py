@@ -1,9 +1,10 @@
 from heldout.rules.contrast import contrast
-from heldout.rules.evidence import surely_larger
+from heldout.rules.evidence import surely_above, surely_larger
 from heldout.rules.rule import Outcome, rule
 from heldout.rules.withholding import LEAKED_ANSWER
 from heldout.schema import words
 from heldout.schema.audit import Measurements
+from heldout.schema.drift import Extrapolation
 
 _WORSE = 1.5
 
@@ -21,7 +22,8 @@ def extrapolation(m: Measurements, threshold: float) -> Outcome:
 
     What: At least 5% of the test rows have a number input beyond its training range by more than a twentieth
     of that range. It is a `warn` if their error is clearly half as large again as the others', and else a
-    `note`. Ids, the time, calendar columns and counters are left out.
+    `note`. Ids, the time, calendar columns and counters are left out. A classifier's error must also be clearly more
+    than its own probabilities foresaw, since rows that are harder to call are no fault of its own.
 
     Why: Beyond its training range a tree predicts a constant and a line runs on for ever. Neither has any
     evidence there.
@@ -33,21 +35,22 @@ def extrapolation(m: Measurements, threshold: float) -> Outcome:
     found = m.extrapolation
     assert found is not None
     share = found.rows / (m.split.test_rows / m.split.folds)
-    if found.rmse is None:
+    if not found.rows:
         return Outcome("pass", "No test row is well outside the training range.", observed=0)
     columns = list(found.columns)
     rows = words.count(found.rows, "test row is", "test rows are")
     summary = f"{rows} outside the training range of {words.listing(columns, 3)}"
-    if found.other_rmse:
+    if found.rmse and found.other_rmse:
         summary += (
             f". There, {contrast(m, found.rmse, found.other_rmse.value, found.score, found.other_score)}"
         )
+    elif found.score and found.other_score is not None:
+        there, elsewhere = m.score_range(found.score), m.score(found.other_score)
+        summary += f". There, the {m.metric_label} is {there}, against {elsewhere} elsewhere"
     if share < threshold:
         return Outcome("pass", f"{summary}.", observed=share)
-    rest = found.other_rmse
-    hurts = rest is not None and found.rmse.value >= _WORSE * rest.value and surely_larger(found.rmse, rest)
     return Outcome(
-        "warn" if hurts and not m.split.is_drawn_at_random else "note",
+        "warn" if _hurts(found) and not m.split.is_drawn_at_random else "note",
         f"{summary}.",
         columns,
         share,
@@ -55,3 +58,11 @@ def extrapolation(m: Measurements, threshold: float) -> Outcome:
         remedy=f"Train on rows that cover the range of {columns[0]} in use.",
         because=["drift"],
     )
+
+
+def _hurts(found: Extrapolation) -> bool:
+    there, rest = found.rmse, found.other_rmse
+    if there is None or rest is None:
+        return False
+    is_unforeseen = found.foreseen_rmse is None or surely_above(there, found.foreseen_rmse)
+    return is_unforeseen and there.value >= _WORSE * rest.value and surely_larger(there, rest)

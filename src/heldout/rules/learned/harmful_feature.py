@@ -26,7 +26,8 @@ _HIDDEN = 0.25  # the test importance over the training importance
 def harmful_feature(m: Measurements, threshold: float) -> Outcomes:
     """The model does better on the test rows when a column is scrambled.
 
-    What: Shuffling the column raises R² by 0.01 or more, beyond what the luck of the shuffles and of the test
+    What: Shuffling the column raises R², or a classifier's Brier skill, by 0.01 or more,
+    beyond what the luck of the shuffles and of the test
     rows explains, allowing for the number of columns. With weaker evidence it is a `note`, as it is on a small
     table when repeated folds do not show the harm. So is a column
     that counted in training and whose test values are too alike for shuffling to show its weight.
@@ -55,8 +56,8 @@ def _judge(m: Measurements, name: str, importance: Importance, threshold: float)
         is_sure = False
     elif narrow and importance.train is not None:
         summary = (
-            f"Shuffling {name} costs {importance.train:.3f} of R² in training and {importance.mean:z.3f} on "
-            f"the test rows.{narrow}"
+            f"Shuffling {name} costs {importance.train:.3f} of {m.terms.skill} in training and "
+            f"{importance.mean:z.3f} on the test rows.{narrow}"
         )
         remedy = f"Do not drop {name} for its low importance; test on a wider range of it."
         return Outcome("note", summary, [name], gain, remedy=remedy, because=["drift"])

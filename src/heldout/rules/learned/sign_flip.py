@@ -21,7 +21,8 @@ def sign_flip(m: Measurements, threshold: float) -> Outcomes:
 
     What: The column clearly correlates with the target, yet the model moves its prediction the opposite way,
     by more than noise and by a fortieth of the target's standard deviation for one of the column's. Columns
-    named in `expect` are left to `contradicts-expectation`. It is never more than a `note`.
+    named in `expect` are left to `contradicts-expectation`. It is never more than a `note`. For a
+    classifier, the target is the positive class, or of many the one that the column moves most.
 
     Why: A model gives each column's effect with the others held fixed. That may be right: at the same living
     area, more bedrooms mean smaller rooms. But it surprises whoever reads the model as advice.
@@ -54,10 +55,15 @@ def _is_flipped(effect: Effect, rows: int, threshold: float) -> bool:
 
 def _tell(m: Measurements, name: str, effect: Effect, size: float) -> Outcome:
     alone, within = ("higher", "lowers") if effect.per_sd < 0 else ("lower", "raises")
+    goes_with = (
+        f"{alone} {m.target}"
+        if effect.of_class is None
+        else f"a {alone} chance that {m.target} is {effect.of_class}"
+    )
     reason = f" {overlap_sentence(effect)}" if effect.partners else ""
     return Outcome(
         "note",
-        f"Alone, more {name} goes with {alone} {m.target} (correlation {effect.correlation:.2f}); with the "
+        f"Alone, more {name} goes with {goes_with} (correlation {effect.correlation:.2f}); with the "
         f"other columns held fixed, the model {within} it.{reason}",
         [name],
         observed=size,

@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 if TYPE_CHECKING:
     from heldout._arrays import Floats, Ints
+    from heldout.measure.noise import Noise
     from heldout.measure.study import Study
     from heldout.models.classes import Answers, Classes
     from heldout.models.model import Model
     from heldout.schema.challenge import ChallengerKind
+    from heldout.schema.exposure import Lead
     from heldout.schema.leaks import Leak
     from heldout.schema.settings import Settings
     from heldout.schema.terms import Form, TaskName
     from heldout.stats.metric import Metric
+    from heldout.stats.ruler import Ruler
     from heldout.tables.table import Table
 
 
@@ -91,6 +94,18 @@ class Measuring(ABC):
     @abstractmethod
     def missing_by(self, actual: Floats, misses: Floats, side: int) -> Floats:
         """Predictions that are wrong by these sizes, to one `side` (1 or -1) if there is a choice."""
+
+    @abstractmethod
+    def noise(self, study: Study) -> Noise:
+        """The noise floor as plain models show it, whatever the user's model scores."""
+
+    @abstractmethod
+    def ruler(self, actual: Floats, honest: Floats) -> Ruler:
+        """For setting a model against its clones, given the misses of an honest one."""
+
+    def lead_on_plain_models(self, study: Study) -> Lead | None:
+        """For predictions that cannot be set against the noise floor as they are."""
+        return None
 
     def strata(self, table: Table, name: str) -> Ints | None:
         """Labels of the rows, of which a random split gives each side its fair share."""

@@ -16,6 +16,7 @@ from heldout.tasks.task import Task
 
 if TYPE_CHECKING:
     from heldout._arrays import Floats, Ints
+    from heldout.measure.noise import Noise
     from heldout.measure.stage import Stage
     from heldout.measure.study import Study
     from heldout.measure.task import Guess
@@ -24,10 +25,12 @@ if TYPE_CHECKING:
     from heldout.render.blocks import Block
     from heldout.render.questions import Exhibit
     from heldout.schema.audit import AuditRecord
+    from heldout.schema.exposure import Lead
     from heldout.schema.findings import Question
     from heldout.schema.leaks import Leak
     from heldout.schema.settings import Settings
     from heldout.stats.metric import Metric
+    from heldout.stats.ruler import Ruler
     from heldout.tables.table import Table
 
 # The metric of the verdict, unless the user names one: the best that each form of prediction allows.
@@ -123,6 +126,21 @@ class Classification(Task):
         from heldout.tasks.classification.measure.leaks import find_leaks
 
         return find_leaks(study)
+
+    def noise(self, study: Study) -> Noise:
+        from heldout.tasks.classification.measure.noise import class_noise
+
+        return class_noise(study)
+
+    def ruler(self, actual: Floats, honest: Floats) -> Ruler:
+        from heldout.tasks.classification.measure.ruler import ClassRuler
+
+        return ClassRuler(actual, honest)
+
+    def lead_on_plain_models(self, study: Study) -> Lead:
+        from heldout.tasks.classification.measure.lead import lead_on_plain_models
+
+        return lead_on_plain_models(study)
 
     def missing_by(self, actual: Floats, misses: Floats, side: int) -> Floats:
         from heldout.tasks.classification.measure.misses import missing_by

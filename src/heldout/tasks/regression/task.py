@@ -14,6 +14,7 @@ from heldout.tasks.task import Task
 
 if TYPE_CHECKING:
     from heldout._arrays import Floats, Ints
+    from heldout.measure.noise import Noise
     from heldout.measure.stage import Stage
     from heldout.measure.study import Study
     from heldout.measure.task import Guess
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from heldout.schema.leaks import Leak
     from heldout.schema.settings import Settings
     from heldout.stats.metric import Metric
+    from heldout.stats.ruler import Ruler
     from heldout.tables.table import Table
 
 
@@ -86,6 +88,16 @@ class Regression(Task):
         from heldout.measure.honest.leaks import find_leaks
 
         return find_leaks(study)
+
+    def noise(self, study: Study) -> Noise:
+        from heldout.measure.good.floor import estimate_noise
+
+        return estimate_noise(study)
+
+    def ruler(self, actual: Floats, honest: Floats) -> Ruler:
+        from heldout.stats.ruler import Ruler
+
+        return Ruler(actual, honest)
 
     def missing_by(self, actual: Floats, misses: Floats, side: int) -> Floats:
         return actual + side * misses

@@ -264,14 +264,24 @@ def row_order(random, rise):
     return Planted(table, {"model": "boosting"}, key=np.arange(1000))
 
 
-def places(random, effect):
-    """Rows lie in 60 towns, on a map with hills about a tenth of its width across."""
-    table, town = linear(random, 1500, 3), random.integers(60, size=1500)
-    square = random.random((2, 60))[:, town] + 0.015 * random.normal(size=(2, 1500))
-    waves = np.cos(20 * random.normal(size=(50, 2)) @ square + random.uniform(0, 2 * np.pi, (50, 1)))
-    table |= _coordinates(square) | {"y": table["y"] + effect * waves.sum(axis=0) / 5}
+def towns(random, rows):
+    """Rows in 60 towns: their coordinates, their points in the unit square, and which of 25 areas each is in."""
+    town = random.integers(60, size=rows)
+    square = random.random((2, 60))[:, town] + 0.015 * random.normal(size=(2, rows))
     cell = np.floor(5 * square.clip(0, 0.999))
-    return Planted(table, {"model": "boosting"}, ("x3", "x4"), 5 * cell[0] + cell[1])
+    return _coordinates(square), square, 5 * cell[0] + cell[1]
+
+
+def hills(random, square):
+    """Heights with a variance of 1, of hills about a tenth of the map across."""
+    waves = np.cos(20 * random.normal(size=(50, 2)) @ square + random.uniform(0, 2 * np.pi, (50, 1)))
+    return waves.sum(axis=0) / 5
+
+
+def places(random, effect):
+    table, (coordinates, square, area) = linear(random, 1500, 3), towns(random, 1500)
+    table |= coordinates | {"y": table["y"] + effect * hills(random, square)}
+    return Planted(table, {"model": "boosting"}, ("x3", "x4"), area)
 
 
 def long_sum(random, noise):
@@ -401,16 +411,19 @@ UNNAMED = {
 EVERY_FAULT = FAULTS | UNNAMED
 
 
-def _random(name, seed):
+def seeded(name, seed):
     return np.random.default_rng([zlib.crc32(name.encode()), seed])
 
 
 def faulty(name, strength, seed):
-    return Planted(*EVERY_FAULT[name].case(_random(name, seed), strength))
+    return Planted(*EVERY_FAULT[name].case(seeded(name, seed), strength))
 
 
 def false_alarms(name, seed):
-    """The rules that raise an alarm in a whole audit of a sound case, with their statuses."""
-    table, settings = (SOUND | LOOK_ALIKES | DOUBTFUL)[name](_random(name, seed))
+    return alarms_in(*(SOUND | LOOK_ALIKES | DOUBTFUL)[name](seeded(name, seed)))
+
+
+def alarms_in(table, settings):
+    """The rules that raise an alarm in a whole audit, with their statuses."""
     findings = heldout.audit(table, target="y", **settings).findings
     return {f.rule: "fail" if f.broken else f.status for f in findings if f.is_alarm or f.broken}

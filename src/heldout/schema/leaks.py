@@ -8,8 +8,20 @@ from heldout.schema.gate import Gate
 
 # How the columns and the target are related.
 Relation = Literal[
-    "formula", "monotone", "curve", "lookup", "derived", "bands", "missing", "mean", "mean of others"
+    "formula",
+    "monotone",
+    "curve",
+    "lookup",
+    "derived",
+    "bands",
+    "missing",
+    "mean",
+    "mean of others",
+    "marks",
+    "predictions",
 ]
+# The rows that a column marks: those where it has a value or none, its usual one (such as 0) or another, or one level.
+Mark = Literal["filled", "empty", "usual", "unusual", "value"]
 MEANS = {"mean", "mean of others"}  # of the target in a group, with the row's own or without
 
 # The most that a leak leaves unexplained: about what noise of 6% of the target's spread would.
@@ -24,10 +36,34 @@ _LOOSER_IF_NEAR = 25
 _MEAN_HIDES, _SMALL_GROUP = 0.05, 15
 
 
+class Loss(Record):
+    """A quick model's score with a column and without it."""
+
+    metric: str  # its label
+    with_it: float
+    without: float
+
+
+class ClassClue(Record):
+    """What is known of a leak of the class."""
+
+    classes: tuple[str, ...] = ()  # those that it tells from the rest; none if it tells them all
+    is_certain: bool = False  # if it is exact, it was made from the class, or the class from it
+    mark: Mark | None = None
+    value: str | None = None  # the usual or marking one, unless `examples` is off
+    marked_rows: int | None = None
+    # Of a quick model of the other inputs, where it does far worse.
+    others_unexplained: float | None = None
+    others_right: float | None = None  # the share of rows; of marked rows, the probability of their class
+    losses: tuple[Loss, ...] = ()  # of a column that raises no alarm
+
+
 class Leak(Record):
     columns: tuple[str, ...]
     kind: Relation
-    unexplained: float  # like 1 − R², but out of sample and without the worst twentieth of rows
+    unexplained: (
+        float  # like 1 − R², but out of sample and without the worst twentieth of rows; or 1 − Brier skill
+    )
     coverage: float = 1  # the share of rows in which the columns have values
     typical_miss: float | None = None  # the median, in the target's unit
     formula: str | None = None  # the right-hand side
@@ -37,7 +73,7 @@ class Leak(Record):
     bands: int | None = None
     missing_side: Literal["low", "high"] | None = None  # the targets at which the column is missing
     # A harmless reason for so close a fit.
-    innocent: Literal["persistence", "special case", "clumps"] | None = None
+    innocent: Literal["persistence", "special case", "clumps", "thing", "easy"] | None = None
     # Single columns, the likeliest first, whose loss breaks the formula. The parts of a total have none.
     breakers: tuple[str, ...] = ()
     is_product: bool = False  # so that what is left of it, once broken, does not give the answer
@@ -45,6 +81,7 @@ class Leak(Record):
     group_rows: int | None = None  # of a mean: the size of a typical row's group
     # Of a mean: the share of the error that it hides, in a quick refit against one made from the training rows.
     hidden: Estimate | None = None
+    clue: ClassClue | None = None
 
     @property
     def to_drop(self) -> tuple[str, ...]:
@@ -62,6 +99,10 @@ class Leak(Record):
         """Whether it gives the answer, or comes so near that the user must say that it is known in time."""
         if self.kind in MEANS:
             return threshold > 0 and (self.hides_error or self.has_small_groups)
+        if self.clue:
+            stands_out = self.clue.others_unexplained is not None or self.kind == "formula"
+            is_asked = threshold > 0 and stands_out and bool(self.columns) and not self.innocent
+            return is_asked or self.gives_answer(threshold)
         return self.gives_answer(threshold) or (self.advantage is not None and self.is_near(threshold))
 
     def is_near(self, threshold: float) -> bool:
@@ -70,6 +111,8 @@ class Leak(Record):
     def gives_answer(self, threshold: float) -> bool:
         if self.innocent or self.kind in MEANS:
             return False
+        if self.clue:
+            return bool(self.columns) and self.clue.is_certain and self.unexplained <= threshold
         if self.kind in {"bands", "missing"}:
             return self.unexplained <= _BANDS_UNEXPLAINED
         return self.unexplained <= threshold / (1 if len(self.columns) == 1 else _STRICTER_TOGETHER)

@@ -20,6 +20,7 @@ _SAME_FACTOR = 1e-7
 SMALL_SLOPES = 30
 _LARGE_SLOPES = 60
 _PASSES = 3
+_MEANS_A_TOTAL = 1.25
 
 
 def is_group_mean(x: Floats, y: Floats, groups: Ints, is_test: Bools) -> bool:
@@ -32,6 +33,16 @@ def is_group_mean(x: Floats, y: Floats, groups: Ints, is_test: Bools) -> bool:
     # Where the test is a sliver of each group, a mean of the training rows comes near as well.
     train, tested = ~is_test, np.isin(groups, groups[is_test])
     return _usual_miss(x[train], y[train], groups[train], tested[train]) >= min(miss, 0.5) - 1e-6
+
+
+def follows_the_counts(x: Floats, y: Floats, groups: Ints) -> bool:
+    """However a mean is smoothed, groups of one size and total share it.
+
+    Where the target has few values, many do, and their means follow from their sizes closely enough to fool a fit.
+    """
+    _, first, codes, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
+    facts = np.column_stack([sizes, np.bincount(codes, y).round(9), x[first]])
+    return len(np.unique(facts, axis=0)) <= _MEANS_A_TOTAL * len(np.unique(facts[:, :2], axis=0))
 
 
 def _is_shrunk_alike(x: Floats, y: Floats, groups: Ints, is_test: Bools) -> bool:

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from heldout.rules.honest import class_leaks
 from heldout.rules.honest.damage import describe_harmless, honest_flags, honest_scheme, inflates
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
@@ -30,6 +31,10 @@ def target_leak(m: Measurements, threshold: float) -> Outcomes:
     include the test rows, if that measurably lowers the error, and for predictions that equal the target.
     It is a `warn` when an input or formula is not exact, but has a third of the error of all other inputs
     together, which add little to it. A merely strong predictor is a `note`, and so is a lag of a slow series.
+    For classes, it is a `fail` when an input is the class under another name, or the class is a threshold on an
+    input or on a sum, difference, product or ratio of two. It is a `warn` when up to three inputs tell the class,
+    or some classes, far better than all the others do, or when a gap or value marks one class alone. An input
+    that carries about half of what is known, or more, is a `note` with the score without it.
 
     Why: Such a column is nearly always computed from the target, or recorded after it. It will not be there
     when a real prediction is needed, so the score says nothing about real use.
@@ -52,6 +57,8 @@ def target_leak(m: Measurements, threshold: float) -> Outcomes:
         )
     if m.leaks:
         leak = m.leaks[0]
+        if leak.clue and leak.kind == "predictions":
+            return class_leaks.copied_predictions(m, leak, leak.clue)
         return Outcome("note", _doubt(m, leak), leak.columns, leak.unexplained)
     caveat = " With so few rows, only a plain formula would show." if m.data.rows < _FEW_ROWS else ""
     return Outcome("pass", f"Found no inputs that give {m.target} away, alone or together.{caveat}")
@@ -82,15 +89,16 @@ def _judge(m: Measurements, leak: Leak, threshold: float, refit: Inflation | Non
         said, gist = [_relation(m, leak), _worth(leak), harmless], f"{names} was made from the test's answers"
     else:
         ask = f"{'Is it' if is_one else 'Are they all'} known at the time of prediction?"
-        said = [
-            _relation(m, leak),
-            f"The other inputs miss by {leak.advantage:.0f} times as much.",
-            harmless,
-            ask,
-        ]
+        said = [_relation(m, leak), _against_the_others(leak), harmless, ask]
         gist = f"{names} may give the answer away"
-    observed = None if leak.kind in {"bands", "missing", *MEANS} else leak.unexplained
+    observed = None if leak.kind in {"bands", "missing", "marks", *MEANS} else leak.unexplained
     return Outcome(status, " ".join(filter(None, said)), leak.columns, observed, gist)
+
+
+def _against_the_others(leak: Leak) -> str:
+    if leak.clue:
+        return class_leaks.against_the_others(leak.clue)
+    return f"The other inputs miss by {leak.advantage:.0f} times as much."
 
 
 def _remedy(m: Measurements, leaks: list[Leak], refit: Inflation | None) -> str:
@@ -114,6 +122,8 @@ def _worth(leak: Leak) -> str:
 
 
 def _relation(m: Measurements, leak: Leak) -> str:
+    if leak.clue:
+        return class_leaks.relation(m, leak, leak.clue)
     name, target, exact = leak.columns[0], m.target, leak.exact_share or 0
     where = "" if leak.coverage == 1 else f", where there are values ({words.percent(leak.coverage)} of rows)"
     strays = "" if exact == 1 else f" in {words.percent(exact)} of rows"
@@ -144,6 +154,8 @@ def _relation(m: Measurements, leak: Leak) -> str:
 
 
 def _doubt(m: Measurements, leak: Leak) -> str:
+    if leak.clue:
+        return class_leaks.doubt(m, leak, leak.clue)
     name = leak.columns[0]
     if leak.innocent == "persistence":
         names = words.listing(leak.columns)

@@ -104,7 +104,7 @@ def near_copies(
     known = np.isfinite(best.guess)
     while suspects:
         out = {*dropped, *(name for suspect in suspects for name in suspect.leak.columns)}
-        others = other_inputs(study, sample, out, sample.y)
+        others = other_inputs(study, sample.rows, out, sample.y)
         if len(others) < _FEWEST_OTHERS and not best.looks_made:
             return []
         rest = _unexplained(study, sample, others, np.where(known, 0, np.nan))
@@ -125,7 +125,7 @@ def near_copies(
 
 
 def _others_add_much(study: Study, sample: Sample, suspect: Suspect, out: Collection[str]) -> bool:
-    helpers = other_inputs(study, sample, out, sample.y - suspect.guess)
+    helpers = other_inputs(study, sample.rows, out, sample.y - suspect.guess)
     full = _unexplained(study, sample, [*suspect.leak.columns[:SHORT], *helpers], suspect.guess)
     return dependence.unexplained(sample.y, suspect.guess) > _NEARLY_ALL**2 * full
 

@@ -42,7 +42,7 @@ def may_be_the_past(study: Study, leak: Leak, predict: Callable[[Ints], Floats])
 
     A blurred copy, even of a slow series, is nearest to its own row's target and misses it afresh each time.
     """
-    for before, rows in _orders(study):
+    for before, rows in orders(study):
         if _left_by_row_before(study, before, rows) < _BEATS_LAST_ROW * leak.unexplained:
             guesses = np.array([predict(before), predict(rows)])
             known = np.isfinite(guesses).all(0)
@@ -63,7 +63,7 @@ def _trails(y: Floats, guesses: Floats) -> bool:
     return change < _LINGERING * own or crossed < _NEARER * own
 
 
-def _orders(study: Study) -> Iterator[tuple[Ints, Ints]]:
+def orders(study: Study) -> Iterator[tuple[Ints, Ints]]:
     """The neighbours in each order that may be that of time."""
     dates = [name for name, kind in study.table.types.items() if kind == "time"]
     for time in [study.settings.time] if study.settings.time else [None, *dates[:_MOST_DATES]]:

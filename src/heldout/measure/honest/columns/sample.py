@@ -34,15 +34,20 @@ def draw_sample(study: Study) -> Sample:
     rows = rows[~usual | (np.cumsum(usual) <= np.count_nonzero(~usual))][:ROWS]
     if len(rows) == ROWS < len(study.table) or len(study.table) > 10 * ROWS:
         study.sampler.note(purpose, len(rows), len(study.table))
-    rows = _without_copies(study, rows)
+    rows = without_copies(study, rows)
+    y = study.actual[rows]
+    return Sample(rows, y, dependence.ranks(y), halves(study, rows))
+
+
+def halves(study: Study, rows: Ints) -> Bools:
+    """Every second row, or every second group."""
     units = np.arange(len(rows))
     if study.groups is not None:
         units = np.unique(study.groups[rows], return_inverse=True)[1]
-    y = study.actual[rows]
-    return Sample(rows, y, dependence.ranks(y), units % 2 == 0)
+    return np.asarray(units % 2 == 0)
 
 
-def _without_copies(study: Study, rows: Ints) -> Ints:
+def without_copies(study: Study, rows: Ints) -> Ints:
     """A copy in the other half makes any column look like the answer. Rows of few values repeat by nature."""
     ids = id_columns(study)
     inputs = [name for name in study.inputs if name not in ids]

@@ -1,12 +1,13 @@
 """A column that is the target's mean over groups that include the test rows, with or without their key."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from heldout._arrays import Bools, Floats, Ints
+from heldout._rows import as_series
 from heldout.measure.honest.columns.quick_fits import other_inputs, quick_predictions
 from heldout.measure.honest.columns.sample import ROWS, Sample
 from heldout.measure.study import Study, estimate
@@ -32,32 +33,46 @@ class Made(NamedTuple):
     kind: Literal["mean", "mean of others"]
     rows: Ints  # whose group is known
     groups: Ints  # of each of them
+    y: Floats  # what it is the mean of, for every row of the table
+
+
+class Candidate(NamedTuple):
+    name: str
+    y: Floats  # what it may be the mean of, for every row
+    keeps_the_mean: bool  # its own mean is that of `y`, as that of a mean of the other rows must be
+    has_few_values: bool = False  # `y` has
 
 
 def target_means(study: Study, sample: Sample, dropped: Collection[str]) -> list[Leak]:
+    return means_among(study, sample.rows, _candidates(study, sample, dropped), dropped)
+
+
+def means_among(
+    study: Study, some: Ints, candidates: Iterable[Candidate], dropped: Collection[str]
+) -> list[Leak]:
+    """`some` is a sample of the rows."""
     found: dict[str, Made] = {}
-    for name, keeps_the_mean in _candidates(study, sample, dropped):
-        made = _as_mean(study, sample, name) or (_as_mean_of_others(study, name) if keeps_the_mean else None)
+    for candidate in candidates:
+        made = _as_mean(study, some, candidate) or _as_mean_of_others(study, candidate)
         if made and len(found) < _MOST_FOUND:
-            found[name] = made
+            found[candidate.name] = made
     # One such mean would mask the damage of another.
-    others = other_inputs(study, sample, {*dropped, *found}, sample.y) if found else []
+    others = other_inputs(study, some, {*dropped, *found}, as_series(study.actual[some])) if found else []
     is_large = len(study.table) > _MOST_ROWS
     return [
         Leak(
             columns=(name,),
-            kind=kind,
-            unexplained=dependence.unexplained(sample.y, study.table.numbers(name)[sample.rows]),
-            group_rows=int(np.median(np.bincount(groups)[groups])),
+            kind=made.kind,
+            unexplained=dependence.unexplained(made.y[some], study.table.numbers(name)[some]),
+            group_rows=int(np.median(np.bincount(made.groups)[made.groups])),
             # Rows that were picked for lying on a line would flatter the column.
-            hidden=None if is_large and kind != "mean" else _hidden(study, name, others, rows, groups),
+            hidden=None if is_large and made.kind != "mean" else _hidden(study, name, others, made),
         )
-        for name, (kind, rows, groups) in found.items()
+        for name, made in found.items()
     ]
 
 
-def _candidates(study: Study, sample: Sample, dropped: Collection[str]) -> Iterator[tuple[str, bool]]:
-    """Each with whether its own mean is the target's, as that of a mean of the other rows must be."""
+def _candidates(study: Study, sample: Sample, dropped: Collection[str]) -> Iterator[Candidate]:
     names = [name for name in study.inputs_of("number") if name not in dropped]
     if not names:
         return
@@ -68,13 +83,13 @@ def _candidates(study: Study, sample: Sample, dropped: Collection[str]) -> Itera
     for at in dict.fromkeys([*nearest, *np.argsort(-links)[:_MOST_TRIED].tolist()]):
         has_gaps = frame[names[at]].has_nulls()
         is_near = offsets[at] < (0.2 if has_gaps else len(y) ** -0.5)
-        yield names[at], is_near and at in nearest[:_MOST_TRIED_FOR_OTHERS]
+        yield Candidate(names[at], y, is_near and at in nearest[:_MOST_TRIED_FOR_OTHERS])
 
 
-def _whole_groups(study: Study, sample: Sample, name: str) -> Ints:
+def _whole_groups(study: Study, sampled: Ints, name: str) -> Ints:
     """The rows with a value. Of very many, those in some narrow ranges of it, which hold groups whole."""
     x = study.table.numbers(name)
-    kept, some = ~np.isnan(x), x[sample.rows]
+    kept, some = ~np.isnan(x), x[sampled]
     if (share := _MOST_ROWS / max(1, kept.sum())) < 1 and np.isfinite(some).any():
         starts = (np.arange(_WINDOWS) + (1 - share) / 2) / _WINDOWS
         low, high = (np.nanquantile(some, at, method="lower") for at in (starts, starts + share / _WINDOWS))
@@ -86,21 +101,27 @@ def _whole_groups(study: Study, sample: Sample, name: str) -> Ints:
     return np.flatnonzero(kept)
 
 
-def _as_mean(study: Study, sample: Sample, name: str) -> Made | None:
-    rows = _whole_groups(study, sample, name)
-    x, y, is_test = study.table.numbers(name)[rows], study.actual[rows], _is_test(study)[rows]
+def _as_mean(study: Study, some: Ints, candidate: Candidate) -> Made | None:
+    name, target = candidate.name, candidate.y
+    rows = _whole_groups(study, some, name)
+    x, y, is_test = study.table.numbers(name)[rows], target[rows], _is_test(study)[rows]
     if not len(x) or not 0 < (values := _codes(x)).max() < 0.9 * len(x):
         return None
     # Groups whose means are equal share a value, so the key is better if the table has it.
     keys = (_codes(study.table.numbers(key)[rows]) for key in _keys(study, name, rows, x))
     for groups in (*keys, values):
+        if candidate.has_few_values and not group_means.follows_the_counts(x, y, groups):
+            continue
         if group_means.is_group_mean(x, y, groups, is_test):
-            return Made("mean", rows, groups)
+            return Made("mean", rows, groups, target)
     return None
 
 
-def _as_mean_of_others(study: Study, name: str) -> Made | None:
-    x, y, least = study.table.numbers(name), study.actual, _LEAST_GROUPED
+def _as_mean_of_others(study: Study, candidate: Candidate) -> Made | None:
+    if not candidate.keeps_the_mean:
+        return None
+    name, target = candidate.name, candidate.y
+    x, y, least = study.table.numbers(name), target, _LEAST_GROUPED
     rows = np.flatnonzero(~np.isnan(x))
     if len(rows) > _MOST_ROWS:
         rows = rows[group_means.on_some_lines(x[rows], y[rows], _MOST_ROWS)]
@@ -112,7 +133,7 @@ def _as_mean_of_others(study: Study, name: str) -> Made | None:
     for groups in (*keys, group_means.groups_of_others(x, y)):
         grouped = np.bincount(groups)[groups] > 1
         if np.mean(grouped[is_test]) > least and group_means.is_mean_of_others(x, y, groups, is_test):
-            return Made("mean of others", rows[grouped], groups[grouped])
+            return Made("mean of others", rows[grouped], groups[grouped], target)
     return None
 
 
@@ -139,9 +160,10 @@ def _is_test(study: Study) -> Bools:
     return is_test
 
 
-def _hidden(study: Study, name: str, others: list[str], rows: Ints, groups: Ints) -> Estimate | None:
+def _hidden(study: Study, name: str, others: list[str], made: Made) -> Estimate | None:
     """The share of the error that the column hides, against the mean of each group's training rows."""
-    y, random = study.actual[rows], study.sampler.random("refitting with an honest mean")
+    rows, groups, random = made.rows, made.groups, study.sampler.random("refitting with an honest mean")
+    y = made.y[rows]
     tests, predicted = [], []
     for train, test in _folds(study, rows):
         counts = np.bincount(groups[train], minlength=groups.max() + 1)
@@ -155,7 +177,12 @@ def _hidden(study: Study, name: str, others: list[str], rows: Ints, groups: Ints
         predicted.append(
             [
                 quick_predictions(
-                    study, Table(each, types, places, ""), frame.columns, fitted, y[train], scored
+                    study,
+                    Table(each, types, places, ""),
+                    frame.columns,
+                    fitted,
+                    study.actual[rows[train]],
+                    scored,
                 )
                 for each in (frame, frame.with_columns(pl.Series(name, honest[both])))
             ]
@@ -165,10 +192,10 @@ def _hidden(study: Study, name: str, others: list[str], rows: Ints, groups: Ints
             break
     if not tests:
         return None
-    actual, yardstick = y[np.concatenate(tests)], study.task.yardstick
+    actual, yardstick = study.actual[rows[np.concatenate(tests)]], study.task.yardstick
     leaky, honest = (
         min(side, key=lambda each: yardstick.value(actual, each, None))
-        for side in np.concatenate(predicted, axis=-1)
+        for side in np.concatenate(predicted, axis=2)
     )
     return estimate(yardstick.gain(actual, leaky, honest, Resampler(np.arange(len(actual)))))
 

@@ -1,0 +1,113 @@
+"""Searches for a few columns that give the class together. Columns are the rows of `x`, and gaps are NaN."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from heldout._arrays import Bools, Floats, Ints
+from heldout.stats.class_cells import Cells
+from heldout.stats.formulas import Formula, Term
+
+_MOST_IN_TRIPLES = 24
+_ROWS_A_CELL = 4
+_GLANCE = 300  # rows on which every pair is tried
+_PAIRS_KEPT = 3
+_ROWS_A_WEIGHT = 12  # of the rarer class
+_MOST_WEIGHTS = 6
+_STRAYS = 0.02  # of the rarer class
+_HARDLY_PENALISED = 1e6
+
+
+def crossed(columns: Sequence[Ints]) -> Ints:
+    cells = columns[0]
+    for codes in columns[1:]:
+        cells = cells * (codes.max() + 1) + codes
+    return cells
+
+
+def best_lookups(columns: Sequence[Ints], classes: Ints, weights: Floats) -> Iterator[tuple[int, ...]]:
+    """The pair, and then the triple, whose values tell the classes best."""
+    sizes = [int(codes.max()) + 1 for codes in columns]
+
+    def unexplained(some: tuple[int, ...]) -> float:
+        return Cells.of(crossed([columns[at] for at in some]), classes, weights).unexplained
+
+    for size, among in ((2, len(columns)), (3, min(len(columns), _MOST_IN_TRIPLES))):
+        tried = (
+            some
+            for some in combinations(range(among), size)
+            if np.prod([sizes[at] for at in some]) <= len(classes) / _ROWS_A_CELL
+        )
+        if best := min(tried, key=unexplained, default=None):
+            yield best
+
+
+def plain_formulas(x: Floats, classes: Ints) -> list[Formula]:
+    """The sums, differences, products and ratios of two columns along which the class changes least often."""
+    glance = np.sort(np.argsort(_place_in_class(classes), kind="stable")[:_GLANCE])
+    x, classes = x[:, glance], classes[glance]
+    first, second = np.triu_indices(len(x), 1)
+    a, b = x[first], x[second]
+    values = np.concatenate([a + b, a - b, a * b, a / b, b / a])
+    changes = np.count_nonzero(np.diff(classes[np.argsort(values, axis=1, kind="stable")]), axis=1)
+    found = []
+    for at in np.argsort(changes, kind="stable")[:_PAIRS_KEPT].tolist():
+        how, pair = divmod(at, len(first))
+        i, j = int(first[pair]), int(second[pair])
+        if how < 2:
+            found.append(Formula((((i, 1.0),), ((j, 1.0),)), np.array([0, 1, (1.0, -1.0)[how]]), 1))
+        else:
+            p, q = ((1.0, 1.0), (1.0, -1.0), (-1.0, 1.0))[how - 2]
+            found.append(Formula((((i, p), (j, q)),), np.array([0, 1.0]), 1))
+    return found
+
+
+def _place_in_class(classes: Ints) -> Ints:
+    order, counts = np.argsort(classes, kind="stable"), np.bincount(classes)
+    places = np.empty(len(classes), dtype=np.int64)
+    places[order] = np.arange(len(classes)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return places
+
+
+def fitted_formulas(x: Floats, classes: Ints) -> Iterator[Formula]:
+    """A weighted sum, and a product of powers, of as few columns as still part the two commonest classes."""
+    pair = np.argsort(-np.bincount(classes))[:2]
+    rows = np.isin(classes, pair)
+    x, side = x[:, rows], classes[rows] == pair[1]
+    if line := _parting_line(x, side):
+        terms: tuple[Term, ...] = tuple(((column, 1.0),) for column in line)
+        yield Formula(terms, np.array([0, *line.values()]), 1)
+    if line := _parting_line(np.log(x), side):
+        yield Formula((tuple(line.items()),), np.array([0, 1.0]), 1)
+
+
+def _parting_line(x: Floats, side: Bools) -> dict[int, float]:
+    """The weight of each column, the first being 1. Empty if no line of a few columns parts the sides."""
+    usable = np.flatnonzero((np.isfinite(x).mean(axis=1) > 0.98) & (np.nanstd(x, axis=1) > 0))
+    complete = np.isfinite(x[usable]).all(axis=0)
+    x, side = x[:, complete], side[complete]
+    fewer = min(int(side.sum()), int((~side).sum()))
+    most = min(_MOST_WEIGHTS, fewer // _ROWS_A_WEIGHT)
+    line: dict[int, float] = {}
+    while len(usable) and most >= 2:
+        scale = x[usable].std(axis=1).clip(min=1e-300)
+        weights, strays = _logistic((x[usable].T - x[usable].mean(axis=1)) / scale, side)
+        if strays > _STRAYS * fewer:
+            break
+        if len(usable) <= most:
+            slopes = weights / scale
+            line = dict(zip(usable.tolist(), (slopes / slopes[0]).tolist(), strict=True))
+        kept = max(len(usable) // 2, min(len(usable) - 1, _MOST_WEIGHTS))
+        usable = usable[np.sort(np.argsort(-np.abs(weights))[: kept if len(usable) > 1 else 0])]
+    return line if len(line) > 1 and np.isfinite(list(line.values())).all() else {}
+
+
+def _logistic(design: Floats, side: Bools) -> tuple[Floats, int]:
+    from sklearn.linear_model import LogisticRegression
+
+    with warnings.catch_warnings(action="ignore"):  # Where a line parts the sides, its weights never settle.
+        fit = LogisticRegression(C=_HARDLY_PENALISED, solver="newton-cholesky", tol=1e-7, max_iter=30)
+        fit.fit(design, side)
+    return fit.coef_[0], int(np.count_nonzero(fit.predict(design) != side))

@@ -122,7 +122,7 @@ def test_classifiers_are_refused_also_from_files(tmp_path):
         formats = {"format": "json"} if file == "cat.json" else {}
         getattr(classifier, "booster_", classifier).save_model(str(tmp_path / file), **formats)
         for spec in (classifier, tmp_path / file):
-            with pytest.raises(HeldoutError, match="only regression"):
+            with pytest.raises(HeldoutError, match="task is regression"):
                 model_of(spec, X)
 
 
@@ -187,7 +187,7 @@ class TestStatsmodels:
         for spec, message in [
             (sm.OLS.from_formula("np.log(y) ~ a", data).fit(), "np.log"),
             (sm.GLM.from_formula("y ~ a", data, offset=X["b"]).fit(), "offset"),
-            (sm.Logit.from_formula("high ~ a", data).fit(disp=0), "only regression"),
+            (sm.Logit.from_formula("high ~ a", data).fit(disp=0), "task is regression"),
             (sm.OLS.from_formula("y ~ a", data), "not fitted"),
         ]:
             with pytest.raises(HeldoutError, match=message):

@@ -117,8 +117,8 @@ def test_an_array_of_durations_is_in_the_unit_of_the_target():
     [
         (pd.date_range("2020", periods=2), "dates"),
         (np.array([1j, 2]), "complex"),
-        ([None, "1"], "only regression"),
-        (pd.array([None, True], "boolean"), "only regression"),
+        ([None, "1"], "task is regression"),
+        (pd.array([None, True], "boolean"), "task is regression"),
     ],
 )
 def test_what_is_no_amount_is_refused(output, message):

@@ -252,9 +252,9 @@ def test_one_column_of_predictions_and_gaps_are_read():
     [
         (lambda data: data[["a", "b"]], HeldoutError, r"shape \(120, 2\)"),
         (lambda data: None, HeldoutError, r"shape \(\)"),
-        (lambda data: data["shop"], HeldoutError, "only regression"),
+        (lambda data: data["shop"], HeldoutError, "task is regression"),
         (lambda data: data["nope"], ModelError, "KeyError: 'nope'"),
-        (make_pipeline(StandardScaler(), LogisticRegression()), HeldoutError, "only regression"),
+        (make_pipeline(StandardScaler(), LogisticRegression()), HeldoutError, "task is regression"),
         (Ridge, HeldoutError, r"Ridge\(\)"),
         (Y, HeldoutError, "`prediction`"),
         ("forrest", HeldoutError, "Did you mean 'forest'"),

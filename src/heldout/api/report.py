@@ -83,6 +83,9 @@ class Report(Fields):
 
         `row` is the position, from 0, in the table that you gave; with `test`, in that one. A comparison has
         the challenger's predictions as `predicted`, and adds `champion`.
+
+        With classes, `actual` and `predicted` are labels, and `probability` or `score` is the positive class's.
+        Three or more have a column each, such as `probability_setosa`.
         """
         rows: pl.DataFrame = self._live_part("rows")
         return rows.sort("row")
@@ -92,7 +95,8 @@ class Report(Fields):
         """The model that was scored, with its `predict`. With folds, a list of one for each fold.
 
         Your own estimator is never changed: where heldout fitted it, this is the clone. With
-        `prediction_scale` it still predicts on that scale, whereas a built-in model converts back.
+        `prediction_scale` it still predicts on that scale, whereas a built-in model converts back. A built-in
+        classifier also has `predict_proba` and `classes_`.
         """
         return self._live_part("fitted")
 

@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 
 from heldout._arrays import Floats
+from heldout._rows import are_known, by_class
 from heldout.measure.study import Study
+from heldout.models.classes import Classes, unsquashed
 from heldout.models.folds import OutOfFold
 from heldout.models.model import Model
 from heldout.models.portable import Portable, portable
@@ -32,8 +34,11 @@ class FittedBuiltin:
     _reading: Reading = field(repr=False)
     columns: tuple[str, ...]
 
-    def predict(self, data: Any) -> Floats:
+    def predict(self, data: Any) -> Any:
         """One prediction for each row of a frame or file that has the model's columns."""
+        return self._predicted(data)
+
+    def _predicted(self, data: Any) -> Floats:
         table = read_table(data, self._reading)
         for name in self.columns:
             if name not in table.types:
@@ -45,24 +50,74 @@ class FittedBuiltin:
         return self._model.predict(table, np.arange(len(table)))
 
 
-def live_parts(study: Study, **beside: Floats) -> Live:
-    """`beside` holds further columns for the rows."""
+@dataclass(frozen=True)
+class FittedClassifier(FittedBuiltin):
+    """One of the classifiers that come with heldout."""
+
+    _classes: Classes = field(repr=False)
+    _cutoff: float = field(repr=False)
+
+    @property
+    def classes_(self) -> Any:
+        """As the target has them, in sorted order."""
+        return np.array(self._classes.values)
+
+    def predict(self, data: Any) -> Any:
+        """The class of each row of a frame or file that has the model's columns, at the report's cutoff."""
+        return self._classes.labels(self._predicted(data), self._cutoff)
+
+    def predict_proba(self, data: Any) -> Floats:
+        """A column for each of `classes_`."""
+        return by_class(self._predicted(data))[:, :: -1 if self._classes.positive == 0 else 1]
+
+
+def live_parts(study: Study, **beside: Any) -> Live:
+    """`beside` holds further columns for the rows, or the studies whose predictions those are."""
     if study.failure:
         return Live(HeldoutError(study.failure), HeldoutError(study.failure))
     return Live(_rows(study, beside), fitted_model(study))
 
 
-def _rows(study: Study, beside: dict[str, Floats]) -> pl.DataFrame | HeldoutError:
+def _rows(study: Study, beside: dict[str, Any]) -> pl.DataFrame | HeldoutError:
     if study.positions is None:
         return HeldoutError("The data was scored a partition at a time, so its rows were not kept.")
     scored, folds = study.scored, study.split.numbered
     columns = {
         "row": study.positions[scored.rows],
         "fold": np.repeat(list(folds), [len(fold.test) for fold in folds.values()]),
-        "actual": study.task.as_given(scored.actual),
-        "predicted": study.task.as_given(scored.predicted),
+        "actual": _labels(study, scored.actual, 0.5) if study.task.classes else scored.actual,
     }
-    return pl.DataFrame(columns | beside)
+    columns |= _told(study, scored.predicted, "predicted", "")
+    for name, other in beside.items():
+        is_study = isinstance(other, Study)
+        columns |= (
+            _told(other, other.predictions_at(scored.rows), name, f"{name}_") if is_study else {name: other}
+        )
+    return pl.DataFrame(columns)
+
+
+def _told(study: Study, predicted: Floats, name: str, prefix: str) -> dict[str, Any]:
+    """Numbers as they are. Of classes, the one that is called, and the probabilities or scores behind it."""
+    classes, answers = study.task.classes, study.task.answers
+    if not (classes and answers):
+        return {name: predicted}
+    columns: dict[str, Any] = {name: _labels(study, predicted, answers.cutoff)}
+    if answers.form == "labels":
+        return columns
+    kind, numbers = (
+        ("score", unsquashed(predicted)) if answers.form == "scores" else ("probability", predicted)
+    )
+    if numbers.ndim == 1:
+        return columns | {prefix + kind: numbers}
+    return columns | {f"{prefix}{kind}_{each}": numbers[:, at] for at, each in enumerate(classes.names)}
+
+
+def _labels(study: Study, values: Floats, cutoff: float) -> pl.Series:
+    assert study.task.classes
+    positions = pl.Series(study.task.classes.decode(values, cutoff))
+    return pl.Series(study.task.classes.values, strict=False).gather(
+        positions.scatter(np.flatnonzero(~are_known(values)), None)
+    )
 
 
 def fitted_model(study: Study) -> Any:
@@ -78,6 +133,7 @@ def _own(study: Study, model: Model) -> Any:
     if not alone.is_builtin:
         return alone.fitted
     reading = Reading(**study.settings.model_dump(include=set(Reading.model_fields)))
-    return FittedBuiltin(
-        alone, reading.model_copy(update={"categorical": tuple(alone.levels)}), model.columns
-    )
+    reading = reading.model_copy(update={"categorical": tuple(alone.levels)})
+    if (classes := study.task.classes) and (answers := study.task.answers):
+        return FittedClassifier(alone, reading, model.columns, classes, answers.cutoff)
+    return FittedBuiltin(alone, reading, model.columns)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout.jobs.arrays import check_one_number
 from heldout.jobs.choice import choose_task
 from heldout.jobs.given import NOTHING, Given
 from heldout.jobs.loading import RowFilter, check_columns, check_is_not_target
@@ -14,6 +15,7 @@ from heldout.measure.honest.places import area_size
 from heldout.measure.sampler import Sampler
 from heldout.measure.study import Study, can_be_scored
 from heldout.models import build_model, out_of_fold
+from heldout.models.answers import with_form
 from heldout.models.model import Model
 from heldout.models.scales import Rescaled, check_scale
 from heldout.models.training import handling_notes
@@ -27,6 +29,7 @@ from heldout.split.own import group_labels, split_by_column, split_by_splitter
 from heldout.split.plan import Split, plan_split, split_kind
 from heldout.split.unused import split_notes
 from heldout.tables import Table
+from heldout.tasks.classification.notes import check_training, reading_notes, side_notes
 from heldout.tasks.task import Task
 
 _FEWEST_TO_SCORE = 3
@@ -51,6 +54,11 @@ def split_study(
         )
 
     task, notes = task.meeting(table, settings)
+    if task.classes and settings.prediction_scale:
+        raise HeldoutError(
+            "`prediction_scale` is for amounts, and the target has classes. Drop it: log odds can be given as they "
+            "are, and are read as scores."
+        )
     table, strata = table.noting(*notes), task.strata(table, settings.target or "")
     groups = twin_groups(table, settings.same, settings.close) if settings.twin_columns else None
     sampler = Sampler(settings.seed)
@@ -72,11 +80,13 @@ def split_study(
             table, settings = _with_area(table, settings, task, inputs, sampler)
         split = plan_split(table, settings, groups, settings.folds, strata)
     table = table.noting(*split_notes(table, settings, split))
+    if task.classes and strata is not None and len(split.test):
+        table = table.noting(*side_notes(task.classes, strata, split))
     if split.retests:
         table = table.noting("A row that several folds test counts once, with the first one's prediction.")
     if not len(split.test):
         raise HeldoutError(f"The test table has no row with a value of '{settings.target}'.")
-    if settings.baseline and np.isnan(task.practice(table, settings.baseline, settings)[split.test]).all():
+    if settings.baseline and not table.column(settings.baseline).gather(split.test).count():
         raise HeldoutError(f"No test row has a {settings.baseline}. Check the column and the split.")
     return Study(
         settings=settings,
@@ -133,12 +143,17 @@ def is_all_test(settings: Settings) -> bool:
 
 def with_column(study: Study, column: str) -> tuple[Study, ModelInfo]:
     """The study of predictions that stand in a column."""
-    study.task.check(study.table, "prediction", column)
-    check_is_not_target(study.settings, "prediction", column)
+    for name in study.settings.probability.values() or [column]:
+        study.task.check(study.table, "prediction", name)
+        check_is_not_target(study.settings, "prediction", name)
+    if not study.task.classes:
+        check_one_number(study.table, column)
     study = replace(study, task=study.task.reading(study.table, column, study.settings))
     predicted = study.task.predictions(study.table, column, study.split.test, study.settings)
-    return _scored(replace(study, column=column), predicted, column), ModelInfo(
-        name=f"predictions in {column}", is_column=True
+    study = _scored(replace(study, column=column), predicted, column)
+    columns = words.listing(list(study.settings.probability.values()) or [column])
+    return study, ModelInfo(
+        name=f"predictions in {columns}", is_column=True, notes=tuple(_class_notes(study))
     )
 
 
@@ -164,6 +179,7 @@ def with_model(study: Study, spec: Any) -> tuple[Study, ModelInfo]:
         model = model if stands else _fitted(study, model)
         notes += _left_out(study, model)
         _check_test_has(study, model.columns)
+        model = with_form(model, study.split.test, study.actual)
         predicted = model.predict(study.split.test)
         if not can_be_scored(predicted).any():
             raise ModelError(f"{name} gave no finite prediction for any test row.")
@@ -173,7 +189,7 @@ def with_model(study: Study, spec: Any) -> tuple[Study, ModelInfo]:
         task = study.task.hearing(model, settings)
         study = replace(study, task=task, inputs=model.columns, model=model, is_fitted_here=not stands)
         study = _scored(study, predicted, "prediction")
-    notes += handling_notes(built, stands=stands)
+    notes += handling_notes(built, stands=stands) + _class_notes(study)
     return study, info.model_copy(update={"notes": tuple(notes)})
 
 
@@ -185,7 +201,13 @@ def _scored(study: Study, predicted: Floats, what: str) -> Study:
             raise HeldoutError(f"No test row{where} has a {what}. Check the column and the split.")
     if scale := study.settings.prediction_scale:
         check_scale(scale, study.scored.actual, study.scored.predicted)
+    if baseline := study.settings.baseline:  # Only now is it known what it must be set against.
+        study.task.practice(study.table, baseline, study.settings)
     return study
+
+
+def _class_notes(study: Study) -> list[str]:
+    return reading_notes(study) if study.task.classes and not study.failure else []
 
 
 def candidate_inputs(table: Table, s: Settings) -> tuple[str, ...]:
@@ -260,5 +282,7 @@ def _fitted(study: Study, model: Model) -> Model:
         raise HeldoutError(
             f"Too few rows: the model needs at least 2 training rows, and has {len(study.split.train)}."
         )
+    if study.task.classes:
+        check_training(study)
     fits = [study.fit(model, fold.train) for fold in study.split.folds]
     return out_of_fold(fits, [fold.test for fold in study.split.folds])

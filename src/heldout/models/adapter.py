@@ -1,11 +1,12 @@
 """What differs between model libraries, and the plainest case: something that only predicts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from heldout._arrays import Floats, Ints
 from heldout.schema.exceptions import HeldoutError
+from heldout.schema.terms import Form
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Needs:
 class Training:
     """What a refit gets besides its input. Each array has one value for each row."""
 
-    target: Floats
+    target: Any  # numbers, or a classifier's labels
     weights: Floats | None
     groups: Ints | None
     seed: int
@@ -44,6 +45,10 @@ class Adapter:
     takes_weights = False
     may_be_linear = False
     notes: tuple[str, ...] = ()  # on how its predictions are read
+    method: str | None = None  # the one that the user named, as in `model.predict`
+    # Of a classifier that is not in scikit-learn's style: what `predict` gives, and its classes if it keeps them.
+    form: Form | None = None
+    labels: Sequence[Any] = ()
 
     def __init__(self, model: Any, predict: Callable[[Any], Any], needs: Needs) -> None:
         self.model, self.predict, self.needs = model, predict, needs
@@ -62,6 +67,6 @@ def library(model: Any) -> str:
 
 def classifier_error(name: str) -> HeldoutError:
     return HeldoutError(
-        f"The model {name} is a classifier, and only regression is supported. "
-        "Give a `model` that predicts a number."
+        f"The model {name} predicts classes, and the task is regression. "
+        "Set `task` to classification, or give a `model` that predicts a number."
     )

@@ -11,11 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from heldout.models.adapter import Adapter, Needs, classifier_error, library
+from heldout.models.adapter import Adapter, Needs, library
 from heldout.schema.exceptions import HeldoutError
+from heldout.schema.terms import Form
 
 # How the names of objectives begin.
 _CLASSIFYING = ("binary", "multi")
+_OTHER_FORMS: dict[str, Form] = {
+    "binary:logitraw": "scores",
+    "binary:hinge": "labels",
+    "multi:softmax": "labels",
+    "multiclassova": "scores",  # its probabilities do not sum to 1
+}
 _RANKING = (
     "rank",
     "lambdarank",
@@ -36,22 +43,37 @@ def bare_booster(booster: Any) -> Adapter:
     if library(booster) == "catboost" and not booster.is_fitted():
         raise HeldoutError(f"The model {name} is not fitted. Fit it, or give a CatBoostRegressor.")
     check_objective(booster)
-    classifies = objective(booster).startswith(_CLASSIFYING)
+    form = booster_form(booster)
     if library(booster) == "xgboost":
-        classifies &= "regressor" not in (booster.attr("scikit_learn") or "")
         predict = _xgboost_predict(booster)
     if library(booster) == "catboost":
-        classifies = len(booster.classes_) > 0
-        if objective(booster).startswith(_CATBOOST_LOGARITHMIC):
+        if form:
+            predict = partial(booster.predict, prediction_type="Probability")
+        elif objective(booster).startswith(_CATBOOST_LOGARITHMIC):
             predict = partial(booster.predict, prediction_type="Exponent")
             notes.append("The model's loss has a log link, so it predicts as a CatBoostRegressor would.")
-    if classifies:
-        raise classifier_error(name)
     adapter = Adapter(
         booster, predict, replace(booster_needs(booster), runs_own_code=False, reads_arrow=False)
     )
-    adapter.notes = tuple(notes)
+    adapter.notes, adapter.form = tuple(notes), form
     return adapter
+
+
+def is_bare(model: Any) -> bool:
+    return bool(library(model)) and type(model).__name__ in ("Booster", "CatBoost")
+
+
+def booster_form(booster: Any) -> Form | None:
+    """What a bare one predicts, if it is a classifier."""
+    if library(booster) == "catboost":
+        is_classifier = booster.is_fitted() and (
+            len(booster.classes_) or objective(booster) == "CrossEntropy"
+        )
+        return "probabilities" if is_classifier else None
+    if library(booster) == "xgboost" and "regressor" in (booster.attr("scikit_learn") or ""):
+        return None
+    loss = objective(booster)
+    return _OTHER_FORMS.get(loss, "probabilities") if loss.startswith(_CLASSIFYING) else None
 
 
 def objective(model: Any) -> str:

@@ -8,22 +8,25 @@ from typing import Any
 
 from heldout._arrays import Ints
 from heldout.models.adapter import Adapter, Needs, classifier_error, library
-from heldout.models.boosters import bare_booster
+from heldout.models.boosters import bare_booster, is_bare
 from heldout.models.builtin import BUILTIN_MODELS, builtin_model
 from heldout.models.classes import Classes
 from heldout.models.columns import match_columns
-from heldout.models.estimators import Estimator, declared_needs, is_classifier
+from heldout.models.estimators import Estimator, declared_needs
 from heldout.models.feed import build_feed
+from heldout.models.kinds import classifies, is_method
 from heldout.models.levels import known_levels
 from heldout.models.matching import matched_share
 from heldout.models.model import Model
-from heldout.models.nesting import final_estimator
 from heldout.models.probes import with_guessed_levels, with_known_spellings, with_labels_if_read
 from heldout.models.saved import import_named, load_model
 from heldout.models.statistical import statistical
 from heldout.models.user import UserModel
+from heldout.models.voice import Voice, voice_of
 from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.tables.table import Table
+
+__all__ = ["build_model", "classifies", "find_model"]
 
 
 def build_model(
@@ -36,17 +39,20 @@ def build_model(
     may_import: bool = False,
     groups: Ints | None = None,
     classes: Classes | None = None,
+    voice: Voice | None = None,
 ) -> Model:
     """`spec` is a built-in name, a path, module:name, or the user's object. It may read any of `inputs`.
 
     `trust` allows whatever runs code. `may_import` allows only module:name. `groups` has a label for each row.
+    `voice` is how the model spoke of the classes on another table.
     """
     if isinstance(spec, str) and spec in BUILTIN_MODELS:
         return builtin_model(spec, table, inputs, seed=seed, classes=classes)
     spec = find_model(spec, trust=trust, may_import=may_import)
-    if classes is None and classifies(spec):
-        raise classifier_error(type(spec).__name__)
     adapter = _adapt(spec, table)
+    # The probabilities of a binomial GLM are also its estimates of an amount.
+    if classes is None and voice is None and classifies(spec) and adapter.name != "GLM":
+        raise classifier_error(adapter.name)
     labels = match_columns(adapter.name, adapter.needs, table, inputs)
     columns = tuple(name for name, label in labels.items() if label not in adapter.needs.ignored)
     names = list(labels)
@@ -54,14 +60,11 @@ def build_model(
         adapter.model, list(labels.values()), lambda at, values: matched_share(table, names[at], values)
     )
     sure = {at: known for at, known in levels.items() if not known.is_guess}
+    voice = voice or (voice_of(adapter, classes) if classes else None)
     model = UserModel(
-        adapter, table, build_feed(table, labels, adapter.needs, sure), columns, seed, groups, classes=classes
+        adapter, table, build_feed(table, labels, adapter.needs, sure), columns, seed, groups, voice=voice
     )
     return with_labels_if_read(with_guessed_levels(with_known_spellings(model, sure), levels))
-
-
-def classifies(model: Any) -> bool:
-    return hasattr(model, "fit") and not isinstance(model, type) and is_classifier(final_estimator(model))
 
 
 def find_model(spec: Any, *, trust: bool, may_import: bool) -> Any:
@@ -89,16 +92,18 @@ def _adapt(model: Any, table: Table) -> Adapter:
         raise HeldoutError(f"`model` is the class {model.__name__}. Give an instance: {model.__name__}().")
     if library(model) == "statsmodels":
         return statistical(model, table.types)
-    if library(model) and type(model).__name__ in ("Booster", "CatBoost"):
+    if is_bare(model):
         return bare_booster(model)
-    if hasattr(model, "fit") and (hasattr(model, "predict") or hasattr(type(model), "predict")):
+    asked = [name for name in ("predict", "predict_proba") if hasattr(model, name)]
+    if hasattr(model, "fit") and (asked or hasattr(type(model), "predict")):
         return Estimator(model)
-    if hasattr(model, "predict"):
-        return Adapter(model, model.predict, declared_needs(model))
-    if getattr(model, "__name__", "") == "predict" and hasattr(model, "__self__"):
+    if asked:
+        return Adapter(model, getattr(model, asked[0]), declared_needs(model))
+    if is_method(model):
         # Its owner knows the order of its columns.
         owner = _adapt(model.__self__, table)
         owner.can_refit, owner.is_fitted = False, True
+        owner.method = None if owner.form else model.__name__
         return owner
     if callable(model):
         return Adapter(model, model, Needs())

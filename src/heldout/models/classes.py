@@ -8,7 +8,10 @@ import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout._rows import likeliest
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.terms import Form
+
+_FARTHEST = 1e15  # beyond it, squashed scores are all alike
 
 
 class Answers(NamedTuple):
@@ -16,6 +19,30 @@ class Answers(NamedTuple):
 
     form: Form = "probabilities"
     cutoff: float = 0.5  # with two classes, the least prediction that it calls positive
+    codes: tuple[int, ...] = ()  # the classes that the labels 0, 1 and so on stand for, if they are not named
+    is_guess: bool = False  # which class is which was told from their numbers alone
+    given_cutoff: float | None = None  # the user's, as they gave it
+
+    @property
+    def stated_cutoff(self) -> float:
+        """To show: on the scale of the user's scores, and without the hair that settles a tie."""
+        if self.given_cutoff is not None:
+            return self.given_cutoff
+        return (
+            round(float(unsquashed(np.array(self.cutoff))) if self.form == "scores" else self.cutoff, 10)
+            + 0.0
+        )
+
+    def cut_at(self, cutoff: float | None) -> "Answers":
+        """With the user's cutoff, if they gave one and it can apply."""
+        if cutoff is None or self.form == "labels":
+            return self
+        if self.form == "probabilities" and not 0 <= cutoff <= 1:
+            raise HeldoutError(
+                f"`cutoff` is {cutoff:g}, and the predictions are probabilities. Give one between 0 and 1."
+            )
+        held = float(squashed(np.array(cutoff))) if self.form == "scores" else cutoff
+        return self._replace(cutoff=held, given_cutoff=cutoff)
 
 
 @dataclass(frozen=True)
@@ -73,9 +100,10 @@ def label_key(label: Any) -> str:
 
 def squashed(scores: Floats) -> Floats:
     """Any scores, in their order, between 0 and 1, with 0 at a half. A logistic curve would tie the large ones."""
+    scores = np.clip(scores, -_FARTHEST, _FARTHEST)
     return np.asarray(0.5 + 0.5 * scores / (1 + np.abs(scores)))
 
 
 def unsquashed(predicted: Floats) -> Floats:
-    centred = 2 * predicted - 1
+    centred = (2 * predicted - 1).clip(-1 + 1 / _FARTHEST, 1 - 1 / _FARTHEST)
     return np.asarray(centred / (1 - np.abs(centred)))

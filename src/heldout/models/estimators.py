@@ -63,7 +63,7 @@ def _fitted_needs(first: Any) -> Needs:
 
 
 def _unfitted_needs(first: Any) -> Needs:
-    categories = library(first) in ("lightgbm", "xgboost") or is_a(first, "HistGradientBoostingRegressor")
+    categories = library(first) in ("lightgbm", "xgboost") or is_a(first, "BaseHistGradientBoosting")
     # LightGBM reads categories only from pandas. Those of a Polars frame can end the process.
     pandas = boosters.needs_pandas(first) or library(first) == "lightgbm"
     return Needs(pandas=pandas, categories=categories)
@@ -94,9 +94,3 @@ def _ignored(transformer: Any, names: tuple[str, ...]) -> frozenset[str]:
         if len(chosen):
             read.update(chosen if chosen.dtype.kind in "OU" else np.array(names)[chosen])
     return frozenset(names) - read
-
-
-def is_classifier(model: Any) -> bool:
-    if hasattr(model, "__sklearn_tags__") and is_a(model, "BaseEstimator"):
-        return bool(model.__sklearn_tags__().estimator_type == "classifier")
-    return hasattr(model, "predict_proba")

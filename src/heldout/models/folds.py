@@ -1,5 +1,6 @@
 """The models of a cross-validation, seen as one."""
 
+import copy
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -19,6 +20,12 @@ class OutOfFold:
         self._fold_of_row = np.full(max(test.max(initial=0) for test in tests) + 2, -1, np.int32)
         for fold, (_, test) in enumerate(zip(models, tests, strict=True)):
             self._fold_of_row[test] = fold
+
+    def of(self, models: Sequence[Model]) -> "OutOfFold":
+        """With these in place of its own models."""
+        other = copy.copy(self)
+        other.models = tuple(models)
+        return other
 
     def folds(self, rows: Ints) -> Ints:
         """Which of `models` answers for each row."""

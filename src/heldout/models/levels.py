@@ -9,7 +9,7 @@ import numpy as np
 
 from heldout.models import boosters
 from heldout.models.adapter import library
-from heldout.models.nesting import inner, is_a, members
+from heldout.models.nesting import inner, is_a, members, wrapped
 from heldout.models.refits import is_fitted
 from heldout.models.statistical import formula_levels
 
@@ -65,7 +65,12 @@ class _Tracer:
             kept = getattr(step, "statistics_", ())
             # It drops a column that it had no value for.
             return [source for source, fill in zip(sources, kept, strict=False) if fill == fill]
-        for each in [inner(step, -1), *members(step), *dict(getattr(step, "transformer_list", ())).values()]:
+        for each in [
+            inner(step, -1),
+            *members(step),
+            *wrapped(step),
+            *dict(getattr(step, "transformer_list", ())).values(),
+        ]:
             self.follow(each, sources)
         for at, levels in self._own(step, sources).items():
             if at < len(sources) and (source := sources[at]) is not None:
@@ -112,7 +117,7 @@ class _Tracer:
         if is_a(step, "_BaseEncoder"):
             given = getattr(step, "categories_", step.categories)
             return {} if isinstance(given, str) else dict(enumerate(map(_encoder_levels, given)))
-        if is_a(step, "HistGradientBoostingRegressor") and getattr(step, "_preprocessor", None) is not None:
+        if is_a(step, "BaseHistGradientBoosting") and getattr(step, "_preprocessor", None) is not None:
             encoder, at = (
                 step._preprocessor.named_transformers_["encoder"],
                 np.flatnonzero(step.is_categorical_),

@@ -22,8 +22,8 @@ def inner(model: Any, step: int) -> Any:
 
 def spine(model: Any, step: int = -1) -> list[Any]:
     """Itself, the estimator that it wraps, and so on."""
-    wrapped = inner(model, step)
-    return [model] if wrapped is None else [model, *spine(wrapped, step)]
+    within = inner(model, step)
+    return [model] if within is None else [model, *spine(within, step)]
 
 
 def final_estimator(model: Any) -> Any:
@@ -33,15 +33,36 @@ def final_estimator(model: Any) -> Any:
 
 def members(model: Any) -> list[Any]:
     """Of a vote or a stack, the fitted ones if there are any."""
-    if not is_a(model, "VotingRegressor", "StackingRegressor"):
+    if not is_a(model, "_BaseVoting", "_BaseStacking"):
         return []
     return list(getattr(model, "estimators_", [each for _, each in model.estimators if each != "drop"]))
+
+
+def wrapped(model: Any) -> list[Any]:
+    """The estimator within one that only reworks its answers: a fitted copy, if there is any."""
+    if is_a(model, "FrozenEstimator"):
+        return [model.estimator]
+    if is_a(model, "CalibratedClassifierCV"):
+        within = getattr(model, "calibrated_classifiers_", [model])[0].estimator
+    elif is_a(model, "BaseThresholdClassifier"):
+        within = getattr(model, "estimator_", model.estimator)
+    elif is_a(model, "OneVsRestClassifier", "OneVsOneClassifier"):
+        within = getattr(model, "estimators_", [model.estimator])[0]
+    else:
+        within = None
+    return [] if within is None else [within]
+
+
+def layers(model: Any) -> list[Any]:
+    """Its spine, which here goes on into a frozen estimator."""
+    *outer, last = spine(model)
+    return [*outer, last, *(layers(last.estimator) if is_a(last, "FrozenEstimator") else [])]
 
 
 def readers(model: Any) -> list[Any]:
     """The estimators that get the input as it is given."""
     first = spine(model, 0)[-1]
-    within = [first.estimator] if is_a(first, "FrozenEstimator") else members(first)
+    within = wrapped(first) or members(first)
     return [reader for each in within for reader in readers(each)] or [first]
 
 

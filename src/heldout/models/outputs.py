@@ -22,9 +22,8 @@ def read_output(
     output: Any, count: int, adapter: Adapter, given: Callable[[], Any]
 ) -> tuple[Floats, list[str]]:
     """With notes on how it was read. `given` makes the model's input afresh, since the model may have changed it."""
-    name, notes = adapter.name, list[str]()
-    if is_pandas_series(output) or is_pandas_dataframe(output):
-        output, notes = _in_order(output, given(), name)
+    name = adapter.name
+    output, notes = in_order(output, given, name)
     try:
         values = np.asanyarray(output)
         if values.shape == (count, 2) and objective(final_estimator(adapter.model)) == "RMSEWithUncertainty":
@@ -62,8 +61,12 @@ def as_numbers(given: Any) -> Floats:
     return np.array(values.real, np.float64)
 
 
+def is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ in ("NAType", "NaTType") or bool(value != value)
+
+
 def _number(value: Any) -> float:
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+    if is_missing(value):
         return np.nan
     if isinstance(value, date):
         raise TypeError("They are dates.")
@@ -72,11 +75,13 @@ def _number(value: Any) -> float:
     return float(as_numbers(value)) if isinstance(value, np.generic) else float(value)
 
 
-def _in_order(output: Any, data: Any, name: str) -> tuple[Any, list[str]]:
+def in_order(output: Any, given: Callable[[], Any], name: str) -> tuple[Any, list[str]]:
     """pandas says by labels which row each value is for. A row that has none gets no prediction."""
+    if not (is_pandas_series(output) or is_pandas_dataframe(output)):
+        return output, []
     import pandas as pd
 
-    labels = output.index
+    labels, data = output.index, given()
     own = data.index if is_pandas_dataframe(data) else pd.RangeIndex(len(data))
     is_fresh = isinstance(labels, pd.RangeIndex) and labels.equals(pd.RangeIndex(len(labels)))
     if labels.equals(own) or (is_fresh and labels.name is None):

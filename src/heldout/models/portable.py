@@ -11,6 +11,7 @@ from heldout.models.builtin import BuiltinModel
 from heldout.models.model import Model
 from heldout.models.scales import SCALES, Rescaled
 from heldout.models.user import UserModel
+from heldout.models.voice import Voice
 from heldout.tables.table import Table
 
 
@@ -20,6 +21,7 @@ class Portable:
     columns: tuple[str, ...]
     levels: dict[str, list[str]]
     scale: str | None
+    voice: Voice | None = None  # of the user's classifier
 
     @property
     def is_builtin(self) -> bool:
@@ -30,7 +32,7 @@ class Portable:
         if self.is_builtin:
             model = _on(self.fitted, replace(table, known_levels=self.levels))
         else:
-            model = build_model(self.fitted, table, self.columns, seed=0)
+            model = build_model(self.fitted, table, self.columns, seed=0, voice=self.voice)
             if isinstance(model, UserModel):  # A few rows may well hold only new levels.
                 model = replace(model, feed=replace(model.feed, faults=()))
         predicted = model.predict(rows)
@@ -43,7 +45,7 @@ def portable(model: Model, table: Table, inputs: tuple[str, ...]) -> Portable:
     if isinstance(model, Rescaled):
         scale, model = model.scale, model.inner
     if isinstance(model, UserModel):
-        return Portable(model.adapter.model, inputs, {}, scale)
+        return Portable(model.adapter.model, inputs, {}, scale, model.voice)
     assert isinstance(model, BuiltinModel)
     levels = {name: table.levels(name) for name in model.columns if table.types[name] == "category"}
     return Portable(_on(model, table.take(np.arange(0))), inputs, levels, scale)

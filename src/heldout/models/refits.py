@@ -7,7 +7,7 @@ from typing import Any
 
 from heldout.models import rounds
 from heldout.models.adapter import Training, library
-from heldout.models.nesting import final_estimator, inner, is_a, members, parts, readers, spine
+from heldout.models.nesting import final_estimator, inner, is_a, members, parts, readers, spine, wrapped
 from heldout.schema import words
 
 # A setting that holds an estimator, and the attribute that holds its fitted copy.
@@ -45,7 +45,8 @@ def can_refit(model: Any) -> bool:
     """A frozen estimator ignores `fit`, so a "fresh" copy would still know the test rows."""
     last = final_estimator(model)
     is_frozen = is_a(last, "FrozenEstimator") or str(getattr(last, "cv", "")) == "prefit"
-    return not is_frozen and not rounds.has_lost_settings(last) and all(map(can_refit, members(last)))
+    within = (*members(last), *wrapped(last))
+    return not is_frozen and not rounds.has_lost_settings(last) and all(map(can_refit, within))
 
 
 def takes_weights(model: Any) -> bool:
@@ -108,7 +109,8 @@ class _Copier:
         self._seed(fresh)
         for name, attribute in _FITTED_AS.items():
             if attribute in getattr(fitted, "__dict__", ()) or _holds_booster(given, name):
-                setattr(fresh, name, self.copy(getattr(given, name), getattr(fitted, attribute, None)))
+                learned = getattr(fitted, attribute, next(iter(wrapped(fitted)), None))
+                setattr(fresh, name, self.copy(getattr(given, name), learned))
         if members(given):
             fresh.estimators = self._named(given.estimators, getattr(fitted, "named_estimators_", {}))
         return fresh
@@ -173,8 +175,8 @@ def _groups_arguments(model: Any) -> list[str]:
     if is_a(model, "Pipeline"):
         return [f"{name}__{argument}" for name, step in model.steps for argument in _groups_arguments(step)]
     own = ["groups"] if is_a(model, "BaseSearchCV", "RFECV") and _takes_groups(model.cv) else []
-    wrapped = inner(model, -1)
-    return list(dict.fromkeys(own + ([] if wrapped is None else _groups_arguments(wrapped))))
+    within = inner(model, -1)
+    return list(dict.fromkeys(own + ([] if within is None else _groups_arguments(within))))
 
 
 def _weight_argument(model: Any) -> str | None:

@@ -1,5 +1,6 @@
 """Fitted statsmodels results, from a formula or from columns with or without a constant."""
 
+import copy
 import re
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from heldout._arrays import Floats
-from heldout.models.adapter import Adapter, Needs, Training, classifier_error
+from heldout.models.adapter import Adapter, Needs, Training
 from heldout.schema.exceptions import HeldoutError
 
 # A quoted name, or a bare one that is not being called.
@@ -16,6 +17,7 @@ _VARIABLE = re.compile(r""""([^"]*)"|'([^']*)'|`([^`]*)`|\b([^\W\d]\w*)\b(?!\s*\
 _ONE_VARIABLE = re.compile(r"""\w+|Q\((["']).*\1\)|`.*`""")
 # A term that is one column as it stands, perhaps within C().
 _PLAIN_FACTOR = re.compile(r"""(?:C\()?(?:Q\(["'](.*?)["']\)|`(.*?)`|([\w ]+))(?:,.*)?\)?""")
+_DISCRETE = ("Logit", "Probit", "MNLogit")
 
 
 class Statistical(Adapter):
@@ -27,15 +29,24 @@ class Statistical(Adapter):
         super().__init__(results, lambda data: results.predict(design(data), transform=False), needs)
         self._design, self._original = design, original
         self.name = type(original.model).__name__
-        self.can_refit = self.takes_weights = _is_plain(original)
+        self.can_refit = _is_plain(original)
+        self.takes_weights = self.can_refit and self.name not in _DISCRETE
+        if has_classes(results):
+            self.form, self.labels = "probabilities", _labels(results.model)
 
     def fit(self, data: Any, training: Training) -> Adapter:
         from statsmodels.genmod.generalized_linear_model import GLM
         from statsmodels.regression.linear_model import WLS
 
         matrix, target, weights = self._design(data), training.target, training.weights
+        if self.name in _DISCRETE:
+            fitted = type(self._original.model)(target, matrix, missing="drop").fit(disp=False)
+            return Statistical(fitted, self._design, self.needs, self._original)
         if self.name == "GLM":
-            model = GLM(target, matrix, self._original.model.family, var_weights=weights, missing="drop")
+            family = copy.copy(self._original.model.family)
+            if hasattr(family, "n"):  # A binomial one keeps the trials of each row that it was fitted on.
+                family.n = 1
+            model = GLM(target, matrix, family, var_weights=weights, missing="drop")
         else:
             model = WLS(target, matrix, np.ones(len(target)) if weights is None else weights, missing="drop")
         return Statistical(model.fit(), self._design, self.needs, self._original)
@@ -49,8 +60,6 @@ def statistical(results: Any, known: Collection[str]) -> Adapter:
         )
     model = results.model
     name = type(model).__name__
-    if name.endswith(("Logit", "Probit", "OrderedModel")):
-        raise classifier_error(name)
     if type(model).__module__.startswith("statsmodels.tsa."):
         raise HeldoutError(
             f"The model {name} forecasts steps ahead, and cannot predict a row from its columns. "
@@ -71,6 +80,28 @@ def statistical(results: Any, known: Collection[str]) -> Adapter:
     names = tuple(column for at, column in enumerate(columns) if at != constant)
     needs = Needs(names) if type(model.data).__name__ == "PandasData" else Needs(count=len(names))
     return Statistical(results, partial(_with_constant, constant), needs, results)
+
+
+def has_classes(results: Any) -> bool:
+    """A binomial GLM may also be fitted on shares, which are amounts."""
+    model = getattr(results, "model", results)
+    if type(getattr(model, "family", None)).__name__ == "Binomial":
+        return model.endog is not None and bool(np.isin(model.endog, (0, 1)).all())
+    return type(model).__name__.endswith(("Logit", "Probit", "OrderedModel"))
+
+
+def _labels(model: Any) -> list[Any]:
+    """A formula makes a column such as y[no] of each class, and a GLM predicts the first of two."""
+    if hasattr(model, "labels"):
+        return list(model.labels)
+    names = list(model._ynames_map.values()) if hasattr(model, "_ynames_map") else model.endog_names
+    if not isinstance(names, list):
+        return []
+    levels = [re.fullmatch(r".*?\[(.*)\]", str(name)) for name in names]
+    labels = [level[1] if level else name for level, name in zip(levels, names, strict=True)]
+    if hasattr(model, "_ynames_map"):
+        return labels
+    return labels[::-1] if all(levels) else []
 
 
 def formula_levels(results: Any) -> dict[str, Sequence[Any]]:
@@ -125,5 +156,5 @@ def _is_plain(results: Any) -> bool:
     """Whether new rows are all that it takes to fit it again: no penalty, constraint or weights of its own."""
     weights = [getattr(results.model, kind, None) for kind in ("freq_weights", "var_weights")]
     is_weighted = any(each is not None and np.ptp(each) for each in weights)
-    is_penalised = "Regularized" in type(results).__name__ or hasattr(results, "constraints")
-    return type(results.model).__name__ in ("OLS", "GLM") and not is_weighted and not is_penalised
+    is_penalised = re.search("Regularized|L1", type(results).__name__) or hasattr(results, "constraints")
+    return type(results.model).__name__ in ("OLS", "GLM", *_DISCRETE) and not is_weighted and not is_penalised

@@ -9,8 +9,9 @@ import numpy as np
 
 from heldout.models.adapter import library
 from heldout.models.boosters import booster_of
+from heldout.models.kinds import classifies
 from heldout.models.model import Model
-from heldout.models.nesting import final_estimator
+from heldout.models.nesting import final_estimator, is_a, wrapped
 from heldout.models.refits import refit_notes
 from heldout.models.scales import Rescaled
 from heldout.models.user import UserModel
@@ -45,9 +46,17 @@ def _rows_of(model: Any) -> Any:
         first = booster_of(model).dump_model(num_iteration=1)["tree_info"][0]
         return first["tree_structure"]["internal_count"]
     if library(model) == "xgboost":
+        if classifies(model):  # Its `cover` adds up the loss's curvature, which for classes is no count.
+            return 0
         return json.loads(booster_of(model).get_dump(with_stats=True, dump_format="json")[0])["cover"]
     if library(model) == "catboost":
         return model.get_leaf_weights()[: model.get_tree_leaf_counts()[0]].sum()
+    if is_a(model, "FrozenEstimator", "FixedThresholdClassifier", "TunedThresholdClassifierCV"):
+        return _rows_of(final_estimator(wrapped(model)[0]))
+    if is_a(model, "OneVsOneClassifier"):  # Each of its parts saw two classes.
+        return 0
+    if hasattr(model, "class_count_"):  # naive Bayes
+        return model.class_count_.sum()
     if hasattr(model, "estimators_"):
         first = model.estimators_[0]
         return _rows_of(final_estimator(first[0] if isinstance(first, np.ndarray) else first))

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import blank
 from heldout.models.adapter import Adapter, Training
-from heldout.models.answers import ask_classifier
+from heldout.models.class_outputs import as_array, heard, read_answers
 from heldout.models.classes import Classes
 from heldout.models.feed import Feed
 from heldout.models.model import Donors, Model
 from heldout.models.outputs import RepeatedLabelsError, read_output
 from heldout.models.slopes import measure_slopes
+from heldout.models.voice import Voice, as_taught, labels_to_teach, voice_of
 from heldout.schema.exceptions import HeldoutError, ModelError, contained, describe
 from heldout.tables.cells import listed
 from heldout.tables.table import Table
@@ -30,7 +32,7 @@ class UserModel:
     seed: int
     groups: Ints | None = None  # a label for each row of the table
     other_luck: bool = False
-    classes: Classes | None = None
+    voice: Voice | None = None  # if the target has classes
     # Per blinded column, the row whose value all rows get.
     held: Mapping[str, int] = field(default_factory=dict)
     # How its output had to be read. They gather as it predicts, and its refits add to them.
@@ -39,6 +41,10 @@ class UserModel:
     @property
     def name(self) -> str:
         return self.adapter.name
+
+    @property
+    def classes(self) -> Classes | None:
+        return self.voice.classes if self.voice else None
 
     @property
     def is_fitted(self) -> bool:
@@ -61,14 +67,18 @@ class UserModel:
         held = {name: _typical_row(self.table, name, rows) for name in without if name in self.columns}
         data = replace(self, held=held).data(rows, {})
         groups = None if self.groups is None else self.groups[rows]
-        if self.classes:
-            target = self.classes.labels(target)
+        if voice := self.voice:
+            positions = voice.classes.decode(target)
+            taught = labels_to_teach(voice, self.adapter.model, np.unique(positions))
+            target = as_taught(taught, positions)
         with self._blamed("while it was fitted"):
             adapter = self.adapter.fit(data, Training(target, weights, groups, self.seed, self.other_luck))
+        if voice:
+            voice = replace(voice_of(adapter, voice.classes, taught).speaking_like(voice), is_guess=False)
         # Only once it is fitted does a pipeline tell which columns it throws away.
         columns = tuple(name for name in self.columns if name not in adapter.needs.ignored)
         feed = replace(self.feed, guessed=(), faults=(), notes=())  # the copy learned from this very feed
-        return replace(self, adapter=adapter, feed=feed, columns=columns, held=held)
+        return replace(self, adapter=adapter, feed=feed, columns=columns, held=held, voice=voice)
 
     def data(self, rows: Ints, donors: Donors) -> Any:
         """What the user's object is given."""
@@ -78,35 +88,53 @@ class UserModel:
 
     def predict(self, rows: Ints, donors: Donors | None = None) -> Floats:
         if not len(rows):
-            return np.empty(0)
-        if self.feed.guessed:
-            raise HeldoutError(
-                f"The model {self.name} knows the levels of {listed(self.feed.guessed)} only by number, as "
-                "XGBoost did before 3.1, so it could take one for another. Give a pandas frame with the "
-                "categorical types of its training, or give its predictions as `prediction`."
-            )
-        if self.feed.faults:
-            raise HeldoutError(f"The model {self.name} cannot be used as it stands. {self.feed.faults[0]}")
+            return self.classes.encode(rows) if self.classes else np.empty(0)
         try:
             return self._ask(rows, donors or {})
         except RepeatedLabelsError:
             if len(np.unique(rows)) == len(rows):
                 raise
         # It reorders its rows, so it must get each row at most once in a call.
-        turns, predictions = _occurrences(rows), np.empty(len(rows))
+        turns, predictions = _occurrences(rows), blank(len(rows), self.predict(rows[:0]))
         for turn in range(turns.max() + 1):
             own = turns == turn
             predictions[own] = self._ask(rows[own], {name: at[own] for name, at in (donors or {}).items()})
         return predictions
 
+    def raw(self, rows: Ints, donors: Donors | None = None) -> Any:
+        """A classifier's answers, before they are read."""
+        assert self.voice
+        output = self._output(rows, donors or {})
+        values, notes = as_array(
+            output, len(rows), self.name, lambda: self.data(rows, donors or {}), self.voice
+        )
+        self.output_notes.update(notes)
+        return values
+
     def _ask(self, rows: Ints, donors: Donors) -> Floats:
-        with self._blamed("while it predicted"):
-            if self.classes:
-                return ask_classifier(self.adapter.model, self.data(rows, donors), self.classes)
-            output = self.adapter.predict(self.data(rows, donors))
+        if voice := self.voice:
+            values = self.raw(rows, donors)
+            return read_answers(
+                values, self.name, voice if voice.form else heard(voice, values, 0.5, self.name)[0]
+            )
+        output = self._output(rows, donors)
         predictions, notes = read_output(output, len(rows), self.adapter, lambda: self.data(rows, donors))
         self.output_notes.update(notes)
         return predictions
+
+    def _output(self, rows: Ints, donors: Donors) -> Any:
+        if self.feed.guessed:
+            raise HeldoutError(
+                f"The model {self.name} knows the levels of {listed(self.feed.guessed)} only by number, as "
+                "XGBoost did before 3.1, so it could take one for another. Give a pandas frame with the "
+                "categorical types of its training, or give its predictions as `prediction`."
+            )
+        if fault := next(iter(self.feed.faults), self.voice and self.voice.fault):
+            raise HeldoutError(f"The model {self.name} cannot be used as it stands. {fault}")
+        method = self.voice and self.voice.method
+        with self._blamed("while it predicted"):
+            ask = getattr(self.adapter.model, method) if method else self.adapter.predict
+            return ask(self.data(rows, donors))
 
     def slopes(self) -> Mapping[str, float] | None:
         is_linear = self.is_fitted and self.adapter.may_be_linear and not self.classes

@@ -1,37 +1,157 @@
 """Predictions that stand in columns: labels, scores or probabilities."""
 
 import numpy as np
+import polars as pl
 
 from heldout._arrays import Floats
+from heldout.models.class_labels import (
+    certainties,
+    codes_of,
+    columns_by_name,
+    numbered_columns,
+    position,
+    quoted,
+)
 from heldout.models.classes import Answers, Classes, squashed
+from heldout.models.shares import are_shares, checked_shares, plain_cutoff
+from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.settings import Settings
-from heldout.schema.terms import Form
 from heldout.tables.table import Table
-from heldout.tasks.classification.labels import UNKNOWN, as_certainties, positions_in
+from heldout.tasks.classification.labels import MISSING, positions_in
 
-
-def form_of(table: Table, name: str, classes: Classes, settings: Settings) -> Form:
-    if table.types[name] != "number" or len(classes) > 2:
-        return "labels"
-    values = table.numbers(name)
-    if table.column(name).drop_nulls().n_unique() <= 2 and UNKNOWN not in positions_in(table, name, classes):
-        return "labels"
-    return "probabilities" if np.nanmin(values) >= 0 and np.nanmax(values) <= 1 else "scores"
-
-
-def read_column(table: Table, name: str, classes: Classes, answers: Answers, settings: Settings) -> Floats:
-    """For every row of the table."""
-    if answers.form == "labels":
-        return as_certainties(table, name, classes)
-    values = table.numbers(name)
-    return squashed(values) if answers.form == "scores" else values
+_SPELLINGS = 10  # for each class; a column with more distinct numbers holds no labels
 
 
 def answers_in(table: Table, name: str, classes: Classes, settings: Settings) -> Answers:
-    form = form_of(table, name, classes, settings)
-    return Answers(form) if settings.cutoff is None else Answers(form, settings.cutoff)
+    """What the predictions are. It is decided once, so that every partition is read alike."""
+    return _found_in(table, name, classes, settings).cut_at(settings.cutoff)
+
+
+def read_column(table: Table, name: str, classes: Classes, answers: Answers, settings: Settings) -> Floats:
+    """For every row of the table. With `probability`, `name` is any of its columns."""
+    if answers.form == "labels":
+        return _read_labels(table, name, classes, answers)
+    given = columns_for_classes(table, name, classes, settings)
+    values = np.column_stack(list(given.values())) if len(given) > 1 else next(iter(given.values()))
+    if answers.form == "probabilities":
+        values = checked_shares(values, f"The probabilities in {_source(name, settings)}")
+    if values.ndim == 1:
+        if classes.positive not in given:
+            values = 1 - values if answers.form == "probabilities" else -values
+    elif classes.positive is not None:
+        ours, other = values[:, classes.positive], values[:, 1 - classes.positive]
+        values = ours if answers.form == "probabilities" else ours - other
+    return squashed(values) if answers.form == "scores" else values
 
 
 def read_practice(table: Table, name: str, classes: Classes, model: Answers, settings: Settings) -> Floats:
     """The `baseline` column, to be scored as the model is."""
-    return read_column(table, name, classes, Answers(form_of(table, name, classes, settings)), settings)
+    alone = settings.model_copy(update={"probability": {}})
+    answers = _found_in(table, name, classes, alone)
+    if answers.form == "scores" and model.form == "probabilities":
+        raise HeldoutError(
+            f"The baseline '{name}' has values outside 0 to 1, so it cannot be set against probabilities. "
+            "Give it as probabilities, or as the classes that it leads to."
+        )
+    values = read_column(table, name, classes, answers, alone)
+    if answers.form == "labels" or answers.form == model.form == "probabilities":
+        return values
+    if model.form == "labels":
+        return np.where(np.isnan(values), np.nan, values >= answers.cutoff)
+    return _recut(values, answers.cutoff, model.cutoff)
+
+
+def wide_name(name: str) -> str:
+    """Where the table's frame keeps an array with a column for each class. It is no column of the table."""
+    return f"{name} by class"
+
+
+def wide_columns(table: Table, name: str) -> pl.DataFrame | None:
+    is_wide = wide_name(name) in table.frame.columns and wide_name(name) not in table.types
+    return table.frame[wide_name(name)].struct.unnest() if is_wide else None
+
+
+def columns_for_classes(table: Table, name: str, classes: Classes, settings: Settings) -> dict[int, Floats]:
+    """By the position of each one's class. One column that says nothing of its class is the positive one's."""
+    if name in settings.probability.values():
+        given = _named_columns(table, classes, settings)
+    elif (wide := wide_columns(table, name)) is not None:
+        if wide.width != len(classes) and wide.columns == numbered_columns(wide.width):
+            raise HeldoutError(
+                f"The predictions have {wide.width} columns, and the target has {len(classes)} classes: "
+                f"{quoted(classes.names)}. Give one column for each class, in that order."
+            )
+        positions = columns_by_name(wide.columns, classes, "The frame of predictions")
+        given = {at: column.to_numpy() for at, column in zip(positions, wide, strict=True)}
+    else:
+        given = {classes.positive or 0: table.numbers(name)}
+    if len(classes) > 2 and (lacking := [each for at, each in enumerate(classes.names) if at not in given]):
+        raise HeldoutError(
+            f"No probability is given for {quoted(lacking)}. With three classes or more, each needs a column, "
+            "even if it holds only 0."
+        )
+    return dict(sorted(given.items()))
+
+
+def _found_in(table: Table, name: str, classes: Classes, settings: Settings) -> Answers:
+    if name in settings.probability.values():
+        return Answers()
+    if wide_columns(table, name) is None:
+        labels = table.column(name).drop_nulls().unique()
+        codes = codes_of(labels.to_list(), classes) if len(labels) <= _SPELLINGS * len(classes) else None
+        if codes is not None or table.types[name] != "number":
+            return Answers("labels", codes=codes or (), is_guess=bool(codes))
+        if len(classes) > 2:
+            stray = next(label for label in labels.sort() if position(label, classes) is None)
+            raise HeldoutError(
+                f"'{name}' holds numbers such as {quoted([stray])}, and the target has {len(classes)} classes: "
+                f"{quoted(classes.names)}. Give a column of those, or one for each with `probability`."
+            )
+    given = list(columns_for_classes(table, name, classes, settings).values())
+    if all(map(are_shares, given)):
+        return Answers()
+    if len(given) > 1:
+        return Answers("scores")
+    share = np.mean(positions_in(table, settings.target or "", classes) == classes.positive)
+    return Answers("scores", plain_cutoff(given[0], float(share)))
+
+
+def _named_columns(table: Table, classes: Classes, settings: Settings) -> dict[int, Floats]:
+    given = {}
+    for label, name in settings.probability.items():
+        if (at := position(label, classes)) is None:
+            raise HeldoutError(
+                f"`probability` names the class '{label}', which no row of '{settings.target}' has. "
+                + suggestion(label, classes.names)
+            )
+        if at in given:
+            raise HeldoutError(f"`probability` names the class '{classes.names[at]}' twice. Name it once.")
+        if table.column(name).count():  # A partition may have none.
+            table.need_numbers(name, "probability")
+        given[at] = table.numbers(name)
+    return given
+
+
+def _read_labels(table: Table, name: str, classes: Classes, answers: Answers) -> Floats:
+    column = table.column(name)
+    labels = column.drop_nulls().unique(maintain_order=True)
+    found = [position(label, classes, answers.codes) for label in labels]
+    if None in found:
+        stray = labels[found.index(None)]
+        raise HeldoutError(
+            f"'{name}' has {quoted([stray])} at {table.places.describe(column.index_of(stray) or 0)}, which is "
+            f"none of the target's classes: {quoted(classes.names)}. Write it as one of them, or leave it empty."
+        )
+    if not found:
+        return certainties(np.full(len(column), MISSING), classes)
+    positions = column.replace_strict(labels, found, default=MISSING, return_dtype=pl.Int64)
+    return certainties(positions.to_numpy(), classes)
+
+
+def _recut(values: Floats, own: float, wanted: float) -> Floats:
+    """In the same order, and on the side of `wanted` that they were of `own`."""
+    return np.interp(values, [0, own, 1], [0, wanted, 1])
+
+
+def _source(name: str, settings: Settings) -> str:
+    return ", ".join(f"'{each}'" for each in settings.probability.values() or [name])

@@ -82,6 +82,11 @@ class Resampler:
     def standard_error(self, values: Floats) -> float:
         return self._centre(self.totals(values))[2]
 
+    def margin(self, values: Floats) -> float | None:
+        """Half the width of Student's interval for the mean. A single unit has none."""
+        size = len(self._pool_weights)
+        return float(stdtrit(size - 1, 1 - _TAIL)) * self.standard_error(values) if size > 1 else None
+
     def mean_of_totals(self, totals: Floats) -> Interval:
         value, residuals, error = self._centre(totals)
         if len(totals) < 2:

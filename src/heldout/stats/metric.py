@@ -1,12 +1,13 @@
 """A metric is a loss for each row, a kind of score that sums the losses up, and the words to show it with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from heldout._arrays import Floats
+from heldout._rows import centre
 from heldout.stats import weighted
 from heldout.stats.intervals import Interval, Resampler
 from heldout.stats.scores import Score, Undefined, UndefinedError
@@ -22,15 +23,25 @@ class Constant:
     name: str
     best: Callable[[Floats, Floats | None], float | Floats]  # with many classes, a number for each
     adds_up: bool = True  # that of several tables follows from each one's constant, extremes and weight
+    is_shared: bool = False  # by all folds: constants that differ would rank the folds, or call them apart
+    of_classes: bool = False  # so that it follows from their shares alone
+
+    def of_folds(self, folds: Iterable[tuple[Floats, Floats | None]]) -> list[float | Floats]:
+        """Given the target and the weights of each fold's training rows. Use it where folds are scored together."""
+        found = [self.best(*rows) for rows in folds]
+        return found[-1:] * len(found) if self.is_shared else found
 
     def stand_ins(self, actual: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
         """A few values and weights that can take the place of these rows, if it adds up."""
+        weight = len(actual) if weights is None else weights.sum()
+        if self.of_classes:
+            return centre(actual, weights)[None] if weight else actual[:1], np.array([weight], np.float64)
         values, counts = [actual.min(), actual.max()], [_NEXT_TO_NOTHING] * 2
         try:
             values.append(self.best(actual, weights))
         except UndefinedError:  # The extremes will show that again.
             return np.array(values), np.array(counts)
-        return np.array(values), np.array([*counts, len(actual) if weights is None else weights.sum()])
+        return np.array(values), np.array([*counts, weight])
 
 
 MEAN = Constant("mean", weighted.mean)
@@ -48,6 +59,8 @@ class Metric:
     higher_is_better: bool = False
     is_in_squares: bool = False  # so that errors half as large give a quarter of it
     ranks_as: "Metric | None" = None  # where "20% better" makes no sense, a metric in which it does
+    highest: float | None = None  # that it can be, if there is a bound
+    unavailable: str | None = None  # why predictions of this form can have no value
 
     @property
     def for_gains(self) -> "Metric":

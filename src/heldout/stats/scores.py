@@ -49,6 +49,11 @@ class Score:
         return self.losses.left_out
 
     @property
+    def remark(self) -> str | None:
+        """What the value leaves out, or takes by convention."""
+        return None
+
+    @property
     def shares(self) -> Floats | None:
         """Each row's first-order part in the value: their mean is the value, and varies as it does."""
         return self.losses.shares

@@ -4,8 +4,12 @@ In memory a tally keeps its rows. In a partition it keeps sums for pools of rows
 partitions. Both answer the same questions, so a figure is derived from them in one way only.
 """
 
+import copy
+import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -13,9 +17,26 @@ from heldout._arrays import Bools, Floats, Ints
 from heldout.stats import weighted
 from heldout.stats.intervals import POOLS, Resampler
 
+T = TypeVar("T")
+
+
+class _Sharing:
+    def shared(self, work: Callable[..., T], actual: Floats, predicted: Floats, *settings: float) -> T:
+        """`work(actual, predicted, self, *settings)`, done once for metrics that ask for it one after another."""
+        latest = vars(self).setdefault("_latest", {})
+        known = latest.get(key := (work, *settings))
+        if known is None or known[0]() is not actual or known[1]() is not predicted:
+            # The result holds a copy, since a circle of references would keep large arrays alive.
+            result = work(actual, predicted, copy.copy(self), *settings)
+            known = latest[key] = weakref.ref(actual), weakref.ref(predicted), result
+        return cast(T, known[2])
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_latest"}
+
 
 @dataclass(frozen=True)
-class ByRow:
+class ByRow(_Sharing):
     """Makes tallies that keep their rows. Without `drawn`, each row is resampled on its own."""
 
     weights: Floats | None = None
@@ -80,7 +101,7 @@ class RowTally:
 
 
 @dataclass(frozen=True)
-class ByPool:
+class ByPool(_Sharing):
     """Makes tallies that add up. Rows that must be resampled together have the same pool in every partition."""
 
     pools: Ints

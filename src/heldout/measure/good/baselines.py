@@ -148,7 +148,5 @@ def _constants(study: Study) -> dict[str, list[float | Floats]]:
     for name, metric in study.task.metrics.items() if len(study.split.train) else ():
         each = ((study.actual[train], study.weights(train)) for train, _ in study.split.folds)
         with suppress(UndefinedError):
-            found[name] = [
-                metric.constant.best(*rows) for rows in ([stand_ins[name]] if name in stand_ins else each)
-            ]
+            found[name] = metric.constant.of_folds([stand_ins[name]] if name in stand_ins else each)
     return found

@@ -2,9 +2,8 @@
 
 from contextlib import suppress
 
-import numpy as np
-
 from heldout._arrays import Floats
+from heldout._rows import are_known, blank
 from heldout.measure.study import Study
 from heldout.models.folds import OutOfFold
 from heldout.schema.score import FoldScore
@@ -17,19 +16,18 @@ def measure_fold_scores(study: Study) -> tuple[FoldScore, ...]:
     folds = dict(sorted((split.numbered | dict(split.retests)).items()))
     if len(folds) == 1:
         return ()
-    first = np.full(len(study.table), np.nan)
+    first = blank(len(study.table), study.actual)
     first[split.test] = study.scored.predicted
     found = []
     for number, fold in folds.items():
         predicted = (
             _again(study, number, fold) if number in split.retests and study.model else first[fold.test]
         )
-        rows, score = fold.test[np.isfinite(predicted)], None
+        known = are_known(predicted)
+        rows, score = fold.test[known], None
         with suppress(UndefinedError):
             if len(rows):
-                score = study.metric.value(
-                    study.actual[rows], predicted[np.isfinite(predicted)], study.weights(rows)
-                )
+                score = study.metric.value(study.actual[rows], predicted[known], study.weights(rows))
         found.append(FoldScore(fold=number, train_rows=len(fold.train), test_rows=len(rows), score=score))
     return tuple(found)
 

@@ -2,8 +2,7 @@
 
 from contextlib import suppress
 
-import numpy as np
-
+from heldout._rows import are_known
 from heldout.measure.good.baselines import baseline_predictions, where_known
 from heldout.measure.study import Study
 from heldout.measure.summed import Summary, Summed
@@ -15,10 +14,15 @@ from heldout.stats.scores import Score, UndefinedError
 def _summarise(study: Study) -> Summary:
     if study.failure:
         return {}
-    scored, scores = study.scored, {}
-    for name, metric in study.task.metrics.items():
-        scores[name, "model"] = metric.summarise(scored.actual, scored.predicted, study.tallying)
-        if (rival := baseline_predictions(study, name)) is not None and not np.isnan(rival).all():
+    scored, metrics = study.scored, study.task.metrics
+    scores = {
+        (name, "model"): metric.summarise(scored.actual, scored.predicted, study.tallying)
+        for name, metric in metrics.items()
+    }
+    for name, metric in metrics.items():
+        if metric.unavailable:
+            continue
+        if (rival := baseline_predictions(study, name)) is not None and are_known(rival).any():
             actual, _, rival, by = where_known(study, rival)
             scores[name, "baseline"] = metric.summarise(actual, rival, by)
     return scores
@@ -43,9 +47,11 @@ def _figures(study: Study, score: Score, rival: Score | None) -> MetricScore:
     baseline, left_out = None, score.left_out
     with suppress(UndefinedError):
         baseline = rival.value if rival else None
-    reason = f"Leaves out {words.count(left_out, 'row')} whose actual value is 0." if left_out else None
+    reason = (
+        f"Leaves out {words.count(left_out, 'row')} whose actual value is 0." if left_out else score.remark
+    )
     if study.whole and score.losses.rows < study.whole.test_rows:
-        reason = f"It is from a sample of {score.losses.rows:,} test rows."
+        reason = f"It is from a sample of {score.losses.rows:,} test rows. {score.remark or ''}".strip()
     return MetricScore(
         value=value, low=low, high=high, baseline=baseline, reason=reason, rows_left_out=left_out
     )

@@ -170,8 +170,8 @@ def _no_gain(m: Measurements, baseline: Baseline, *, is_settled: bool) -> Outcom
 
 def _without_baseline(m: Measurements) -> Outcome:
     """The flat line is the best constant in hindsight. Failing to beat it is telling all the same."""
-    flat, r2 = m.flat_line, m.metrics["r2"].value
-    if flat and (flat.gain.value <= 0 or _is_mere_luck(m, flat)) and r2 is not None:
+    flat, r2 = m.flat_line, m.metrics["r2"].value if "r2" in m.metrics else None
+    if flat and flat.rmse and (flat.gain.value <= 0 or _is_mere_luck(m, flat)):
         return _no_gain(m, flat, is_settled=_is_settled(m, flat, -_WORTH_WAITING_FOR))
     if flat is None and r2 is not None and r2 <= 0:
         return Outcome(

@@ -72,7 +72,7 @@ def _size_of_errors(m: Measurements) -> str:
     """Where the metric has no interval, or is no size of an error, RMSE's shows how well the errors are known."""
     name = m.settings.metric
     is_size = name != "max_error" and not m.metric.higher_is_better and (m.metric.value or 0) >= 0
-    return name if is_size else "rmse"
+    return name if is_size else m.terms.yardstick
 
 
 def _after_folds(m: Measurements, outcome: Outcome) -> Outcome:

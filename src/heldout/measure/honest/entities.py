@@ -123,7 +123,7 @@ def _things(candidates: list[Evidence], sheet: Sheet, time: str | None) -> list[
     # These are worth a note even if they do no harm.
     named = [found for found in alike if found.key.naming >= Naming.CODE]
     others = [found for found in candidates if found not in named and (found in alike or found.has_structure)]
-    return named + [found for found in sorted(others, key=_rank)[:_MOST_TRIED] if _matters(found)]
+    return named + [found for found in sorted(others, key=_rank)[:_MOST_TRIED] if _matters(found, sheet)]
 
 
 def _cuts_a_series(found: Evidence, sheet: Sheet, order: Ints) -> bool:
@@ -134,11 +134,13 @@ def _cuts_a_series(found: Evidence, sheet: Sheet, order: Ints) -> bool:
     return layout.cuts_a_series(codes, target)
 
 
-def _matters(found: Evidence) -> bool:
+def _matters(found: Evidence, sheet: Sheet) -> bool:
     """The weaker a key's structure, the more damage it takes to believe in it."""
     if found.is_name and found.has_structure:
         return found.rise >= _RISE_OF_A_THING
-    return found.sure_rise >= _RISE_OF_A_CATEGORY
+    # The rise is in the root of the Brier score, which the chance in every label keeps from rising far.
+    is_enough = sheet.classes is not None and found.has_structure and found.sure_rise >= _RISE_OF_A_THING
+    return is_enough or found.sure_rise >= _RISE_OF_A_CATEGORY
 
 
 def _worth_joining(sheet: Sheet, names: list[str], singles: list[Evidence]) -> list[str]:

@@ -86,7 +86,7 @@ def test_the_damage_to_scores_is_in_auc():
     report = audit(patients(), model=RidgeClassifier(), same="x3", split="random", drop="x3")
     (leak,) = report.inflation
     assert (leak.reported, leak.honest) == (leak.auc.reported, leak.auc.honest)
-    assert leak.baseline == 0.5
+    assert leak.baseline == pytest.approx(0.5)
 
 
 def test_speakers_who_say_every_word_are_things():

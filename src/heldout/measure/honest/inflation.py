@@ -164,9 +164,9 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
     honest, honest_fits = fits.predict(
         [Fold(pair.honest, pair.test) for pair in pairs], suspect.columns if is_columns else leaked
     )
-    constants = [
-        study.metric.constant.best(study.actual[pair.honest], study.weights(pair.honest)) for pair in pairs
-    ]
+    constants = study.metric.constant.of_folds(
+        (study.actual[pair.honest], study.weights(pair.honest)) for pair in pairs
+    )
     baseline = np.repeat(np.array(constants), [len(pair.test) for pair in pairs], axis=0)
     scored = are_known(leaky) & are_known(honest)
     rows = np.concatenate([pair.test for pair in pairs])[scored]

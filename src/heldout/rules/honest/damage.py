@@ -15,7 +15,7 @@ MATTERS_FOR_AREAS = 0.18
 _GLARING = 0.2
 _HARDER = 0.15  # periods always differ a little
 # Of the error of guessing. Classes can be told almost without fail, and twice next to nothing is no harm.
-_AT_STAKE = 0.02
+_AT_STAKE = 0.04
 
 
 def find_inflation(m: Measurements, kind: str, columns: Sequence[str]) -> Inflation | None:

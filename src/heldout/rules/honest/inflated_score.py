@@ -34,7 +34,7 @@ def inflated_score(m: Measurements, threshold: float) -> Outcomes:
     with the test later in time, or without the columns. Both fits get as many training rows and face the
     same test rows. It is a `warn` when the leak clearly hides at least 5% of the honest error, and not
     merely through a few outliers. Under a random split it is also a `warn` when the typical error on later
-    rows is clearly higher than that on all periods, by 15% of itself. For classes the gap must also be 2% of
+    rows is clearly higher than that on all periods, by 15% of itself. For classes the gap must also be 4% of
     the error of guessing, so a Brier score of 0.002 in place of 0.001 is no alarm. AUC is given beside it.
 
     Why: Some leaks are harmless and some are ruinous, and only refitting tells which. The honest figure is
@@ -81,7 +81,7 @@ def _judge(m: Measurements, inflation: Inflation, *, is_first: bool) -> Outcome:
         _against_the_headline(m, inflation)
         if is_first
         else f"{m.metric_label} is {m.score_range(inflation.honest_estimate)} {test}."
-        + auc_sentence(m, inflation, None if inflation.stand_in else _headline_auc(m))
+        + auc_sentence(m, inflation)
     )
     why = "" if is_leak else " The latest rows are harder to predict, even with their neighbours in training."
     # Near-copies that were not found still flatter the honest score.
@@ -121,6 +121,7 @@ def _against_the_headline(m: Measurements, inflation: Inflation) -> str:
         return f"{opening}{refit}, {label} is {leaky} {present_scheme(inflation)}, but {honest}"
     summary = f"{label} is {m.score(headline)} as split, but {honest}"
     agrees = abs(headline - inflation.reported) <= _AGREES * abs(inflation.honest - inflation.reported)
-    if not (agrees or inflation.without):
-        summary += f" That refit uses other rows than the split; with the leak left in, it gives {leaky}."
-    return summary + auc_sentence(m, inflation, _headline_auc(m))
+    if agrees or inflation.without:
+        return summary + auc_sentence(m, inflation, _headline_auc(m))
+    other_rows = f"That refit uses other rows than the split; with the leak left in, it gives {leaky}."
+    return f"{summary} {other_rows}{auc_sentence(m, inflation)}"

@@ -22,6 +22,7 @@ TRUTH = {"a": "up", "b": "down", "c": "matters", "noise": "irrelevant"}
 SETUPS = list(product((400, 1500, 5000), (0.0, -2.0, -4.0), ("linear", "boosting", "forest")))
 SOUND = ("independent", "wandering in time", "new groups", "four classes")
 FAULTS = ("share changed", "relation reversed", "wrong direction")
+LEARNING = [*(stage for stage in GOOD if stage.field in ("metrics", "baselines")), *LEARNED, CONFIRMATION]
 
 
 def case(kind, rows, level, seed):
@@ -59,15 +60,10 @@ def alarms(kind, run):
     return {finding.rule for finding in report.findings if finding.is_alarm and finding.question == "learned"}
 
 
-def only_learning():
-    scores = [stage for stage in GOOD if stage.field in ("metrics", "baselines")]
-    return patch.object(stages, "STAGES", [*scores, *LEARNED, CONFIRMATION])
-
-
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if sys.argv[1:] else 2 * len(SETUPS)
     print("| Case | Runs with an alarm | By rule |\n|---|--:|---|")
-    with only_learning():
+    with patch.object(stages, "STAGES", LEARNING):
         for kind in (*SOUND, *FAULTS):
             found = [alarms(kind, run) for run in range(runs)]
             by_rule = Counter(rule for rules in found for rule in rules)

@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from sklearn import ensemble, inspection, linear_model
 from sklearn.base import clone
@@ -18,6 +17,7 @@ X = RANDOM.normal(size=(400, 2)).round()  # so that many rows tie
 SIGNAL = X[:, 0] + X[:, 0] * X[:, 1] + RANDOM.normal(size=400)
 TWO, THREE = np.digitize(SIGNAL, [0.3]), np.digitize(SIGNAL, [-0.5, 0.7])
 WEIGHTS = RANDOM.random(400)
+NOISY = X + RANDOM.normal(size=X.shape) / 9
 FRAME = pd.DataFrame({"a": X[:, 0], "kind": pd.Categorical(X[:, 1].clip(-1, 1).astype(str))})
 
 
@@ -48,7 +48,11 @@ FAMILIES = {
     "logistic": (encoded(linear_model.LogisticRegression()), FRAME, "linear"),
     "tree": (DecisionTreeClassifier(random_state=0), X, "trees"),
     "forest": (ensemble.RandomForestClassifier(3, max_depth=3, random_state=0), X, "trees"),
-    "boosting": (ensemble.GradientBoostingClassifier(n_estimators=4), X, "trees"),
+    "boosting": (
+        ensemble.GradientBoostingClassifier(n_estimators=4, max_depth=2, random_state=0),
+        X,
+        "trees",
+    ),
     "histograms": (ensemble.HistGradientBoostingClassifier(max_iter=4, learning_rate=0.5), FRAME, "trees"),
     "LightGBM": (
         lambda: pytest.importorskip("lightgbm").LGBMClassifier(n_estimators=9, verbose=-1),
@@ -76,7 +80,7 @@ def test_each_family_equals_scikit_learn(family, target, weights):
 
 
 def test_a_tied_vote_goes_the_way_that_the_model_sends_it():
-    data = pl.DataFrame(X + RANDOM.normal(size=X.shape) / 9)
+    data = NOISY
     model = ensemble.RandomForestClassifier(6, min_samples_leaf=2, random_state=0).fit(data[:200], TWO[:200])
     assert (np.abs(model.predict_proba(data) - 0.5) < 1e-12).any()
     compare(model, data, TWO, "trees", None)
@@ -93,7 +97,7 @@ def test_what_no_shortcut_gives_exactly_takes_the_general_path():
     compare(one_against_rest, X, THREE, "general", "neg_log_loss")
     # A class that the model never saw.
     compare(linear_model.LogisticRegression().fit(X, TWO), X, THREE, "general", None)
-    data = X + RANDOM.normal(size=X.shape) / 9
+    data = NOISY
     thirds = ensemble.RandomForestClassifier(4, min_samples_leaf=3, bootstrap=False, random_state=0).fit(
         data, TWO
     )

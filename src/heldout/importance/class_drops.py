@@ -45,7 +45,8 @@ def class_drops(
     plain = _probabilities(estimator, data)
     if not np.isfinite(list(expected.values())).all():  # such as the AUC of one class
         return None
-    if not link.is_log_odds and any(m in _OF_ORDER for m in metrics) and breaks_ties_by_rounding(plain):
+    sums = shortcut.sums.plain if link.is_log_odds else plain
+    if any(m in _OF_ORDER for m in metrics) and breaks_ties_by_rounding(sums):
         return None
     if not is_faithful(shortcut, plain, sets, lambda *rows: _probabilities(estimator, take(data, *rows))):
         return None

@@ -92,7 +92,7 @@ class ClassScores:
         return [(np.flatnonzero(self.actual == at), np.flatnonzero(self.actual != at)) for at in classes]
 
 
-def breaks_ties_by_rounding(shares: Floats) -> bool:
+def breaks_ties_by_rounding(sums: Floats) -> bool:
     """A forest whose leaves hold thirds, say, gives equal votes unequal last bits, and AUC counts those."""
-    gaps = np.diff(np.sort(shares, axis=0), axis=0)
+    gaps = np.diff(np.sort(sums, axis=0), axis=0)
     return bool(((gaps > 0) & (gaps < _TIE)).any())

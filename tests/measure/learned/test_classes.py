@@ -5,24 +5,24 @@ from unittest.mock import patch
 import numpy as np
 import polars as pl
 import pytest
-from helpers import alarms, audit, class_table, finding, status
-from pytest import approx
+from helpers import alarms, audit, class_table, finding, skipping, status
 from scipy.special import expit
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
-from benchmarks.class_learning import case, only_learning
+from benchmarks.class_learning import LEARNING, case
 from heldout.importance import losses, paths
 from heldout.render import learning_charts
 from heldout.stats.shift import share_gap
+from heldout.tasks.classification.stages import STAGES
 
 THREE = ("blue", "green", "red")
 
 
 @pytest.fixture(autouse=True)
 def _only_learning():
-    with only_learning():
+    with skipping(*(stage.field for stage in STAGES if stage not in LEARNING)):
         yield
 
 
@@ -48,9 +48,11 @@ def test_importance_is_the_brier_skill_lost(classes):
 
     inputs = test.drop("y").to_pandas()
     expected = permutation_importance(model, inputs, test["y"], scoring=skill, n_repeats=3, random_state=42)
-    assert [report.importance[name].mean for name in "abc"] == approx(expected.importances_mean, abs=1e-9)
+    assert [report.importance[name].mean for name in "abc"] == pytest.approx(
+        expected.importances_mean, abs=1e-9
+    )
     assert report.importance["a"].low > 0
-    assert learning_charts.importance_chart(report).alt.startswith("Brier skill lost")
+    assert learning_charts.importance_chart(report._record).alt.startswith("Brier skill lost")
 
 
 @pytest.mark.parametrize(
@@ -66,14 +68,14 @@ def test_importance_is_the_brier_skill_lost(classes):
 def test_the_fast_paths_give_what_asking_the_model_does(model, settings, path, monkeypatch):
     monkeypatch.setattr(paths, "_WALKS_TO_COMPILE", 0)
     monkeypatch.setattr(paths, "_FEWEST_PREDICTIONS", 0)
-    settings = {"folds": 1, **settings}
+    settings = dict(settings)
     table = class_table(200, settings.pop("classes", ("no", "yes")))[0]
     fast = learned(table, model=model, **settings)
     with patch.object(losses, "_trusted_shortcut", return_value=None):
         slow = learned(table, model=model, **settings)
     assert (fast.shuffling.path, slow.shuffling.path) == (path, "general")
     for name, found in fast.importance.items():
-        assert found.model_dump() == approx(slow.importance[name].model_dump(), abs=1e-9)
+        assert found.model_dump() == pytest.approx(slow.importance[name].model_dump(), abs=1e-9)
 
 
 def test_a_model_without_probabilities_is_skipped_with_the_reason():
@@ -93,8 +95,8 @@ def test_an_effect_is_on_the_probability_of_the_positive_class(positive, sign):
         pl.DataFrame({"member": 1.0 * is_member, "noise": noise, "y": labels}), positive=positive
     )
     effect = report.effects["member"]
-    assert (effect.of_class, effect.per_sd) == (positive, approx(sign * 0.4 * 0.5, abs=0.02))
-    chart = learning_charts.effect_charts(report)[0]
+    assert (effect.of_class, effect.per_sd) == (positive, pytest.approx(sign * 0.4 * 0.5, abs=0.02))
+    chart = learning_charts.effect_charts(report._record)[0]
     assert chart.title == f"More member {'raises' if sign > 0 else 'lowers'} the probability of {positive}"
 
 
@@ -160,7 +162,7 @@ def test_a_changed_share_needs_evidence_and_size(rows, before, after, expected):
     report = with_shares(rows, *({"No": 1 - share, "Yes": share} for share in (before, after)))
     found = finding(report, "drift")
     assert (found.summary if found.is_alarm else None) == expected
-    chart = learning_charts.shift_charts(report)[0]
+    chart = learning_charts.shift_charts(report._record)[0]
     assert f"Yes: {before:.0%} and {after:.0%}" in chart.alt
     assert bool(chart.rules) == found.is_alarm
 
@@ -180,7 +182,7 @@ def test_a_few_groups_or_long_runs_are_no_evidence_of_a_changed_share(setting):
         {"a": random.normal(size=2000), "y": labels, "key": run if setting == "same" else range(2000)}
     )
     report = learned(table[:1500], test=table[1500:], **{setting: "key"})
-    assert (report.drift.shares[0].train, report.drift.shares[0].test) == approx((0.2, 0.6))
+    assert (report.drift.shares[0].train, report.drift.shares[0].test) == pytest.approx((0.2, 0.6))
     assert status(report, "drift") == "pass"
 
 

@@ -7,6 +7,7 @@ from heldout.schema.audit import Measurements
 from heldout.schema.drift import Extrapolation
 
 _WORSE = 1.5
+_UNFORESEEN = 1.2  # like `_WORSE`, of roots
 
 
 @rule(
@@ -64,5 +65,8 @@ def _hurts(found: Extrapolation) -> bool:
     there, rest = found.rmse, found.other_rmse
     if there is None or rest is None:
         return False
-    is_unforeseen = found.foreseen_rmse is None or surely_above(there, found.foreseen_rmse)
+    foreseen = found.foreseen_rmse
+    is_unforeseen = foreseen is None or (
+        there.value >= _UNFORESEEN * foreseen and surely_above(there, foreseen)
+    )
     return is_unforeseen and there.value >= _WORSE * rest.value and surely_larger(there, rest)

@@ -14,8 +14,6 @@ from heldout.schema.exceptions import HeldoutError
 from heldout.schema.privacy import revealed
 from heldout.tables.formula import evaluate
 
-_PRICES = ("miss_cost", "false_alarm_cost")
-
 
 @once
 def mistake_prices(study: Study) -> tuple[Floats, Floats] | None:
@@ -24,22 +22,14 @@ def mistake_prices(study: Study) -> tuple[Floats, Floats] | None:
 
 
 def prices_at(study: Study, rows: Ints) -> tuple[Floats, Floats] | None:
-    """The same for any rows of the table. A price that was not given is 1."""
-    if not (given := [name for name in _PRICES if getattr(study.settings, name)]):
+    """The same for any rows of the table."""
+    if study.settings.miss_cost is None:
         return None
-    if study.settings.cost:
-        raise HeldoutError(f"Give `cost` or `{given[0]}`, not both.")
-    if study.task.classes is not None and len(study.task.classes) != 2:
-        raise HeldoutError(
-            f"`{given[0]}` is for two classes, and there are {len(study.task.classes)}. "
-            "Give `cost`, such as if(actual = predicted, 0, 5)."
-        )
-    miss, false_alarm = (_price(study, name, rows) for name in _PRICES)
-    return miss, false_alarm
+    return _price(study, "miss_cost", rows), _price(study, "false_alarm_cost", rows)
 
 
 def _price(study: Study, setting: str, rows: Ints) -> Floats:
-    prices = amounts(study, setting, rows, {}) if getattr(study.settings, setting) else np.ones(len(rows))
+    prices = amounts(study, setting, rows, {})
     if len(negative := rows[prices < 0]):
         raise HeldoutError(
             f"`{setting}` is negative in {_where(study, negative)}. "

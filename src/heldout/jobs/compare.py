@@ -4,7 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from heldout._arrays import Floats
 from heldout._rows import are_known
 from heldout.jobs.choice import check_settings, with_models_found
 from heldout.jobs.given import Given
@@ -26,10 +28,12 @@ from heldout.measure.study import Study
 from heldout.measure.wrong.cost import measure_cost
 from heldout.measure.wrong.named_slices import measure_named_slices
 from heldout.models import BUILTIN_MODELS
-from heldout.schema.compare import Comparison
+from heldout.schema import words
+from heldout.schema.compare import AnswersGiven, Comparison
 from heldout.schema.data import ModelInfo
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import CompareSettings
+from heldout.schema.terms import FORMS
 from heldout.tables import Table, fold_name
 from heldout.tasks import TASKS
 
@@ -62,7 +66,9 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
         )
         # A leak in the inputs of either counts.
         inputs = tuple(name for name in study.inputs if name in {*champion.inputs, *challenger.inputs})
-        challenger = check_own_metric(with_verdict_metric(replace(challenger, inputs=inputs)), given.metric)
+        challenger = check_own_metric(
+            _with_fair_metric(replace(challenger, inputs=inputs), champion, given), given.metric
+        )
         settings = settings.model_copy(update={"metric": challenger.settings.metric})
         champion = replace(champion, settings=challenger.settings)
         theirs = champion.predictions_at(challenger.split.test)
@@ -74,7 +80,9 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
         paired = challenger
         if len(shared) < len(theirs):
             paired = challenger.tested_on(challenger.split.test[shared], challenger.scored.predicted[shared])
-        duel = Duel(paired, settings, theirs[shared], known_units(challenger))
+        duel = Duel(
+            paired, champion.tested_on(paired.split.test, theirs[shared]), settings, known_units(challenger)
+        )
         stages = (
             *TASKS[study.task.name]().honesty_stages,
             *_STAGES,
@@ -106,11 +114,50 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
         difference=duel.difference(),
         paired_rows=len(shared),
         rows_lost=len(champion.split.test) - len(shared),
+        champion_answers=_described(champion),
+        challenger_answers=_described(challenger),
         **challenger.task.described(challenger),
         **results,
     )
     compared = signed(compared, data, given, {"champion": champion, "challenger": challenger})
-    return without_private(compared, challenger), live_parts(challenger, champion=theirs)
+    return without_private(compared, challenger), live_parts(challenger, champion=_as_given(champion, theirs))
+
+
+def _with_fair_metric(challenger: Study, champion: Study, given: Given) -> Study:
+    """Classifiers may answer in different forms. They are compared in a metric that the poorer form allows."""
+    sides = dict(zip(SIDES, (champion, challenger), strict=True))
+    forms = {side: study.task.answers.form for side, study in sides.items() if study.task.answers}
+    if len(set(forms.values())) < 2:
+        return with_verdict_metric(challenger)
+    poorer = min(forms, key=lambda side: FORMS.index(forms[side]))
+    settings, metrics = with_verdict_metric(sides[poorer]).settings, sides[poorer].task.metrics
+    differ = f"The champion gives {forms['champion']} and the challenger {forms['challenger']}"
+    if given.metric:
+        raise HeldoutError(f"{differ}, which your own metric cannot score alike. Give both in one form.")
+    if metrics[settings.metric].unavailable:
+        allowed = [name for name, metric in metrics.items() if not metric.unavailable]
+        raise HeldoutError(
+            f"{differ}, so they cannot be compared in {settings.metric}. "
+            f"Choose a `metric` that both allow: {words.listing(allowed, len(allowed))}."
+        )
+    if settings.cutoff is not None and forms[poorer] == "scores":
+        raise HeldoutError(f"{differ}, so one `cutoff` cannot serve both. Drop it, or give both in one form.")
+    return replace(challenger, settings=settings)
+
+
+def _described(study: Study) -> AnswersGiven | None:
+    if (answers := study.task.answers) is None:
+        return None
+    has_cutoff = answers.form != "labels" and study.actual.ndim == 1
+    return AnswersGiven(form=answers.form, cutoff=answers.stated_cutoff if has_cutoff else None)
+
+
+def _as_given(study: Study, predicted: Floats) -> Any:
+    """For `report.rows()`. A missing prediction is no class."""
+    given = study.task.as_given(predicted)
+    return (
+        pl.Series(given).scatter(np.flatnonzero(~are_known(predicted)), None) if study.task.classes else given
+    )
 
 
 def _column(table: Table, side: str, given: Any) -> str | None:

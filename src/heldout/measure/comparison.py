@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.measure.honest.discovery import groupings
 from heldout.measure.study import Study, estimate
+from heldout.measure.wrong.calls import calls_of, has_probabilities
 from heldout.measure.wrong.cost import costs_of
 from heldout.measure.wrong.error_by_period import periods_of_test
 from heldout.measure.wrong.named_slices import named_selections
@@ -20,62 +22,109 @@ from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import CompareSettings
 from heldout.schema.slices import SliceScores, WorseSlice
 from heldout.stats.intervals import Resampler
-from heldout.stats.metric import MEAN_DISTANCE
-from heldout.stats.scores import UndefinedError
+from heldout.stats.metric import MEAN_DISTANCE, Metric
+from heldout.stats.scores import Score, UndefinedError
+from heldout.stats.tally import ByRow
+
+_ALL = slice(None)
+
+
+class _Side(NamedTuple):
+    """One model in the quantity that decides. A classifier's metric holds its own cutoff."""
+
+    metric: Metric
+    actual: Floats
+    predicted: Floats
+
+    def score(self, by: ByRow, at: Ints | slice = _ALL) -> Score:
+        return self.metric.score(self.actual[at], self.predicted[at], by)
+
+
+def _side_of(study: Study, settings: CompareSettings) -> _Side:
+    scored = study.scored
+    if settings.decide_by == "metric":
+        return _Side(study.metric, scored.actual, scored.predicted)
+    # The gross cost is a mean absolute value, so it is scored as an MAE against zero.
+    costs = settings.volume * costs_of(study, scored.predicted)
+    return _Side(MEAN_DISTANCE, np.zeros(len(costs)), costs)
 
 
 class Duel:
-    """`study` holds the challenger's predictions. `units` label rows of the table that hang together."""
+    """Both studies hold predictions for the same rows. `units` label rows of the table that hang together."""
 
     def __init__(
-        self, study: Study, settings: CompareSettings, champion: Floats, units: Sequence[Ints]
+        self, study: Study, champion: Study, settings: CompareSettings, units: Sequence[Ints]
     ) -> None:
-        scored = study.scored
-        self._study, self._margin, self._units = study, settings.margin, units
-        if settings.decide_by == "cost":
-            # The gross cost is a mean absolute value, so it is scored as an MAE against zero.
-            self._metric, self._actual = MEAN_DISTANCE, np.zeros(len(champion))
-            self._sides = [settings.volume * costs_of(study, side) for side in (scored.predicted, champion)]
-        else:
-            self._metric, self._actual, self._sides = (
-                study.metric,
-                scored.actual,
-                [scored.predicted, champion],
-            )
+        self._study, self._champion, self._settings, self._units = study, champion, settings, units
+        self._sides = [_side_of(each, settings) for each in (study, champion)]
         try:
-            self._losses = np.nan_to_num(
-                np.subtract(*(self._metric.loss(self._actual, side) for side in self._sides))
-            )
-            self._values(np.arange(len(champion)))
+            self._values(np.arange(len(study.scored.rows)))
         except UndefinedError as undefined:
             label = study.metric.label
             raise HeldoutError(f"{label} cannot decide here. {undefined} Choose another `metric`.") from None
+
+    @cached_property
+    def _losses(self) -> Floats:
+        """By how much the challenger does worse in each row."""
+        studies = self._study, self._champion
+        calls = [each for each in map(calls_of, studies) if each]
+        if calls and self._settings.decide_by == "metric" and not all(map(has_probabilities, studies)):
+            return calls[0].wrong.astype(np.float64) - calls[1].wrong
+        ours, theirs = (side.metric.loss(side.actual, side.predicted) for side in self._sides)
+        return np.asarray(np.nan_to_num(ours - theirs))
+
+    @cached_property
+    def _parts(self) -> Floats:
+        """Each row's part in the difference. Few metrics of classes are means of a loss."""
+        if self._study.task.classes:
+            ours, theirs = (side.score(ByRow(self._study.scored.weights)).shares for side in self._sides)
+            if ours is not None and theirs is not None:
+                return ours - theirs
+        return self._losses
 
     @cached_property
     def _resampler(self) -> Resampler:
         """Rows may hang together in the difference of the losses even where the errors themselves do not."""
         study, scored = self._study, self._study.scored
         found = (Resampler(units[scored.rows], scored.weights, study.settings.seed) for units in self._units)
-        choices = [study.resampler(scored.rows, self._losses), *found]
-        return max(choices, key=lambda choice: choice.standard_error(self._losses))
+        choices = [study.resampler(scored.rows, self._parts), *found]
+        return max(choices, key=lambda choice: choice.standard_error(self._parts))
 
     def standing(self) -> Standing:
-        resampler = self._study.scored.resampler
+        resampler, text = self._study.scored.resampler, self._settings.margin
         challenger, champion = (
-            estimate(self._metric.interval(self._actual, side, resampler)) for side in self._sides
+            estimate(side.metric.interval(side.actual, side.predicted, resampler)) for side in self._sides
         )
-        margin = float(self._margin.removesuffix("%"))
-        share = abs(champion.value) / 100 if self._margin.endswith("%") else 1
-        return Standing(champion=champion, challenger=challenger, margin=margin * share)
+        share = abs(champion.value) / 100 if text.endswith("%") else 1
+        return Standing(
+            champion=champion, challenger=challenger, margin=float(text.removesuffix("%")) * share
+        )
 
     def difference(self) -> Estimate:
-        challenger, champion = self._sides
-        return estimate(self._metric.difference(self._actual, challenger, champion, self._resampler))
+        return self._difference(self._resampler)
+
+    def _difference(self, resampler: Resampler, at: Ints | slice = _ALL) -> Estimate:
+        by = ByRow(resampler.weights, resampler)
+        ours, theirs = (side.score(by, at) for side in self._sides)
+        return estimate(ours.difference(theirs))
 
     def worse_slices(self) -> tuple[WorseSlice, ...]:
-        return tuple(
+        found = (
             piece.model_copy(update={"scores": self._scores(meeting(self._study, piece.conditions))})
             for piece in worse_slices(self._study, self._losses, self._resampler)
+        )
+        # A classifier's loss may be higher only by its cutoff, or in rows that happen to lack a rare class.
+        return tuple(each for each in found if not self._study.task.classes or self._is_surely_worse(each))
+
+    def _is_surely_worse(self, piece: WorseSlice) -> bool:
+        """In the quantity that decides."""
+        if piece.scores is None:
+            return False
+        difference = piece.scores.difference
+        return (
+            (difference.high or 0) < 0
+            if self._sides[0].metric.higher_is_better
+            else (difference.low or 0) > 0
         )
 
     def slice_scores(self) -> tuple[SliceScores, ...]:
@@ -99,21 +148,19 @@ class Duel:
             challenger, champion = self._values(at)
         except UndefinedError:
             return None
-        ours, theirs = (side[at] for side in self._sides)
-        difference = self._metric.difference(self._actual[at], ours, theirs, self._resampler.within(at))
-        weights = self._study.scored.weights
+        weights, rows = self._study.scored.weights, len(self._study.scored.rows)
         return SliceScores(
             **selection.fields,
             rows=len(at),
-            row_share=len(at) / len(self._actual) if weights is None else weights[at].sum() / weights.sum(),
+            row_share=len(at) / rows if weights is None else weights[at].sum() / weights.sum(),
             champion=champion,
             challenger=challenger,
-            difference=estimate(difference),
+            difference=self._difference(self._resampler.within(at), at),
         )
 
     def _values(self, at: Ints) -> list[float]:
         weights = self._study.weights(self._study.scored.rows[at])
-        return [self._metric.value(self._actual[at], side[at], weights) for side in self._sides]
+        return [side.metric.value(side.actual[at], side.predicted[at], weights) for side in self._sides]
 
 
 def known_units(study: Study) -> list[Ints]:

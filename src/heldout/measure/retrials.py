@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import centre, sizes
 from heldout.measure.comparison import Duel, known_units
 from heldout.measure.honest.inflation import Refit, own_refits, refits_of, suspects
 from heldout.measure.study import Study
-from heldout.measure.wrong.at_worst import SIDES, Penalty
+from heldout.measure.wrong.at_worst import SIDES, Penalty, calls_by_cost
 from heldout.schema.compare import Retrial
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import CompareSettings
@@ -23,7 +25,9 @@ def _without_leaks(study: Study, champion: Study, settings: CompareSettings) -> 
     if not suspects(study):
         return
     can_refit = [side.model is not None and side.model.can_refit for side in (study, champion)]
-    theirs = refits_of(study, champion.model) if any(can_refit) else own_refits(study)
+    # The champion's refits are scored at its own cutoff.
+    as_champion = study if study.task.answers == champion.task.answers else replace(study, task=champion.task)
+    theirs = refits_of(as_champion, champion.model) if any(can_refit) else own_refits(study)
     for ours, other in zip(own_refits(study), theirs, strict=True):
         if (
             ours
@@ -31,29 +35,39 @@ def _without_leaks(study: Study, champion: Study, settings: CompareSettings) -> 
             and not ours.inflation.is_alternative
             and (leak := tuple(each.inflation for each in (ours, other) if each.is_reached))
         ):
-            found = _honestly(study, settings, ours, other) if all(can_refit) else Retrial(rows=0)
+            found = _honestly(study, champion, settings, ours, other) if all(can_refit) else Retrial(rows=0)
             yield found.model_copy(update={"leak": leak})
 
 
-def _honestly(study: Study, settings: CompareSettings, ours: Refit, theirs: Refit) -> Retrial:
+def _honestly(
+    study: Study, champion: Study, settings: CompareSettings, ours: Refit, theirs: Refit
+) -> Retrial:
     rows, our_place, their_place = np.intersect1d(ours.rows, theirs.rows, return_indices=True)
     units = np.zeros(len(study.table), dtype=np.int64)
     units[ours.rows] = ours.resampler.units
-    return _retrial(study, settings, rows, ours.honest[our_place], theirs.honest[their_place], [units])
+    refitted = (
+        study.tested_on(rows, ours.honest[our_place]),
+        champion.tested_on(rows, theirs.honest[their_place]),
+    )
+    return _retrial(*refitted, settings, [*known_units(study), units])
 
 
 def _with_lost_rows(study: Study, champion: Study, settings: CompareSettings) -> Iterator[Retrial]:
     """Where the challenger has no prediction it misses badly, and where the champion has none it is right."""
     if not (len(study.lost) or len(champion.lost)):
         return
-    rows = study.planned.test
-    actual, ours, theirs = study.actual[rows], study.predictions_at(rows), champion.predictions_at(rows)
-    worst = max(np.abs(side.scored.errors).max() for side in (study, champion))
-    penalty, theirs, trials = Penalty(worst, actual.mean()), np.where(np.isnan(theirs), actual, theirs), []
+    rows, trials = study.planned.test, []
+    actual = study.actual[rows]
+    penalty = Penalty(max(sizes(side.scored.errors).max() for side in (study, champion)), centre(actual))
     for side in SIDES:
         with suppress(HeldoutError):  # The metric or the cost may have no value on one side.
-            filled = np.where(np.isnan(ours), penalty.predictions(study, actual, side), ours)
-            trials.append(_retrial(study, settings, rows, filled, theirs))
+            worst, best = penalty.predictions(study, actual, side), actual
+            if study.task.classes and settings.decide_by == "cost":
+                everyone, at = study.tested_on(rows, actual), np.arange(len(rows))
+                worst, best = (calls_by_cost(everyone, at, dearest=each) for each in (True, False))
+            trials.append(
+                _retrial(_filled(study, worst), _filled(champion, best), settings, known_units(study))
+            )
     sign = -1 if settings.decide_by == "metric" and study.metric.higher_is_better else 1
     yield max(
         trials,
@@ -62,13 +76,12 @@ def _with_lost_rows(study: Study, champion: Study, settings: CompareSettings) ->
     )
 
 
-def _retrial(
-    study: Study,
-    settings: CompareSettings,
-    rows: Ints,
-    ours: Floats,
-    theirs: Floats,
-    units: Sequence[Ints] = (),
-) -> Retrial:
-    duel = Duel(study.tested_on(rows, ours), settings, theirs, [*known_units(study), *units])
-    return Retrial(rows=len(rows), standing=duel.standing(), difference=duel.difference())
+def _filled(study: Study, stand_ins: Floats) -> Study:
+    """Tested on every row, with these in place of its missing predictions."""
+    predicted = study.predictions_at(study.planned.test)
+    return study.tested_on(study.planned.test, np.where(np.isnan(predicted), stand_ins, predicted))
+
+
+def _retrial(study: Study, champion: Study, settings: CompareSettings, units: Sequence[Ints]) -> Retrial:
+    duel = Duel(study, champion, settings, units)
+    return Retrial(rows=len(study.split.test), standing=duel.standing(), difference=duel.difference())

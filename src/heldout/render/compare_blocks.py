@@ -15,8 +15,9 @@ from heldout.render.blocks import (
     unchecked,
 )
 from heldout.render.slice_table import slice_grid
+from heldout.schema import words
 from heldout.schema.base import Estimate
-from heldout.schema.compare import CompareRecord
+from heldout.schema.compare import AnswersGiven, CompareRecord
 from heldout.schema.findings import QUESTIONS
 from heldout.schema.score import MetricScore
 from heldout.schema.trust import Trust
@@ -27,7 +28,7 @@ def compare_blocks(record: CompareRecord) -> list[Block]:
     return [
         Banner(record.decision, record.summary, subject(record), record.settings.title),
         *answer(record),
-        *paragraphs(difference_sentence(record), wins_sentence(record)),
+        *paragraphs(difference_sentence(record), answers_sentence(record), wins_sentence(record)),
         Findings(record.told()),
         *section(QUESTIONS["honest"], unchecked(record)),
         *section(metrics_title(record), [metric_grid(record)]),
@@ -78,6 +79,25 @@ def difference_sentence(record: CompareRecord) -> str:
     return sentence + (f" The margin is {record.figure(margin)}." if margin else "")
 
 
+def answers_sentence(record: CompareRecord) -> str | None:
+    """Only where two classifiers answer differently."""
+    theirs, ours = record.champion_answers, record.challenger_answers
+    if theirs is None or ours is None or theirs == ours:
+        return None
+
+    def told(given: AnswersGiven) -> str:
+        return given.form + (
+            "" if given.cutoff is None else f" with a cutoff of {words.number(given.cutoff)}"
+        )
+
+    how = (
+        "Each is scored at its own cutoff"
+        if theirs.form == ours.form
+        else "They are compared in what both allow"
+    )
+    return f"The champion gives {told(theirs)}, and the challenger {told(ours)}. {how}."
+
+
 def wins_sentence(record: CompareRecord) -> str | None:
     if len(record.by_period) < 2:
         return None
@@ -92,6 +112,7 @@ def metric_grid(record: CompareRecord) -> Grid:
     rows = [
         [score.label, shown(record.champion_metrics[name]), shown(score)]
         for name, score in record.metrics.items()
+        if not record.classes or score.value is not None or record.champion_metrics[name].value is not None
     ]
     return Grid(["Metric", "Champion", "Challenger"], rows)
 

@@ -9,6 +9,7 @@ from heldout.render.blocks import Heading, Mark, Scale, paragraphs
 from heldout.render.charts import BLUE, GREY, INK, ORANGE
 from heldout.render.compare_blocks import (
     answer,
+    answers_sentence,
     difference_sentence,
     metric_grid,
     metrics_title,
@@ -32,7 +33,7 @@ def compare_page(record: CompareRecord) -> Page:
     standing, honest = _standing_chart(record), record.trust and record.trust.honest
     is_unproven = any(f.rule == "unproven-gain" and f.is_shown for f in record.findings)
     better: list[Part] = [
-        *paragraphs(difference_sentence(record)),
+        *paragraphs(difference_sentence(record), answers_sentence(record)),
         *gallery(None if is_unproven else standing, _period_chart(record)),
     ]
     title, table = metrics_title(record), metric_grid(record)
@@ -72,7 +73,7 @@ def _slices_section(record: CompareRecord) -> Section:
 def _sentences(record: CompareRecord) -> list[str]:
     honest = record.trust and record.trust.honest
     said = ["The champion is the model in use, and the challenger the one that might replace it."]
-    if record.settings.decide_by == "metric" and record.settings.metric == "rmse":
+    if record.settings.decide_by == "metric" and (record.classes or record.settings.metric == "rmse"):
         said.append(first_screen.meaning(record, record.standing.challenger.value))
     gap = f"{_by_how_much(record)}."
     return [" ".join(said), " ".join(filter(None, [gap, None if honest else wins_sentence(record)]))]

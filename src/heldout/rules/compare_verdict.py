@@ -35,7 +35,7 @@ def judge_comparison(m: Comparison, findings: Sequence[Finding]) -> dict[str, An
     elif doubts := [
         f.gist
         for f in findings
-        if f.rule == ("trained-on-test" if is_real else "unproven-gain") and f.is_alarm
+        if f.is_alarm and (f.rule == "unproven-gain" or (is_real and f.rule == "trained-on-test"))
     ]:
         summary = f"{sentence} But {doubts[0]}."
     else:

@@ -12,6 +12,7 @@ from heldout.schema.honesty import Inflation
 from heldout.schema.score import MetricScore
 from heldout.schema.settings import CompareSettings
 from heldout.schema.slices import SliceScores, WorseSlice
+from heldout.schema.terms import Form
 from heldout.schema.trust import Trust
 
 
@@ -44,12 +45,21 @@ class Retrial(Record):
     difference: Estimate | None = None
 
 
+class AnswersGiven(Record):
+    """What a classifier's predictions are."""
+
+    form: Form
+    cutoff: float | None = None  # with two classes, unless they are labels
+
+
 class Comparison(Measurements):
     """The audit's fields are the challenger's."""
 
     settings: CompareSettings
     champion: ModelInfo
     champion_metrics: dict[str, MetricScore]
+    champion_answers: AnswersGiven | None = None
+    challenger_answers: AnswersGiven | None = None
     standing: Standing
     difference: Estimate  # challenger minus champion; paired
     paired_rows: int | None = None  # that both have a prediction for; `standing` and `difference` use these

@@ -33,10 +33,11 @@ class Penalty(NamedTuple):
         return study.task.missing_by(actual, misses, side)
 
 
-def dearest_calls(study: Study, at: Ints) -> Floats:
-    """Certainty of the class that costs most in each of these test rows."""
+def calls_by_cost(study: Study, at: Ints, *, dearest: bool) -> Floats:
+    """Certainty of the class that costs most, or least, in each of these test rows."""
     assert study.task.classes is not None
-    return study.task.classes.encode(np.argmax([np.abs(each) for each in costs_by_class(study, at)], axis=0))
+    costs = np.abs(list(costs_by_class(study, at)))
+    return study.task.classes.encode(costs.argmax(axis=0) if dearest else costs.argmin(axis=0))
 
 
 @once
@@ -86,7 +87,7 @@ def summarise_at_worst(study: Study, selection: Selection, penalty: Penalty | No
             costs = np.full(len(rows), np.nan)
             with suppress(HeldoutError):
                 if study.task.classes and len(lost):
-                    predicted[lost] = dearest_calls(everyone, lost)
+                    predicted[lost] = calls_by_cost(everyone, lost, dearest=True)
                 costs = costs_of(everyone, predicted)[rows]
             summary[side] |= {"net_cost": by.tally(costs), "cost": by.tally(np.abs(costs))}
     return summary

@@ -23,21 +23,23 @@ def _summarise(study: Study) -> Summary:
     if costs is None:
         raise CannotMeasureError("No `cost` formula was given.")
     summary = {"net": by.tally(costs), "gross": by.tally(np.abs(costs))}
-    if (rival := _rival(study)) is not None:
-        theirs = np.full(len(costs), np.nan)
-        # A baseline that has gaps, or that breaks the formula, has no cost to set beside the model's.
-        with suppress(HeldoutError):
-            theirs = theirs if np.isnan(rival).any() else costs_of(study, rival)
+    if (theirs := _baseline_costs(study)) is not None:
         summary["their net"], summary["their gross"] = by.tally(theirs), by.tally(np.abs(theirs))
         summary["saving"] = by.tally(np.abs(theirs) - np.abs(costs))
     return summary
 
 
-def _rival(study: Study) -> Floats | None:
-    if (blanket := _cheapest_blanket(study)) is None:
-        return baseline_predictions(study, study.settings.metric)
-    assert study.task.classes is not None
-    return study.task.classes.encode(np.full(len(study.split.test), blanket))
+def _baseline_costs(study: Study) -> Floats | None:
+    rows = len(study.split.test)
+    # A baseline that has gaps, or that breaks the formula, has no cost to set beside the model's.
+    with suppress(HeldoutError):
+        if study.task.classes and (blanket := _cheapest_blanket(study)) is not None:
+            return _priced(study, np.arange(rows), np.full(rows, study.task.classes.values[blanket]))
+        if (rival := baseline_predictions(study, study.settings.metric)) is None:
+            return None
+        if not np.isnan(rival).any():
+            return costs_of(study, rival)
+    return np.full(rows, np.nan)
 
 
 @settled

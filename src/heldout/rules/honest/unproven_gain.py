@@ -10,6 +10,8 @@ from heldout.schema import words
 from heldout.schema.compare import Comparison, Retrial
 from heldout.schema.exposure import Exposure
 
+_COUNTERPARTS = {"precision": "recall", "recall": "precision"}
+
 
 @rule(
     "honest",
@@ -25,7 +27,8 @@ def unproven_gain(m: Comparison, threshold: float) -> Outcomes:
     again. Where either lacks predictions, they are compared again as if the challenger had missed those rows
     badly and the champion had been right. It is a `fail` when the challenger wins as scored, but not beyond chance
     in one of these, when a leak is found and a model cannot be refitted, or when `trained-on-test` doubts
-    a challenger whose own count of its rows takes in the test.
+    a challenger whose own count of its rows takes in the test. It is a `warn` when a classifier wins in precision or
+    recall, and is clearly worse in the other.
 
     Why: A leak rewards the model that memorises most, and leaving out hard rows flatters any model. Neither gain
     will be there in use.
@@ -40,7 +43,7 @@ def unproven_gain(m: Comparison, threshold: float) -> Outcomes:
         for trial in m.retrials
         if not trial.leak or any(sways(m, inflation) for inflation in trial.leak)
     ]
-    outcomes += _challenger_exposed(m) if is_won else _champion_exposed(m)
+    outcomes += _challenger_exposed(m) + _traded(m) if is_won else _champion_exposed(m)
     return outcomes or Outcome(
         "pass", "No leak was found to inflate either score, and both models predict every test row."
     )
@@ -95,6 +98,22 @@ def _challenger_exposed(m: Comparison) -> list[Outcome]:
     gist, remedy = "the challenger may have seen the test rows", "Compare them on rows that neither has seen."
     summary = f"The gain is not proven, because {gist}."
     return [Outcome("fail", summary, gist=gist, remedy=remedy, measures=[trained_on_test.name])]
+
+
+def _traded(m: Comparison) -> list[Outcome]:
+    """Moving the cutoff raises precision or recall at the other's expense, with no better model behind it."""
+    name = _COUNTERPARTS.get(m.settings.metric) if m.settings.decide_by == "metric" else None
+    if name is None:
+        return []
+    ours, theirs = m.metrics[name], m.champion_metrics[name]
+    if ours.value is None or ours.high is None or theirs.value is None or ours.high >= theirs.value:
+        return []
+    gist = f"its {name} is lower, {ours.shown(ours.value)} against {theirs.shown(theirs.value)}"
+    summary = (
+        f"The challenger has the better {m.settings.metric}, but {gist}. Moving the cutoff alone does that."
+    )
+    remedy = f"Decide by cost or by F1, or set a `limit` on the {name}."
+    return [Outcome("warn", summary, gist=gist, remedy=remedy)]
 
 
 def _exposure(m: Comparison, found: Exposure, *, is_column: bool) -> Outcome:

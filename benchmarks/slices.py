@@ -1,4 +1,7 @@
-"""How often the slice search is right, and how long it takes: python -m benchmarks.slices [RUNS [ROWS] | speed]"""
+"""How often the slice search is right, and how long it takes.
+
+python -m benchmarks.slices [RUNS [ROWS] | classes [RUNS [ROWS]] | speed]
+"""
 
 import sys
 import time
@@ -9,14 +12,16 @@ from scipy.signal import lfilter
 
 from heldout.jobs.given import NOTHING
 from heldout.jobs.loading import load
-from heldout.jobs.prepare import split_study, with_column
+from heldout.jobs.prepare import split_study, with_column, with_verdict_metric
 from heldout.measure.wrong.conditions import meets
 from heldout.measure.wrong.error_growth import measure_error_growth
 from heldout.measure.wrong.slices import measure_slices
 from heldout.rules.wrong.weak_slice import weak_slice
 from heldout.schema.audit import Measurements
 from heldout.schema.settings import Settings
+from tests.simulated import class_slices
 
+SHAPES = {"Two classes": {}, "A rare class": {"rarity": 4.0}, "Five classes": {"classes": 5}}
 SOUND = [
     "normal",
     "t(3)",
@@ -78,11 +83,15 @@ def make_study(case, rows, seed, width=8):
 
 def run(case, rows, seed):
     """Whether a slice was reported, whether it was the planted one, and whether the rule warned."""
-    study, planted = make_study(case, rows, seed)
+    return judge(*make_study(case, rows, seed))
+
+
+def judge(study, planted):
     slices = measure_slices(study)
     masks = [meets(found.conditions, study.table, study.scored.rows) for found in slices]
     outcomes = weak_slice.outcomes(
-        Measurements.model_construct(settings=study.settings, slices=slices), weak_slice.threshold
+        Measurements.model_construct(settings=study.settings, slices=slices, **study.task.described(study)),
+        weak_slice.threshold,
     )
     right = any((mask & planted).sum() > (mask | planted).sum() / 2 for mask in masks)
     return bool(slices), right, any(outcome.status == "warn" for outcome in outcomes)
@@ -97,6 +106,32 @@ def rates(runs=100, rows=1000):
         )
 
 
+def make_class_study(case, rows, seed, **shape):
+    frame, settings, stated, planted = class_slices.make_case(case, rows, seed, **shape)
+    stated = stated[:, 1] if stated.shape[1:] == (2,) else stated
+    if stated.ndim == 1:
+        frame, given = frame.with_columns(p0=stated), {"prediction": "p0"}
+    else:
+        frame = frame.with_columns(**{f"p{at}": column for at, column in enumerate(stated.T)})
+        given = {"probability": {str(at): f"p{at}" for at in range(stated.shape[1])}}
+    settings = Settings(target="y", task="classification", **given, **settings)
+    study = split_study(*load(frame, NOTHING, settings), has_predictions=True)
+    return with_verdict_metric(with_column(study, "p0")[0]), planted
+
+
+def class_rates(runs=100, rows=1000):
+    """A sound case counts any `warn`, and a faulty one a `warn` with the planted slice."""
+    print(f"| Predictions | {' | '.join(SHAPES)} |\n|---|{'--:|' * len(SHAPES)}")
+    for case in class_slices.SOUND + class_slices.FAULTY:
+        cells = []
+        for shape in SHAPES.values():
+            _, right, warned = np.array(
+                [judge(*make_class_study(case, rows, seed, **shape)) for seed in range(runs)]
+            ).T
+            cells.append(f"{np.mean(warned & (right | (case in class_slices.SOUND))):.0%}")
+        print(f"| {case} | {' | '.join(cells)} |", flush=True)
+
+
 def speed():
     for rows, width in [(2_000, 19), (2_000, 499), (1_000_000, 19)]:
         for case in ["normal", "3x noise, main input"]:
@@ -108,4 +143,7 @@ def speed():
 
 
 if __name__ == "__main__":
-    speed() if sys.argv[1:] == ["speed"] else rates(*map(int, sys.argv[1:]))
+    if sys.argv[1:2] == ["classes"]:
+        class_rates(*map(int, sys.argv[2:]))
+    else:
+        speed() if sys.argv[1:] == ["speed"] else rates(*map(int, sys.argv[1:]))

@@ -6,7 +6,7 @@ Predictive Bias in Classifiers. Unlike a normal approximation, it holds for rare
 all the events and conditions that could have been tried.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,12 +39,13 @@ class Event(NamedTuple):
     happened: Bools
     chances: Floats
     signs: Sequence[int] = (1, -1)  # too common, and too rare
+    strata: Ints | None = None  # the chances of each are bent on their own
 
 
 def find_surprises(
     columns: Sequence[Binned],
     events: Sequence[Event],
-    units: Callable[[], Sequence[Ints]],
+    units: Callable[[], Iterable[Ints]],
     matters: Callable[[Event, Found, Bools], bool],
 ) -> list[tuple[int, Found]]:
     """Confirmed slices, clearest first, each with the position of its event. Of equal ones, the earlier event wins.
@@ -84,7 +85,10 @@ class _Trial:
 
     def __init__(self, event: Event, left: Bools) -> None:
         self._event, self._left, self._chances = event, left, np.zeros(len(left))
-        self._chances[left] = _recalibrated(event.chances[left], event.happened[left])
+        strata = np.zeros(len(left), np.int64) if event.strata is None else event.strata
+        for stratum in np.unique(strata[left]):
+            rows = left & (strata == stratum)
+            self._chances[rows] = _recalibrated(event.chances[rows], event.happened[rows])
         self._residuals = event.happened * left - self._chances
         self._variances = self._chances * (1 - self._chances)
 

@@ -4,7 +4,7 @@ Rows near a boundary are hard for any model, so a high Brier score is no weaknes
 unsure. Labels and scores claim nothing, and so their slices are those that are called wrongly more often.
 """
 
-from functools import cache
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -33,13 +33,16 @@ class ClassWeakness(NamedTuple):
         actual, predicted = study.scored.actual[at], at_face_value(study)[at]
         if self.of_class is None:
             surest = np.maximum(predicted, 1 - predicted) if predicted.ndim == 1 else predicted.max(axis=1)
-            return Event(likeliest(actual) != likeliest(predicted), 1 - surest, signs=(1,))
+            # Probabilities that favour a class everywhere are too sure just where they pick it.
+            called = likeliest(predicted)
+            strata = _commonest_apart(called) if has_probabilities(study) else None
+            return Event(likeliest(actual) != called, 1 - surest, (1,), strata)
         column = _names(study).index(self.of_class)
         return Event(as_columns(actual)[:, column] == 1, as_columns(predicted)[:, column].copy())
 
     def summarise(self, study: Study, selection: Selection) -> Summary:
         inside, weights = selection.inside(study), study.scored.weights
-        (happened, chances, _), rows = self.event(study), np.flatnonzero(inside)
+        (happened, chances, *_), rows = self.event(study), np.flatnonzero(inside)
         others = ~inside * (1.0 if weights is None else weights)
         unclaimed = squares(face_errors(study)) - _claimed_loss(at_face_value(study))
         sums: Summary = {"other gap": others @ (happened - chances), "other unclaimed": others @ unclaimed}
@@ -70,6 +73,13 @@ class ClassWeakness(NamedTuple):
         return piece.model_copy(update={**fields, "claim": claim, "excess_share": share})
 
 
+def _commonest_apart(classes: Ints) -> Ints:
+    """The other classes share a label."""
+    return np.where(
+        np.isin(classes, np.argsort(-np.bincount(classes), kind="stable")[:_MOST_CLASSES]), classes, -1
+    )
+
+
 def _claimed_loss(predicted: Floats) -> Floats:
     """The Brier loss that each row would have on average, were its probabilities true."""
     return predicted * (1 - predicted) if predicted.ndim == 1 else 1 - squares(predicted)
@@ -97,10 +107,10 @@ def class_candidates(study: Study) -> list[Candidate]:
         # Rows that escape the bias of the others are no weak slice.
         return min(ours, ours - theirs) > smallest and (len(event.signs) == 1 or ours > -theirs)
 
-    @cache
-    def units() -> list[Ints]:
+    def units() -> Iterator[Ints]:
         """Copies of a few mistakes would pass for a pattern, so twins count even if they were only discovered."""
-        return [scored.resampler.units[at], *(each.groups[scored.rows[at]] for each in groupings(study))]
+        yield scored.resampler.units[at]
+        yield from (each.groups[scored.rows[at]] for each in groupings(study))
 
     ways = _ways(study, at)
     return [

@@ -1,21 +1,30 @@
 import numpy as np
 import pytest
-from helpers import audit, class_table, finding, status
+from helpers import audit, class_table, finding, skipping, status
 from sklearn.metrics import brier_score_loss, confusion_matrix
 
-from benchmarks.stages import only_stages_of
 from heldout import HeldoutError
+from heldout.tasks.classification.stages import STAGES
 
+OTHERS = {stage.field for stage in STAGES} - {
+    "metrics",
+    "baselines",
+    "ledger",
+    "cost",
+    "slices",
+    "named_slices",
+}
 ROWS = 800
 TABLE, SHARES = class_table(ROWS, strength=3)
 CHANCE, IS_YES = SHARES[:, 1], TABLE["y"].to_numpy() == "yes"
 SHOP = np.random.default_rng(5).choice(list("abcdef"), ROWS)
+WEIGHTS = 1.0 + np.arange(ROWS) % 3
 THERE, DICE = SHOP == "c", np.random.default_rng(6).random(ROWS)
 
 
 def report_of(is_yes=IS_YES, predicted=CHANCE, **settings):
-    table = TABLE.with_columns(shop=SHOP, p=predicted, y=np.where(is_yes, "yes", "no"), w=1 + DICE)
-    with only_stages_of("weak-slice", "over-limit", "lost-rows", also=["cost", "named_slices"]):
+    table = TABLE.with_columns(shop=SHOP, p=predicted, y=np.where(is_yes, "yes", "no"), w=WEIGHTS)
+    with skipping(*OTHERS):
         return audit(table, prediction="p", **settings)
 
 
@@ -24,7 +33,7 @@ def labels(is_yes):
 
 
 def test_a_class_that_is_commoner_than_predicted_warns_with_the_right_figures():
-    is_yes, weights = IS_YES | (THERE & (DICE < 0.8)), 1 + DICE
+    is_yes, weights = IS_YES | (THERE & (DICE < 0.8)), WEIGHTS
     report = report_of(is_yes, weight="w")
     (found,) = report.slices
     said, seen = (np.average(each[THERE], weights=weights[THERE]) for each in (CHANCE, is_yes))
@@ -73,7 +82,7 @@ def test_one_of_many_classes_is_named():
         py=shares[:, 1],
         pz=shares[:, 2],
     )
-    with only_stages_of("weak-slice"):
+    with skipping(*OTHERS):
         report = audit(table, probability={name: f"p{name}" for name in "xyz"})
     assert [(each.label, each.claim.of_class) for each in report.slices] == [("shop is c", "z")]
     assert status(report, "weak-slice") == "warn"
@@ -93,13 +102,13 @@ def test_named_slices_have_error_rates_at_the_cutoff_even_with_one_class():
         )
     )
     assert (negatives.rates.positive, negatives.rates.missed, negatives.metrics["auc"]) == (0, None, None)
-    costs = np.where(IS_YES, 4 * (1 + DICE) * (CHANCE < 0.3), CHANCE >= 0.3)
+    costs = np.where(IS_YES, 4 * WEIGHTS * (CHANCE < 0.3), CHANCE >= 0.3)
     assert (report.cost.gross, shop.cost_gross) == pytest.approx((costs.mean(), costs[THERE].mean()))
     assert (report.cost.baseline_class, report.cost.baseline_gross) == (
         "yes",
         pytest.approx(1 - IS_YES.mean()),
     )
-    assert "False alarms" in str(report)
+    assert "False alarms" in report.to_html()
 
 
 def test_a_cost_formula_reads_labels():

@@ -6,7 +6,10 @@ from heldout.schema.base import Estimate, Record
 
 
 class Refits(Record):
-    """The model against clones of it. An error here is the mean size of the misses, with the largest capped."""
+    """The model against clones of it. An error here is the mean size of the misses, with the largest capped.
+
+    For classes it is the mean root of their size.
+    """
 
     model: float  # RMSE on the test rows that were compared
     honest: float  # the same for a clone fitted on the training rows; of several, the best
@@ -24,6 +27,13 @@ class Refits(Record):
     is_sampled: bool = False  # the clones got only some of the training rows
 
 
+class Lead(Record):
+    """A classifier's predictions against a blend of plain models. Each is first calibrated on the test rows."""
+
+    gain: Estimate  # the share of the blend's Brier score that the predictions lack; paired
+    skill: float  # the share of a flat guess's Brier score that the blend lacks
+
+
 class Plausibility(Record):
     """RMSEs, for predictions that cannot be made again."""
 
@@ -32,6 +42,7 @@ class Plausibility(Record):
     floor_is_bound: bool
     flat: float  # of a flat line
     training: float | None = None  # of the model, where it predicts the training rows
+    lead: Lead | None = None  # for classes, whose predictions need not be probabilities
 
 
 class Exposure(Record):

@@ -6,7 +6,8 @@ import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout._rows import as_columns, as_series, centre, spread, squares
-from heldout.measure.good.rivals import Contest, independent_units, same_records
+from heldout.measure.good.rivals import Contest, contests, independent_units, same_records
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.models.encoding import Standard
 from heldout.schema.exceptions import CannotMeasureError
@@ -47,6 +48,8 @@ class Space:
 @dataclass(frozen=True)
 class BestPrediction:
     rows: Ints  # test rows, one of each set of copies
+    kept: Ints  # their positions among the contests' test rows
+    predicted: Floats
     errors: Floats  # enlarged by what choosing the mix on these rows has gained
     resampler: Resampler
     training_rmse: float
@@ -65,9 +68,12 @@ class _Guesses:
     relevance: Floats
 
 
-def best_prediction(study: Study, held: list[Contest]) -> BestPrediction:
-    from scipy.optimize import nnls
+@once
+def best_on_test(study: Study) -> BestPrediction:
+    return best_prediction(study, contests(study))
 
+
+def best_prediction(study: Study, held: list[Contest]) -> BestPrediction:
     rows = np.concatenate([contest.test for contest in held])
     kept = np.arange(len(rows))
     for groups in same_records(study):
@@ -77,14 +83,9 @@ def best_prediction(study: Study, held: list[Contest]) -> BestPrediction:
     folds = [_guesses(study, contest) for contest in held]
     rows, guesses = rows[kept], np.concatenate([fold.on_test for fold in folds])[kept]
 
-    # The mix and its level are free, so that a shift since training is not taken for noise.
     weights = study.weights(rows)
-    actual = study.actual[rows] - centre(study.actual[rows], weights)
-    guesses -= np.average(guesses, axis=0, weights=weights)
-    scale = (np.ones(len(rows)) if weights is None else np.sqrt(weights)) / (actual.std() or 1)
-    scale = np.repeat(scale, actual[0].size)
-    mix = nnls(guesses.reshape(len(scale), -1) * scale[:, None], actual.ravel() * scale)[0]
-    errors = actual - guesses @ mix
+    mix, errors = blend(study.actual[rows], guesses, weights)
+    predicted = study.actual[rows] - errors
     choices = (
         study.resampler(rows, errors),
         Resampler(independent_units(study, rows), weights, study.settings.seed),
@@ -98,7 +99,21 @@ def best_prediction(study: Study, held: list[Contest]) -> BestPrediction:
 
     last = folds[0]
     on_train = spread(study.actual[last.train] - last.on_train @ mix, study.weights(last.train))
-    return BestPrediction(rows, errors, resampler, on_train**0.5, last.space, last.relevance)
+    return BestPrediction(rows, kept, predicted, errors, resampler, on_train**0.5, last.space, last.relevance)
+
+
+def blend(actual: Floats, guesses: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The best mix of the learners along the last axis, and its errors.
+
+    The mix and its level are free, so that a shift since training is not taken for noise.
+    """
+    from scipy.optimize import nnls
+
+    actual, guesses = actual - centre(actual, weights), guesses - centre(guesses, weights)
+    scale = (np.ones(len(actual)) if weights is None else np.sqrt(weights)) / (actual.std() or 1)
+    scale = np.repeat(scale, actual[0].size)
+    mix = nnls(guesses.reshape(len(scale), -1) * scale[:, None], actual.ravel() * scale)[0]
+    return mix, actual - guesses @ mix
 
 
 def _guesses(study: Study, contest: Contest) -> _Guesses:

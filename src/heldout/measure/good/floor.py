@@ -10,15 +10,16 @@ from heldout._arrays import Floats, Ints
 from heldout._rows import sizes, spread
 from heldout.measure.examples import example_rows
 from heldout.measure.good.baselines import baseline_predictions, training_constant
-from heldout.measure.good.best_prediction import BestPrediction, best_prediction
+from heldout.measure.good.best_prediction import BestPrediction, best_on_test
 from heldout.measure.good.conflicts import measure_conflicts
-from heldout.measure.good.rivals import contests, leaks, new_things, same_records, seen_share
+from heldout.measure.good.rivals import leaks, new_things, same_records, seen_share
+from heldout.measure.noise import Noise
 from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.schema.data import ExampleRow
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.floor import Floor
-from heldout.schema.terms import TERMS
+from heldout.schema.terms import TERMS, Terms
 from heldout.stats.intervals import Interval
 from heldout.stats.look_alikes import Neighbours, nearest, shared_part
 
@@ -38,16 +39,13 @@ class _LookAlikes(NamedTuple):
     examples: tuple[tuple[ExampleRow, ...], ...]
 
 
-class Noise(NamedTuple):
-    floor: Interval
-    is_bound: bool
-    examples: tuple[tuple[ExampleRow, ...], ...]
-
-
 @once
 def estimate_noise(study: Study) -> Noise:
     """The floor as the plain models show it, whatever the user's model scores."""
-    best = best_prediction(study, contests(study))
+    return noise_left_by(study, best_on_test(study))
+
+
+def noise_left_by(study: Study, best: BestPrediction) -> Noise:
     alike = _look_alikes(study, best)
     left = study.task.yardstick.interval(best.errors, np.zeros_like(best.errors), best.resampler)
     rmse = left.value * (1 - alike.shared) ** 0.5
@@ -59,18 +57,18 @@ def estimate_noise(study: Study) -> Noise:
         or len(best.rows) < _FEWEST_FOR_AN_ESTIMATE
     )
     low = None if left.low is None else left.low * ((1 - alike.shared) * training_ratio) ** 0.5
-    return Noise(Interval(rmse, low, left.high), is_bound, alike.examples)
+    return Noise(Interval(rmse, low, left.high), is_bound, alike.examples, training_ratio, alike.shared)
 
 
 def measure_floor(study: Study) -> Floor:
-    scored, (floor, is_bound, examples) = study.scored, estimate_noise(study)
-    rmse, model = floor.value, None
+    scored, noise, shown = study.scored, study.task.noise(study), _terms(study).from_root
+    floor, is_bound, model = noise.floor, noise.is_bound, None
     with suppress(CannotMeasureError):
         study.task.need("probabilities")
         model = study.task.yardstick.interval(scored.actual, scored.predicted, scored.resampler)
-    for reached in _reached(study, model):
+    for reached in _reached(study, model, noise):
         if reached.value < floor.value:
-            is_bound |= reached.value < _LEAST_MODEL_RATIO * rmse
+            is_bound |= shown(reached.value) < _LEAST_MODEL_RATIO * shown(noise.floor.value)
             floor = reached._replace(low=floor.scaled(reached.value / floor.value).low)
     floor = floor._replace(low=0) if is_bound else floor
     is_beaten = model is not None and model.value < floor.value
@@ -84,23 +82,27 @@ def measure_floor(study: Study) -> Floor:
         covered=_covered(study, model.value, floor.value) if model else None,
         without=leaks(study),
         model_flattered_by=("columns" if leaks(study) else "copies") if is_beaten else None,
-        examples=examples,
+        examples=noise.examples,
     )
+
+
+def _terms(study: Study) -> Terms:
+    return TERMS[study.task.name](study.settings.unit)
 
 
 def _as_yardstick(study: Study, floor: Interval) -> dict[str, Any]:
     """The fields for a yardstick that is not itself a root."""
-    terms = TERMS[study.task.name](None)
+    terms = _terms(study)
     shown = (None if end is None else terms.from_root(end) for end in floor)
     fields = dict(zip((terms.yardstick + end for end in ("", "_low", "_high")), shown, strict=True))
     return fields if fields.keys() <= Floor.model_fields.keys() else {}
 
 
-def _reached(study: Study, model: Interval | None) -> Iterator[Interval]:
+def _reached(study: Study, model: Interval | None, noise: Noise) -> Iterator[Interval]:
     """Errors that were honestly made on the test rows. The floor lies under each."""
-    if model and not _is_flattered(study):
+    if model and (not _is_flattered(study) or (model.value >= noise.within_luck and not leaks(study))):
         yield model
-    if (constant := training_constant(study, TERMS[study.task.name].yardstick)) is not None:
+    if (constant := training_constant(study, _terms(study).yardstick)) is not None:
         yield study.task.yardstick.interval(study.scored.actual, constant, study.scored.resampler)
 
 
@@ -121,12 +123,14 @@ def _covered(study: Study, model: float, floor: float) -> float | None:
     if model < floor or leaks(study) or guesses is None or np.isnan(guesses).any():
         return None
     baseline = study.task.yardstick.value(study.scored.actual, guesses, study.scored.weights)
+    baseline, model, floor = map(_terms(study).from_root, (baseline, model, floor))
     # So short a way is within the floor's own error.
     return max(0, (baseline - model) / (baseline - floor)) if floor < 0.95 * baseline else None
 
 
 def _look_alikes(study: Study, best: BestPrediction) -> _LookAlikes:
-    at = study.sampler.draw(np.arange(len(best.rows)), _MOST_COMPARED, "comparing look-alike rows")
+    tested = np.flatnonzero(np.isin(best.rows, study.split.test))
+    at = study.sampler.draw(tested, _MOST_COMPARED, "comparing look-alike rows")
     rows, errors = best.rows[at], best.errors[at]
     apart = [groups[rows] for groups in (*same_records(study), *new_things(study))]
     if (neighbours := nearest(best.space(rows), best.relevance, apart)) is None:

@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from heldout._arrays import Floats, Ints
 from heldout._rows import are_known
 from heldout.measure.good.challenge import errs_only_by_rounding
-from heldout.measure.good.rivals import FEWEST_TO_FIT, folds_within
+from heldout.measure.good.rivals import DRAWN_ALIKE, FEWEST_TO_FIT, folds_within
 from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.models.folds import OutOfFold
@@ -21,7 +19,6 @@ _MOST_SCORED = 5_000
 _MOST_REFITTED = 3_000
 _REFIT_PARTS = 5
 _LARGE_GAP = 0.4
-_DRAWN_ALIKE = {"random", "group"}
 
 
 class _Result(NamedTuple):
@@ -34,7 +31,7 @@ def measure_generalisation(study: Study) -> Generalisation:
     train = _result(study, *_on_training_rows(study))
     test = _result(study, scored.rows, scored.predicted)
     gap = 0 if errs_only_by_rounding(study) else _gap(train, test)
-    may_differ = study.split.kind not in _DRAWN_ALIKE
+    may_differ = study.split.kind not in DRAWN_ALIKE
     refit = _refit(study) if may_differ and gap >= _LARGE_GAP else None
     return Generalisation(
         train=train.score,

@@ -18,6 +18,7 @@ from heldout.schema.exceptions import CannotMeasureError
 from heldout.split.folds import Fold, group_folds
 
 FEWEST_TO_FIT = 20
+DRAWN_ALIKE = {"random", "group"}  # splits whose two sides differ only by chance
 _MOST_ROWS_LINEAR = 20_000
 _MOST_ROWS_BOOSTING = 8_000
 _MOST_CELLS_BOOSTING = 800_000
@@ -40,19 +41,35 @@ class Contest:
 @once
 def contests(study: Study) -> list[Contest]:
     """The last folds, until there are enough test rows. With no training rows, folds of the test rows."""
-    if not (columns := fair_inputs(study)):
+    if not fair_inputs(study):
         raise CannotMeasureError("There are no inputs to learn from, apart from ids, text and leaks.")
+    if not (found := contests_on(study, _last_folds(study), _ENOUGH_TEST_ROWS)):
+        raise CannotMeasureError(f"It takes {FEWEST_TO_FIT} rows to learn from, not counting copies.")
+    return found
+
+
+def further_folds(study: Study) -> list[Fold]:
+    """Those that `contests` left out. Training rows serve too, if they were drawn as the test rows were."""
+    folds = _last_folds(study)
+    if len(folds) == 1 and study.split.kind in DRAWN_ALIKE:
+        train, test = folds[0]
+        rows = study.sampler.draw(train, _MOST_ROWS_LINEAR, "the noise floor")
+        return [
+            Fold(np.append(rest, test), part) for rest, part in folds_within(study, rows, _MOST_FOLDS - 1)
+        ]
+    done = np.concatenate([contest.test for contest in contests(study)])
+    return [fold for fold in folds if not np.isin(fold.test, done).any()]
+
+
+def contests_on(study: Study, folds: Sequence[Fold], enough: float) -> list[Contest]:
+    """On these folds, until there are enough test rows."""
     found: list[Contest] = []
-    for train, test in (study.split.folds if len(study.split.train) else _own_folds(study))[::-1][
-        :_MOST_FOLDS
-    ]:
+    for train, test in folds:
         test = study.sampler.draw(test, _MOST_TEST_ROWS, "scoring the challengers and the noise floor")
         if len(train := _without_copies(study, train, test)) >= FEWEST_TO_FIT:
-            found.append(_contest(study, columns, train, test, study.task.challengers))
-        if sum(len(contest.test) for contest in found) >= _ENOUGH_TEST_ROWS:
+            found.append(_contest(study, fair_inputs(study), train, test, study.task.challengers))
+        if sum(len(contest.test) for contest in found) >= enough:
             break
-    if not found:
-        raise CannotMeasureError(f"It takes {FEWEST_TO_FIT} rows to learn from, not counting copies.")
     return found
 
 
@@ -105,6 +122,10 @@ def folds_within(study: Study, rows: Ints, count: int) -> list[Fold]:
     if len(np.unique(units)) < count:
         return []
     return [Fold(rows[train], rows[test]) for train, test in group_folds(units, count, study.settings.seed)]
+
+
+def _last_folds(study: Study) -> Sequence[Fold]:
+    return (study.split.folds if len(study.split.train) else _own_folds(study))[::-1][:_MOST_FOLDS]
 
 
 def _own_folds(study: Study) -> list[Fold]:

@@ -6,21 +6,18 @@ from typing import Any
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import are_known
 from heldout.measure.study import Study, estimate
 from heldout.models.model import Model
 from heldout.models.training import reseeded, stated_rows
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.exposure import Refits
-from heldout.stats.metric import MEAN_DISTANCE
+from heldout.stats.ruler import Ruler
 from heldout.stats.scores import UndefinedError
 
 _MOST_CELLS, _FEWEST_ROWS = 4_000_000, 20_000  # to refit on
 _MOST_SCORED = 20_000
 _MORE_SEEDS = 2
-_CAPPED_FROM = 0.98
-_CLEARLY_LESS = 0.7
-_SAME = 1e-3  # of the distance between the two kinds of clone
-_ROUNDING = 1e-6  # of the typical miss
 
 
 class _Bench:
@@ -38,10 +35,7 @@ class _Bench:
         self.is_sampled = len(self.train) + len(self.unseen) < all_rows
 
     def misses(self, model: Model, rows: Ints) -> Floats:
-        """A row that it cannot predict counts as far off."""
-        return np.nan_to_num(
-            self.study.actual[rows] - model.predict(rows), nan=np.inf, posinf=np.inf, neginf=np.inf
-        )
+        return _misses(self.study.actual[rows], model.predict(rows))
 
 
 def against_clones(given: Study) -> dict[str, Any]:
@@ -49,32 +43,33 @@ def against_clones(given: Study) -> dict[str, Any]:
     bench, model = _Bench(given), given.fitted
     study, test = bench.study, bench.test
     clone = study.fit(model, bench.train)
-    first = bench.misses(clone, test)
-    test, first = test[np.isfinite(first)], first[np.isfinite(first)]
+    known = are_known(predicted := clone.predict(test))
+    test, honest = test[known], [predicted[known]]
     if not len(test):
         raise CannotMeasureError("A clone fitted on the training rows predicts no test row.")
-    ours, cap = study.actual[test] - study.predictions_at(test), np.quantile(np.abs(first), _CAPPED_FROM)
-
-    def error(misses: Floats) -> float:
-        return float(np.abs(misses).clip(max=cap).mean())
+    actual = study.actual[test]
+    ours, first = actual - study.predictions_at(test), actual - honest[0]
+    ruler = study.task.ruler(actual, first)
+    error = ruler.error
 
     # The clone shows what share of its rows this kind of model states.
-    honest, stated = [first], stated_size(given, len(bench.train) / (stated_rows(clone) or len(bench.train)))
-    if _distance(ours, first) <= _ROUNDING * max(error(first), _ROUNDING * np.abs(study.actual[test]).max()):
-        return {"refits": _refits(study, test, ours, honest, cap, equals="honest")} | stated
+    stated = stated_size(given, len(bench.train) / (stated_rows(clone) or len(bench.train)))
+    if ruler.equals_honest(ours):
+        return {"refits": _refits(study, test, ours, honest, ruler, equals="honest")} | stated
     exposed = study.fit(model, np.sort(np.concatenate([bench.train, bench.unseen])))
     theirs = bench.misses(exposed, test)
-    if _distance(ours, theirs) <= _SAME * _distance(first, theirs):
-        return {"refits": _refits(study, test, theirs, honest, cap, equals="exposed")} | stated
+    if ruler.equals_exposed(ours, theirs):
+        return {"refits": _refits(study, test, theirs, honest, ruler, equals="exposed")} | stated
     for seed in range(1, _MORE_SEEDS + 1) if error(ours) < error(first) else ():
         rows = study.sampler.random(f"clone {seed}").permutation(bench.train)
-        honest.append(bench.misses(study.fit(reseeded(model, study.settings.seed + seed), rows), test))
-    best, tests = min(map(error, honest)), [error(misses) for misses in (ours, first, theirs)]
+        honest.append(study.fit(reseeded(model, study.settings.seed + seed), rows).predict(test))
+    best = min(error(_misses(actual, each)) for each in honest)
+    tests = [error(misses) for misses in (ours, first, theirs)]
     in_training = [bench.misses(each, bench.seen) for each in (model, clone, exposed)]
     signs = {
         "position": _position(error(ours), best, error(theirs)),
         "gap_position": _position(*np.subtract(tests, list(map(error, in_training)))),
-        "favours_test": bool(np.median(np.abs(ours)) < _CLEARLY_LESS * np.median(np.abs(in_training[0]))),
+        "favours_test": ruler.is_clearly_less(ours, in_training[0]),
         "is_sampled": bench.is_sampled,
     }
     if error(ours) < best and len(test) > 1:
@@ -82,21 +77,29 @@ def against_clones(given: Study) -> dict[str, Any]:
         informed = study.fit(model, np.union1d(bench.train, np.setdiff1d(bench.unseen, test[kept])))
         misses = (bench.misses(informed, test[kept]), first[kept], theirs[kept])
         signs["informed_position"] = _position(*map(error, misses))
-    return {"refits": _refits(study, test, ours, honest, cap, **signs)} | stated
+    return {"refits": _refits(study, test, ours, honest, ruler, **signs)} | stated
 
 
-def _refits(study: Study, test: Ints, ours: Floats, honest: list[Floats], cap: float, **more: Any) -> Refits:
-    resampler, zero = study.resampler(test, honest[0]), np.zeros(len(test))
-    best = min(honest, key=lambda misses: np.abs(misses).clip(max=cap).mean())
+def _misses(actual: Floats, predicted: Floats) -> Floats:
+    """A row that has no prediction counts as far off."""
+    return np.nan_to_num(actual - predicted, nan=np.inf, posinf=np.inf, neginf=np.inf)
+
+
+def _refits(
+    study: Study, test: Ints, ours: Floats, honest: list[Floats], ruler: Ruler, **more: Any
+) -> Refits:
+    """`ours` are misses, and `honest` the predictions of each honest clone."""
+    actual, score = ruler.actual, None
+    resampler, zero = study.resampler(test, ruler.honest), np.zeros_like(actual)
+    best = min(honest, key=lambda each: ruler.error(_misses(actual, each)))
     best = np.where(np.isfinite(best), best, honest[0])
-    score, actual = None, study.actual[test]
     with suppress(UndefinedError):
-        score = estimate(study.metric.interval(actual, actual - best, resampler))
+        score = estimate(study.metric.interval(actual, best, resampler))
     return Refits(
         score=score,
         model=study.task.yardstick.value(zero, ours, resampler.weights),
-        honest=study.task.yardstick.value(zero, best, resampler.weights),
-        gain=estimate(MEAN_DISTANCE.gain(zero, ours.clip(-cap, cap), best.clip(-cap, cap), resampler)),
+        honest=study.task.yardstick.value(actual, best, resampler.weights),
+        gain=estimate(ruler.gain(ours, actual - best, resampler)),
         fits=len(honest),
         **more,
     )
@@ -110,11 +113,6 @@ def stated_size(study: Study, factor: float = 1) -> dict[str, float]:
         study.whole.test_rows + study.whole.lost_rows if study.whole else len(study.planned.folds[-1].test)
     )
     return {"stated_rows": factor * rows, "stated_share": (factor * rows - study.train_rows) / test_rows}
-
-
-def _distance(first: Floats, second: Floats) -> float:
-    """So that a few changed predictions do not hide that the rest are the same."""
-    return float(np.quantile(np.abs(first - second), 0.75, method="lower"))
 
 
 def _position(value: float, honest: float, exposed: float) -> float:

@@ -23,4 +23,5 @@ def measure_plausibility(study: Study) -> Plausibility:
         floor_is_bound=noise.is_bound,
         flat=spread(scored.actual, scored.weights) ** 0.5,
         training=training,
+        lead=study.task.lead_on_plain_models(study),
     )

@@ -4,19 +4,29 @@ from heldout.rules.evidence import surely_above, surely_below
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
-from heldout.schema.exposure import Exposure, Plausibility, Refits
+from heldout.schema.exposure import Exposure, Lead, Plausibility, Refits
 
 _MOSTLY = 0.5  # of the test rows
 # How far from an honest clone towards an exposed one the model must stand. More training rows bring a model
 # about half of the way, so it takes more where it may have had those.
 _PART, _HALF, _MOST = 0.25, 0.5, 0.7
 _GAP_GONE = 0.85  # and then it must also do nearly as well on the test rows as in training
+_BY_MORE_ROWS = (
+    0.05  # a classifier that recalls little may gain as much from more rows, so it must surely gain more
+)
 _OUT_OF_REACH = 1.5  # past the exposed clone by so much, something else sets the model apart
 _ABOUT = 0.1  # of the test rows: how nearly a stated training size must match
 # Shares of the noise floor that are too good to be true: where it is well known, and where it is only a bound.
 _UNDER_FLOOR, _UNDER_BOUND = 0.6, 0.25
 _INPUTS_TELL = 0.87  # the floor over a flat line's RMSE, where the inputs explain a quarter of the target
 _LEARNED_BY_HEART = 0.7  # training RMSE over test RMSE
+# A classifier's lead on plain models that is too good to be true, and the part of it that must be beyond doubt.
+_LEAD, _SURE_LEAD = 0.35, 0.1
+_LEAD_IF_EASY = 0.75  # where they leave so little, most of it may be unlearned and not noise
+_FLAWLESS = 0.9
+# The Brier skill of plain models: where the inputs tell something, where the classes are easy, and where they are
+# so far apart that no score is too good.
+_SOME_SKILL, _EASY, _SEPARABLE = 0.1, 0.7, 0.9
 _CHECK = "Check which rows the model was fitted on, or give one that can be refitted, with its training rows."
 
 
@@ -62,8 +72,11 @@ def exposure_outcome(m: Measurements, found: Exposure, threshold: float, *, is_c
     if found.refits:
         return _against_clones(m, found, found.refits, threshold)
     if found.plausibility:
-        return _by_own_count(m, found, found.plausibility) or _against_floor(
-            m, found.plausibility, is_column=is_column
+        scores = found.plausibility
+        return _by_own_count(m, found, scores) or (
+            _against_plain_models(m, scores, scores.lead, is_column=is_column)
+            if scores.lead
+            else _against_floor(m, scores, is_column=is_column)
         )
     if found.untold:
         return Outcome("skipped", found.untold)
@@ -76,26 +89,24 @@ def _against_clones(m: Measurements, found: Exposure, refits: Refits, threshold:
             "pass", "A clone fitted on the training rows alone gives the same predictions.", observed=0
         )
     gain, share = refits.gain, found.stated_share
-    scores = (
-        f"Its RMSE on the test rows is {m.amount(refits.model)}, and a clone fitted on the training rows alone "
-        f"has {m.amount(refits.honest)}."
-    )
+    scores = _both_scores(m, refits)
     says_all = counts_all_rows(found)
     if says_all:
         scores += (
             " By its own count, it learned from as many rows as there are in training and test together."
         )
-    plan = (
-        f"{m.metric_label} {m.score(refits.score.value)}"
-        if refits.score
-        else f"RMSE {m.amount(refits.honest)}"
-    )
+    if refits.score:
+        plan = f", and until then plan with {m.metric_label} {m.score(refits.score.value)}"
+    else:
+        plan = f", and until then plan with {m.terms.label} {m.terms.error(refits.honest)}" * _has_yardstick(
+            m
+        )
     seen = Outcome(
         "fail",
         f"The model has seen the test rows. {scores}",
         observed=gain.value,
         gist=f"{m.who} was trained on the test rows",
-        remedy=f"Fit it on the training rows alone, and until then plan with {plan}.",
+        remedy=f"Fit it on the training rows alone{plan}.",
     )
     if refits.equals == "exposed":
         summary = f"The model gives the very predictions of a clone fitted on all rows. {scores}"
@@ -104,6 +115,8 @@ def _against_clones(m: Measurements, found: Exposure, refits: Refits, threshold:
     # A size that says so is evidence too, so then the 95% interval is enough.
     is_clear = gain.value >= threshold and ((gain.low or 0) > 0 if says_all else surely_above(gain, 0))
     has_no_more_rows = share is not None and share <= 1 + _ABOUT
+    if m.classes and not has_no_more_rows:
+        is_clear = is_clear and surely_above(gain, _BY_MORE_ROWS)
     is_near = refits.position >= _MOST and refits.gap_position >= _GAP_GONE
     doubt = replace(
         seen,
@@ -117,9 +130,31 @@ def _against_clones(m: Measurements, found: Exposure, refits: Refits, threshold:
     has_no_excuse = share is not None and share <= _ABOUT and refits.position >= _PART
     if is_clear and (has_no_excuse or (says_all and refits.is_sampled)):
         return doubt
+    if m.classes and is_near and gain.value >= threshold:
+        summary = (
+            "The model does about as well as a clone fitted on the test rows too, but its lead is too slight "
+            f"or too uncertain to show that it has seen them. {scores}"
+        )
+        return Outcome("note", summary, observed=gain.value)
     return Outcome(
         "pass", f"Nothing shows that the model has seen the test rows. {scores}", observed=gain.value
     )
+
+
+def _has_yardstick(m: Measurements) -> bool:
+    """Labels and scores have no squared error that could be shown."""
+    return m.form in {None, "probabilities"}
+
+
+def _both_scores(m: Measurements, refits: Refits) -> str:
+    clone = "a clone fitted on the training rows alone"
+    if _has_yardstick(m):
+        label, ours, theirs = m.terms.label, m.terms.error(refits.model), m.terms.error(refits.honest)
+    elif refits.score and m.metric.value is not None:
+        label, ours, theirs = m.metric_label, m.score(m.metric.value), m.score(refits.score.value)
+    else:
+        return f"It was set against {clone}."
+    return f"Its {label} on the test rows is {ours}, and {clone} has {theirs}."
 
 
 def _recalls(m: Measurements, found: Exposure, refits: Refits) -> bool:
@@ -148,11 +183,13 @@ def _by_own_count(m: Measurements, found: Exposure, scores: Plausibility) -> Out
     """It may have had as many other rows instead, but then it would do better on its training rows."""
     if not counts_all_rows(found) or scores.training is None or (scores.model.low or 0) > scores.training:
         return None
+    test, training = (m.terms.error(each) for each in (scores.model.value, scores.training))
+    figures = f"({m.terms.label} {test}) as on the training rows ({training})"
     return Outcome(
         "warn",
         f"The model may have seen the test rows. By its own count it learned from {found.stated_rows:,.0f} rows, "
         "about as many as training and test have together, and it does as well on the test rows "
-        f"(RMSE {m.amount(scores.model.value)}) as on the training rows ({m.amount(scores.training)}).",
+        f"{figures if _has_yardstick(m) else 'as on the training rows'}.",
         gist=f"{m.who} may have seen the test rows",
         remedy=_CHECK,
     )
@@ -172,12 +209,43 @@ def _against_floor(m: Measurements, found: Plausibility, *, is_column: bool) -> 
     if not is_too_good:
         reach = f"Plain models of these columns suggest that about {floor} can be reached"
         return Outcome("pass", f"{reach}, and an RMSE of {rmse} is not far enough below that to doubt it.")
+    return _too_good(
+        f"An RMSE of {rmse} seems too good: plain models of these columns suggest that none gets far below {floor}.",
+        is_column=is_column,
+        may_lack_inputs=found.floor > _INPUTS_TELL * found.flat,
+    )
+
+
+def _against_plain_models(m: Measurements, found: Plausibility, lead: Lead, *, is_column: bool) -> Outcome:
+    gain = lead.gain
+    if lead.skill >= _SEPARABLE:
+        return Outcome(
+            "pass", "Plain models tell these classes apart almost without fail, so no score is too good."
+        )
+    rivals = "a blend of plain models of these columns"
+    ahead = f"The predictions have {words.percent(gain.value)} less error than {rivals}"
+    if gain.value < (_LEAD_IF_EASY if lead.skill >= _EASY else _LEAD) or not surely_above(gain, _SURE_LEAD):
+        return Outcome("pass", f"The predictions are not far enough ahead of {rivals} to doubt them.")
+    is_flawless = gain.value >= _FLAWLESS
+    if (
+        not is_flawless
+        and found.training is not None
+        and found.training < _LEARNED_BY_HEART * found.model.value
+    ):
+        return Outcome("pass", f"{ahead}, but far more than in training, as if the test rows were new.")
+    return _too_good(
+        f"{ahead}, which seems too good.",
+        is_column=is_column,
+        may_lack_inputs=lead.skill < _SOME_SKILL and not is_flawless,
+    )
+
+
+def _too_good(figures: str, *, is_column: bool, may_lack_inputs: bool) -> Outcome:
+    """A log of predictions often comes without the model's inputs."""
     other = "used columns that are not in this table" if is_column else "learned from far more rows"
     return Outcome(
-        # A log of predictions often comes without the model's inputs.
-        "note" if is_column and found.floor > _INPUTS_TELL * found.flat else "warn",
-        f"An RMSE of {rmse} seems too good: plain models of these columns suggest that none gets far below {floor}. "
-        f"The model may have seen the test rows, unless it {other}.",
+        "note" if is_column and may_lack_inputs else "warn",
+        f"{figures} The model may have seen the test rows, unless it {other}.",
         gist="the score seems too good to be true",
         remedy=_CHECK,
         because=["twins-across-split", "future-in-train"],

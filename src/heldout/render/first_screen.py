@@ -13,6 +13,7 @@ _CONSTANTS = {
     "median": "middle value",
     "prevalence": "usual share of each class",
     "majority class": "commonest class",
+    "positive class": "positive class",
 }
 _UNLESS = {"neighbours-across-split": "except in known areas", "target-leak": "unless known in time"}
 

@@ -187,8 +187,10 @@ def cost_sentence(m: Measurements, *, brief: bool = False) -> str | None:
 
 
 def effect_figure(m: Measurements, name: str) -> str:
-    effect = m.effects.get(name)
-    return "" if effect is None else words.number(0 if effect.is_rounding else effect.per_sd)
+    if (effect := m.effects.get(name)) is None:
+        return ""
+    size = 0 if effect.is_rounding else effect.per_sd
+    return words.number(size) if effect.of_class is None else f"{words.points(size)} of {effect.of_class}"
 
 
 def twin_grid(pair: TwinPair) -> Grid:

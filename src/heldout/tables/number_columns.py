@@ -101,6 +101,9 @@ class NumberColumns:
         count = int(words.sum())
         if not count or count > numbers.count():
             return not count
+        is_worded = text.n_unique() <= FEW_LEVELS and text.str.contains(r"\p{L}{2}").all()
+        if is_worded and self.log.name == self.log.target and self.log.reading.label_column:
+            return False  # classes, such as 1. Low and 2. High
         if self.log.name in (self.log.target, self.log.time):
             raise self.log.refusal(text, words, "is not a number. Correct it, or list it in `missing`")
         # A missing key matches nothing, so the rows of a site called WEB would fall on both sides.

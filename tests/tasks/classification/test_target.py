@@ -62,6 +62,7 @@ def test_two_numbers_stay_a_regression_whose_first_lines_name_the_flag():
         ((True, True, False), "True"),
         (("ham", "ham", "spam"), "spam"),
         (("ham", "spam", "spam"), "ham"),
+        (("1. Low", "1. Low", "2. High"), "2. High"),
         (("'1'", "'1'", "'-1'"), "1"),
     ],
 )

@@ -1,4 +1,4 @@
-"""The list in tables.tsv, and its tables as frames."""
+"""The lists in tables.tsv and classes.tsv, and their tables as frames."""
 
 import csv
 from functools import cache
@@ -8,12 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-LEAKS = ("entity", "time", "leak")
+from benchmarks.real_tables.plants import PLANTS
+
+LEAKS = ("entity", "time", "leak", "copies")
+LISTS = {"regression": "tables.tsv", "classification": "classes.tsv"}
 PLANTED = "rate"  # the name of a planted mean
 
 
 class Case(NamedTuple):
-    """One line of tables.tsv, whose head explains the fields."""
+    """One line of a list, whose head explains the fields."""
 
     table: str
     part: str
@@ -24,6 +27,7 @@ class Case(NamedTuple):
     drop: tuple[str, ...]
     change: str
     note: str
+    task: str = "regression"
 
 
 class Loaded(NamedTuple):
@@ -31,16 +35,17 @@ class Loaded(NamedTuple):
     target: str
     names: dict[str, str]  # the true name of each of the frame's columns
     key: np.ndarray | None  # each row's entity or moment, as a number, even where no column holds it
+    task: str = "regression"
 
 
-def _cases():
-    lines = Path(__file__).with_name("tables.tsv").read_text(encoding="utf-8").splitlines()
+def _cases(task):
+    lines = Path(__file__).with_name(LISTS[task]).read_text(encoding="utf-8").splitlines()
     for row in csv.DictReader((line for line in lines if not line.startswith("#")), delimiter="\t"):
         lists = {field: tuple(filter(None, row[field].split(","))) for field in ("columns", "also", "drop")}
-        yield Case(**row | lists)
+        yield Case(**row | lists, task=task)
 
 
-CASES = tuple(_cases())
+CASES = tuple(case for task in LISTS for case in _cases(task))
 
 
 @cache
@@ -63,12 +68,16 @@ def load(case: Case | str, *, hidden: bool = False) -> Loaded:
     frame = frame.reset_index(drop=True)
     labels = [f"c{at}" if hidden else name for at, name in enumerate(frame)]
     names = dict(zip(labels, frame, strict=True))
-    return Loaded(frame.set_axis(labels, axis=1), labels[frame.columns.get_loc(case.target)], names, key)
+    return Loaded(
+        frame.set_axis(labels, axis=1), labels[frame.columns.get_loc(case.target)], names, key, case.task
+    )
 
 
 def _key(frame, case):
     if case.truth in ("leak", "plain"):
         return None
+    if case.truth == "copies":
+        return pd.factorize(frame.index)[0]
     if not case.columns:
         return np.arange(len(frame))
     if case.change.startswith("id"):
@@ -112,4 +121,5 @@ _CHANGES = {
     "mean": _with_mean(prior_rows=0, own_rows=1),
     "smoothed-mean": _with_mean(prior_rows=5, own_rows=1),
     "leave-one-out-mean": _with_mean(prior_rows=0, own_rows=0),
+    **PLANTS,
 }

@@ -30,10 +30,12 @@ LINES = (
     ("… entities", _large("entity"), "is_named"),
     ("… times", _large("time"), "is_named"),
     ("… columns", _large("leak"), "is_named"),
+    ("… copies", _large("copies"), "is_named"),
     ("**The same leaks: an honest figure within 20% of the refit**", matters, "is_close"),
     ("… entities", _large("entity"), "is_close"),
     ("… times", _large("time"), "is_close"),
     ("… columns", _large("leak"), "is_close"),
+    ("… copies", _large("copies"), "is_close"),
     ("**Plain tables: accused of a leak**", _of("plain"), "accuses"),
     ("**Plain tables: failed for a leak**", _of("plain"), "fails_for_a_leak"),
     ("**Plain tables: an alarm that is not borne out**", _of("plain"), "unfounded"),
@@ -95,6 +97,8 @@ def _leak(trial):
 
 
 def _expected(case):
+    if case.task == "classification" and case.change:
+        return f"{case.truth}: {case.change}"
     return f"{case.truth} {', '.join(case.columns) or 'in row order'}"
 
 

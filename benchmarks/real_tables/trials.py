@@ -8,7 +8,7 @@ import pandas as pd
 import heldout
 from benchmarks.real_tables.borne_out import is_borne_out
 from benchmarks.real_tables.cases import Case, load
-from benchmarks.real_tables.refits import CACHE, Refits, pipeline, rmse
+from benchmarks.real_tables.refits import CACHE, Refits, pipeline
 from benchmarks.stages import only_stages_of
 
 LEAK_RULES = (
@@ -45,7 +45,7 @@ class Trial:
     seed: int
     alarms: tuple[Alarm, ...]
     # The rest is for a table in which something leaks or recurs.
-    inflation: float | None = None  # how far the honest refit's RMSE is above that under random folds
+    inflation: float | None = None  # how far the honest refit's error is above that under random folds
     honest: float | None = None  # the audit's figure for the right column
     refit: float | None = None  # scikit-learn's figure for the same thing
 
@@ -76,8 +76,10 @@ def run(case, model, hidden, seed, cache=CACHE):
     is_whole = case.truth in AUDITED_WHOLE
     try:
         with nullcontext() if is_whole else only_stages_of(*LEAK_RULES):
-            spec = pipeline() if model == "pipeline" else model
-            report = heldout.audit(table.frame, target=table.target, model=spec, seed=seed, repeats=3)
+            spec = pipeline(case.task) if model == "pipeline" else model
+            report = heldout.audit(
+                table.frame, target=table.target, task=case.task, model=spec, seed=seed, repeats=3
+            )
     except Exception as error:  # a miss like any other, and no reason to lose the other audits
         trial = Trial(case, model, hidden, seed, (Alarm(type(error).__name__, "broken", ()),))
         return trial if is_whole else _with_figures(trial, (), refits, table.names)
@@ -97,14 +99,16 @@ def run(case, model, hidden, seed, cache=CACHE):
 
 def _with_figures(trial, entries, refits, names):
     case = trial.case
-    truth = rmse(_honest_errors(case, refits, case.columns))
-    trial = replace(trial, inflation=truth / rmse(refits.random()) - 1, refit=truth)
+    truth = refits.score(_honest_errors(case, refits, case.columns))
+    trial = replace(trial, inflation=truth / refits.score(refits.random()) - 1, refit=truth)
     for entry in entries:
         columns = _true(entry.columns, names)
-        if _fits_kind(case, entry.kind) and _holds(case, columns):
+        if _fits_kind(case, entry.kind) and (case.truth == "copies" or _holds(case, columns)):
             if case.truth == "leak":
                 columns = tuple(sorted({*columns, *_true(entry.without, names)}))
-            return replace(trial, honest=entry.honest, refit=rmse(_honest_errors(case, refits, columns)))
+            return replace(
+                trial, honest=entry.honest, refit=refits.score(_honest_errors(case, refits, columns))
+            )
     return trial
 
 
@@ -121,15 +125,16 @@ def _honest_errors(case, refits, columns):
 
 
 def _fits_kind(case, route):
-    truths = {"time": ["time"], "columns": ["leak"]}.get(route, ["entity", "harmless"])
-    return case.truth in truths
+    things = ["entity", "harmless"]
+    truths = {"time": ["time"], "columns": ["leak"], "copies": ["copies", *things]}
+    return case.truth in truths.get(route, things)
 
 
 def _is_right(case, alarm):
     if case.columns:
         return _holds(case, alarm.columns)
-    # The order of the rows has no name, so only the rule tells that it was found.
-    return case.truth == "time" and alarm.rule == "future-in-train"
+    # Copies and the order of the rows have no name, so only the rule tells that they were found.
+    return (case.truth, alarm.rule) in {("time", "future-in-train"), ("copies", "twins-across-split")}
 
 
 def _holds(case, columns):

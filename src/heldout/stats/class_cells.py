@@ -12,6 +12,7 @@ from heldout._arrays import Bools, Floats, Ints
 _FEWEST_AT_A_BORDER, _MOST_AT_A_BORDER = 4, 100
 _BORDER_SHARE = 1 / 8  # of the smaller side
 _VALLEY = 3  # times as many rows in the next two widths as in the first; an even spread gives 2
+_WIDEST_GAP = 8  # times the usual step between values near the border
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,8 @@ def _touch(below: Floats, above: Floats) -> bool:
     nearest = int(np.clip(_BORDER_SHARE * fewer, _FEWEST_AT_A_BORDER, _MOST_AT_A_BORDER))
     border = (below[-1] + above[0]) / 2
     width = max(border - below[-nearest], above[nearest - 1] - border) * (1 + 1e-9)
-    distances = np.abs(np.concatenate([below, above]) - border)
+    values = np.concatenate([below, above])
+    distances = np.abs(values - border)
+    step = 2 * width / len(np.unique(values[distances <= width]))
     near, within = (np.count_nonzero(distances <= times * width) for times in (1, 3))
-    return bool(within - near <= _VALLEY * near)
+    return bool(within - near <= _VALLEY * near and above[0] - below[-1] <= _WIDEST_GAP * step)

@@ -1,7 +1,7 @@
 """Searches for a few columns that give the class together. Columns are the rows of `x`, and gaps are NaN."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -12,8 +12,7 @@ from heldout.stats.formulas import Formula, Term
 
 _MOST_IN_TRIPLES = 24
 _ROWS_A_CELL = 4
-_GLANCE = 300  # rows on which every pair is tried
-_PAIRS_KEPT = 3
+_GLANCES = ((24, 200), (250, 3))  # rows of each class on which pairs are tried, and the pairs that go on
 _ROWS_A_WEIGHT = 12  # of the rarer class
 _MOST_WEIGHTS = 6
 _STRAYS = 0.02  # of the rarer class
@@ -45,35 +44,47 @@ def best_lookups(columns: Sequence[Ints], classes: Ints, weights: Floats) -> Ite
 
 
 def plain_formulas(x: Floats, classes: Ints) -> list[Formula]:
-    """The sums, differences, products and ratios of two columns along which the class changes least often."""
-    glance = np.sort(np.argsort(_place_in_class(classes), kind="stable")[:_GLANCE])
-    x, classes = x[:, glance], classes[glance]
+    """The sums, differences, products and ratios of two columns that part the two commonest classes best."""
+    sides = [np.flatnonzero(classes == at) for at in _commonest(classes)]
     first, second = np.triu_indices(len(x), 1)
-    a, b = x[first], x[second]
-    values = np.concatenate([a + b, a - b, a * b, a / b, b / a])
-    changes = np.count_nonzero(np.diff(classes[np.argsort(values, axis=1, kind="stable")]), axis=1)
-    found = []
-    for at in np.argsort(changes, kind="stable")[:_PAIRS_KEPT].tolist():
-        how, pair = divmod(at, len(first))
-        i, j = int(first[pair]), int(second[pair])
-        if how < 2:
-            found.append(Formula((((i, 1.0),), ((j, 1.0),)), np.array([0, 1, (1.0, -1.0)[how]]), 1))
-        else:
-            p, q = ((1.0, 1.0), (1.0, -1.0), (-1.0, 1.0))[how - 2]
-            found.append(Formula((((i, p), (j, q)),), np.array([0, 1.0]), 1))
-    return found
+    for glance, kept in _GLANCES:
+        rows = np.sort(np.concatenate([side[:glance] for side in sides]))
+        a, b = x[:, rows][first], x[:, rows][second]
+        changes = np.array([_changes(combine(a, b), classes[rows]) for combine, _ in _PLAIN])
+        best = np.argsort(changes.min(axis=0), kind="stable")[:kept]
+        first, second, ways = first[best], second[best], changes.argmin(axis=0)[best]
+    return [_PLAIN[way][1](int(i), int(j)) for way, i, j in zip(ways, first, second, strict=True)]
 
 
-def _place_in_class(classes: Ints) -> Ints:
-    order, counts = np.argsort(classes, kind="stable"), np.bincount(classes)
-    places = np.empty(len(classes), dtype=np.int64)
-    places[order] = np.arange(len(classes)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return places
+def _changes(values: Floats, classes: Ints) -> Ints:
+    return np.asarray(np.count_nonzero(np.diff(classes[np.argsort(values, axis=1)]), axis=1))
+
+
+def _commonest(classes: Ints) -> Ints:
+    return np.argsort(-np.bincount(classes))[:2]
+
+
+def _sum(i: int, j: int, sign: float) -> Formula:
+    return Formula((((i, 1.0),), ((j, 1.0),)), np.array([0, 1, sign]), 1)
+
+
+def _product(i: int, j: int, power: float) -> Formula:
+    return Formula((((i, 1.0), (j, power)),), np.array([0, 1.0]), 1)
+
+
+# Each way to join two columns, as arithmetic and as a formula.
+_PLAIN: tuple[tuple[Callable[[Floats, Floats], Floats], Callable[[int, int], Formula]], ...] = (
+    (np.add, lambda i, j: _sum(i, j, 1)),
+    (np.subtract, lambda i, j: _sum(i, j, -1)),
+    (np.multiply, lambda i, j: _product(i, j, 1)),
+    (np.divide, lambda i, j: _product(i, j, -1)),
+    (lambda a, b: b / a, lambda i, j: _product(j, i, -1)),
+)
 
 
 def fitted_formulas(x: Floats, classes: Ints) -> Iterator[Formula]:
     """A weighted sum, and a product of powers, of as few columns as still part the two commonest classes."""
-    pair = np.argsort(-np.bincount(classes))[:2]
+    pair = _commonest(classes)
     rows = np.isin(classes, pair)
     x, side = x[:, rows], classes[rows] == pair[1]
     if line := _parting_line(x, side):

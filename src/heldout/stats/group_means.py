@@ -45,6 +45,19 @@ def follows_the_counts(x: Floats, y: Floats, groups: Ints) -> bool:
     return len(np.unique(facts, axis=0)) <= _MEANS_A_TOTAL * len(np.unique(facts[:, :2], axis=0))
 
 
+def parted(y: Floats, groups: Ints) -> Ints:
+    """Groups whose means are equal share a value. If `y` is whole, a mean's denominator tells of their size."""
+    sizes, totals = np.bincount(groups), np.bincount(groups, y).round().astype(np.int64)
+    least = sizes // np.gcd(sizes, totals)
+    if (y % 1).any() or (least == 1).all():
+        return groups
+    usual = np.median(least[groups][least[groups] > 1])
+    parts = (sizes // (least * np.ceil(usual / least))).clip(min=1).astype(np.int64)
+    # Dealt out in the order of the target, each part keeps the mean.
+    place = np.argsort(np.lexsort((y, groups)))
+    return np.asarray((np.cumsum(parts) - parts)[groups] + place % parts[groups])
+
+
 def _is_shrunk_alike(x: Floats, y: Floats, groups: Ints, is_test: Bools) -> bool:
     """Smoothing pulls groups of one size towards the overall mean by one factor.
 

@@ -113,7 +113,8 @@ def _as_mean(study: Study, some: Ints, candidate: Candidate) -> Made | None:
         if candidate.has_few_values and not group_means.follows_the_counts(x, y, groups):
             continue
         if group_means.is_group_mean(x, y, groups, is_test):
-            return Made("mean", rows, groups, target)
+            is_merged = candidate.has_few_values and groups is values
+            return Made("mean", rows, group_means.parted(y, groups) if is_merged else groups, target)
     return None
 
 

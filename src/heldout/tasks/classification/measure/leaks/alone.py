@@ -99,6 +99,11 @@ def _questions(sample: ClassSample, readings: list[Reading]) -> list[Bools]:
     return [among for _, among in sorted(found.values(), key=lambda each: each[0])[:_MOST_QUESTIONS]]
 
 
+def _is_mostly_a_code(x: Floats, classes: int) -> bool:
+    """One value for each class holds nearly all rows, as when a class's mean is taken in tiny groups."""
+    return bool(np.sort(np.bincount(levels(x)))[-classes:].sum() >= _NEARLY_ALL * len(x))
+
+
 def _suspect(
     study: Study, name: str, x: Floats, readings: list[Reading], among: Bools | None
 ) -> Suspect | None:
@@ -111,4 +116,6 @@ def _suspect(
     is_made = is_code or (kind == "bands" and cells.unexplained <= _EXACT and is_cut(x, codes))
     is_exact_lookup = kind == "lookup" and cells.unexplained <= _EXACT
     leak = leak_of(study, (name,), kind, cells, among, is_certain=is_made and among is None)
-    return Suspect(leak, is_made or is_exact_lookup, among)
+    return Suspect(
+        leak, is_made or is_exact_lookup or _is_mostly_a_code(x, len(readings[0].cells.weights)), among
+    )

@@ -17,6 +17,7 @@ _Z = 3
 _IF_MADE, _IF_MEASURED = (0.25, 2.0), (0.3, 4.0)
 # An easy problem has a few good measurements, and the rest still tell much.
 _IF_MEASURED_WITH_OTHERS = (0.6, 6.0)
+_KNOW_NOTHING = 0.95
 _DOUBT_LEFT = 1 / 3  # about marked rows, of that which the classes' shares leave
 _STRAYS_EXPECTED = 8
 
@@ -45,6 +46,16 @@ def _columns(suspects: list[Suspect]) -> set[str]:
     return {name for suspect in suspects for name in suspect.leak.columns}
 
 
+def _is_far_worse(others: float, suspect: Suspect, has_company: bool) -> bool:
+    if suspect.looks_made:
+        least, times = _IF_MADE
+    elif has_company and others > _KNOW_NOTHING:
+        return False  # The suspects are all that the table has to tell, as in clusters of points.
+    else:
+        least, times = _IF_MEASURED_WITH_OTHERS if has_company or suspect.among is not None else _IF_MEASURED
+    return others >= max(least, times * suspect.leak.unexplained)
+
+
 def _judged(refit: Refit, suspect: Suspect, has_company: bool) -> Leak | None:
     others, leak, sample = refit.showing(suspect.among), suspect.leak, refit.sample
     if suspect.marked is not None:
@@ -55,14 +66,11 @@ def _judged(refit: Refit, suspect: Suspect, has_company: bool) -> Leak | None:
         stands = doubt >= _DOUBT_LEFT * usual and doubt * suspect.marked.sum() >= _STRAYS_EXPECTED
         right = 1 - float(doubt)
     else:
-        is_shared = has_company or suspect.among is not None
-        least, times = (
-            _IF_MADE if suspect.looks_made else _IF_MEASURED_WITH_OTHERS if is_shared else _IF_MEASURED
-        )
         stands = (
-            others.unexplained >= max(least, times * leak.unexplained)
+            _is_far_worse(others.unexplained, suspect, has_company)
             and others.unexplained - _Z * others.error > leak.unexplained
             and len(sample.rows) - sample.counts.max() >= _FEWEST_OF_A_CLASS
+            and (suspect.looks_made or bool(refit.columns))
         )
         right = others.right
     return with_clue(leak, others_unexplained=others.unexplained, others_right=right) if stands else None

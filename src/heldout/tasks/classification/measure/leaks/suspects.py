@@ -13,7 +13,7 @@ from heldout.tasks.classification.measure.leaks.sample import class_names
 
 BEYOND_CHANCE = 10  # the log of the Bayes factor, after paying for the search
 # The most that a suspect leaves unexplained. A code that is wrong in one row of ten leaves 0.36.
-NEAR, NEAR_IF_MADE = 0.15, 0.42
+NEAR, NEAR_IF_MADE = 0.15, 0.4
 
 
 @dataclass(frozen=True, eq=False)

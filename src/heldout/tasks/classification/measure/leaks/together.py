@@ -22,7 +22,7 @@ from heldout.tasks.classification.measure.leaks.suspects import (
 )
 
 _MOST_LOOKED_UP, _MOST_LEVELS = 50, 40
-_MOST_IN_PAIRS, _MOST_IN_SUMS = 50, 30
+_MOST_IN_PAIRS, _MOST_IN_SUMS = 200, 30
 _NEEDED = 3  # times as much is left unexplained without any one of the columns
 _LEAST_LEFT = 0.05  # without it, however exact they are together
 _EXACT = 0.03  # left unexplained by a threshold

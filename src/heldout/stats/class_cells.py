@@ -9,6 +9,7 @@ from scipy.special import gammaln
 
 from heldout._arrays import Bools, Floats, Ints
 
+_STEPS = 256
 _FEWEST_AT_A_BORDER, _MOST_AT_A_BORDER = 4, 100
 _BORDER_SHARE = 1 / 8  # of the smaller side
 _VALLEY = 3  # times as many rows in the next two widths as in the first; an even spread gives 2
@@ -57,6 +58,11 @@ class Cells:
         return float(np.clip((mass * loss).sum() / mass.sum() / spread, 0, 1))
 
     @property
+    def commonest(self) -> Ints:
+        """The class of each cell."""
+        return self._mass.argmax(axis=1)
+
+    @property
     def right(self) -> float:
         """The share of rows whose class is the commonest of their cell."""
         return float(self._mass.max(axis=1).sum() / self._mass.sum())
@@ -83,7 +89,7 @@ def ranges(x: Floats, classes: Ints, most: int) -> Ints:
 
     cells, known = np.full(len(x), most), ~np.isnan(x)
     if rows := int(known.sum()):
-        order = levels(x[known])
+        order = _coarse(x[known], classes[known], 2 * most)
         tree = DecisionTreeClassifier(
             criterion="entropy",
             max_leaf_nodes=most,
@@ -92,6 +98,16 @@ def ranges(x: Floats, classes: Ints, most: int) -> Ints:
         ).fit(order[:, None], classes[known])
         cells[known] = np.searchsorted(np.sort(tree.tree_.threshold[tree.tree_.feature == 0]), order)
     return cells
+
+
+def _coarse(x: Floats, classes: Ints, runs: int) -> Ints:
+    """Ranks that differ only where a cut is worth trying: at even steps, and around the longest runs of one class."""
+    codes = levels(x)
+    order = np.argsort(codes, kind="stable")
+    ranked, ends = codes[order], np.flatnonzero(np.diff(classes[order], prepend=-1, append=-1))
+    longest = np.argsort(-np.diff(ends), kind="stable")[:runs]
+    edges = [ranked[:: -(-len(x) // _STEPS)], ranked[ends[longest]], ranked[ends[longest + 1] - 1] + 1]
+    return np.searchsorted(np.unique(np.concatenate(edges)), codes, side="right")
 
 
 def is_cut(x: Floats, cells: Ints) -> bool:
@@ -109,9 +125,11 @@ def _touch(below: Floats, above: Floats) -> bool:
         return False
     nearest = int(np.clip(_BORDER_SHARE * fewer, _FEWEST_AT_A_BORDER, _MOST_AT_A_BORDER))
     border = (below[-1] + above[0]) / 2
-    width = max(border - below[-nearest], above[nearest - 1] - border) * (1 + 1e-9)
-    values = np.concatenate([below, above])
-    distances = np.abs(values - border)
-    step = 2 * width / len(np.unique(values[distances <= width]))
-    near, within = (np.count_nonzero(distances <= times * width) for times in (1, 3))
-    return bool(within - near <= _VALLEY * near and above[0] - below[-1] <= _WIDEST_GAP * step)
+    near = far = 0
+    steps = []
+    for distances in (border - below[::-1], above - border):
+        width = distances[nearest - 1] * (1 + 1e-9)
+        inner, outer = np.searchsorted(distances, [width, 3 * width], side="right")
+        near, far = near + inner, far + outer - inner
+        steps.append(width / len(np.unique(distances[:inner])))
+    return bool(far <= _VALLEY * near and above[0] - below[-1] <= _WIDEST_GAP * max(steps))

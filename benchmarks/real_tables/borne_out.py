@@ -5,8 +5,9 @@ Each asks for about half of the effect that its rule claims, on all rows. A rule
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
 
-from benchmarks.real_tables.refits import rmse
+from benchmarks.real_tables.refits import out_of_fold, rmse
 
 
 def is_borne_out(finding, report, refits, names):
@@ -19,17 +20,25 @@ def _weak_slice(finding, report, refits, names):
     told = [found for found in report.slices if found.label in finding.summary]
     # "a ≥ 1" is part of "a ≥ 1 and b < 2", and may itself have been a mere note.
     told = [one for one in told if not any(one.label in other.label for other in told if other is not one)]
-    return told and all(_is_weak(found, refits, names) for found in told)
+    return told and all(_is_weak(found, report, refits, names) for found in told)
 
 
-def _is_weak(found, refits, names):
+def _is_weak(found, report, refits, names):
     frame, errors = refits.table.frame, refits.random()
     inside = np.all([meets(each, frame[names[each.column]]) for each in found.conditions], axis=0)
     within, others = errors[:, inside], errors[:, ~inside]
     if found.weak_by == "bias":
-        side = np.sign(found.bias - found.other_bias)
-        return side * (within.mean() - others.mean()) >= 0.25 * rmse(others)
-    return rmse(within) >= 1.25 * rmse(others)
+        gap = within.mean(axis=(0, 1)) - others.mean(axis=(0, 1))
+        return _along(gap, found.bias - found.other_bias, report, refits) >= 0.25 * rmse(others)
+    return refits.score(within) >= 1.25 * refits.score(others)
+
+
+def _along(bias, claimed, report, refits):
+    """How far a mean error goes in the direction that the report claims. With many classes, in any."""
+    if np.ndim(bias):
+        return np.linalg.norm(bias)
+    is_flipped = report.positive == str(min(refits.table.frame[refits.table.target]))
+    return bias * np.sign(claimed) * (-1 if is_flipped else 1)
 
 
 def meets(condition, column):
@@ -50,33 +59,53 @@ def meets(condition, column):
     return column.notna() & (same == (condition.kind == "is"))
 
 
-def _gain(errors, before):
-    return 1 - rmse(errors) / rmse(before)
+def _gain(refits, errors, before):
+    return 1 - refits.score(errors) / refits.score(before)
 
 
 def _no_better(finding, report, refits, names):
-    return _gain(refits.random(), refits.of_the_mean()) < 0.05
+    return _gain(refits, refits.random(), refits.of_the_mean()) < 0.05
 
 
 def _biased(finding, report, refits, names):
     errors = refits.random()
-    return errors.mean() * np.sign(report.errors.bias) >= 0.05**0.5 * rmse(errors)
+    return _along(errors.mean(axis=(0, 1)), report.errors.bias, report, refits) >= 0.05**0.5 * rmse(errors)
 
 
 def _beaten(finding, report, refits, names):
-    return any(_gain(refits.of(rival).random(), refits.random()) >= 0.1 for rival in ("linear", "boosting"))
+    return any(
+        _gain(refits, refits.of(rival).random(), refits.random()) >= 0.1 for rival in ("linear", "boosting")
+    )
 
 
 def _imprecise(finding, report, refits, names):
     """The 95% range of the scores of such tests reaches a fifth to either side."""
     errors = refits.random()
-    tests = np.random.default_rng(0).choice(errors.ravel(), (1000, report.split.test_rows))
-    low, high = np.quantile([rmse(test) for test in tests], [0.025, 0.975])
-    return (high - low) / 2 >= 0.2 * rmse(errors)
+    sizes = np.linalg.norm(np.atleast_3d(errors), axis=2).ravel()
+    tests = np.random.default_rng(0).choice(sizes, (1000, report.split.test_rows))
+    low, high = np.quantile([refits.score(test) for test in tests], [0.025, 0.975])
+    return (high - low) / 2 >= 0.2 * refits.score(errors)
 
 
 def _harmful(finding, report, refits, names):
-    return all(_gain(refits.random([names[name]]), refits.random()) >= 0.005 for name in finding.columns)
+    return all(
+        _gain(refits, refits.random([names[name]]), refits.random()) >= 0.005 for name in finding.columns
+    )
+
+
+def _miscalibrated(finding, report, refits, names):
+    """A logistic regression on the logs of the probabilities removes 2.5% of their Brier score."""
+    y, errors = refits.y, refits.random()
+    if errors.ndim == 2:
+        errors = np.stack([-errors, errors], axis=2)
+    logs = np.log((np.eye(y.max() + 1)[y] - errors).clip(1e-4))
+    corrected = np.concatenate([out_of_fold(LogisticRegression(max_iter=300), x, y, repeats=1) for x in logs])
+    return _gain(refits, corrected, refits.random()) >= 0.025
+
+
+def _rare(finding, report, refits, names):
+    """A test of this size has under 20 rows of some class."""
+    return np.bincount(refits.y).min() / len(refits.y) * report.split.test_rows < 20
 
 
 _CHECKS = {
@@ -87,4 +116,6 @@ _CHECKS = {
     "overfit": _beaten,
     "small-test-set": _imprecise,
     "harmful-feature": _harmful,
+    "miscalibrated": _miscalibrated,
+    "rare-class": _rare,
 }

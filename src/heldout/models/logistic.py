@@ -63,14 +63,19 @@ def _design(table: Table, rows: Ints, numbers: Mapping[str, Standard], levels: M
     """Standardised numbers, then one indicator for each level."""
     from scipy import sparse
 
-    dense = np.empty((len(rows), len(numbers)))
+    values = np.ones((len(rows), len(numbers) + len(levels)))
     for at, (name, standard) in enumerate(numbers.items()):
-        dense[:, at] = standard(table.numbers(name)[rows])
-    indicators = [
-        sparse.eye_array(each.count, format="csr")[each(table.numbers(name)[rows])]
-        for name, each in levels.items()
-    ]
-    return sparse.hstack([sparse.csr_array(dense), *indicators], format="csr") if indicators else dense
+        values[:, at] = standard(table.numbers(name)[rows])
+    if not levels:
+        return values
+    # Every row has as many entries, so they are written in place: stacking would hold several copies.
+    places, width = np.empty(values.shape, np.int32), len(numbers)
+    places[:, :width] = np.arange(width)
+    for at, (name, each) in enumerate(levels.items(), len(numbers)):
+        places[:, at] = width + each(table.numbers(name)[rows])
+        width += each.count
+    starts = np.arange(0, values.size + 1, values.shape[1])
+    return sparse.csr_matrix((values.ravel(), places.ravel(), starts), shape=(len(rows), width))
 
 
 def _line(

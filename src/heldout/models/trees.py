@@ -24,6 +24,9 @@ _SMALL_TABLE = 5_000  # up to here every tree of a forest draws as many rows as 
 _MOST_ROWS_A_TREE = 20_000
 _ROWS_TO_STOP_EARLY = 2_000  # with fewer, the rows set aside are missed and the stopping point is noise
 _FARTHEST = 1e30  # a forest reads float32
+_PENALTY = 10.0
+_MOST_TREES, _MOST_QUICK_TREES, _FEWEST_ROUNDS = 3000, 600, 10
+_CLASSES_A_ROW = 20  # of a forest's smallest leaf: every node holds a number for each class
 
 
 @dataclass(frozen=True)
@@ -62,9 +65,7 @@ class TreeFit:
             if not hasattr(self.estimator, "classes_"):
                 return self.estimator.predict(np.ascontiguousarray(matrix))
             shares = np.zeros((len(matrix), *(self.shape or (2,))))
-            shares[:, self.estimator.classes_.astype(int)] = self.estimator.predict_proba(
-                np.ascontiguousarray(matrix)
-            )
+            shares[:, self.estimator.classes_] = self.estimator.predict_proba(np.ascontiguousarray(matrix))
             return shares if self.shape else shares[:, 1]
 
 
@@ -81,40 +82,38 @@ def fit_trees(
     classifies: bool = False,
 ) -> TreeFit | None:
     """None if there is nothing to learn: the target, or else every column, is constant."""
-    values = likeliest(target).astype(np.float64) if classifies else target
-    if not (standard := Standard.learn(values, weights)):
+    classes = likeliest(target) if classifies else None
+    if not (standard := Standard.learn(target if classes is None else classes.astype(np.float64), weights)):
         return None
-    standard, scores = (Standard(0, 1), target) if classifies else (standard, standard(target))
+    standard, scores = (standard, standard(target)) if classes is None else (Standard(0, 1), target)
     levels = learn_levels(table, [name for name in columns if table.types[name] == "category"], rows, weights)
+    if kind == "boosting":
+        looks = {name: np.append(np.arange(each.count), np.nan) for name, each in levels.items()}
+    else:
+        series = as_series(scores - centre(scores, weights)) if classifies and levels else scores
+        looks = {
+            name: _level_means(each, table.numbers(name)[rows], series, weights)
+            for name, each in levels.items()
+        }
     encoders: dict[str, Callable[[Floats], Floats]] = {}
     for name in columns:
-        values = table.numbers(name)[rows]
-        if name in levels and kind == "boosting":
-            encoders[name] = partial(_look_up, levels[name], np.append(np.arange(levels[name].count), np.nan))
-        elif name in levels:
-            encoders[name] = partial(
-                _look_up,
-                levels[name],
-                _level_means(
-                    levels[name],
-                    values,
-                    as_series(scores - centre(scores, weights)) if classifies else scores,
-                    weights,
-                ),
-            )
-        elif table.types[name] == "number" and (number := Standard.learn(values, weights)):
+        if name in levels:
+            encoders[name] = partial(_look_up, levels[name], looks[name])
+        elif table.types[name] == "number" and (number := Standard.learn(table.numbers(name)[rows], weights)):
             encoders[name] = np.asarray if kind == "boosting" else partial(_bounded, number)
     if not encoders:
         return None
+    sizes = None if classes is None else np.unique(classes, return_counts=True)[1]
     if kind == "boosting":
-        estimator = _boosting(len(rows), [name in levels for name in encoders], seed, quick, classifies)
-        scores = likeliest(target).astype(np.float64) if classifies else scores
+        estimator = _boosting(len(rows), [name in levels for name in encoders], seed, quick, sizes)
     else:
-        estimator = _forest(len(rows), len(encoders), seed, quick, classifies)
+        estimator = _forest(len(rows), len(encoders), seed, quick, sizes)
     fit = TreeFit(table, encoders, estimator, standard, target.shape[1:])
     with _threads_for(matrix := fit.matrix(rows, {})):
-        if kind == "boosting" or weights is None:
-            estimator.fit(matrix, scores, sample_weight=weights)
+        if kind == "boosting":
+            estimator.fit(matrix, scores if classes is None else classes, sample_weight=weights)
+        elif weights is None:
+            estimator.fit(matrix, scores)
         else:
             _grow_by_weight(estimator, matrix, scores, weights)
     return fit
@@ -132,10 +131,11 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _boosting(rows: int, is_category: list[bool], seed: int, quick: bool, classifies: bool) -> Any:
+def _boosting(rows: int, is_category: list[bool], seed: int, quick: bool, sizes: Ints | None) -> Any:
+    """`sizes` are those of the classes, if it is to predict any."""
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-    estimator = (HistGradientBoostingClassifier if classifies else HistGradientBoostingRegressor)(
+    estimator = (HistGradientBoostingRegressor if sizes is None else HistGradientBoostingClassifier)(
         categorical_features=is_category if any(is_category) else None,
         min_samples_leaf=min(20, max(2, rows // 10)),
         random_state=seed,
@@ -149,18 +149,37 @@ def _boosting(rows: int, is_category: list[bool], seed: int, quick: bool, classi
             early_stopping=rows >= _ROWS_TO_STOP_EARLY,
             n_iter_no_change=4,
         )
-    return estimator
+    return (
+        estimator
+        if sizes is None
+        else _tempered(estimator, sizes, _MOST_QUICK_TREES if quick else _MOST_TREES)
+    )
 
 
-def _forest(rows: int, columns: int, seed: int, quick: bool, classifies: bool) -> Any:
+def _tempered(estimator: Any, sizes: Ints, most_trees: int) -> Any:
+    """Left alone, boosting grows sure of every training row. And each round has a tree for each class."""
+    rows_a_class = sizes.mean()
+    rounds = min(estimator.max_iter, max(_FEWEST_ROUNDS, most_trees // len(sizes)))
+    return estimator.set_params(
+        l2_regularization=min(_PENALTY, rows_a_class / 10),
+        max_leaf_nodes=31 if 2 * rows_a_class >= _ROWS_TO_STOP_EARLY else 8,
+        max_iter=rounds,
+        learning_rate=estimator.learning_rate * np.sqrt(estimator.max_iter / rounds),
+        # The rows that it stops on are a share of every class.
+        early_stopping=estimator.early_stopping if sizes.min() > 1 else False,
+    )
+
+
+def _forest(rows: int, columns: int, seed: int, quick: bool, sizes: Ints | None) -> Any:
     from sklearn.ensemble import RandomForestRegressor
 
     most_rows = _SMALL_TABLE if quick else min(_MOST_ROWS_A_TREE, max(_SMALL_TABLE, rows // 2))
+    leaf = 1 if quick or sizes is None else len(sizes) // _CLASSES_A_ROW
     return RandomForestRegressor(
         n_estimators=20 if quick else 50,
-        max_features=max(1, columns // 3) if classifies else min(columns, max(20, columns // 3)),
+        max_features=min(columns, max(20, columns // 3)) if sizes is None else max(1, columns // 3),
         max_samples=most_rows if rows > most_rows else None,
-        min_samples_leaf=3 if rows > _MOST_ROWS_A_TREE else 1,
+        min_samples_leaf=max(leaf, 3 if rows > _MOST_ROWS_A_TREE else 1),
         n_jobs=-1,
         random_state=seed,
     )

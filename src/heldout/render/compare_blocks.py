@@ -74,9 +74,9 @@ def difference_sentence(record: CompareRecord) -> str:
     difference, which = whose_difference(record)
     span, margin = record.span(difference), record.standing.margin
     test = f", {which}" if which else ""
-    sentence = f"Challenger minus champion in {record.quantity}{test}: {record.figure(difference.value)}"
+    sentence = f"Challenger minus champion in {record.quantity}{test}: {record.gap(difference.value)}"
     sentence += f" (95% interval {span})." if span else "."
-    return sentence + (f" The margin is {record.figure(margin)}." if margin else "")
+    return sentence + (f" The margin is {record.gap(margin)}." if margin else "")
 
 
 def answers_sentence(record: CompareRecord) -> str | None:
@@ -109,10 +109,15 @@ def metric_grid(record: CompareRecord) -> Grid:
     def shown(score: MetricScore) -> str:
         return "undefined" if score.value is None else score.shown(score.value)
 
+    def is_worth_a_row(*scores: MetricScore) -> bool:
+        """A classifier's form may rule out a metric."""
+        has_value = all if record.champion_answers and record.champion_answers.form != record.form else any
+        return not record.classes or has_value(score.value is not None for score in scores)
+
     rows = [
         [score.label, shown(record.champion_metrics[name]), shown(score)]
         for name, score in record.metrics.items()
-        if not record.classes or score.value is not None or record.champion_metrics[name].value is not None
+        if is_worth_a_row(record.champion_metrics[name], score)
     ]
     return Grid(["Metric", "Champion", "Challenger"], rows)
 
@@ -131,7 +136,8 @@ def slice_grids(record: CompareRecord) -> list[Block]:
         [
             each.label,
             f"{each.rows:,}",
-            *map(record.figure, (each.champion, each.challenger, each.difference.value)),
+            *map(record.figure, (each.champion, each.challenger)),
+            record.gap(each.difference.value),
             record.span(each.difference),
         ]
         for each in map(record.in_total, filter(None, found))

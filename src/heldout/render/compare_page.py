@@ -93,7 +93,7 @@ def _by_how_much(record: CompareRecord) -> str:
         else ""
     )
     how = "better" if sign == record.direction else "worse"
-    return f"{opening} is {how} by {record.figure(abs(difference.value))}{span}"
+    return f"{opening} is {how} by {record.gap(abs(difference.value))}{span}"
 
 
 def _scale(record: CompareRecord) -> Scale:

@@ -64,7 +64,7 @@ def _claim_chart(m: AuditRecord, name: str, slices: list[Slice]) -> Chart:
     names, figures, colours = [], [], []
     claims = [(piece, piece.claim) for piece in slices[:_CLAIMS] if piece.claim]
     for piece, claim in claims:
-        what = "wrong" if claim.of_class is None else claim.of_class
+        what = "wrong" if claim.of_class is None else f"class {claim.of_class}"
         names += [f"{piece.label}: {what}", _beside(piece, claim)[0]]
         figures += [claim.found, Estimate(value=_beside(piece, claim)[1])]
         colours += [ORANGE, GREY]
@@ -76,7 +76,7 @@ def _claim_chart(m: AuditRecord, name: str, slices: list[Slice]) -> Chart:
 
     piece, claim = claims[0]
     found, (beside, other) = words.percent(claim.found.value), _beside(piece, claim)
-    what = "called wrongly" if claim.of_class is None else claim.of_class
+    what = "called wrongly" if claim.of_class is None else f"of class {claim.of_class}"
     title = f"Where {piece.label}, {found} of the rows are {what}, against {words.percent(other)} {beside}"
     alt = "; ".join(f"{name} {words.percent(each.value)}" for name, each in zip(names, figures, strict=True))
     return Chart(name, title, alt, draw, charts.bars_height(len(names)) + 0.1 * len(names), ["weak-slice"])

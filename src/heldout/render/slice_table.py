@@ -20,7 +20,8 @@ def slice_grid(m: Measurements, slices: Sequence[Slice]) -> Grid:
         ("Slice", lambda piece: piece.label),
         ("Rows", lambda piece: f"{piece.rows:,}"),
         (m.metric_label, score(lambda found: m.metric.shown(found.value))),
-        ("Interval", score(m.metric.span)),
+        # With four rates and a cost, a terminal has no room for it.
+        *([] if m.positive is not None and m.cost else [("Interval", score(m.metric.span))]),
         *(_rates(m) if m.classes else _errors(m)),
     ]
     if m.cost is not None:

@@ -117,7 +117,7 @@ def _gain(m: Comparison) -> tuple[str, bool, int | None]:
     if most < -rounding:
         return f"The challenger is worse: {scores}.", False, None
     if most <= margin + rounding:
-        how = f"not better by the margin of {m.figure(margin)}" if margin else "no better"
+        how = f"not better by the margin of {m.gap(margin)}" if margin else "no better"
         return f"The challenger is {how}: {scores}.", False, None
     gain = max(m.direction * difference.value - margin, _SMALLEST_GAIN_OF_INTEREST * abs(champion), 1e-300)
     needed = math.ceil(
@@ -126,4 +126,4 @@ def _gain(m: Comparison) -> tuple[str, bool, int | None]:
     summary = (
         f"Too close to call: {scores}. It would take about {words.rough(needed)} test rows to show a gain"
     )
-    return f"{summary} of {m.figure(margin + gain)}.", False, needed
+    return f"{summary} of {m.gap(margin + gain)}.", False, needed

@@ -44,7 +44,7 @@ def test_a_class_that_is_commoner_than_predicted_warns_with_the_right_figures():
     brier = brier_score_loss(is_yes[THERE], CHANCE[THERE], sample_weight=weights[THERE])
     assert found.rmse**2 == pytest.approx(brier) == found.metrics["brier"]
     assert status(report, "weak-slice") == "warn"
-    assert f"gives yes a chance of {said:.0%}, but that is the class of {seen:.0%}" in str(report.findings)
+    assert f"chance of class yes at {said:.0%}, but the true share is {seen:.0%}" in str(report.findings)
 
 
 def test_flipped_labels_are_confidently_wrong():

@@ -62,7 +62,9 @@ def weak_slice(m: Measurements, threshold: float) -> list[Outcome]:
 
 def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
     if s.weak_by == "bias":
-        leaning = f"predicts {s.claim.of_class} too {_RATE[_side(s)]}" if s.claim else f"aims too {_side(s)}"
+        leaning = (
+            f"predicts class {s.claim.of_class} too {_RATE[_side(s)]}" if s.claim else f"aims too {_side(s)}"
+        )
         gist = f"it {leaning} where {s.label}"
         remedy = f"Give the model '{s.label}' as an input, or use a model that learns interactions."
     elif s.claim:
@@ -117,15 +119,15 @@ def _weakness(m: Measurements, s: Slice) -> str:
 
 
 def _against_claim(s: Slice, claim: Claim) -> str:
-    span = words.span(claim.found, share=True)
-    found = f"{words.percent(claim.found.value)} of the rows" + f" ({span})" * bool(span)
-    if claim.claimed is None:
-        assert s.rates is not None
-        return f"it is wrong in {found}, against {words.percent(s.rates.other_wrong or 0)} elsewhere"
-    claimed = words.percent(claim.claimed)
-    if claim.of_class is None:
-        return f"its likeliest class is wrong in {found}, though its probabilities claim {claimed}"
-    return f"it gives {claim.of_class} a chance of {claimed}, but that is the class of {found}"
+    share, span = words.percent(claim.found.value), words.span(claim.found, share=True)
+    interval, claimed = f" ({span})" * bool(span), words.percent(claim.claimed or 0)
+    if claim.of_class is not None:
+        return f"it puts the chance of class {claim.of_class} at {claimed}, but the true share is {share}{interval}"
+    wrong = f"is wrong in {share} of the rows{interval}"
+    if claim.claimed is not None:
+        return f"its likeliest class {wrong}, though its probabilities claim {claimed}"
+    assert s.rates is not None
+    return f"it {wrong}, against {words.percent(s.rates.other_wrong or 0)} elsewhere"
 
 
 def _whole(m: Measurements, s: Slice) -> str:

@@ -19,7 +19,7 @@ def worse_slice(m: Comparison, threshold: float) -> Outcomes:
     What: In a comparison, rows that meet a condition on one or two columns have a larger loss under the
     challenger, beyond what chance gives over the whole search. It is a `warn` from 2% of the test rows, which
     blocks a promotion only with `fail_on` set to `warn`. Rows that only the champion has a prediction for count
-    too, and from 10% they are a `fail`.
+    too, and from 10% they are a `fail`. A classifier must also be surely worse there in what decides.
 
     Why: A gain on average can hide a loss for some, and they are the ones who will notice the change.
 
@@ -51,7 +51,7 @@ def _by_how_much(m: Comparison, piece: WorseSlice) -> str:
     scores = m.in_total(piece.scores)
     if m.direction * scores.difference.value >= 0:
         return f", though not in {m.against(scores.challenger, scores.champion)}"
-    return f", by {m.figure(abs(scores.difference.value))}: {m.against(scores.challenger, scores.champion)}"
+    return f", by {m.gap(abs(scores.difference.value))}: {m.against(scores.challenger, scores.champion)}"
 
 
 def _lost(m: Comparison, threshold: float) -> Outcome:

@@ -85,3 +85,12 @@ def test_a_slice_where_the_challenger_is_worse_among_many_classes():
     assert report.standing.challenger.value == pytest.approx(metrics.brier_score_loss(table["y"], spoilt))
     assert finding(report, "worse-slice").columns == ("c",)
     assert report.rows()["champion"].to_list() == list(np.array(["x", "y", "z"])[shares.argmax(axis=1)])
+
+
+def test_a_negative_cost_is_a_gain():
+    report = compare(
+        POOR, GOOD, cost="if(predicted = 'yes', if(actual = 'yes', -10, 4), 0)", decide_by="cost"
+    )
+    earned = np.mean((GOOD >= 0.5) * np.where(IS_YES, -10, 4))
+    assert report.standing.challenger.low < report.cost.gross == pytest.approx(earned)
+    assert report.decision == "promote"

@@ -11,7 +11,7 @@ from heldout._arrays import Floats, Ints
 from heldout.measure.honest.discovery import groupings
 from heldout.measure.study import Study, estimate
 from heldout.measure.wrong.calls import calls_of, has_probabilities
-from heldout.measure.wrong.cost import costs_of
+from heldout.measure.wrong.cost import MeanCost, costs_of, gross
 from heldout.measure.wrong.error_by_period import periods_of_test
 from heldout.measure.wrong.named_slices import named_selections
 from heldout.measure.wrong.slice_figures import Selection, meeting
@@ -22,11 +22,12 @@ from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import CompareSettings
 from heldout.schema.slices import SliceScores, WorseSlice
 from heldout.stats.intervals import Resampler
-from heldout.stats.metric import MEAN_DISTANCE, Metric
+from heldout.stats.metric import MEAN, Metric
 from heldout.stats.scores import Score, UndefinedError
 from heldout.stats.tally import ByRow
 
 _ALL = slice(None)
+_COST = Metric("Cost", "", lambda _, costs: costs, MEAN, MeanCost)  # with costs in the place of predictions
 
 
 class _Side(NamedTuple):
@@ -44,9 +45,8 @@ def _side_of(study: Study, settings: CompareSettings) -> _Side:
     scored = study.scored
     if settings.decide_by == "metric":
         return _Side(study.metric, scored.actual, scored.predicted)
-    # The gross cost is a mean absolute value, so it is scored as an MAE against zero.
-    costs = settings.volume * costs_of(study, scored.predicted)
-    return _Side(MEAN_DISTANCE, np.zeros(len(costs)), costs)
+    costs = gross(study, settings.volume * costs_of(study, scored.predicted))
+    return _Side(_COST, np.zeros(len(costs)), costs)
 
 
 class Duel:

@@ -7,7 +7,7 @@ class Cost(Record):
     net: float  # costs of opposite sign cancel
     net_low: float | None
     net_high: float | None
-    gross: float  # they do not
+    gross: float  # they do not; a classifier's negative cost is a gain, and so this is the net
     gross_low: float | None
     gross_high: float | None
     baseline_net: float | None = None

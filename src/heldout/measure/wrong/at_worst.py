@@ -15,7 +15,7 @@ from heldout._rows import centre, sizes
 from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.measure.summed import Summary
-from heldout.measure.wrong.cost import costs_by_class, costs_of
+from heldout.measure.wrong.cost import costs_by_class, costs_of, gross
 from heldout.measure.wrong.slice_figures import Selection
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.gate import COSTS
@@ -36,7 +36,7 @@ class Penalty(NamedTuple):
 def calls_by_cost(study: Study, at: Ints, *, dearest: bool) -> Floats:
     """Certainty of the class that costs most, or least, in each of these test rows."""
     assert study.task.classes is not None
-    costs = np.abs(list(costs_by_class(study, at)))
+    costs = np.array(list(costs_by_class(study, at)))
     return study.task.classes.encode(costs.argmax(axis=0) if dearest else costs.argmin(axis=0))
 
 
@@ -89,7 +89,7 @@ def summarise_at_worst(study: Study, selection: Selection, penalty: Penalty | No
                 if study.task.classes and len(lost):
                     predicted[lost] = calls_by_cost(everyone, lost, dearest=True)
                 costs = costs_of(everyone, predicted)[rows]
-            summary[side] |= {"net_cost": by.tally(costs), "cost": by.tally(np.abs(costs))}
+            summary[side] |= {"net_cost": by.tally(costs), "cost": by.tally(gross(study, costs))}
     return summary
 
 
@@ -104,6 +104,6 @@ def finish_at_worst(study: Study, summary: Summary) -> dict[str, float | None]:
                 values.append(sums["metrics"][name].value)
         figures[name] = (min if metric.higher_is_better else max)(values, default=None)
     for name in COSTS if sides and study.settings.is_priced else ():
-        costs = (study.settings.volume * abs(sums[name].mean) for sums in sides if not sums[name].left_out)
-        figures[name] = max(costs, default=None)
+        costs = (study.settings.volume * sums[name].mean for sums in sides if not sums[name].left_out)
+        figures[name] = max(costs if name == "cost" else map(abs, costs), default=None)
     return figures

@@ -16,16 +16,31 @@ from heldout.measure.wrong.prices import amounts, mistake_prices
 from heldout.schema.cost import Cost
 from heldout.schema.exceptions import CannotMeasureError, HeldoutError
 from heldout.stats import weighted
+from heldout.stats.intervals import Interval
+from heldout.stats.scores import Score
+
+
+class MeanCost(Score):
+    """The mean of gross costs, some of which may be gains."""
+
+    def interval(self) -> Interval:
+        has_gains = self.losses.extremes[0] < 0
+        return self.losses.resampler.mean(self.losses.shares) if has_gains else super().interval()
+
+
+def gross(study: Study, costs: Floats) -> Floats:
+    """So that opposite misses do not cancel. Classes have no opposite misses: their negative cost is a gain."""
+    return costs if study.task.classes else np.abs(costs)
 
 
 def _summarise(study: Study) -> Summary:
     costs, by = row_costs(study), study.tallying
     if costs is None:
         raise CannotMeasureError("No `cost` formula was given.")
-    summary = {"net": by.tally(costs), "gross": by.tally(np.abs(costs))}
+    summary = {"net": by.tally(costs), "gross": by.tally(gross(study, costs))}
     if (theirs := _baseline_costs(study)) is not None:
-        summary["their net"], summary["their gross"] = by.tally(theirs), by.tally(np.abs(theirs))
-        summary["saving"] = by.tally(np.abs(theirs) - np.abs(costs))
+        summary["their net"], summary["their gross"] = by.tally(theirs), by.tally(gross(study, theirs))
+        summary["saving"] = by.tally(gross(study, theirs) - gross(study, costs))
     return summary
 
 
@@ -56,7 +71,7 @@ def _cheapest_blanket(study: Study) -> int | None:
 def _finish(study: Study, sums: Summary) -> Cost:
     volume, resampler = study.settings.volume, sums["net"].resampler
     figures = ends("net", resampler.mean(sums["net"].shares).scaled(volume))
-    figures |= ends("gross", resampler.mean_loss(sums["gross"].shares).scaled(volume))
+    figures |= ends("gross", MeanCost(sums["gross"]).interval().scaled(volume))
     if "saving" in sums and not sums["saving"].left_out:
         figures["baseline_net"] = volume * sums["their net"].mean
         figures["baseline_gross"] = volume * sums["their gross"].mean

@@ -14,7 +14,7 @@ from heldout.measure.study import Study, ends, estimate
 from heldout.measure.summed import Summary
 from heldout.measure.wrong.calls import at_face_value, face_errors, finish_rates, summarise_rates
 from heldout.measure.wrong.conditions import label_of, meets
-from heldout.measure.wrong.cost import row_costs
+from heldout.measure.wrong.cost import gross, row_costs
 from heldout.measure.wrong.outcomes import actual_as_given, check_labels
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.privacy import revealed
@@ -74,7 +74,7 @@ def summarise_slice(study: Study, selection: Selection) -> Summary:
                 scored.actual[at], scored.predicted[at], study.tallying.within(at)
             )
         if (costs := row_costs(study)) is not None:
-            sums |= {"net": by.tally(costs[rows]), "gross": by.tally(np.abs(costs[rows]))}
+            sums |= {"net": by.tally(costs[rows]), "gross": by.tally(gross(study, costs[rows]))}
     return sums
 
 

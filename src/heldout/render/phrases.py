@@ -175,13 +175,16 @@ def cost_sentence(m: Measurements, *, brief: bool = False) -> str | None:
         return cost_amount(m, estimate.value) + (f" ({span})" if span else "")
 
     per = "per case" if volume == 1 else f"per {volume:,.10g} cases"
-    cancels = words.number(abs(cost.net)) != words.number(cost.gross)
+    cancels = words.number(abs(cost.net)) != words.number(abs(cost.gross))
     opening = "On the flattered test, the" if is_flattered(m) else "The"
     sentence = f"{opening} errors cost {told(cost.net_estimate)} {per}"
     if cancels:
         sentence += f" on balance, or {told(cost.gross_estimate)} if opposite misses do not cancel"
     if cost.baseline_gross is None or cost.baseline_net is None or brief:
         return f"{sentence}."
+    if cost.baseline_class is not None:
+        blanket = f"Calling every row {cost.baseline_class}, the cheapest way with no model, would cost"
+        return f"{sentence}. {blanket} {cost_amount(m, cost.baseline_net)}."
     gross = f", or {cost_amount(m, cost.baseline_gross)} likewise" if cancels else ""
     return f"{sentence}. The baseline's would cost {cost_amount(m, cost.baseline_net)}{gross}."
 

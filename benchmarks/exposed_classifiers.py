@@ -122,10 +122,8 @@ def main(pool, seeds):
     cases = [
         case for group in TABLES for case in product([group], TABLES[group], MODELS, WAYS, GIVEN_AS, seeds)
     ]
-    found = defaultdict(list)
-    for (group, _, kind, way, given_as, _), result in zip(
-        cases, pool(delayed(status)(*case) for case in cases), strict=True
-    ):
+    results, found = pool(delayed(status)(*case) for case in cases), defaultdict(list)
+    for (group, _, kind, way, given_as, _), result in zip(cases, results, strict=True):
         found[group, given_as, way, kind].append(result in {"warn", "fail", "broken"})
     print(f"| Tables | Given as | Model | {' | '.join(MODELS)} |\n|---|---|---|{'--:|' * len(MODELS)}")
     for line in product(TABLES, GIVEN_AS, WAYS):

@@ -89,7 +89,8 @@ def _clear_winner(study: Study) -> ChallengerKind | None:
     if (challenge := _if_any(measure_challenge, study)) is None:
         return None
     gain = challenge.best.gain
-    return challenge.best.kind if gain.value >= _CLEAR_LEAD and (gain.low or 0) > 0 else None
+    is_clear = gain.value >= _CLEAR_LEAD and (gain.low or 0) > 0 and challenge.best.adds_enough
+    return challenge.best.kind if is_clear else None
 
 
 def _challenge(study: Study, kind: ChallengerKind, again: Study) -> Challenge | None:

@@ -9,9 +9,13 @@ from heldout._arrays import Floats, Ints
 from heldout.measure.good.rivals import contests
 from heldout.measure.once import once
 from heldout.measure.study import Scored, Study, estimate
+from heldout.schema.base import Estimate
 from heldout.schema.challenge import Challenge, Challenger, ChallengerKind
 from heldout.schema.exceptions import CannotMeasureError
+from heldout.stats.intervals import Resampler
+from heldout.stats.metric import Metric
 from heldout.stats.scores import UndefinedError
+from heldout.stats.tally import ByRow
 
 _ROUNDING = 1e-9
 
@@ -40,6 +44,25 @@ def measure_challenge(study: Study) -> Challenge:
     )
 
 
+def flat_error(study: Study, metric: Metric, actual: Floats, weights: Floats | None) -> float | None:
+    """That of the best constant. Only for classes, which a model can tell apart all but perfectly."""
+    if study.strata is None:
+        return None
+    flat = np.full(actual.shape, metric.constant.best(actual, weights))
+    error = metric.score(actual, flat, ByRow(weights)).error
+    return error if error > 0 else None
+
+
+def _added_skill(
+    study: Study, actual: Floats, rival: Floats, predicted: Floats, resampler: Resampler
+) -> Estimate | None:
+    metric = study.metric.for_gains
+    if (flat := flat_error(study, metric, actual, resampler.weights)) is None:
+        return None
+    lead = metric.difference(actual, rival, predicted, resampler)
+    return estimate(lead.scaled((1 if metric.higher_is_better else -1) / flat))
+
+
 def challenge_on(
     study: Study, scored: Scored, at: Ints, rivals: Mapping[ChallengerKind, Floats]
 ) -> Challenge | None:
@@ -50,7 +73,8 @@ def challenge_on(
         with suppress(UndefinedError):
             gain = estimate(study.metric.gain(actual, rival, predicted, resampler))
             score = study.metric.value(actual, rival, resampler.weights)
-            challengers.append(Challenger(kind=kind, score=score, gain=gain))
+            added = _added_skill(study, actual, rival, predicted, resampler)
+            challengers.append(Challenger(kind=kind, score=score, gain=gain, added_skill=added))
     if not challengers:
         return None
     return Challenge(

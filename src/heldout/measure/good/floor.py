@@ -119,7 +119,9 @@ def _hard_floor(study: Study) -> float | None:
 
 
 def _covered(study: Study, model: float, floor: float) -> float | None:
-    guesses = baseline_predictions(study, study.settings.metric)
+    # The best constant for a metric of labels is no probability, and has a needlessly high Brier score.
+    metric = study.settings.metric if study.strata is None else _terms(study).yardstick
+    guesses = baseline_predictions(study, metric)
     if model < floor or leaks(study) or guesses is None or np.isnan(guesses).any():
         return None
     baseline = study.task.yardstick.value(study.scored.actual, guesses, study.scored.weights)

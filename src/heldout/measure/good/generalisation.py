@@ -1,10 +1,11 @@
 """The model's error on the rows that it learned from, against its error on rows that it has not seen."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from heldout._arrays import Floats, Ints
 from heldout._rows import are_known
-from heldout.measure.good.challenge import errs_only_by_rounding
+from heldout.measure.good.challenge import errs_only_by_rounding, flat_error
 from heldout.measure.good.rivals import DRAWN_ALIKE, FEWEST_TO_FIT, folds_within
 from heldout.measure.once import once
 from heldout.measure.study import Study
@@ -12,6 +13,7 @@ from heldout.models.folds import OutOfFold
 from heldout.models.model import Model
 from heldout.schema.challenge import Generalisation
 from heldout.schema.exceptions import CannotMeasureError
+from heldout.stats.metric import Metric
 from heldout.stats.scores import UndefinedError
 from heldout.stats.tally import ByRow
 
@@ -39,6 +41,7 @@ def measure_generalisation(study: Study) -> Generalisation:
         refit=refit.score if refit else None,
         gap=min(gap, _gap(train, refit)) if refit else gap,
         may_be_drift=may_differ and refit is None,
+        skill=_skill(study),
     )
 
 
@@ -48,6 +51,21 @@ def training_error(study: Study) -> float:
     if not (known := are_known(predicted)).any():
         raise CannotMeasureError("The training rows have no predictions.")
     return study.task.yardstick.value(study.actual[rows[known]], predicted[known], study.weights(rows[known]))
+
+
+def _gauge(study: Study) -> Metric:
+    """A sound forest ranks and calls its training rows perfectly, so only its probabilities tell anything."""
+    with suppress(CannotMeasureError):
+        study.task.need("probabilities")
+        return study.metric if study.strata is None else study.task.yardstick
+    return study.metric
+
+
+def _skill(study: Study) -> float | None:
+    scored, metric = study.scored, study.metric.for_gains
+    if (flat := flat_error(study, metric, scored.actual, scored.weights)) is None:
+        return None
+    return 1 - metric.score(scored.actual, scored.predicted, ByRow(scored.weights)).error / flat
 
 
 def _gap(train: _Result, unseen: _Result) -> float:
@@ -80,10 +98,10 @@ def _result(study: Study, rows: Ints, predicted: Floats) -> _Result:
     known = are_known(predicted)
     if not known.any():
         raise CannotMeasureError("The training rows have no predictions.")
-    given, metric = (study.actual[rows[known]], predicted[known]), study.metric
+    given, gauge = (study.actual[rows[known]], predicted[known]), _gauge(study)
     by = ByRow(study.weights(rows[known]))
     try:
-        error = metric.for_gains.score(*given, by).error
-        return _Result(metric.score(*given, by).value, error**0.5 if metric.is_in_squares else error)
+        error = gauge.for_gains.score(*given, by).error
+        return _Result(study.metric.score(*given, by).value, error**0.5 if gauge.is_in_squares else error)
     except UndefinedError as reason:
         raise CannotMeasureError(str(reason)) from reason

@@ -9,7 +9,7 @@ from heldout.rules.overrides import Overrides
 from heldout.rules.rule import Outcome
 from heldout.schema import words
 from heldout.schema.audit import Measurements
-from heldout.schema.challenge import Challenge, Rematch
+from heldout.schema.challenge import Challenge, Challenger, Rematch
 
 CHALLENGERS = {"linear": "a plain linear model", "boosting": "a plain boosted model"}
 
@@ -22,12 +22,21 @@ def after_rematches(m: Measurements, outcome: Outcome, least_gain: float) -> Out
             m, outcome, min(telling, key=lambda each: each.challenge.best.gain.value), least_gain
         )
     if again := m.confirmation and m.confirmation.challenge:
-        return confirmed(m, outcome, _figures(m, again), holds=again.best.gain.value >= least_gain)
+        return confirmed(m, outcome, _figures(m, again), holds=_is_large(again.best, least_gain))
     return outcome
 
 
 def lead(challenge: Challenge) -> str:
     return f"{CHALLENGERS[challenge.best.kind]} has {words.percent(challenge.best.gain.value)} less error"
+
+
+def is_clear(challenger: Challenger) -> bool:
+    """Whether its lead is beyond doubt. A ratio alone is sure of itself when the challenger makes no mistake."""
+    return all(surely_above(each, 0) for each in (challenger.gain, challenger.added_skill) if each)
+
+
+def _is_large(challenger: Challenger, least_gain: float) -> bool:
+    return challenger.gain.value >= least_gain and challenger.adds_enough
 
 
 def _is_telling(m: Measurements, rematch: Rematch) -> bool:
@@ -39,9 +48,9 @@ def _is_telling(m: Measurements, rematch: Rematch) -> bool:
 
 
 def _honestly(m: Measurements, outcome: Outcome, rematch: Rematch, least_gain: float) -> Outcome:
-    again, gain = rematch.challenge, rematch.challenge.best.gain
+    again = rematch.challenge
     figures = f"{honest_test(rematch.leak)}, {_figures(m, again)}"
-    if surely_above(gain, 0) and (gain.value >= least_gain or outcome.status == "note"):
+    if is_clear(again.best) and (_is_large(again.best, least_gain) or outcome.status == "note"):
         summary = f"{outcome.summary} The lead holds on an honest split: {figures}."
         is_the_gist = m.challenge is not None and outcome.gist == lead(m.challenge)
         return replace(outcome, summary=summary, gist=lead(again) if is_the_gist else outcome.gist)

@@ -1,5 +1,5 @@
 from heldout.rules.evidence import surely_above
-from heldout.rules.good.rematches import CHALLENGERS, after_rematches, lead
+from heldout.rules.good.rematches import CHALLENGERS, after_rematches, is_clear, lead
 from heldout.rules.rule import Outcome, rule
 from heldout.rules.withholding import FLATTERED_TEST
 from heldout.schema import words
@@ -22,7 +22,8 @@ def room_to_improve(m: Measurements, threshold: float) -> Outcome:
     and scored on the same test rows as the model. It is a `warn` when one of them removes at least a fifth
     of the error beyond doubt. A smaller gain that is beyond doubt is a `note` from a twentieth. On a small
     table, so is a gain that is under a fifth on repeated folds. Where a leak flatters either side, both are
-    refitted on the honest split, and the gain must hold there.
+    refitted on the honest split, and the gain must hold there. For classes a `warn` also takes a gain of a
+    twentieth of a flat guess's error, since half of next to nothing is no gain.
 
     Why: Beating a constant is easy. If a model made in a second does much better, the columns hold more
     than this model gets from them.
@@ -34,11 +35,11 @@ def room_to_improve(m: Measurements, threshold: float) -> Outcome:
     assert m.challenge is not None
     best = m.challenge.best
     gain, name = best.gain, CHALLENGERS[best.kind]
-    if gain.value < threshold / 4 or not surely_above(gain, 0):
+    if gain.value < threshold / 4 or not is_clear(best):
         summary = f"No plain challenger does clearly better. The best, {name}, has {_scores(m, best)}."
         return Outcome("pass", summary, observed=gain.value)
     outcome = Outcome(
-        "warn" if surely_above(gain, threshold) else "note",
+        "warn" if surely_above(gain, threshold) and best.adds_enough else "note",
         challenger_wins(m),
         observed=gain.value,
         gist=lead(m.challenge),

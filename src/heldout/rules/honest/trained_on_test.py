@@ -46,6 +46,7 @@ def trained_on_test(m: Measurements, threshold: float) -> Outcomes:
     What it says of its training size counts too. If the test rows gain it under 2%, it is a `warn`.
     A test table of your own that is mostly training rows is a
     `fail`. Predictions that cannot be made again get a `warn`, as a doubt, when they are far below the noise floor.
+    Those of a classifier get it when they are far ahead of plain models, unless these are themselves nearly perfect.
 
     Why: A model recalls the rows that it learned from. Its score on them says nothing of new ones.
 
@@ -224,9 +225,11 @@ def _against_plain_models(m: Measurements, found: Plausibility, lead: Lead, *, i
         )
     rivals = "a blend of plain models of these columns"
     ahead = f"The predictions have {words.percent(gain.value)} less error than {rivals}"
-    if gain.value < (_LEAD_IF_EASY if lead.skill >= _EASY else _LEAD) or not surely_above(gain, _SURE_LEAD):
+    is_flawless, is_clear = gain.value >= _FLAWLESS, surely_above(gain, _SURE_LEAD)
+    if is_flawless and not is_clear:
+        return Outcome("note", f"{ahead}, but too few test rows are hard enough to tell that from luck.")
+    if gain.value < (_LEAD_IF_EASY if lead.skill >= _EASY else _LEAD) or not is_clear:
         return Outcome("pass", f"The predictions are not far enough ahead of {rivals} to doubt them.")
-    is_flawless = gain.value >= _FLAWLESS
     if (
         not is_flawless
         and found.training is not None

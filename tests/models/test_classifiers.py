@@ -18,6 +18,7 @@ from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study, with_model
 from heldout.models.build import classifies
 from heldout.models.portable import portable
+from heldout.models.training import stated_rows
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Settings
 
@@ -317,3 +318,10 @@ def test_a_regressor_of_two_classes_is_cut_halfway(positive):
 def test_a_classifier_is_refused_for_regression():
     with pytest.raises(HeldoutError, match="predicts classes, and the task is regression"):
         studied(Logistic(), *sample((0, 1)), task="regression")
+
+
+def test_weights_of_classes_are_not_taken_for_rows():
+    x, y = sample()
+    for weights, rows in ((None, 120), ({"bad": 3}, None)):
+        model = tree.DecisionTreeClassifier(class_weight=weights).fit(x[TRAIN], y[TRAIN])
+        assert stated_rows(studied(FrozenEstimator(model), x, y)[0].model) == rows

@@ -69,8 +69,8 @@ def _values(given: Any) -> Any:
 
 def _column_names(given: Any, count: int) -> list[str]:
     frame = nw.from_native(given, eager_only=True, pass_through=True)
-    is_named = isinstance(frame, nw.DataFrame) and frame.columns != list(range(count))
-    return list(map(str, frame.columns)) if is_named else numbered_columns(count)
+    names: list[Any] = frame.columns if isinstance(frame, nw.DataFrame) else []
+    return numbered_columns(count) if names in ([], list(range(count))) else list(map(str, names))
 
 
 def _check_order(given: Any, frame: Any) -> None:

@@ -39,7 +39,9 @@ def answers_of(model: Model, cutoff: float | None) -> Answers:
             f"The model {model.name} gives {forms[0]} in one fold and {forms[1]} in another. Fix its settings."
         )
     middle = sorted(voice.cutoff for voice in voices)[len(voices) // 2]
-    return Answers(forms[0], middle, voices[0].codes, is_guess=voices[0].is_guess).cut_at(cutoff)
+    first = voices[0]
+    is_unnamed = not first.labels and first.form != "labels"
+    return Answers(forms[0], middle, first.codes, first.is_guess, is_unnamed).cut_at(cutoff)
 
 
 def voice_notes(model: Model) -> list[str]:

@@ -55,7 +55,11 @@ def heard(voice: Voice, values: Any, share: float, name: str) -> tuple[Voice, st
     elif voice.form == "scores" and values.ndim == 1:
         cutoff = plain_cutoff(numbers, share if voice.sign > 0 else 1 - share)
         voice = replace(voice, cutoff=cutoff if voice.sign > 0 else 1 - cutoff)
-    whose = "each class" if values.ndim == 2 else classes.names[voice.rises_with or 0]
+    whose = (
+        "each class, by name or else in sorted order"
+        if values.ndim == 2
+        else classes.names[voice.rises_with or 0]
+    )
     return voice, f"The model's numbers are read as {voice.form} of {whose}."
 
 

@@ -21,6 +21,7 @@ class Answers(NamedTuple):
     cutoff: float = 0.5  # with two classes, the least prediction that it calls positive
     codes: tuple[int, ...] = ()  # the classes that the labels 0, 1 and so on stand for, if they are not named
     is_guess: bool = False  # which class is which was told from their numbers alone
+    is_unnamed: bool = False  # its probabilities or scores do not say which class they are for
     given_cutoff: float | None = None  # the user's, as they gave it
 
     @property
@@ -28,10 +29,8 @@ class Answers(NamedTuple):
         """To show: on the scale of the user's scores, and without the hair that settles a tie."""
         if self.given_cutoff is not None:
             return self.given_cutoff
-        return (
-            round(float(unsquashed(np.array(self.cutoff))) if self.form == "scores" else self.cutoff, 10)
-            + 0.0
-        )
+        cutoff = float(unsquashed(np.array(self.cutoff))) if self.form == "scores" else self.cutoff
+        return round(cutoff, 10) + 0.0  # not -0
 
     def cut_at(self, cutoff: float | None) -> "Answers":
         """With the user's cutoff, if they gave one and it can apply."""

@@ -53,4 +53,4 @@ def plain_cutoff(scores: Floats, share: float) -> float:
         return float(squashed(np.array(0.5)))
     if scores.min() < 0 < scores.max():
         return 0.5
-    return float(squashed(np.quantile(scores, 1 - share, method="higher")))
+    return float(squashed(np.array(np.quantile(scores, 1 - share, method="higher"))))

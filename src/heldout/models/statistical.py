@@ -73,7 +73,10 @@ def statistical(results: Any, known: Collection[str]) -> Adapter:
     if formula := getattr(model, "formula", None):
         names = _variables(str(formula), known if model.data.frame is None else model.data.frame)
         return Statistical(results, partial(_from_formula, _spec(model)), Needs(names, pandas=True), results)
-    columns = list(map(str, model.exog_names))
+    if model.exog_names is None:
+        raise HeldoutError(f"The model {name} was saved without its columns' names. Save it with its data.")
+    # An ordered model lists its thresholds after its columns.
+    columns = list(map(str, model.exog_names))[: model.k_vars if name == "OrderedModel" else None]
     constant = model.data.const_idx
     if constant is not None and columns[constant].lower() not in ("const", "intercept"):
         constant = None  # one of the table's columns, which happened not to vary

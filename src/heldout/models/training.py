@@ -36,7 +36,8 @@ def stated_rows(model: Model) -> float | None:
     """The rows, or their weight, that its first tree or its kernel saw. Subsampling makes that a fixed share."""
     inner = model.inner if isinstance(model, Rescaled) else model
     if isinstance(inner, UserModel):
-        with suppress(AttributeError, LookupError, TypeError):  # Most kinds of model keep no such thing.
+        # Most kinds of model keep no such thing.
+        with suppress(AssertionError, AttributeError, LookupError, TypeError):
             return float(_rows_of(final_estimator(inner.adapter.model))) or None
     return None
 
@@ -49,6 +50,8 @@ def _rows_of(model: Any) -> Any:
         if classifies(model):  # Its `cover` adds up the loss's curvature, which for classes is no count.
             return 0
         return json.loads(booster_of(model).get_dump(with_stats=True, dump_format="json")[0])["cover"]
+    if _weighs_classes(model):
+        return 0
     if library(model) == "catboost":
         return model.get_leaf_weights()[: model.get_tree_leaf_counts()[0]].sum()
     if is_a(model, "FrozenEstimator", "FixedThresholdClassifier", "TunedThresholdClassifierCV"):
@@ -65,3 +68,10 @@ def _rows_of(model: Any) -> Any:
     if hasattr(model, "_predictors"):
         return model._predictors[0][0].nodes["count"][0]
     return model.shape_fit_[0] if hasattr(model, "shape_fit_") else model.n_samples_fit_
+
+
+def _weighs_classes(model: Any) -> bool:
+    """Then what it adds up is not its rows."""
+    if library(model) == "catboost":
+        return any(weight != 1 for weight in model.get_all_params().get("class_weights", ()))
+    return isinstance(getattr(model, "class_weight", None), dict)

@@ -87,7 +87,7 @@ def labels_to_teach(voice: Voice, model: Any, present: Ints) -> dict[Any, int]:
     has_fractions = any(isinstance(value, float) and value % 1 for value in classes.values)
     if has_fractions or any(library(part) in ("xgboost", "statsmodels") for part in parts(model)):
         return dict(enumerate(seen))
-    own = {at: label for label, at in (voice.labels or _named_in_settings(model, classes)).items()}
+    own = {at: label for label, at in (*_named_in_settings(model, classes).items(), *voice.labels.items())}
     labels = np.array([own.get(at, classes.values[at]) for at in seen])  # which gives them one type
     return dict(zip(labels.tolist(), seen, strict=True))
 

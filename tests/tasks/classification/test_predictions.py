@@ -79,6 +79,8 @@ def test_a_column_for_each_class_follows_its_rows():
 
 def test_the_other_classs_probabilities_are_suspected():
     assert "worse than chance" in studied(TWO, prediction=1 - P)[1]
+    assert "another order" in studied(THREE, prediction=SHARES[:, ::-1])[1]
+    assert "another order" not in studied(THREE, prediction=SHARES)[1]
     assert "worse than chance" not in studied(TWO, prediction=np.random.default_rng(0).random(100))[1]
 
 

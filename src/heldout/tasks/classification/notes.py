@@ -6,7 +6,7 @@ from heldout._arrays import Floats, Ints
 from heldout._rows import are_known, by_class, likeliest
 from heldout.measure.study import Study
 from heldout.models.answers import own_calls, voice_notes
-from heldout.models.class_labels import numbered_columns, numbering
+from heldout.models.class_labels import numbering
 from heldout.models.classes import Classes
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
@@ -68,19 +68,7 @@ def reading_notes(study: Study) -> list[str]:
             f"A score of {words.number(answers.stated_cutoff)} or more is called "
             f"{classes.names[classes.positive]}. `cutoff` sets another."
         )
-    if not study.is_fitted_here and (swap := _better_order(study.scored.actual, study.scored.predicted)):
-        meant, fitting = (classes.by_column[at] for at in swap)
-        if answers.is_guess:
-            raise HeldoutError(
-                f"The predictions number their classes, and what was taken for '{meant}' fits '{fitting}' far "
-                "better. Give the target under the same numbers, or the predictions under the classes' names."
-            )
-        if classes.positive is not None:
-            notes.append(
-                f"The predictions are worse than chance. If they are for {classes.by_column[0]}, "
-                "name that class in `positive` or `probability`."
-            )
-    return notes + _against_own_calls(study)
+    return notes + _order_notes(study) + _against_own_calls(study)
 
 
 def _how_read(study: Study, name: str) -> str:
@@ -88,15 +76,37 @@ def _how_read(study: Study, name: str) -> str:
     classes, answers = task.known_classes, task.answers
     if answers.form == "labels":
         return f"{name} is read as labels{f': {numbering(answers.codes, classes)}' * bool(answers.codes)}."
+    if wide_columns(study.table, name) is None:
+        whose = classes.names[classes.positive or 0]
+    elif answers.is_unnamed:
+        whose = f"{words.listing(classes.names, 8)}, in that order"
+    else:
+        whose = "the classes that its columns name"
     why = ", since it has values outside 0 to 1" * (answers.form == "scores")
-    if (wide := wide_columns(study.table, name)) is None:
-        return f"{name} is read as {answers.form} of {classes.names[classes.positive or 0]}{why}."
-    order = (
-        words.listing(classes.names, 8) + ", in that order"
-        if wide.columns == numbered_columns(wide.width)
-        else "its columns' classes"
-    )
-    return f"{name} is read as {answers.form} of {order}{why}."
+    return f"{name} is read as {answers.form} of {whose}{why}."
+
+
+def _order_notes(study: Study) -> list[str]:
+    """Turning the predictions round on the test rows' evidence could pass a model that is truly wrong."""
+    task = classification_of(study)
+    classes, answers = task.known_classes, task.answers
+    if study.is_fitted_here or not (answers.is_guess or answers.is_unnamed):
+        return []
+    if not (swap := _better_order(study.scored.actual, study.scored.predicted)):
+        return []
+    meant, fitting = (classes.by_column[at] for at in swap)
+    mix_up = f"what was taken for '{meant}' fits '{fitting}' far better"
+    if answers.is_guess:
+        raise HeldoutError(
+            f"The predictions number their classes, and {mix_up}. "
+            "Give the target under the same numbers, or the predictions under the classes' names."
+        )
+    if classes.positive is None or (study.column and wide_columns(study.table, study.column) is not None):
+        return [f"The predictions' columns may be in another order: {mix_up}. Give a frame that names them."]
+    return [
+        f"The predictions are worse than chance. If they are for {classes.by_column[0]}, "
+        "name that class in `positive` or `probability`."
+    ]
 
 
 def _better_order(actual: Floats, predicted: Floats) -> tuple[int, int] | None:

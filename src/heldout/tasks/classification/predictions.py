@@ -31,7 +31,7 @@ def read_column(table: Table, name: str, classes: Classes, answers: Answers, set
     """For every row of the table. With `probability`, `name` is any of its columns."""
     if answers.form == "labels":
         return _read_labels(table, name, classes, answers)
-    given = columns_for_classes(table, name, classes, settings)
+    given = _columns_by_class(table, name, classes, settings)
     values = np.column_stack(list(given.values())) if len(given) > 1 else next(iter(given.values()))
     if answers.form == "probabilities":
         values = checked_shares(values, f"The probabilities in {_source(name, settings)}")
@@ -71,12 +71,12 @@ def wide_columns(table: Table, name: str) -> pl.DataFrame | None:
     return table.frame[wide_name(name)].struct.unnest() if is_wide else None
 
 
-def columns_for_classes(table: Table, name: str, classes: Classes, settings: Settings) -> dict[int, Floats]:
+def _columns_by_class(table: Table, name: str, classes: Classes, settings: Settings) -> dict[int, Floats]:
     """By the position of each one's class. One column that says nothing of its class is the positive one's."""
     if name in settings.probability.values():
         given = _named_columns(table, classes, settings)
     elif (wide := wide_columns(table, name)) is not None:
-        if wide.width != len(classes) and wide.columns == numbered_columns(wide.width):
+        if wide.width != len(classes) and _is_numbered(wide):
             raise HeldoutError(
                 f"The predictions have {wide.width} columns, and the target has {len(classes)} classes: "
                 f"{quoted(classes.names)}. Give one column for each class, in that order."
@@ -93,10 +93,14 @@ def columns_for_classes(table: Table, name: str, classes: Classes, settings: Set
     return dict(sorted(given.items()))
 
 
+def _is_numbered(wide: pl.DataFrame) -> bool:
+    return wide.columns == numbered_columns(wide.width)
+
+
 def _found_in(table: Table, name: str, classes: Classes, settings: Settings) -> Answers:
     if name in settings.probability.values():
         return Answers()
-    if wide_columns(table, name) is None:
+    if (wide := wide_columns(table, name)) is None:
         labels = table.column(name).drop_nulls().unique()
         codes = codes_of(labels.to_list(), classes) if len(labels) <= _SPELLINGS * len(classes) else None
         if codes is not None or table.types[name] != "number":
@@ -107,13 +111,14 @@ def _found_in(table: Table, name: str, classes: Classes, settings: Settings) -> 
                 f"'{name}' holds numbers such as {quoted([stray])}, and the target has {len(classes)} classes: "
                 f"{quoted(classes.names)}. Give a column of those, or one for each with `probability`."
             )
-    given = list(columns_for_classes(table, name, classes, settings).values())
+    given = list(_columns_by_class(table, name, classes, settings).values())
+    answers = Answers(is_unnamed=wide is None or _is_numbered(wide))
     if all(map(are_shares, given)):
-        return Answers()
+        return answers
     if len(given) > 1:
-        return Answers("scores")
+        return answers._replace(form="scores")
     share = np.mean(positions_in(table, settings.target or "", classes) == classes.positive)
-    return Answers("scores", plain_cutoff(given[0], float(share)))
+    return answers._replace(form="scores", cutoff=plain_cutoff(given[0], float(share)))
 
 
 def _named_columns(table: Table, classes: Classes, settings: Settings) -> dict[int, Floats]:

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.signal import lfilter
-from scipy.special import expit
 
 import heldout
 
@@ -47,18 +46,5 @@ def promotions(errors, gain, runs, shared=0.5):
         report = heldout.compare(
             table, target="y", champion="old", challenger="new", **DECLARED.get(errors, {})
         )
-        promoted += report.decision == "promote"
-    return promoted / runs
-
-
-def class_promotions(runs, gain=0.0, rarity=0.0, **settings):
-    """The same for classifiers, each of which sees the true log odds through noise of its own."""
-    promoted = 0
-    for seed in range(runs):
-        random = np.random.default_rng([4, seed])
-        odds = 2 * random.normal(size=ROWS) - rarity
-        old, new = (expit(odds + blur * random.normal(size=ROWS)) for blur in (1, 1 - gain))
-        table = {"y": random.random(ROWS) < expit(odds), "old": old, "new": new}
-        report = heldout.compare(table, target="y", champion="old", challenger="new", **settings)
         promoted += report.decision == "promote"
     return promoted / runs

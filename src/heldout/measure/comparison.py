@@ -23,6 +23,7 @@ from heldout.schema.settings import CompareSettings
 from heldout.schema.slices import SliceScores, WorseSlice
 from heldout.stats.intervals import Resampler
 from heldout.stats.metric import MEAN, Metric
+from heldout.stats.paired import cautious_difference
 from heldout.stats.scores import Score, UndefinedError
 from heldout.stats.tally import ByRow
 
@@ -106,7 +107,9 @@ class Duel:
     def _difference(self, resampler: Resampler, at: Ints | slice = _ALL) -> Estimate:
         by = ByRow(resampler.weights, resampler)
         ours, theirs = (side.score(by, at) for side in self._sides)
-        return estimate(ours.difference(theirs))
+        return estimate(
+            cautious_difference(ours, theirs) if self._study.task.classes else ours.difference(theirs)
+        )
 
     def worse_slices(self) -> tuple[WorseSlice, ...]:
         found = (

@@ -1,5 +1,7 @@
 """The top of a report, in words that need no statistics course."""
 
+import math
+
 from heldout.render import phrases
 from heldout.render.blocks import Answer, Mark, Scale
 from heldout.schema import words
@@ -134,7 +136,7 @@ def _floor(m: Measurements, marks: list[Mark], unit: str | None) -> list[Mark]:
     if m.floor is None or m.settings.metric != m.terms.yardstick:
         return []
     floor = m.terms.from_root(m.floor.rmse)
-    if any(floor >= mark.value for mark in marks):
+    if any(floor >= mark.value or math.isclose(floor, mark.value) for mark in marks):
         return []
     text = f"{phrases.floor_hedge(m)} {words.with_unit(phrases.floor_figure(m), unit and m.terms.unit)}"
     return [Mark("floor", floor, text, "The best that any model could do")]

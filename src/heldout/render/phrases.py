@@ -143,7 +143,7 @@ def floor_sentence(m: Measurements) -> str | None:
     rmse = f"{m.terms.with_article} of about {words.with_unit(floor_figure(m), m.terms.unit)}"
     best = f"best possible model on these columns would have {rmse}"
     ours = m.rmse
-    is_beaten = ours is not None and ours < floor.rmse
+    is_beaten = floor.model_flattered_by is not None and ours is not None and ours < floor.rmse
     if floor.without:
         without = words.listing(floor.without)
         sentence = f"Without {without}, the best possible model would have {rmse}."

@@ -4,9 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from heldout._arrays import Floats
 from heldout._rows import are_known
 from heldout.jobs.choice import check_settings, with_models_found
 from heldout.jobs.given import Given
@@ -120,7 +118,7 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
         **results,
     )
     compared = signed(compared, data, given, {"champion": champion, "challenger": challenger})
-    return without_private(compared, challenger), live_parts(challenger, champion=_as_given(champion, theirs))
+    return without_private(compared, challenger), live_parts(challenger, champion=champion)
 
 
 def _with_fair_metric(challenger: Study, champion: Study, given: Given) -> Study:
@@ -150,14 +148,6 @@ def _described(study: Study) -> AnswersGiven | None:
         return None
     has_cutoff = answers.form != "labels" and study.actual.ndim == 1
     return AnswersGiven(form=answers.form, cutoff=answers.stated_cutoff if has_cutoff else None)
-
-
-def _as_given(study: Study, predicted: Floats) -> Any:
-    """For `report.rows()`. A missing prediction is no class."""
-    given = study.task.as_given(predicted)
-    return (
-        pl.Series(given).scatter(np.flatnonzero(~are_known(predicted)), None) if study.task.classes else given
-    )
 
 
 def _column(table: Table, side: str, given: Any) -> str | None:

@@ -71,14 +71,14 @@ class FittedClassifier(FittedBuiltin):
         return by_class(self._predicted(data))[:, :: -1 if self._classes.positive == 0 else 1]
 
 
-def live_parts(study: Study, **beside: Any) -> Live:
-    """`beside` holds further columns for the rows, or the studies whose predictions those are."""
+def live_parts(study: Study, **beside: Study) -> Live:
+    """`beside` holds other studies, whose predictions for the same rows are added."""
     if study.failure:
         return Live(HeldoutError(study.failure), HeldoutError(study.failure))
     return Live(_rows(study, beside), fitted_model(study))
 
 
-def _rows(study: Study, beside: dict[str, Any]) -> pl.DataFrame | HeldoutError:
+def _rows(study: Study, beside: dict[str, Study]) -> pl.DataFrame | HeldoutError:
     if study.positions is None:
         return HeldoutError("The data was scored a partition at a time, so its rows were not kept.")
     scored, folds = study.scored, study.split.numbered
@@ -89,10 +89,7 @@ def _rows(study: Study, beside: dict[str, Any]) -> pl.DataFrame | HeldoutError:
     }
     columns |= _told(study, scored.predicted, "predicted", "")
     for name, other in beside.items():
-        is_study = isinstance(other, Study)
-        columns |= (
-            _told(other, other.predictions_at(scored.rows), name, f"{name}_") if is_study else {name: other}
-        )
+        columns |= _told(other, other.predictions_at(scored.rows), name, f"{name}_")
     return pl.DataFrame(columns)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from heldout.rules.gate import conclude, shut_by
 from heldout.rules.not_checked import is_opaque, not_checked
 from heldout.rules.on_folds import folds_view, the_folds
+from heldout.rules.ranking import is_too_rare_to_gain, ranking_skill
 from heldout.rules.trust import honest_score, trust_in
 from heldout.rules.withholding import FLATTERED_TEST
 from heldout.schema import words
@@ -107,9 +108,12 @@ def _standing(m: Measurements) -> tuple[str, bool]:
     if m.baseline is None:
         return f"{m.metric_label} is {m.score(score.value)}, with no baseline to compare it with", False
     gain = m.baseline.gain
+    if gain.value < 0.01 and is_too_rare_to_gain(m.baseline) and (skill := ranking_skill(m, m.baseline)):
+        return f"Ranks the rows usefully ({skill}), at about the baseline's {m.metric_label}", True
     if gain.high is not None and gain.high < 0:
         return "Does worse than the baseline", False
     if gain.value < 0.01:
         return "Does no better than the baseline", False
     verb = "May beat" if gain.low is not None and gain.low <= 0 else "Beats"
-    return f"{verb} the baseline by {words.percent(gain.value)}", True
+    ranked = f" ({by.label})" if (by := m.baseline.ranked_by) else ""
+    return f"{verb} the baseline by {words.percent(gain.value)}{ranked}", True

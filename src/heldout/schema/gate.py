@@ -1,8 +1,8 @@
 """Settings that decide whether a report passes. They apply to a saved report as to a fresh one."""
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
@@ -10,6 +10,14 @@ from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.options import TYPED, Options, Texts, Word, listed, pairs
 
 COSTS = ("cost", "net_cost")  # what a limit may be set on, besides a metric
+# Metrics whose limit may be written in percent.
+_SHARES = {"mape", "accuracy", "balanced_accuracy", "precision", "recall"}
+_SHARES |= {"auc", "average_precision", "f1", "mcc"}
+
+
+class _Bounded(Protocol):
+    @property
+    def highest(self) -> float | None: ...
 
 
 class Limit(NamedTuple):
@@ -41,11 +49,10 @@ def _limits(value: Any, info: ValidationInfo) -> dict[str, Any]:
     """MAPE is shown in percent but held as a share, so a typed 3 is surely not the 300% that it means."""
     limits = pairs(value)
     for name, given in limits.items():
-        if _limit(name, 0).quantity != "mape":
-            continue
-        if str(given).endswith("%"):
+        quantity = _limit(name, 0).quantity
+        if quantity in _SHARES and str(given).endswith("%"):
             limits[name] = float(given[:-1]) / 100
-        elif info.context == TYPED and float(given) >= 1:
+        elif quantity == "mape" and info.context == TYPED and float(given) >= 1:
             raise ValueError(f"write a limit on MAPE with its percent sign, as in {given}%")
     return limits
 
@@ -81,10 +88,16 @@ class Gate(Options):
         """For the rule itself, and for all that depends on it."""
         return {rule_name(name): value for name, value in self.threshold.items()}.get(rule, default)
 
-    def check_limits(self, metrics: Iterable[str]) -> None:
-        known = [*(name.lower() for name in metrics), *COSTS]
-        for quantity, _, _ in self.limits:
+    def check_limits(self, metrics: Mapping[str, _Bounded]) -> None:
+        known = {name.lower(): metric.highest for name, metric in metrics.items()} | dict.fromkeys(COSTS)
+        for quantity, _, value in self.limits:
             if quantity not in known:
                 raise HeldoutError(
                     f"The setting `limit` is not valid: there is no metric '{quantity}'. {suggestion(quantity, known)}"
+                )
+            if (highest := known[quantity]) is not None and value > highest:
+                is_percent = quantity in _SHARES and value <= 100
+                raise HeldoutError(
+                    f"The setting `limit` is not valid: {quantity} is never as high as {value:g}."
+                    + f" Write {value / 100:g} or {value:g}%." * is_percent
                 )

@@ -5,6 +5,8 @@ from typing import Literal
 from heldout.schema import words
 from heldout.schema.base import Estimate, Record
 
+PREVIOUS_LABEL = "the previous label"
+
 
 class MetricScore(Record):
     """A metric's value, and all that it takes to show it without the code that made it."""
@@ -20,6 +22,7 @@ class MetricScore(Record):
     scale: Literal["target", "squared", "share", "plain"] = "plain"
     meaning: str = ""  # a sentence with a place for the value
     best_constant: str = "constant"  # which one `baseline` scores, unless a baseline column was given
+    highest: float | None = None  # that it can be, if there is a bound
 
     @property
     def estimate(self) -> Estimate | None:
@@ -65,6 +68,13 @@ class Baseline(Record):
     constant: float | None = None
     capped_gain: Estimate | None = None  # in RMSE with the largest misses capped, which no outlier can sway
     gaps: BaselineGaps | None = None
+    # What `gain` is in, with the model's value and this baseline's, where the verdict's metric can be gamed.
+    ranked_by: MetricScore | None = None
+
+    @property
+    def is_one_step_ahead(self) -> bool:
+        """Whether it uses the answers of earlier test rows, which only some users have in time."""
+        return self.kind == "last" and self.label == PREVIOUS_LABEL
 
 
 class FoldScore(Record):

@@ -34,7 +34,8 @@ _NUDGE = 1e-7  # as a share of the values' size
 
 @dataclass(frozen=True, kw_only=True)
 class FunctionMetric(Metric):
-    function: Function
+    function: Function  # fair to constant predictions
+    given: Function
 
     def score(self, actual: Floats, predicted: Floats, by: Tallying) -> Score:
         assert isinstance(by, ByRow)
@@ -42,19 +43,25 @@ class FunctionMetric(Metric):
 
 
 def function_metric(
-    name: str, function: Function, higher_is_better: bool, loss: Callable[[Floats, Floats], Floats]
+    name: str,
+    given: Function,
+    higher_is_better: bool,
+    loss: Callable[[Floats, Floats], Floats],
+    constant: Constant | None = None,
 ) -> Metric:
-    """`loss` stands in where a figure for each row is needed."""
-    function = partial(_with_fair_ties, function)
+    """`loss` stands in where a figure for each row is needed. Without `constant`, the best number is searched for."""
+    function = partial(_with_fair_ties, given)
     return FunctionMetric(
         name,
         f"Your own metric; {'higher' if higher_is_better else 'lower'} is better.",
         loss,
-        Constant("constant", _BestConstant(function, -1 if higher_is_better else 1), adds_up=False),
+        constant
+        or Constant("constant", _BestConstant(function, -1 if higher_is_better else 1), adds_up=False),
         FunctionScore,
         scale="plain",
         higher_is_better=higher_is_better,
         function=function,
+        given=given,
     )
 
 
@@ -102,7 +109,7 @@ class FunctionScore(Score):
 
     @cached_property
     def _perfect(self) -> float:
-        value = _or_nan(self.metric.function, self.actual, self.actual, self.losses.by.weights)
+        value = or_nan(self.metric.function, self.actual, self.actual, self.losses.by.weights)
         return 0.0 if np.isnan(value) else value
 
     @cached_property
@@ -122,7 +129,7 @@ class FunctionScore(Score):
     def _on(self, rows: Ints) -> float:
         weights = self.losses.by.weights
         given = self.actual[rows], self.predicted[rows], None if weights is None else weights[rows]
-        return _or_nan(self.metric.function, *given)
+        return or_nan(self.metric.function, *given)
 
     def _around(self, value: float, resampled: Floats) -> Interval:
         (used, count), deviations = self._pools, resampled[1:] - resampled[0]
@@ -134,7 +141,7 @@ class FunctionScore(Score):
         return Interval(value, value + min(low, 0), value + max(high, 0))
 
 
-def _or_nan(function: Function, actual: Floats, predicted: Floats, weights: Floats | None) -> float:
+def or_nan(function: Function, actual: Floats, predicted: Floats, weights: Floats | None) -> float:
     try:
         return function(actual, predicted, weights)
     except UndefinedError:
@@ -143,14 +150,19 @@ def _or_nan(function: Function, actual: Floats, predicted: Floats, weights: Floa
 
 def is_total(function: Function, actual: Floats, predicted: Floats, weights: Floats | None) -> bool:
     """Whether twice the rows give twice the value."""
-    doubled = np.tile(actual, 2), np.tile(predicted, 2), None if weights is None else np.tile(weights, 2)
-    value = _or_nan(function, actual, predicted, weights)
-    return abs(_or_nan(function, *doubled) - 2 * value) < _ALIKE * abs(value)
+    doubled = (
+        np.concatenate([actual] * 2),
+        np.concatenate([predicted] * 2),
+        None if weights is None else np.tile(weights, 2),
+    )
+    value = or_nan(function, actual, predicted, weights)
+    return abs(or_nan(function, *doubled) - 2 * value) < _ALIKE * abs(value)
 
 
 def nudges(values: Floats) -> Floats:
     """Steps that break every tie among the values, and are too small to matter otherwise."""
-    return np.linspace(0, _NUDGE * (np.abs(values).max() or 1), len(values))
+    steps = np.linspace(0, _NUDGE * (np.abs(values).max() or 1), len(values))
+    return steps if values.ndim == 1 else steps[:, None]
 
 
 def _with_fair_ties(function: Function, actual: Floats, predicted: Floats, weights: Floats | None) -> float:
@@ -158,7 +170,7 @@ def _with_fair_ties(function: Function, actual: Floats, predicted: Floats, weigh
 
     Otherwise a correlation would have no baseline, and a metric that sorts would rank by the order of the file.
     """
-    if len(predicted) < 2 or predicted.min() < predicted.max():
+    if len(predicted) < 2 or np.ptp(predicted, axis=0).any():
         return function(actual, predicted, weights)
     order = np.random.default_rng(0).permutation(len(actual))
 
@@ -186,7 +198,7 @@ class _BestConstant:
         actual, weights = actual[::step], None if weights is None else weights[::step]
 
         def badness(constant: float) -> float:
-            value = self.sign * _or_nan(self.function, actual, np.full(len(actual), constant), weights)
+            value = self.sign * or_nan(self.function, actual, np.full(len(actual), constant), weights)
             return np.inf if np.isnan(value) else value
 
         mean = weighted.mean(actual, weights)
@@ -195,7 +207,7 @@ class _BestConstant:
         best = int(np.argmin(scores))
         if np.isinf(scores[best]):
             raise UndefinedError("The metric has no value for a constant prediction.")
-        shortfall = scores[best] - self.sign * _or_nan(self.function, actual, actual, weights)
+        shortfall = scores[best] - self.sign * or_nan(self.function, actual, actual, weights)
         if np.ptp(scores) < _ALIKE * shortfall:
             self._any = mean if self._any is None else self._any
             return self._any

@@ -25,6 +25,7 @@ class Constant:
     adds_up: bool = True  # that of several tables follows from each one's constant, extremes and weight
     is_shared: bool = False  # by all folds: constants that differ would rank the folds, or call them apart
     of_classes: bool = False  # so that it follows from their shares alone
+    phrase: str | None = None  # for one that no rows are needed to find
 
     def of_folds(self, folds: Iterable[tuple[Floats, Floats | None]]) -> list[float | Floats]:
         """Given the target and the weights of each fold's training rows. Use it where folds are scored together."""
@@ -61,6 +62,8 @@ class Metric:
     ranks_as: "Metric | None" = None  # where "20% better" makes no sense, a metric in which it does
     highest: float | None = None  # that it can be, if there is a bound
     unavailable: str | None = None  # why predictions of this form can have no value
+    punishes_certainty: bool = False  # so that labels, held as certainties, would be too easy to beat
+    is_gameable: bool = False  # so that its own value says little, and sentences give that of `ranks_as`
 
     @property
     def for_gains(self) -> "Metric":
@@ -69,7 +72,9 @@ class Metric:
     @property
     def description(self) -> dict[str, Any]:
         """What a report stores of it."""
-        stored = {name: getattr(self, name) for name in ("label", "higher_is_better", "scale", "meaning")}
+        stored = {
+            name: getattr(self, name) for name in ("label", "higher_is_better", "scale", "meaning", "highest")
+        }
         return stored | {"best_constant": self.constant.name}
 
     def summarise(self, actual: Floats, predicted: Floats, by: Tallying) -> Score | None:

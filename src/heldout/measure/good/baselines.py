@@ -6,11 +6,12 @@ import numpy as np
 
 from heldout._arrays import Floats
 from heldout._rows import are_known, centre, sizes
-from heldout.measure.once import settled
+from heldout.measure.once import once, settled
 from heldout.measure.study import Study, estimate
 from heldout.measure.summed import Summary, Summed
 from heldout.measure.task import Guess
-from heldout.schema.score import Baseline, BaselineGaps
+from heldout.schema.score import Baseline, BaselineGaps, MetricScore
+from heldout.stats.label_chances import as_chances, chances_by_label
 from heldout.stats.scores import UndefinedError
 from heldout.stats.tally import Tallying
 
@@ -19,10 +20,10 @@ _CLEARLY_WORSE = 1.25
 
 
 def _summarise(study: Study) -> Summary:
-    return {(kind, label): _against(study, guess) for kind, label, guess in _guesses(study)}
+    return {(kind, label): _against(study, guess, kind) for kind, label, guess in _guesses(study)}
 
 
-def _against(study: Study, guess: Floats) -> Summary:
+def _against(study: Study, guess: Floats, kind: str) -> Summary:
     scored, metric, yardstick = study.scored, study.metric, study.task.yardstick
     known, gaps = np.flatnonzero(are_known(guess)), np.flatnonzero(~are_known(guess))
     sums: Summary = {"gaps": len(gaps)}
@@ -38,16 +39,22 @@ def _against(study: Study, guess: Floats) -> Summary:
     if not len(known):
         return sums
     actual, predicted, guess, by = where_known(study, guess)
-    ours, theirs = (sizes(actual - each).clip(max=_cap(study)) for each in (predicted, guess))
+    if cap := _cap(study):
+        for name, each in (("our capped", predicted), ("their capped", guess)):
+            misses = sizes(actual - each).clip(max=cap)
+            sums[name] = yardstick.summarise(0 * misses, misses, by)
+    calls = guess
+    if kind == "flat" and metric.constant.of_classes:  # Its yardstick stays that of the mean.
+        calls = np.broadcast_to(metric.constant.best(guess[:1], None), guess.shape)
+    score, our_score = (metric.summarise(actual, each, by) for each in (calls, predicted))
+    ranked = metric.ranks_as
     return sums | {
         "guess": by.tally(guess if guess.ndim == 1 else np.full(len(guess), np.nan)),
-        "score": metric.summarise(actual, guess, by),
-        "our score": metric.summarise(actual, predicted, by),
+        "score": score,
+        "our score": our_score,
         "yardstick": yardstick.summarise(actual, guess, by),
-        "our error": metric.for_gains.summarise(actual, predicted, by),
-        "their error": metric.for_gains.summarise(actual, guess, by),
-        "our capped": yardstick.summarise(0 * ours, ours, by),
-        "their capped": yardstick.summarise(0 * ours, theirs, by),
+        "our error": ranked.summarise(actual, predicted, by) if ranked else our_score,
+        "their error": ranked.summarise(actual, calls, by) if ranked else score,
     }
 
 
@@ -61,13 +68,14 @@ def where_known(study: Study, guess: Floats) -> tuple[Floats, Floats, Floats, Ta
 
 @settled
 def _has_gaps(study: Study) -> bool:
-    column = study.settings.baseline
-    return column is not None and bool(np.isnan(_practice(study, column)).any())
+    return study.settings.baseline is not None and bool(np.isnan(_practice(study)[study.split.test]).any())
 
 
 @settled
 def _cap(study: Study) -> float:
-    """About the largest miss of a flat guess."""
+    """About the largest miss of a flat guess. It is 0 where misses have a bound, and so none is wild."""
+    if study.task.yardstick.highest is not None:
+        return 0
     actual = study.scored.actual
     return float(np.quantile(sizes(actual - centre(actual)), _CAPPED_FROM))
 
@@ -91,9 +99,17 @@ def _finish(study: Study, summary: Summary) -> tuple[Baseline, ...]:
                     if _cap(study)
                     else None,
                     gaps=_gaps(sums) if "in gaps" in sums else None,
+                    ranked_by=_ranked_by(study, sums),
                 )
             )
     return tuple(found)
+
+
+def _ranked_by(study: Study, sums: Summary) -> MetricScore | None:
+    if not study.metric.is_gameable:
+        return None
+    ours, theirs = sums["our error"].value, sums["their error"].value
+    return MetricScore(value=ours, baseline=theirs, **study.metric.for_gains.description)
 
 
 def _gaps(sums: Summary) -> BaselineGaps:
@@ -112,9 +128,14 @@ measure_baselines = Summed(_summarise, _finish)
 
 def _guesses(study: Study) -> list[Guess]:
     column, constant = study.settings.baseline, training_constant(study, study.settings.metric)
-    guesses = [Guess("column", column, _practice(study, column))] if column else []
+    guesses = (
+        [Guess("column", column, practice_for(study, study.settings.metric)[study.split.test])]
+        if column
+        else []
+    )
     if constant is not None:
-        guesses.append(Guess("constant", f"the training {study.metric.constant.name}", constant))
+        best = study.metric.constant
+        guesses.append(Guess("constant", best.phrase or f"the training {best.name}", constant))
     return guesses + study.task.guesses(study)
 
 
@@ -127,19 +148,47 @@ def flat_guess(study: Study, label: str) -> Guess:
 
 def baseline_predictions(study: Study, metric: str) -> Floats | None:
     """The headline baseline on the test rows: today's practice, or else the training constant."""
-    column = study.settings.baseline
-    return _practice(study, column) if column else training_constant(study, metric)
+    if study.settings.baseline:
+        return practice_for(study, metric)[study.split.test]
+    return training_constant(study, metric)
 
 
-def _practice(study: Study, column: str) -> Floats:
-    return study.task.practice(study.table, column, study.settings)[study.split.test]
+def practice_for(study: Study, metric: str) -> Floats:
+    """The `baseline` column, for every row. Where certainty is punished, labels get the chances they have earned."""
+    chances = chances_of_practice(study) if study.task.metrics[metric].punishes_certainty else None
+    return _practice(study) if chances is None else as_chances(_practice(study), chances)
+
+
+@once
+def _practice(study: Study) -> Floats:
+    assert study.settings.baseline is not None
+    return study.task.practice(study.table, study.settings.baseline, study.settings)
+
+
+@settled
+def chances_of_practice(study: Study) -> Floats | None:
+    """If the column holds labels. They come from the training rows, or from all if those have too few."""
+    if not study.settings.baseline:
+        return None
+    practice, (train, test) = _practice(study), study.holdout
+    known = are_known(practice)
+    rows = train[known[train]] if known[train].sum() >= known[test].sum() else np.flatnonzero(known)
+    if not len(rows) or not np.isin(practice[known], (0, 1)).all():
+        return None
+    return chances_by_label(practice[rows], study.actual[rows], study.weights(rows))
 
 
 def training_constant(study: Study, metric: str) -> Floats | None:
     """For each test row, the constant that scores best on its fold's training rows, if there is one."""
     constants = _constants(study).get(metric)
     counts = [len(fold.test) for fold in study.split.folds]
-    return None if constants is None else np.repeat(np.array(constants), counts, axis=0)
+    return None if constants is None else _repeated(np.array(constants), counts)
+
+
+def _repeated(constants: Floats, counts: list[int]) -> Floats:
+    if constants.ndim == 2 and len(constants) == 1:  # With many classes, copies would be large.
+        return np.broadcast_to(constants, (counts[0], constants.shape[1]))
+    return np.repeat(constants, counts, axis=0)
 
 
 @settled

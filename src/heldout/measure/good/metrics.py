@@ -3,11 +3,12 @@
 from contextlib import suppress
 
 from heldout._rows import are_known
-from heldout.measure.good.baselines import baseline_predictions, where_known
+from heldout.measure.good.baselines import baseline_predictions, chances_of_practice, where_known
 from heldout.measure.study import Study
 from heldout.measure.summed import Summary, Summed
 from heldout.schema import words
 from heldout.schema.score import MetricScore
+from heldout.stats.metric import Metric
 from heldout.stats.scores import Score, UndefinedError
 
 
@@ -33,13 +34,13 @@ def _finish(study: Study, scores: Summary) -> dict[str, MetricScore]:
         name: (
             MetricScore(value=None, reason=study.failure)
             if study.failure
-            else _figures(study, scores[name, "model"], scores.get((name, "baseline")))
+            else _figures(study, metric, scores[name, "model"], scores.get((name, "baseline")))
         ).model_copy(update=metric.description)
         for name, metric in study.task.metrics.items()
     }
 
 
-def _figures(study: Study, score: Score, rival: Score | None) -> MetricScore:
+def _figures(study: Study, metric: Metric, score: Score, rival: Score | None) -> MetricScore:
     try:
         value, low, high = score.interval()
     except UndefinedError as undefined:
@@ -52,6 +53,10 @@ def _figures(study: Study, score: Score, rival: Score | None) -> MetricScore:
     )
     if study.whole and score.losses.rows < study.whole.test_rows:
         reason = f"It is from a sample of {score.losses.rows:,} test rows. {score.remark or ''}".strip()
+    if rival and metric.punishes_certainty and chances_of_practice(study) is not None:
+        reason = (
+            f"{reason or ''} Each label of the baseline is scored as the chances that it has earned.".strip()
+        )
     return MetricScore(
         value=value, low=low, high=high, baseline=baseline, reason=reason, rows_left_out=left_out
     )

@@ -3,9 +3,11 @@
 import inspect
 import math
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,14 +16,23 @@ from heldout.measure.study import Study
 from heldout.schema import own
 from heldout.schema.exceptions import HeldoutError, contained, describe
 from heldout.schema.gate import COSTS
-from heldout.stats.function_metric import function_metric, is_total, nudges
+from heldout.stats.function_metric import FunctionMetric, function_metric, is_total, nudges
 from heldout.stats.metric import Metric
 from heldout.stats.scores import UndefinedError
 
+# Shared code reads these metrics by name, so the user's own cannot take their place.
+_RESERVED = {*COSTS, "rmse", "mse", "r2", "max_error", "mape"}
+_RESERVED |= {"brier", "auc", "accuracy", "balanced_accuracy", "precision", "recall"}
+
+
+def _copies(actual: Floats, predicted: Floats) -> tuple[Floats, Floats]:
+    return actual.copy(), predicted.copy()
+
 
 @dataclass(frozen=True)
-class _Guarded:
+class Guarded:
     metric: own.Metric
+    handing: Callable[[Floats, Floats], tuple[Any, Any]] = _copies  # what it gets, which it is free to change
 
     @cached_property
     def takes_weights(self) -> bool:
@@ -35,7 +46,7 @@ class _Guarded:
         try:
             # We also try it on constants and resamples, and warnings about those would only puzzle.
             with warnings.catch_warnings(action="ignore"), contained():
-                result = np.asarray(self.metric.function(actual.copy(), predicted.copy(), **extra))
+                result = np.asarray(self.metric.function(*self.handing(actual, predicted), **extra))
         except Exception as error:
             raise UndefinedError(f"The metric {self.metric.name} failed. {describe(error)}") from error
         if result.size != 1 or result.dtype.kind not in "iuf" or not math.isfinite(result.item()):
@@ -47,20 +58,33 @@ class _Guarded:
 
 
 def with_own(metrics: dict[str, Metric], metric: own.Metric, yardstick: Metric) -> dict[str, Metric]:
-    if metric.name.lower() in (*metrics, *COSTS):
+    made = function_metric(metric.name, Guarded(metric), metric.higher_is_better, yardstick.loss)
+    return joined(metrics, made)
+
+
+def joined(metrics: dict[str, Metric], made: Metric) -> dict[str, Metric]:
+    """The user's metric takes the place of a built-in one of its name, so that a new one breaks no program."""
+    name = made.label
+    if name.lower() in _RESERVED & {*metrics, *COSTS}:
         raise HeldoutError(
-            f"Your metric is called {metric.name}, like one of heldout's own. Name it otherwise, as in "
-            f'heldout.Metric("my_{metric.name}", function).'
+            f"Your metric is called {name}, like one of heldout's own. Name it otherwise, as in "
+            f'heldout.Metric("my_{name}", function).'
         )
-    made = function_metric(metric.name, _Guarded(metric), metric.higher_is_better, yardstick.loss)
-    return metrics | {metric.name: made}
+    return {key: each for key, each in metrics.items() if key != name.lower()} | {name: made}
 
 
 def check_own_metric(study: Study, metric: own.Metric | None) -> Study:
-    """Refuse one that has no value for the model, or by which a verdict would be wrong."""
+    """Refuse one that has no value for the model or its form of predictions, or by which a verdict would be wrong."""
+    if reason := study.metric.unavailable:
+        usable = [name for name, each in study.task.metrics.items() if not each.unavailable]
+        raise HeldoutError(
+            f"The setting `metric` cannot be '{study.settings.metric}'. {reason} Choose from {', '.join(usable)}."
+        )
     if metric is None or study.failure:
         return study
-    scored, function, notes = study.scored, _Guarded(metric), []
+    assert isinstance(study.metric, FunctionMetric)
+    assert isinstance(study.metric.given, Guarded)
+    scored, function, notes = study.scored, study.metric.given, []
     try:
         study.metric.value(scored.actual, scored.predicted, scored.weights)
     except UndefinedError as reason:
@@ -80,7 +104,7 @@ def check_own_metric(study: Study, metric: own.Metric | None) -> Study:
     return replace(study, table=study.table.noting(*notes)) if notes else study
 
 
-def _check_order(study: Study, function: _Guarded) -> None:
+def _check_order(study: Study, function: Guarded) -> None:
     """Resamples, folds and slices hand it the rows in other orders."""
     scored = study.scored
     actual, predicted = scored.actual + nudges(scored.actual), scored.predicted + nudges(scored.predicted)
@@ -94,7 +118,7 @@ def _check_order(study: Study, function: _Guarded) -> None:
         )
 
 
-def _check_direction(study: Study, function: _Guarded) -> None:
+def _check_direction(study: Study, function: Guarded) -> None:
     metric, random = function.metric, study.sampler.random("own metric")
     if any(_beats_perfect(study, function, random.permutation(study.scored.actual)) for _ in range(3)):
         raise HeldoutError(
@@ -103,7 +127,7 @@ def _check_direction(study: Study, function: _Guarded) -> None:
         )
 
 
-def _check_sign(study: Study, function: _Guarded) -> None:
+def _check_sign(study: Study, function: Guarded) -> None:
     """By a signed error, a model gets better the further it misses to one side."""
     actual = study.scored.actual
     high, low = (_beats_perfect(study, function, actual + sign * actual.std()) for sign in (1, -1))
@@ -114,7 +138,7 @@ def _check_sign(study: Study, function: _Guarded) -> None:
         )
 
 
-def _beats_perfect(study: Study, function: _Guarded, predicted: Floats) -> bool:
+def _beats_perfect(study: Study, function: Guarded, predicted: Floats) -> bool:
     actual, weights = study.scored.actual, study.scored.weights
     perfect, value = function(actual, actual, weights), function(actual, predicted, weights)
     is_better = value > perfect if function.metric.higher_is_better else value < perfect

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from heldout.rules.evidence import surely_above, surely_below
 from heldout.rules.on_folds import confirmed, folds_view, the_folds, with_figures
+from heldout.rules.ranking import is_by_probabilities, is_too_rare_to_gain, ranking_skill
 from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
@@ -36,6 +37,10 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
     with the model no worse there. Where most of a gain of 20% or more comes from wild misses of that column, the model
     must beat a constant too. On a small table, repeated folds are heard as well. A gain of 5% there makes the alarm a
     `note`, unless the error was twice the baseline's. No gain there is an alarm even if the one split shows a gain.
+    For classes, the error of a metric such as AUC is its shortfall from 1, and a gain in it on a constant that could
+    be luck is a `warn`. Recall is judged by balanced accuracy and precision by MCC, since either alone can be gamed.
+    A model that ranks well but loses in Brier score or log loss is told to recalibrate. If it only draws, on a
+    class under 5%, that is a `note`. So is losing to a previous label that is known only one step ahead.
 
     Why: A score means nothing alone. An error of 5.6 is good if guessing gives 12.4, and worthless if
     guessing gives 5.7.
@@ -91,8 +96,20 @@ def _against_all(m: Measurements, threshold: float) -> Outcome:
             return replace(outcome, summary=f"{outcome.summary} {cause}")
     for other in m.baselines:
         if outcome.status == "pass" and other.kind != "flat" and surely_below(other.gain, threshold):
-            return _no_gain(m, other, is_settled=False)
+            return (
+                _one_step_behind(m, outcome, other)
+                if other.is_one_step_ahead
+                else _no_gain(m, other, is_settled=False)
+            )
     return outcome
+
+
+def _one_step_behind(m: Measurements, outcome: Outcome, previous: Baseline) -> Outcome:
+    caveat = (
+        f"But it is no better than repeating {previous.label}: {_scores(m, previous)}. That matters only if "
+        "each row's class is known before the next is predicted."
+    )
+    return replace(outcome, status="note", summary=f"{outcome.summary} {caveat}")
 
 
 def _against(m: Measurements, baseline: Baseline, threshold: float) -> Outcome:
@@ -108,6 +125,8 @@ def _against(m: Measurements, baseline: Baseline, threshold: float) -> Outcome:
         )
     if _is_mere_luck(m, baseline):
         return _no_gain(m, baseline, is_settled=False)
+    if _may_be_guessing(m, baseline):
+        return _unproven(m, baseline)
     if gain.low is not None and gain.low <= 0:
         doubt = f"but that could be luck: the gain may be anywhere from {words.span(gain, share=True)}"
         return Outcome("note", f"{beats}, {doubt}.", observed=gain.value)
@@ -124,6 +143,24 @@ def _is_mere_luck(m: Measurements, baseline: Baseline) -> bool:
     """In a metric such as a correlation, noise gains a little half of the time. Its RMSE gives it away."""
     low, rmse = baseline.gain.low, m.rmse or 0
     return low is not None and low <= 0 and rmse > _NOISY * baseline.rmse
+
+
+def _may_be_guessing(m: Measurements, baseline: Baseline) -> bool:
+    """A random guess beats a constant in AUC half of the time, and a classifier's errors need not show it."""
+    is_open_to_luck = bool(m.classes) and not is_by_probabilities(m)
+    low = baseline.gain.low
+    return is_open_to_luck and baseline.kind in {"constant", "flat"} and low is not None and low <= 0
+
+
+def _unproven(m: Measurements, baseline: Baseline) -> Outcome:
+    return Outcome(
+        "warn",
+        f"The model is not clearly better than {baseline.label}: {_scores(m, baseline)}. The gain may be "
+        f"anywhere from {words.span(baseline.gain, share=True)}.",
+        observed=baseline.gain.value,
+        gist="it may be no better than guessing",
+        remedy="Test on more rows before you rely on it.",
+    )
 
 
 def _is_settled(m: Measurements, baseline: Baseline, level: float) -> bool:
@@ -156,6 +193,19 @@ def _no_gain(m: Measurements, baseline: Baseline, *, is_settled: bool) -> Outcom
     remedy = (
         f"Do not ship this model: {baseline.label} does {'better' if gain.value < -_ALIKE else 'as well'}."
     )
+    if skill := ranking_skill(m, baseline):
+        if is_too_rare_to_gain(baseline):
+            why = f"But it ranks the rows usefully ({skill}), and so rare a class leaves little to gain."
+            return Outcome("note", f"{summary} {why}", observed=gain.value)
+        return Outcome(
+            "fail" if is_settled else "warn",
+            f"{summary} It does rank the rows usefully ({skill}), so it is the probabilities that are off.",
+            observed=gain.value,
+            gist=f"its probabilities are off, though it ranks the rows usefully ({skill})",
+            remedy="Recalibrate the probabilities, or fit without class weights or resampling. "
+            "If only the order matters, judge by --metric auc.",
+            because=["miscalibrated"],
+        )
     if scale := m.calibration and m.calibration.likely_scale:
         summary += f" The predictions look as if they were left on a {scale} scale."
         remedy = f"Convert the predictions back before scoring: --prediction-scale {scale}."
@@ -171,8 +221,11 @@ def _no_gain(m: Measurements, baseline: Baseline, *, is_settled: bool) -> Outcom
 def _without_baseline(m: Measurements) -> Outcome:
     """The flat line is the best constant in hindsight. Failing to beat it is telling all the same."""
     flat, r2 = m.flat_line, m.metrics["r2"].value if "r2" in m.metrics else None
-    if flat and flat.rmse and (flat.gain.value <= 0 or _is_mere_luck(m, flat)):
-        return _no_gain(m, flat, is_settled=_is_settled(m, flat, -_WORTH_WAITING_FOR))
+    if flat and (flat.rmse > 0 if m.classes else r2 is not None):  # or else the target never varies
+        if flat.gain.value <= 0 or _is_mere_luck(m, flat):
+            return _no_gain(m, flat, is_settled=_is_settled(m, flat, -_WORTH_WAITING_FOR))
+        if _may_be_guessing(m, flat):
+            return _unproven(m, flat)
     if flat is None and r2 is not None and r2 <= 0:
         return Outcome(
             "fail" if r2 <= _TWICE_THE_ERROR else "warn",
@@ -190,4 +243,7 @@ def _scores(m: Measurements, baseline: Baseline) -> str:
     gaps = baseline.gaps
     value = gaps.model_score if gaps else m.metric.value or 0
     where = f" in the {m.split.test_rows - gaps.rows:,} test rows that have it" if gaps else ""
+    if by := baseline.ranked_by:
+        scores = f"{by.label} {by.shown(by.value or 0)} against {by.shown(by.baseline or 0)}{where}"
+        return f"{scores} ({m.metric_label} alone can be gamed)"
     return f"{m.metric_label} {m.score(value)} against {m.score(baseline.score)}{where}"

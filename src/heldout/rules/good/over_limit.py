@@ -22,8 +22,9 @@ _UNCHECKED = "a limit could not be checked"
 def over_limit(m: Measurements, threshold: float) -> Outcomes:
     """A metric or the cost is worse than the limit that you set.
 
-    What: Each entry of `limit` is set against the measured value, overall or in each of the slices it names. R² must
-    reach its limit, and all else must stay within it. A limit that could not be checked is a `fail` too.
+    What: Each entry of `limit` is set against the measured value, overall or in each of the slices it names. A metric
+    in which higher is better, such as R² or recall, must reach its limit, and all else must stay within it.
+    A limit that could not be checked is a `fail` too.
     Where rows have no prediction, the limit must also hold if each of them missed by as much as the worst one
     that has, or as a flat guess would. The rule is in a report only when there are limits.
 
@@ -68,7 +69,10 @@ def _against(m: Measurements, limit: Limit, piece: Slice | None, threshold: floa
             "fail", f"{name} cannot be checked: no such row has a prediction.", columns, gist=_UNCHECKED
         )
     if value is None or at_worst is None:
-        return Outcome("fail", f"{name} has no value to set against its limit.", columns, gist=_UNCHECKED)
+        why = f" {metric.reason}" if m.classes and metric and metric.value is None and metric.reason else ""
+        return Outcome(
+            "fail", f"{name} has no value to set against its limit.{why}", columns, gist=_UNCHECKED
+        )
     no_prediction = f"{words.count(lost, 'row')} with no prediction"
     if quantity not in worst_figures and lost > _FEW_LOST * (rows + lost) and excess(value) <= threshold:
         return Outcome(

@@ -7,7 +7,7 @@ import numpy as np
 
 from heldout._arrays import Floats
 from heldout._rows import centre, likeliest, squares
-from heldout.measure.good.own_metric import with_own
+from heldout.measure.good.own_metric import joined, with_own
 from heldout.models.classes import Answers, Classes
 from heldout.schema import own
 from heldout.schema.terms import FORMS, Form
@@ -18,11 +18,12 @@ from heldout.stats.metric import Constant, Metric
 from heldout.stats.rank_scores import Auc, AveragePrecision, RankMetric, RankScore
 from heldout.stats.scores import RootScore, Score, Undefined
 from heldout.stats.tally import Tallying
+from heldout.tasks.classification.own_metric import for_classes
 
 _LEAST_CHANCE = float(np.finfo(np.float64).eps)  # as in scikit-learn, so that no loss is infinite
 
 # What each metric needs, if that is more than labels.
-NEEDS: dict[str, Form] = {
+_NEEDS: dict[str, Form] = {
     "brier": "probabilities",
     "log_loss": "probabilities",
     "auc": "scores",
@@ -83,7 +84,7 @@ class _Unavailable(Metric):
         return Undefined(self.unavailable or "")
 
 
-ROOT_BRIER = Metric("Root Brier score", "", _squared, PREVALENCE, RootScore, scale="plain")
+ROOT_BRIER = Metric("Root Brier score", "", _squared, PREVALENCE, RootScore, scale="plain", highest=2**0.5)
 BRIER = Metric(
     "Brier score",
     "The Brier score is the mean squared miss of the probabilities; 0 is perfect.",
@@ -93,6 +94,7 @@ BRIER = Metric(
     scale="plain",
     is_in_squares=True,
     highest=1,
+    punishes_certainty=True,
 )
 LOG_LOSS = Metric(
     "Log loss",
@@ -102,6 +104,7 @@ LOG_LOSS = Metric(
     _LogLoss,
     scale="plain",
     is_in_squares=True,
+    punishes_certainty=True,
 )
 
 # For two classes, and for many.
@@ -136,18 +139,26 @@ _MEANINGS = {
 def metrics_for(
     classes: Classes | None, answers: Answers, own_metric: own.Metric | None
 ) -> dict[str, Metric]:
-    """Without `classes`, only the names count."""
-    has_many = classes is not None and len(classes) > 2
+    """Without `classes`, only the names and the widest bounds count."""
+    has_many = classes is None or len(classes) > 2
     metrics = {
-        name: _within_reach(metric, NEEDS.get(name, "labels"), answers.form)
+        name: _within_reach(metric, _NEEDS.get(name, "labels"), answers.form)
         for name, metric in _built_in(has_many, answers.cutoff).items()
     }
-    return with_own(metrics, own_metric, ROOT_BRIER) if own_metric else metrics
+    if own_metric is None:
+        return metrics
+    if classes is None:
+        return with_own(metrics, own_metric, ROOT_BRIER)
+    return joined(metrics, for_classes(own_metric, classes, answers, _squared, metrics["balanced_accuracy"]))
 
 
 def _built_in(has_many: bool, cutoff: float) -> dict[str, Metric]:
     any_class = replace(_MAJORITY, is_shared=True)
-    for_f1 = any_class if has_many else Constant("positive class", _positive, of_classes=True)
+    for_f1 = (
+        any_class
+        if has_many
+        else Constant("positive class", _positive, of_classes=True, phrase="calling every row positive")
+    )
 
     def of_ranks(name: str, label: str, kind: type[RankScore]) -> Metric:
         meaning, constant = _MEANINGS[name][has_many], replace(PREVALENCE, is_shared=True)
@@ -171,8 +182,12 @@ def _built_in(has_many: bool, cutoff: float) -> dict[str, Metric]:
     balanced = of_calls("balanced_accuracy", "Balanced accuracy", label_scores.BalancedAccuracy, any_class)
     mcc = of_calls("mcc", "MCC", label_scores.Correlation, any_class)
     # Calling every row positive gives a perfect recall, and calling only the surest one a perfect precision.
-    precision = replace(of_calls("precision", "Precision", label_scores.Precision, for_f1), ranks_as=mcc)
-    recall = replace(of_calls("recall", "Recall", label_scores.Recall, for_f1), ranks_as=balanced)
+    precision = replace(
+        of_calls("precision", "Precision", label_scores.Precision, for_f1), ranks_as=mcc, is_gameable=True
+    )
+    recall = replace(
+        of_calls("recall", "Recall", label_scores.Recall, for_f1), ranks_as=balanced, is_gameable=True
+    )
     return {
         "brier": replace(BRIER, kind=_BrierOfMany, highest=2) if has_many else BRIER,
         "log_loss": LOG_LOSS,

@@ -4,6 +4,7 @@ import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.measure.good.baselines import flat_guess
+from heldout.measure.good.later_test import times_if_test_is_later
 from heldout.measure.study import Study
 from heldout.measure.task import Guess
 from heldout.stats import weighted
@@ -19,10 +20,7 @@ def guesses(study: Study) -> list[Guess]:
 
 def _last_known(study: Study) -> Floats | None:
     """Each thing's last training value, or else the last training period's mean. Only for a later test."""
-    if not (study.settings.time and len(study.split.train)):
-        return None
-    times = study.table.numbers(study.settings.time)
-    if not all(times[fold.train].max() <= times[fold.test].min() for fold in study.split.folds):
+    if (times := times_if_test_is_later(study)) is None:
         return None
     return np.concatenate([_carried_forward(study, times, *fold) for fold in study.split.folds])
 

@@ -22,7 +22,7 @@ _INPUTS_TELL = 0.87  # the floor over a flat line's RMSE, where the inputs expla
 _LEARNED_BY_HEART = 0.7  # training RMSE over test RMSE
 # A classifier's lead on plain models that is too good to be true, and the part of it that must be beyond doubt.
 _LEAD, _SURE_LEAD = 0.35, 0.1
-_LEAD_IF_EASY = 0.75  # where they leave so little, most of it may be unlearned and not noise
+_FAR_AHEAD = 0.75  # needed where they leave so little that most of it may be unlearned, and not noise
 _FLAWLESS = 0.9
 # The Brier skill of plain models: where the inputs tell something, where the classes are easy, and where they are
 # so far apart that no score is too good.
@@ -228,13 +228,10 @@ def _against_plain_models(m: Measurements, found: Plausibility, lead: Lead, *, i
     is_flawless, is_clear = gain.value >= _FLAWLESS, surely_above(gain, _SURE_LEAD)
     if is_flawless and not is_clear:
         return Outcome("note", f"{ahead}, but too few test rows are hard enough to tell that from luck.")
-    if gain.value < (_LEAD_IF_EASY if lead.skill >= _EASY else _LEAD) or not is_clear:
+    if gain.value < (_FAR_AHEAD if lead.skill >= _EASY else _LEAD) or not is_clear:
         return Outcome("pass", f"The predictions are not far enough ahead of {rivals} to doubt them.")
-    if (
-        not is_flawless
-        and found.training is not None
-        and found.training < _LEARNED_BY_HEART * found.model.value
-    ):
+    recalls_more = found.training is not None and found.training < _LEARNED_BY_HEART * (found.model.low or 0)
+    if recalls_more and gain.value < _FAR_AHEAD:
         return Outcome("pass", f"{ahead}, but far more than in training, as if the test rows were new.")
     return _too_good(
         f"{ahead}, which seems too good.",

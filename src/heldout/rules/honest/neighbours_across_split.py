@@ -28,9 +28,9 @@ def neighbours_across_split(m: Measurements, threshold: float) -> Outcome:
 
     What: heldout takes the coordinates from `location`, or finds them. It cuts the map into squares about as
     wide as the errors hang together, and refits the model with whole squares held out. It is a `warn` when
-    neighbours clearly hide at least 18% of the error in unseen areas, and of the average miss too. It is a
-    `note` when they hide 5%. It is never a `fail`, since filling gaps between known places may be the job. A
-    split in time passes.
+    neighbours clearly hide at least 18% of the error in unseen areas, and for a number, of the average miss too.
+    It is a `note` when they hide 5%. It is never a `fail`, since filling gaps between known places may be the
+    job. A split in time passes.
 
     Why: Places that are near each other are alike in ways that no column records. A model can copy the answer
     from next door, which it cannot do in a new town.

@@ -16,7 +16,7 @@ _SHORTEST_REACH, _REACH, _LONGEST_REACH = 8, 0.04, 200  # in rows, as a share of
 _REMEMBERED = 0.85
 _LEAST_RISE, _CHANCE = 0.2, 4.0
 _RUNS_A_CLASS = 3
-_WIDELY = 0.2  # of the rows lie among the middle half of the changes of class
+_WIDELY = 0.2  # of the rows lie among the middle four fifths of the changes of class
 
 
 def sortedness(values: Floats) -> float:
@@ -73,7 +73,7 @@ def come_in_runs(classes: Ints) -> bool:
     changes = np.flatnonzero(np.diff(classes))
     if len(classes) < _FEWEST or len(changes) < _RUNS_A_CLASS * len(np.unique(classes)):
         return False
-    if np.ptp(np.quantile(changes, [0.25, 0.75])) < _WIDELY * len(classes):
+    if np.ptp(np.quantile(changes, [0.1, 0.9])) < _WIDELY * len(classes):
         return False
     far = max(np.mean(classes[lag:] != classes[:-lag]) for lag in _far_lags(len(classes))) * len(classes)
     return bool(far - len(changes) > max(_LEAST_RISE * len(changes), _CHANCE * np.sqrt(far)))

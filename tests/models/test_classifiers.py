@@ -17,6 +17,7 @@ from heldout.jobs.live import live_parts
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study, with_model
 from heldout.models.build import classifies
+from heldout.models.kinds import only_classifies
 from heldout.models.portable import portable
 from heldout.models.training import stated_rows
 from heldout.schema.exceptions import HeldoutError
@@ -236,6 +237,8 @@ def test_statsmodels():
     train = x.assign(y=y, good=(y == "good") * 1)[TRAIN]
     logit = sm.Logit.from_formula("good ~ a + b", train).fit(disp=0)
     first = sm.GLM.from_formula("y ~ a + b", train, family=sm.families.Binomial()).fit()  # predicts "bad"
+    shares = sm.GLM.from_formula("good ~ a + b", train, family=sm.families.Binomial()).fit()
+    assert [only_classifies(model) for model in (logit, shares, shares.predict)] == [True, False, False]
     for model in (logit, first):
         assert classifies(model)
         np.testing.assert_allclose(

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from heldout.jobs.given import Given
-from heldout.models.build import classifies, find_model
+from heldout.models.build import find_model
+from heldout.models.kinds import only_classifies
 from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.settings import Settings
 from heldout.schema.terms import TaskName
@@ -32,7 +33,7 @@ def with_models_found(given: Given, settings: Settings, names: Iterable[str]) ->
 
 def choose_task(table: Table, settings: Settings, given: Given) -> Task:
     """As yet it has not met the table's classes. Numbers mean regression, unless something says otherwise."""
-    is_classes = holds_labels(table, settings.target or "") or any(map(classifies, given.found.values()))
+    is_classes = holds_labels(table, settings.target or "") or any(map(only_classifies, given.found.values()))
     task = TASKS[_asked(settings, given) or ("classification" if is_classes else "regression")](given.metric)
     _check_metrics(settings, task)
     return task

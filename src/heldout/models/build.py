@@ -14,7 +14,7 @@ from heldout.models.classes import Classes
 from heldout.models.columns import match_columns
 from heldout.models.estimators import Estimator, declared_needs
 from heldout.models.feed import build_feed
-from heldout.models.kinds import classifies, is_method
+from heldout.models.kinds import is_method, only_classifies
 from heldout.models.levels import known_levels
 from heldout.models.matching import matched_share
 from heldout.models.model import Model
@@ -50,8 +50,7 @@ def build_model(
         return builtin_model(spec, table, inputs, seed=seed, classes=classes)
     spec = find_model(spec, trust=trust, may_import=may_import)
     adapter = _adapt(spec, table)
-    # The probabilities of a binomial GLM are also its estimates of an amount.
-    if classes is None and voice is None and classifies(spec) and adapter.name != "GLM":
+    if classes is None and voice is None and only_classifies(spec):
         raise classifier_error(adapter.name)
     labels = match_columns(adapter.name, adapter.needs, table, inputs)
     columns = tuple(name for name, label in labels.items() if label not in adapter.needs.ignored)

@@ -24,6 +24,12 @@ def classifies(model: Any) -> bool:
     return kind == "classifier" if (kind := _declared_kind(last)) else hasattr(last, "predict_proba")
 
 
+def only_classifies(model: Any) -> bool:
+    """The probabilities of a binomial GLM are also its estimates of an amount, so it leaves the task open."""
+    owner = model.__self__ if is_method(model) else model
+    return classifies(model) and not (library(owner) == "statsmodels" and hasattr(owner, "family"))
+
+
 def is_regressor(model: Any) -> bool:
     last = layers(model)[-1]
     return not classifies(model) if library(last) else _declared_kind(last) == "regressor"

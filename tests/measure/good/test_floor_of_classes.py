@@ -34,7 +34,7 @@ def test_few_rows_give_a_bound_that_is_not_above_the_model():
     report = floor_audit(class_table(200)[0], metric="accuracy")
     assert report.floor.is_bound
     assert report.floor.brier_low == 0
-    assert report.floor.brier <= report.metrics["brier"].value + 1e-12
+    assert report.floor.brier <= report.metrics["brier"].value
 
 
 def test_labels_are_never_set_against_the_floor():

@@ -22,12 +22,12 @@ def test_a_line_through_rings_is_beaten_on_stratified_folds_too():
 
 
 def test_most_of_next_to_nothing_is_no_alarm():
-    table = class_table(900)[0].with_columns(y=pl.col("a") + pl.col("b") + pl.col("c") > 0)
-    table = table.filter((pl.col("a") + pl.col("b") + pl.col("c")).abs() > 1.5).head(250)
-    table = table.with_columns(p=0.1 + 0.8 * pl.col("y"), side=np.repeat(["train", "test"], 125))
+    table = class_table(7000)[0].with_columns(y=pl.col("a") + pl.col("b") + pl.col("c") > 0)
+    table = table.filter((pl.col("a") + pl.col("b") + pl.col("c")).abs() > 1.5).head(2300)
+    table = table.with_columns(p=0.1 + 0.8 * pl.col("y"), side=np.repeat(["train", "test"], [300, 2000]))
     report = judged(table, prediction="p", split="column:side")
     assert report.challenge.best.gain.low > 0.5
-    assert status(report, "room-to-improve") != "warn"
+    assert status(report, "room-to-improve") == "note"
 
 
 def test_a_grown_tree_overfits_and_a_forest_does_not():

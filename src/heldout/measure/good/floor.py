@@ -32,6 +32,7 @@ _LEAST_TRAINING_RATIO = 0.75
 _MOST_SHARED = 0.3
 _LEAST_MODEL_RATIO = 0.9
 _FEW_COPIES = 0.01
+_JUST_UNDER = 1 - 1e-14  # squaring a root must not lift the floor over the score that caps it
 
 
 class _LookAlikes(NamedTuple):
@@ -93,7 +94,7 @@ def _terms(study: Study) -> Terms:
 def _as_yardstick(study: Study, floor: Interval) -> dict[str, Any]:
     """The fields for a yardstick that is not itself a root."""
     terms = _terms(study)
-    shown = (None if end is None else terms.from_root(end) for end in floor)
+    shown = (None if end is None else _JUST_UNDER * terms.from_root(end) for end in floor)
     fields = dict(zip((terms.yardstick + end for end in ("", "_low", "_high")), shown, strict=True))
     return fields if fields.keys() <= Floor.model_fields.keys() else {}
 

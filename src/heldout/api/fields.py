@@ -13,8 +13,12 @@ if TYPE_CHECKING:
     from heldout.schema.compare import PeriodStanding, Retrial, Standing
     from heldout.schema.confirmation import Confirmation
     from heldout.schema.conflicts import Conflicts
+    from heldout.schema.confusion import Confusion
     from heldout.schema.cost import Cost
+    from heldout.schema.curves import Curve
+    from heldout.schema.cutoff import Cutoff
     from heldout.schema.data import Data, ModelInfo, Sample, Sampled, SplitInfo
+    from heldout.schema.doubtful import DoubtfulLabels
     from heldout.schema.drift import Drift, Extrapolation
     from heldout.schema.errors import Calibration, Errors, PeriodError
     from heldout.schema.exposure import Exposure
@@ -28,6 +32,7 @@ if TYPE_CHECKING:
     from heldout.schema.piles import Cap, Spike
     from heldout.schema.places import Neighbours
     from heldout.schema.recipe import Recipe
+    from heldout.schema.reliability import Reliability
     from heldout.schema.score import Baseline, FoldScore, MetricScore
     from heldout.schema.slices import ErrorGrowth, Slice, SliceScores, ThinSlice, WorseSlice
     from heldout.schema.terms import Form, TaskName
@@ -82,6 +87,11 @@ class Fields:
     floor: Floor | None
     errors: Errors | None
     calibration: Calibration | None
+    doubtful_labels: DoubtfulLabels | None
+    confusion: Confusion | None
+    curves: tuple[Curve, ...]
+    reliability: Reliability | None
+    cutoff: Cutoff | None
     periods: tuple[PeriodError, ...]
     cost: Cost | None
     error_growth: ErrorGrowth | None

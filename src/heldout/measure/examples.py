@@ -32,15 +32,16 @@ def example_rows(
 
 def with_telling_columns(m: Measurements) -> Measurements:
     """The worst rows come with every input. They keep a label, their slices' columns and the most important ones."""
-    if m.errors is None or not m.errors.worst:
+    field, part = ("errors", m.errors) if m.errors else ("doubtful_labels", m.doubtful_labels)
+    if part is None or not part.worst:
         return m
-    held = list(m.errors.worst[0].values)
+    held = list(part.worst[0].values)
     labels = [name for name in held if m.data.columns[name].type in {"text", "time"}][:1]
     sliced = m.slices[0].columns if m.slices else ()
     ranked = sorted(m.importance, key=lambda name: -m.importance[name].mean)
     columns = [name for name in dict.fromkeys([*labels, *sliced, *ranked, *held]) if name in held][:_COLUMNS]
-    worst = [row.model_copy(update={"values": {c: row.values[c] for c in columns}}) for row in m.errors.worst]
-    return m.model_copy(update={"errors": m.errors.model_copy(update={"worst": tuple(worst)})})
+    worst = [row.model_copy(update={"values": {c: row.values[c] for c in columns}}) for row in part.worst]
+    return m.model_copy(update={field: part.model_copy(update={"worst": tuple(worst)})})
 
 
 def shown_cell(table: Table, row: int, column: str) -> str:

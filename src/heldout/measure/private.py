@@ -137,8 +137,9 @@ class _Hider:
         for (name, value), limit in zip(settings.limit.items(), settings.limits, strict=True):
             limits[name.replace(limit.where, self._formula(limit.where)) if limit.where else name] = value
         fields: dict[str, Any] = {"limit": limits, "slice": tuple(map(self._formula, settings.slice))}
-        if settings.cost:
-            fields["cost"] = self._formula(settings.cost)
+        for name in ("cost", "miss_cost", "false_alarm_cost"):
+            if formula := getattr(settings, name):
+                fields[name] = self._formula(formula)
         if settings.test_from and settings.time in self._private:
             fields["test_from"] = HIDDEN
         return settings.model_copy(update=fields)

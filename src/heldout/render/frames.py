@@ -10,7 +10,8 @@ from heldout.schema.findings import Judgement
 def frames(record: Judgement) -> dict[str, pl.DataFrame]:
     """Each field that lists records, or maps names to them, under the field's name."""
     fields = record.model_dump(mode="json")
-    fields["worst"] = (fields.get("errors") or {}).get("worst")
+    fields["worst"] = (fields.get("errors") or fields.get("doubtful_labels") or {}).get("worst")
+    fields |= {name: (fields.get("confusion") or {}).get(name) for name in ("by_class", "mix_ups")}
     found = {name: _rows(value) for name, value in fields.items()}
     # Not strict, since a pair of text and truth value has no one type.
     return {

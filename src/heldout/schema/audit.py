@@ -9,8 +9,12 @@ from heldout.schema.challenge import Challenge, Generalisation, Rematch
 from heldout.schema.columns import CodeColumn, CollinearGroup, IdColumn
 from heldout.schema.confirmation import Confirmation
 from heldout.schema.conflicts import Conflicts
+from heldout.schema.confusion import Confusion
 from heldout.schema.cost import Cost
+from heldout.schema.curves import Curve
+from heldout.schema.cutoff import Cutoff
 from heldout.schema.data import Data, ModelInfo, Sample, Sampled, SplitInfo
+from heldout.schema.doubtful import DoubtfulLabels
 from heldout.schema.drift import Drift, Extrapolation
 from heldout.schema.errors import Calibration, Errors, PeriodError
 from heldout.schema.exposure import Exposure
@@ -23,6 +27,7 @@ from heldout.schema.ledger import Ledger
 from heldout.schema.piles import Cap, Spike
 from heldout.schema.places import Neighbours
 from heldout.schema.recipe import Recipe
+from heldout.schema.reliability import Reliability
 from heldout.schema.score import Baseline, FoldScore, MetricScore
 from heldout.schema.settings import Settings
 from heldout.schema.slices import ErrorGrowth, Slice, ThinSlice
@@ -70,6 +75,11 @@ class Measurements(Measured):
     errors: Errors | None = None
 
     calibration: Calibration | None = None
+    doubtful_labels: DoubtfulLabels | None = None
+    confusion: Confusion | None = None
+    curves: tuple[Curve, ...] = ()
+    reliability: Reliability | None = None
+    cutoff: Cutoff | None = None
     periods: tuple[PeriodError, ...] = ()
     cost: Cost | None = None
     error_growth: ErrorGrowth | None = None

@@ -1,11 +1,22 @@
 """The shared measurements, with those of a classification in their places."""
 
+from heldout.measure.stage import Stage
 from heldout.measure.stages import CONFIRMATION, GOOD, HONEST, LEARNED, WRONG
+from heldout.tasks.classification.measure.confusion import measure_confusion
+from heldout.tasks.classification.measure.curves import measure_curves
+from heldout.tasks.classification.measure.cutoff import measure_cutoff
+from heldout.tasks.classification.measure.doubtful import measure_doubtful_labels
+from heldout.tasks.classification.measure.reliability import measure_reliability
 
 HONESTY_STAGES = HONEST
 STAGES = (
     *HONESTY_STAGES,
     *GOOD,
+    Stage("doubtful_labels", "Looking for wrong labels", measure_doubtful_labels),
+    Stage("confusion", "Counting the mistakes", measure_confusion),
+    Stage("curves", "Trying every cutoff", measure_curves),
+    Stage("reliability", "Checking calibration", measure_reliability),
+    Stage("cutoff", "Choosing a cutoff", measure_cutoff),
     *(stage for stage in WRONG if stage.field != "error_growth"),
     *LEARNED,
     CONFIRMATION,

@@ -76,9 +76,11 @@ CASES = {
 }
 
 
-def _units(source, errors):
+def _units(source, actual, errors):
     tie, rows = source.keywords.get("tie"), np.arange(len(errors))
-    return time_blocks(rows * 1.0, as_series(errors)) if tie == "time" else rows // 10 if tie else rows
+    if tie == "time":
+        return time_blocks(rows * 1.0, as_series(errors), as_series(actual))
+    return rows // 10 if tie else rows
 
 
 def _truths(source, cutoff, rows, paired):
@@ -100,7 +102,7 @@ def class_coverage(case, runs, true_rows=_TRUE_ROWS, paired=False, seed=1):
     for run in range(runs):
         labels, first, second = source(np.random.default_rng([seed, run]), rows)
         (metrics, actual, ours), theirs = held_as(labels, first, cutoff), held_as(labels, second)[2]
-        by = ByRow(None, Resampler(_units(source, actual - ours), seed=run))
+        by = ByRow(None, Resampler(_units(source, actual, actual - ours), seed=run))
         for name, metric in metrics.items():
             score = metric.score(actual, ours, by)
             try:

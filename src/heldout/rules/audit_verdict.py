@@ -115,5 +115,5 @@ def _standing(m: Measurements) -> tuple[str, bool]:
     if gain.value < 0.01:
         return "Does no better than the baseline", False
     verb = "May beat" if gain.low is not None and gain.low <= 0 else "Beats"
-    ranked = f" ({by.label})" if (by := m.baseline.ranked_by) else ""
+    ranked = f" in {by.in_sentence}" if (by := m.baseline.ranked_by) else ""
     return f"{verb} the baseline by {words.percent(gain.value)}{ranked}", True

@@ -28,6 +28,11 @@ class MetricScore(Record):
     def estimate(self) -> Estimate | None:
         return None if self.value is None else Estimate(value=self.value, low=self.low, high=self.high)
 
+    @property
+    def in_sentence(self) -> str:
+        """A built-in label, away from the start of a sentence."""
+        return self.label if self.label.isupper() else self.label.lower()
+
     def shown(self, value: float, unit: str | None = None) -> str:
         """Any value of this metric."""
         value = 0 if self.is_rounding(value) else value

@@ -83,9 +83,16 @@ class Resampler:
         return self._centre(self.totals(values))[2]
 
     def margin(self, values: Floats) -> float | None:
-        """Half the width of Student's interval for the mean. A single unit has none."""
-        size = len(self._pool_weights)
-        return float(stdtrit(size - 1, 1 - _TAIL)) * self.standard_error(values) if size > 1 else None
+        """Half the width of Student's interval for the mean. A single unit has none.
+
+        Where a few units make most of the variance, it is known less well (Satterthwaite 1946).
+        """
+        _, residuals, error = self._centre(self.totals(values))
+        if (size := len(residuals)) < 2:
+            return None
+        squares = residuals**2
+        freedom = 2 * size * squares.mean() ** 2 / squares.var() if squares.var() else size
+        return float(stdtrit(min(size - 1, freedom), 1 - _TAIL)) * error
 
     def mean_of_totals(self, totals: Floats) -> Interval:
         value, residuals, error = self._centre(totals)
@@ -130,14 +137,18 @@ class Resampler:
         return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float64)
 
 
-def time_blocks(times: Floats, errors: Floats) -> Ints:
-    """Label rows by blocks of time, long enough that errors in different blocks are nearly independent."""
+def time_blocks(times: Floats, errors: Floats, classes: Floats | None = None) -> Ints:
+    """Label rows by blocks of time, long enough that errors in different blocks are nearly independent.
+
+    A classifier's errors are so noisy that they hide how long they hang together, so runs of its `classes` count too.
+    """
     size = len(times)
     # The file's order among rows of one time says nothing about time.
     shuffled = np.random.default_rng(0).permutation(size)
     order = shuffled[np.argsort(times[shuffled], kind="stable")]
     in_order = errors[order]
-    length = _BLOCK_IN_MEMORIES * (max(memory(in_order), memory(np.abs(in_order))) - 1) + 1
+    series = [in_order, np.abs(in_order), *([] if classes is None else [classes[order]])]
+    length = _BLOCK_IN_MEMORIES * (max(map(memory, series)) - 1) + 1
     blocks = min(size, max(_FEWEST_BLOCKS, int(size / length)))
     labels = np.empty(size, dtype=np.int64)
     labels[order] = np.arange(size) * blocks // size

@@ -170,7 +170,7 @@ def chances_of_practice(study: Study) -> Floats | None:
     """If the column holds labels. They come from the training rows, or from all if those have too few."""
     if not study.settings.baseline:
         return None
-    practice, (train, test) = _practice(study), study.holdout
+    practice, train, test = _practice(study), study.split.train, study.split.test
     known = are_known(practice)
     rows = train[known[train]] if known[train].sum() >= known[test].sum() else np.flatnonzero(known)
     if not len(rows) or not np.isin(practice[known], (0, 1)).all():

@@ -244,6 +244,6 @@ def _scores(m: Measurements, baseline: Baseline) -> str:
     value = gaps.model_score if gaps else m.metric.value or 0
     where = f" in the {m.split.test_rows - gaps.rows:,} test rows that have it" if gaps else ""
     if by := baseline.ranked_by:
-        scores = f"{by.label} {by.shown(by.value or 0)} against {by.shown(by.baseline or 0)}{where}"
-        return f"{scores} ({m.metric_label} alone can be gamed)"
+        scores = f"{by.in_sentence} {by.shown(by.value or 0)} against {by.shown(by.baseline or 0)}{where}"
+        return f"{scores} (since {m.settings.metric} alone can be gamed)"
     return f"{m.metric_label} {m.score(value)} against {m.score(baseline.score)}{where}"

@@ -52,7 +52,8 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
         span = score.span(score.estimate)
         summary = f"On {words.count(rows, 'test row')}, {score.label} could be anywhere from {span}."
         needed = max(rows * (reach / _USEFUL) ** 2, _FEWEST_ROWS)
-        within = score.shown(_USEFUL * size) if m.classes else within
+        if m.classes:
+            within = (words.points if score.scale == "share" else words.rough)(_USEFUL * size)
     advice = f"{summary} About {words.rough(needed)} rows like these would give it to within {within}."
     if rows < _FEWEST_ROWS:
         advice = advice if needed > _FEWEST_ROWS else f"{summary} At least {_FEWEST_ROWS} are needed."

@@ -53,7 +53,9 @@ def leaks_through(m: Measurements, inflation: Inflation) -> bool:
     typical = inflation.typical
     if inflation.kind == "space" and typical.value < threshold:
         return False  # One odd area can make the gap, under one seed and not under the next.
-    is_glaring = typical.value >= _GLARING and typical.low is not None and typical.low > 0
+    # A few wrong rows make a large share of a classifier's error, so there the whole interval must matter.
+    least = 0 if inflation.remaining is None else MATTERS
+    is_glaring = typical.value >= _GLARING and typical.low is not None and typical.low > least
     return is_glaring or (surely_above(typical, 0) and typical.value >= threshold / 2)
 
 

@@ -16,8 +16,7 @@ from heldout.jobs.given import Given
 from heldout.jobs.live import live_parts
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study, with_model
-from heldout.models.build import classifies
-from heldout.models.kinds import only_classifies
+from heldout.models.kinds import classifies, only_classifies
 from heldout.models.portable import portable
 from heldout.models.training import stated_rows
 from heldout.schema.exceptions import HeldoutError

@@ -26,8 +26,6 @@ from heldout.models.voice import Voice, voice_of
 from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.tables.table import Table
 
-__all__ = ["build_model", "classifies", "find_model"]
-
 
 def build_model(
     spec: Any,

@@ -159,7 +159,8 @@ class Study(SplitTable):
         errors, losses = as_series(errors), squares(errors)
         units = [labels[rows] for labels in (self.groups, self.areas) if labels is not None]
         if self.settings.time:
-            units.append(time_blocks(self.table.numbers(self.settings.time)[rows], errors))
+            classes = None if self.strata is None else as_series(self.actual[rows])
+            units.append(time_blocks(self.table.numbers(self.settings.time)[rows], errors, classes))
         weights, seed = self.weights(rows), self.settings.seed
         choices = [Resampler(labels, weights, seed) for labels in units or [np.arange(len(rows))]]
         return max(choices, key=lambda choice: choice.standard_error(errors) * choice.standard_error(losses))

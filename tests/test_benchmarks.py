@@ -5,13 +5,16 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import class_table
 from simulated.audits import EVERY_FAULT, faulty
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import brier_score_loss
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from benchmarks import fault_sizes
 from benchmarks.real_tables import figures, trials
-from benchmarks.real_tables.cases import Case, Loaded
-from benchmarks.real_tables.refits import on_the_last_fifth
+from benchmarks.real_tables.cases import CASES, Case, Loaded
+from benchmarks.real_tables.refits import Refits, estimator, on_the_last_fifth
 from benchmarks.real_tables.trials import Alarm, Trial
 
 
@@ -99,3 +102,24 @@ def test_the_last_fifth_is_cut_between_two_moments():
 def test_a_faults_size_is_that_which_was_planted(name, strength, ratio):
     size = fault_sizes.size(EVERY_FAULT[name].rule, faulty(name, strength, seed=0))
     assert 1 + size == pytest.approx(ratio, rel=0.05)
+
+
+def test_a_third_of_the_tables_of_classes_is_set_aside_with_all_their_cases():
+    tried, aside = (
+        {case.table for case in CASES if (case.task, case.part) == ("classification", part)}
+        for part in ("tried", "set-aside")
+    )
+    assert tried.isdisjoint(aside)
+    assert len(tried | aside) >= 25
+    assert 3 * len(aside) >= len(tried | aside)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_refit_of_classes_gives_scikit_learns_brier_score(classes):
+    frame = class_table(150, list("pqr")[:classes])[0].to_pandas()
+    refits = Refits(Loaded(frame, "y", {}, None, "classification"), "linear", None)
+    x, model = frame.drop(columns="y"), estimator("linear", frame.drop(columns="y"), "classification")
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    shares = cross_val_predict(model, x, frame.y, cv=folds, method="predict_proba")
+    expected = brier_score_loss(refits.y, shares)
+    assert refits.score(refits.random()[:1]) == pytest.approx(expected)

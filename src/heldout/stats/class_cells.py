@@ -78,7 +78,7 @@ def _log_likelihood(counts: Floats) -> float:
     return float((gammaln(counts + prior) - gammaln(prior)).sum() - gammaln(counts.sum(axis=1) + 1).sum())
 
 
-def levels(x: Floats) -> Ints:
+def levels(x: Floats | Ints) -> Ints:
     """A cell for each value, in order, and the last for gaps."""
     return np.unique(x, return_inverse=True)[1]
 

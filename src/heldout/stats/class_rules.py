@@ -9,10 +9,12 @@ import numpy as np
 from heldout._arrays import Bools, Floats, Ints
 from heldout.stats.class_cells import Cells
 from heldout.stats.formulas import Formula, Term
+from heldout.stats.trimmed_fit import clipped
 
 _MOST_IN_TRIPLES = 24
 _ROWS_A_CELL = 4
-_GLANCES = ((24, 200), (250, 3))  # rows of each class on which pairs are tried, and the pairs that go on
+_GLANCE = 24  # rows of each of two classes, on which every pair of columns is tried
+_PAIRS_TRIED, _PAIRS_KEPT = 60, 3
 _ROWS_A_WEIGHT = 12  # of the rarer class
 _MOST_WEIGHTS = 6
 _STRAYS = 0.02  # of the rarer class
@@ -44,11 +46,10 @@ def best_lookups(columns: Sequence[Ints], classes: Ints, weights: Floats) -> Ite
 
 
 def plain_formulas(x: Floats, classes: Ints) -> list[Formula]:
-    """The sums, differences, products and ratios of two columns that part the two commonest classes best."""
-    sides = [np.flatnonzero(classes == at) for at in _commonest(classes)]
+    """The sums, differences, products and ratios of two columns along which the class changes least often."""
+    some = np.concatenate([np.flatnonzero(classes == at)[:_GLANCE] for at in _neighbours(x, classes)])
     first, second = np.triu_indices(len(x), 1)
-    for glance, kept in _GLANCES:
-        rows = np.sort(np.concatenate([side[:glance] for side in sides]))
+    for rows, kept in ((np.sort(some), _PAIRS_TRIED), (np.arange(len(classes)), _PAIRS_KEPT)):
         a, b = x[:, rows][first], x[:, rows][second]
         changes = np.array([_changes(combine(a, b), classes[rows]) for combine, _ in _PLAIN])
         best = np.argsort(changes.min(axis=0), kind="stable")[:kept]
@@ -60,8 +61,13 @@ def _changes(values: Floats, classes: Ints) -> Ints:
     return np.asarray(np.count_nonzero(np.diff(classes[np.argsort(values, axis=1)]), axis=1))
 
 
-def _commonest(classes: Ints) -> Ints:
-    return np.argsort(-np.bincount(classes))[:2]
+def _neighbours(x: Floats, classes: Ints) -> Ints:
+    """The commonest class and the one most like it. Many formulas would part two that lie far apart."""
+    counts, scores = np.bincount(classes), clipped(x)
+    present = np.flatnonzero(counts >= min(_ROWS_A_WEIGHT, np.sort(counts)[-2]))
+    centres = np.array([scores[:, classes == at].mean(axis=1) for at in present])
+    distances = np.linalg.norm(centres - centres[counts[present].argmax()], axis=1)
+    return present[np.argsort(distances, kind="stable")[:2]]
 
 
 def _sum(i: int, j: int, sign: float) -> Formula:
@@ -83,8 +89,8 @@ _PLAIN: tuple[tuple[Callable[[Floats, Floats], Floats], Callable[[int, int], For
 
 
 def fitted_formulas(x: Floats, classes: Ints) -> Iterator[Formula]:
-    """A weighted sum, and a product of powers, of as few columns as still part the two commonest classes."""
-    pair = _commonest(classes)
+    """A weighted sum, and a product of powers, of as few columns as still part two neighbouring classes."""
+    pair = _neighbours(x, classes)
     rows = np.isin(classes, pair)
     x, side = x[:, rows], classes[rows] == pair[1]
     if line := _parting_line(x, side):

@@ -1,7 +1,7 @@
 """Inputs that give the class away. docs/leaks.md says what tells a leak from an easy problem."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from heldout.tasks.classification.measure.leaks.suspects import Suspect
 from heldout.tasks.classification.measure.leaks.together import formula_suspect, lookup_suspect
 
 _MOST_MARKED = 100  # columns, the most telling first
+_MOST_RULES = 3
 
 
 @once
@@ -44,8 +45,8 @@ def _in_inputs(study: Study, sample: ClassSample) -> list[Leak]:
     found += class_means(study, sample, _dropped(study, found))
     near = [suspect for suspect in singles if suspect.is_near]
     near += [suspect for name in names[:_MOST_MARKED] for suspect in marks(study, sample, name)]
-    # The columns of a rule are no suspects by themselves, but would mask those that are.
     near += _together(study, sample, [name for name in names if name not in _dropped(study, found)])
+    # No honest column lets a threshold on a formula be all but exact, whatever the others know.
     found += [suspect.leak for suspect in near if suspect.leak.kind == "formula"]
     taken = {*_dropped(study, found), *(leak.columns[0] for leak in found if leak.clue is None)}
     near = [suspect for suspect in near if suspect.is_near and taken.isdisjoint(suspect.leak.columns)]
@@ -60,16 +61,19 @@ def _in_inputs(study: Study, sample: ClassSample) -> list[Leak]:
     return found if _dropped(study, found) else found + _worth_a_note(study, sample, singles)
 
 
-def _together(study: Study, sample: ClassSample, names: list[str]) -> list[Suspect]:
-    suspect = formula_suspect(study, sample, names) or lookup_suspect(study, sample, names)
-    return [suspect] if suspect else []
+def _together(study: Study, sample: ClassSample, names: list[str]) -> Iterator[Suspect]:
+    for _ in range(_MOST_RULES):
+        if not (suspect := formula_suspect(study, sample, names) or lookup_suspect(study, sample, names)):
+            return
+        yield suspect
+        names = [name for name in names if name not in suspect.leak.columns]
 
 
 def _worth_a_note(study: Study, sample: ClassSample, singles: list[Suspect]) -> list[Leak]:
     leaks = [suspect.leak for suspect in singles if suspect.among is None]
     if not (best := min(leaks, key=lambda leak: leak.unexplained, default=None)):
         return []
-    noted = best if best.innocent == "thing" else mainstay(study, sample, best, ())
+    noted = best if best.innocent == "thing" else mainstay(study, sample, best)
     return [noted] if noted else []
 
 

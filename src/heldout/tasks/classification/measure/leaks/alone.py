@@ -114,7 +114,7 @@ def _suspect(
     kind, codes, cells = next(r for r in asked if r.cells.unexplained <= min(least + _AS_GOOD, 2 * least))
     is_code = kind != "bands" and len(cells) <= len(readings[0].cells.weights) + 1
     is_made = is_code or (
-        kind == "bands" and cells.unexplained <= _EXACT and is_cut(x, cells.commonest[levels(codes * 1.0)])
+        kind == "bands" and cells.unexplained <= _EXACT and is_cut(x, cells.commonest[levels(codes)])
     )
     is_exact_lookup = kind == "lookup" and cells.unexplained <= _EXACT
     leak = leak_of(study, (name,), kind, cells, among, is_certain=is_made and among is None)

@@ -35,7 +35,7 @@ def excused(study: Study, sample: ClassSample, suspect: Suspect) -> Suspect:
 def _names_things(study: Study, sample: ClassSample, columns: tuple[str, ...]) -> bool:
     """A patient has one diagnosis in all their rows. That is a fault of the split, and found as twins."""
     first = np.arange(min(len(study.table), FEW_ROWS))
-    things = levels(crossed([levels(study.table.numbers(name)[first]) for name in columns]) * 1.0)
+    things = levels(crossed([levels(study.table.numbers(name)[first]) for name in columns]))
     count = int(things.max()) + 1
     if count < max(_FEWEST_THINGS, 3 * len(sample.sizes)):
         return False
@@ -79,6 +79,6 @@ def _runs(study: Study) -> list[tuple[Ints, Ints, float]]:
     for before, rows in orders(study):
         changes = float(np.mean(classes[before] != classes[rows]))
         if changes * len(classes) >= _CHANGES_A_CLASS * len(shares):
-            kept = 1 - min(1, changes / (1 - shares @ shares))
+            kept = 1 - min(1, changes / float(1 - shares @ shares))
             found.append((before, rows, float(1 - kept**2)))
     return found

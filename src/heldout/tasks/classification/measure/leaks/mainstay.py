@@ -1,6 +1,5 @@
 """One column that carries most of what is known of the class. Only the user can say if it is known in time."""
 
-from collections.abc import Collection
 from contextlib import suppress
 
 from heldout._arrays import Floats
@@ -19,15 +18,15 @@ _CARRIES = 0.45  # of the skill of all inputs
 _Z = 3
 
 
-def mainstay(study: Study, sample: ClassSample, leak: Leak, dropped: Collection[str]) -> Leak | None:
+def mainstay(study: Study, sample: ClassSample, leak: Leak) -> Leak | None:
     """The leak with its figures, if the other inputs cannot make up for it."""
     if leak.unexplained > _WORTH_A_REFIT:
         return None
-    refit = Refit(study, sample, {*dropped, *leak.columns})
+    refit = Refit(study, sample, leak.columns)
     without = refit.showing()
     if 1 - without.unexplained > 1 - _CARRIES or not refit.columns:
         return None
-    with_it = Refit(study, sample, dropped).showing()
+    with_it = Refit(study, sample, ()).showing()
     gains = refit.weights * (squares(refit.actual - without.shares) - squares(refit.actual - with_it.shares))
     skill, lost = 1 - with_it.unexplained, without.unexplained - with_it.unexplained
     if skill < _LEAST_SKILL or lost < _CARRIES * skill or gains.mean() < _Z * gains.std() / len(gains) ** 0.5:

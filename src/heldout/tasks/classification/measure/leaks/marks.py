@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from heldout._arrays import Bools, Floats
+from heldout._arrays import Bools, Floats, Ints
 from heldout.measure.study import Study
 from heldout.schema import words
 from heldout.schema.leaks import Mark
@@ -34,7 +34,7 @@ def marks(study: Study, sample: ClassSample, name: str) -> Iterator[Suspect]:
         cells = sample.cells(inside.astype(np.int64), search_cost(study)).asking(among)
         marked = _marked(values_of(study, name), mark, value)
         counts = np.bincount(row_classes(study)[marked], minlength=len(shares))
-        if cells.evidence >= BEYOND_CHANCE and _marks_a_class(counts * 1.0, sample.sizes, at, mark):
+        if cells.evidence >= BEYOND_CHANCE and _marks_a_class(counts, sample.sizes, at, mark):
             leak = leak_of(
                 study,
                 (name,),
@@ -49,7 +49,7 @@ def marks(study: Study, sample: ClassSample, name: str) -> Iterator[Suspect]:
             yield Suspect(leak.model_copy(update=figures), True, among, marked)
 
 
-def _marks_a_class(counts: Floats, sizes: Floats, at: int, mark: Mark, slack: float = 1) -> bool:
+def _marks_a_class(counts: Floats | Ints, sizes: Floats, at: int, mark: Mark, slack: float = 1) -> bool:
     by_chance = counts.sum() * (1 - sizes[at] / sizes.sum())
     is_pure = counts.sum() - counts[at] <= slack * _STRAYS * by_chance
     return bool(is_pure and slack * counts[at] >= _COVERS[mark] * sizes[at])

@@ -32,7 +32,7 @@ def _candidates(study: Study, sample: ClassSample, dropped: Collection[str]) -> 
     """Columns with fractions, each with what it would be the mean of: a class, or else labels that are numbers."""
     names = [name for name in study.inputs_of("number") if name not in dropped]
     x = study.table.matrix(names, sample.rows).T
-    has_fractions = (np.nan_to_num(x) % 1).any(axis=1)
+    has_fractions = np.asarray((np.nan_to_num(x) % 1).any(axis=1))
     if not has_fractions.any():
         return
     names, x = [name for name, kept in zip(names, has_fractions, strict=True) if kept], x[has_fractions]

@@ -34,7 +34,7 @@ class ClassSample:
     @cached_property
     def weights(self) -> Floats:
         """Of one row of each class."""
-        return self.sizes / self.counts.clip(min=1)
+        return np.asarray(self.sizes / self.counts.clip(min=1))
 
     @cached_property
     def few(self) -> "ClassSample":

@@ -36,7 +36,7 @@ def lookup_suspect(study: Study, sample: ClassSample, names: list[str]) -> Suspe
 
     def cells_of(columns: tuple[str, ...]) -> Cells:
         codes = class_rules.crossed([levels(study.table.numbers(name)[sample.rows]) for name in columns])
-        return sample.cells(levels(codes * 1.0), search_cost(study, len(columns)))
+        return sample.cells(levels(codes), search_cost(study, len(columns)))
 
     for some in class_rules.best_lookups([coded[name] for name in names], few.classes, few.weights):
         columns = tuple(sorted((names[at] for at in some), key=study.inputs.index))

@@ -1,6 +1,8 @@
 """Charts of a classifier's ranking, probabilities and costs."""
 
+import re
 from collections.abc import Callable, Sequence
+from os.path import commonprefix
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
@@ -68,16 +70,20 @@ def _draw_curves(
     start: Sequence[tuple[float, float]] = (),
 ) -> None:
     styles = [(BLUE, "-")] if len(curves) == 1 else [(ORANGE, "-"), (INK, "--"), (BLUE, "-.")]
-    lines = []
-    for curve, (colour, dashes) in zip(curves, styles, strict=False):
-        lines += axes.plot(
-            *zip(*start, *map(place, curve.points), strict=True), dashes, color=colour, label=" "
-        )
+    names = ["model"] if len(curves) == 1 else _short_names([curve.name for curve in curves])
+    for curve, name, (colour, dashes) in zip(curves, names, styles, strict=False):
+        axes.plot(*zip(*start, *map(place, curve.points), strict=True), dashes, color=colour, label=name)
         if curve.in_use:
             axes.plot(*place(curve.in_use), "o", color=ORANGE, label="in use")
-    for line, curve in zip(lines, curves, strict=True):
-        # The space keeps a name that opens with an underscore in the legend.
-        line.set_label("model" if len(curves) == 1 else f" {charts.label(curve.name, _NAME_LENGTH)}")
+
+
+def _short_names(names: Sequence[str]) -> list[str]:
+    """Long names lose the words that they all open with, so that what is left tells them apart."""
+    if max(map(len, names)) > _NAME_LENGTH:
+        shared = re.sub(r"[^\W_]*$", "", commonprefix(list(names)))
+        names = [name.removeprefix(shared) or name for name in names]
+    # The space keeps a name that opens with an underscore in the legend.
+    return [f" {charts.label(name, _NAME_LENGTH)}" for name in names]
 
 
 def _in_percent(axes: Axes, across: str, up: str, top: float = 1) -> None:
@@ -95,7 +101,7 @@ def reliability_chart(m: AuditRecord) -> Chart | None:
     highs = [each.high or each.value for each in seen]
 
     def draw(axes: Axes) -> None:
-        top = min(1.0, 1.15 * max(*said, *highs))
+        top = 1 if (reach := max(*said, *highs)) > 0.4 else 1.15 * reach
         axes.plot([0, top], [0, top], ":", color=GREY, label="perfect")
         axes.vlines(said, [each.low or 0 for each in seen], highs, color=BLUE, linewidth=1)
         axes.plot(said, [each.value for each in seen], "o-", color=BLUE, markersize=4, label="model")

@@ -103,7 +103,7 @@ def price_grid(record: AuditRecord) -> Grid | None:
     columns = {f"On {words.count(found.on_test.rows, 'test row')}": found.on_test}
     columns |= {sentence(on_folds(found.on_folds.rows)): found.on_folds} if found.on_folds else {}
     rows = [[name, *(cell(prices, way) for prices in columns.values())] for way, name in ways.items()]
-    return Grid([f"Cost {per_volume(record)}", *columns], rows)
+    return Grid([f"Cost {per_volume(record)}", *columns], rows, is_small=True)
 
 
 def is_withheld(record: AuditRecord, rule: str) -> bool:

@@ -7,7 +7,7 @@ from heldout.schema.reliability import Reliability
 from heldout.tasks.classification.wording import band_clause, on_folds, sentence
 
 # A model that is nearly always right can lose half of a tiny Brier score, and no decision changes.
-_SLIGHT_SKILL = 0.02
+SLIGHT_SKILL = 0.02
 
 
 @rule(
@@ -48,7 +48,7 @@ def miscalibrated(m: Measurements, threshold: float) -> Outcome:
         f"less{f' ({span})' * bool(span)}."
     )
     return Outcome(
-        "warn" if gain >= threshold and found.skill_gain >= _SLIGHT_SKILL else "note",
+        "warn" if gain >= threshold and found.skill_gain >= SLIGHT_SKILL else "note",
         summary,
         observed=gain,
         gist="its probabilities cannot be taken at face value",

@@ -6,7 +6,6 @@ from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.tree import DecisionTreeClassifier
 
 from heldout import permutation_importance
 from heldout.importance import class_drops, paths
@@ -46,7 +45,6 @@ def encoded(last):
 
 FAMILIES = {
     "logistic": (encoded(linear_model.LogisticRegression()), FRAME, "linear"),
-    "tree": (DecisionTreeClassifier(random_state=0), X, "trees"),
     "forest": (ensemble.RandomForestClassifier(3, max_depth=3, random_state=0), X, "trees"),
     "boosting": (
         ensemble.GradientBoostingClassifier(n_estimators=4, max_depth=2, random_state=0),

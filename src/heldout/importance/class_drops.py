@@ -108,11 +108,10 @@ class _Scorer:
             each = whole.reshape(-1, *whole.shape[2:])
             if metrics[name] in _OF_ORDER:
                 with ThreadPoolExecutor(self.threads) as pool:
-                    found[name].flat = list(pool.map(self.scores.auc, each))
+                    flat = list(pool.map(self.scores.auc, each))
             else:
-                found[name].flat = [
-                    self.scoring.one_of_predictions(name, self.classes[calls]) for calls in each
-                ]
+                flat = [self.scoring.one_of_predictions(name, self.classes[calls]) for calls in each]
+            found[name] = np.reshape(flat, whole.shape[:2])
         return found
 
     def _settle(self, orders: Ints, part: slice, is_close: Bools) -> Ints:
@@ -130,7 +129,7 @@ def _positions(labels: Any, classes: Any) -> Ints | None:
     labels, position = np.asarray(labels), {label: at for at, label in enumerate(classes.tolist())}
     if labels.ndim != 1:
         return None
-    found = np.array([position.get(label, -1) for label in labels.tolist()], np.int16)
+    found = np.array([position.get(label, -1) for label in labels.tolist()], np.int64)
     return found if found.min() >= 0 else None
 
 

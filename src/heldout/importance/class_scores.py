@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from heldout._arrays import Bools, Floats, Ints
 from heldout._rows import as_columns
@@ -23,7 +25,7 @@ class ClassScores:
     weights: Floats | None
     count: int  # of classes
 
-    def calls(self, sums: Floats, settle: Callable[[Bools], Ints]) -> Ints:
+    def calls(self, sums: Floats, settle: Callable[[Bools], Ints]) -> NDArray[np.signedinteger[Any]]:
         """Each row's class. Where rounding would decide, `settle` is asked for the model's own."""
         margin = max(_TIE, _CLOSE_CALL * float(np.finfo(self.link.precision).eps))
         if self.link.is_of_many:

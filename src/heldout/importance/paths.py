@@ -166,6 +166,6 @@ def _terms(view: Columnwise, data: Any, slopes: Floats, sets: Sets) -> tuple[Flo
         elif is_one_to_one:
             np.multiply(matrix := np.asarray(matrix, np.float64), slopes, out=terms[part])
         else:
-            terms[part] = (matrix := np.asarray(matrix, np.float64)) @ into_sets
+            terms[part] = np.asarray((matrix := np.asarray(matrix, np.float64)) @ into_sets)
         totals[part] = matrix @ slopes
     return terms, totals

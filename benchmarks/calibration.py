@@ -20,6 +20,7 @@ from tests.simulated import audits, class_audits
 
 LARGE = 0.2
 SIZED_RUNS = 3
+ONLY_NOTES = {"doubtful-labels"}  # It never raises an alarm, so its note names the fault.
 
 
 class Suite(NamedTuple):
@@ -45,7 +46,7 @@ def outcome(task, name, strength, seed):
             if found.is_alarm and (not planted.columns or set(planted.columns) & set(found.columns)):
                 return "named"
             if found.status == "note":
-                return "note"
+                return "named" if rule in ONLY_NOTES else "note"
     return "missed"
 
 

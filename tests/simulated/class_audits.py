@@ -292,12 +292,15 @@ def with_predictions(random, told=lambda odds, x: odds, true=lambda odds, x: odd
     return Planted(table, {"prediction": "p", "split": "random"}, sound=sound)
 
 
-def flipped(random, share):
+def flipped(random, share, *, is_fitted_on_them):
     """An easy problem, in which that share of the labels is wrong."""
     x = random.normal(size=(6, 3000))
     table, odds = logistic(random, 3000, x=x, strength=5), 5 * signal(x)
     table["y"] = labels((table["y"] == "yes") ^ (random.random(3000) < share))
-    return Planted(table, {}, sound=float(np.mean(expit(odds) * expit(-odds))))
+    sound = float(np.mean(expit(odds) * expit(-odds)))
+    if is_fitted_on_them:
+        return Planted(table, {}, sound=sound)
+    return Planted(table | {"p": expit(odds)}, {"prediction": "p"}, sound=sound)
 
 
 def changed_shares(random, share):
@@ -377,7 +380,12 @@ EVERY_FAULT = {
         (0.3, 0.18),
         lambda r, s: with_predictions(r, true=lambda o, x: o * (x[5] < np.quantile(x[5], 1 - s))),
     ),
-    "wrong labels": Fault("doubtful-labels", "share of rows", (0.1, 0.03), flipped),
+    "wrong labels in the test": Fault(
+        "doubtful-labels", "share of rows", (0.1, 0.03), lambda r, s: flipped(r, s, is_fitted_on_them=False)
+    ),
+    "wrong labels in all rows": Fault(
+        "doubtful-labels", "share of rows", (0.1, 0.03), lambda r, s: flipped(r, s, is_fitted_on_them=True)
+    ),
     "changed share of classes": Fault(
         "drift", "positive in the test, from 15%", (0.45, 0.25, 0.18), changed_shares
     ),

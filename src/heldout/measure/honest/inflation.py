@@ -280,7 +280,8 @@ def _resampler(study: Study, suspect: Suspect, rows: Ints, errors: Floats) -> Re
     if suspect.groups is not None:
         units = suspect.groups[rows]
     elif suspect.kind == "time":
-        units = time_blocks(times_of(study, suspect.columns[0])[rows], as_series(errors))
+        classes = None if study.strata is None else as_series(study.actual[rows])
+        units = time_blocks(times_of(study, suspect.columns[0])[rows], as_series(errors), classes)
     else:
         return study.resampler(rows, errors)
     return Resampler(units, study.weights(rows), study.settings.seed)

@@ -40,6 +40,7 @@ class Event(NamedTuple):
     chances: Floats
     signs: Sequence[int] = (1, -1)  # too common, and too rare
     strata: Ints | None = None  # the chances of each are bent on their own
+    order: Floats | None = None  # a better one than that of the chances, to bend them in
 
 
 def find_surprises(
@@ -86,9 +87,10 @@ class _Trial:
     def __init__(self, event: Event, left: Bools) -> None:
         self._event, self._left, self._chances = event, left, np.zeros(len(left))
         strata = np.zeros(len(left), np.int64) if event.strata is None else event.strata
+        order = event.chances if event.order is None else event.order
         for stratum in np.unique(strata[left]):
             rows = left & (strata == stratum)
-            self._chances[rows] = _recalibrated(event.chances[rows], event.happened[rows])
+            self._chances[rows] = _recalibrated(order[rows], event.happened[rows])
         self._residuals = event.happened * left - self._chances
         self._variances = self._chances * (1 - self._chances)
 

@@ -23,6 +23,7 @@ from heldout.stats.event_search import Event, find_surprises
 from heldout.stats.slice_search import Found
 
 _MOST_CLASSES = 12  # the commonest; a weakness in the others still shows as wrong calls
+_SCALINGS, _TINY = 50, 1e-9
 _SMALLEST_GAP = 0.15  # in roots of the Brier score
 
 
@@ -39,6 +40,12 @@ class ClassWeakness(NamedTuple):
             return Event(likeliest(actual) != called, 1 - surest, (1,), strata)
         column = _names(study).index(self.of_class)
         return Event(as_columns(actual)[:, column] == 1, as_columns(predicted)[:, column].copy())
+
+    def chances(self, study: Study, called: Ints, shares: Floats) -> Floats:
+        """Those of its event under other probabilities of many classes."""
+        if self.of_class is None:
+            return 1 - shares[np.arange(len(called)), called]
+        return shares[:, _names(study).index(self.of_class)]
 
     def summarise(self, study: Study, selection: Selection) -> Summary:
         inside, weights = selection.inside(study), study.scored.weights
@@ -80,6 +87,14 @@ def _commonest_apart(classes: Ints) -> Ints:
     )
 
 
+def _with_true_shares(predicted: Floats, actual: Floats) -> Floats:
+    """The probabilities with each class scaled, by iterative fitting, until it is as common as it really is."""
+    predicted, counts, scales = predicted + _TINY, actual.sum(axis=0) + _TINY, np.ones(actual.shape[1])
+    for _ in range(_SCALINGS):
+        scales = counts / (1 / (predicted @ scales) @ predicted)
+    return np.asarray(predicted * scales / (predicted @ scales)[:, None])
+
+
 def _claimed_loss(predicted: Floats) -> Floats:
     """The Brier loss that each row would have on average, were its probabilities true."""
     return predicted * (1 - predicted) if predicted.ndim == 1 else 1 - squares(predicted)
@@ -113,11 +128,17 @@ def class_candidates(study: Study) -> list[Candidate]:
         yield from (each.groups[scored.rows[at]] for each in groupings(study))
 
     ways = _ways(study, at)
+    events = [way.event(study, at) for way in ways]
+    if has_probabilities(study) and (predicted := scored.predicted[at]).ndim == 2:
+        # One class that is favoured everywhere distorts the order of every other's chances.
+        called, shares = likeliest(predicted), _with_true_shares(predicted, scored.actual[at])
+        events = [
+            each._replace(order=way.chances(study, called, shares))
+            for way, each in zip(ways, events, strict=True)
+        ]
     return [
         Candidate(meeting(study, space.conditions(found)), found.inside, ways[way])
-        for way, found in find_surprises(
-            space.columns, [way.event(study, at) for way in ways], units, matters
-        )
+        for way, found in find_surprises(space.columns, events, units, matters)
     ]
 
 

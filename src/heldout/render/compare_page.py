@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
 
 from heldout.render import charts, first_screen, phrases
 from heldout.render.blocks import Heading, Mark, Scale, paragraphs
@@ -73,7 +74,7 @@ def _slices_section(record: CompareRecord) -> Section:
 def _sentences(record: CompareRecord) -> list[str]:
     honest = record.trust and record.trust.honest
     said = ["The champion is the model in use, and the challenger the one that might replace it."]
-    if record.settings.decide_by == "metric" and (record.classes or record.settings.metric == "rmse"):
+    if record.settings.decide_by == "metric" and record.settings.metric == record.terms.yardstick:
         said.append(first_screen.meaning(record, record.standing.challenger.value))
     gap = f"{_by_how_much(record)}."
     return [" ".join(said), " ".join(filter(None, [gap, None if honest else wins_sentence(record)]))]
@@ -142,6 +143,8 @@ def _standing_chart(record: CompareRecord) -> Chart:
         if margin:
             axes.axvline(margin, color=INK, linestyle="--", linewidth=1, label="margin")
             charts.legend(axes)
+        if record.differs_in_points:
+            axes.xaxis.set_major_formatter(PercentFormatter(1, symbol=None))
         axes.set_xlabel("← worse · better →" if record.direction > 0 else "← better · worse →")
 
     title = _by_how_much(record)
@@ -165,6 +168,8 @@ def _period_chart(record: CompareRecord) -> Chart | None:
         axes.plot([part.challenger for part in periods], "o-", color=BLUE, label="challenger")
         charts.some_ticks(axes, [part.first for part in periods])
         axes.set(xlabel=charts.label(record.split.ordered_by or ""), ylabel=record.quantity)
+        if record.differs_in_points:
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
         charts.legend(axes)
 
     alt = "; ".join(

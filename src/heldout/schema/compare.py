@@ -122,16 +122,16 @@ class Comparison(Measurements):
         )
 
     @property
-    def _differs_in_points(self) -> bool:
+    def differs_in_points(self) -> bool:
         return bool(self.classes) and self.settings.decide_by == "metric" and self.metric.scale == "share"
 
     def gap(self, value: float) -> str:
         """A difference between two such values."""
-        return words.points(value) if self._differs_in_points else self.figure(value)
+        return words.points(value) if self.differs_in_points else self.figure(value)
 
     def span(self, estimate: Estimate) -> str:
         """That of a difference."""
-        if self._differs_in_points:
+        if self.differs_in_points:
             return self.metric.span(estimate).replace("%", "")
         return self.metric.span(estimate) if self.settings.decide_by == "metric" else words.span(estimate)
 

@@ -140,13 +140,13 @@ class _Trial:
             return float(np.square(np.bincount(units, values)).sum() - values @ values)
 
         inside, spreads = found.inside & self._left, np.sqrt(self._variances)
-        own = inside * (self._residuals - self._residuals[inside].mean())
+        own = np.where(inside, self._residuals - self._residuals[inside].mean(), 0.0)
         # A slice of a few units hides their luck from its own estimate, but all the units together show it.
         shared = np.clip(together(self._residuals) / max(together(spreads), _TINY), 0, 1)
         inflation = 1 + max(
             0.0,
             together(own) / max(own @ own, _TINY),
-            shared * together(inside * spreads) / self._variances[inside].sum(),
+            shared * together(np.where(inside, spreads, 0.0)) / self._variances[inside].sum(),
         )
         return bool(found.score > -stdtrit(max(units.max(), FEWEST_DEGREES), level) * inflation**0.5)
 

@@ -5,7 +5,7 @@ unsure. Labels and scores claim nothing, and so their slices are those that are 
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,13 +67,14 @@ class ClassWeakness(NamedTuple):
         other_gap, other_unclaimed = (
             float(sums[name] / (sums["other weight"] or 1)) for name in ("other gap", "other unclaimed")
         )
+        fields: dict[str, Any]
         if self.of_class is None:
             fields = {"weak_by": "error"}
             excess = sums["unclaimed"].mean - max(0.0, other_unclaimed)
         else:
             fields = {"weak_by": "bias", **ends("bias", gap), "other_bias": other_gap}
             # What the other rows share is not the slice's own.
-            own = np.clip(gap.value - other_gap, *sorted((0, gap.value)))
+            own = np.clip(gap.value - other_gap, min(0, gap.value), max(0, gap.value))
             excess = float(own**2)
         claim = Claim(of_class=self.of_class, claimed=claimed, found=estimate(found))
         share = min(1.0, max(0.0, piece.row_share * excess / squared_error)) if squared_error else 0.0

@@ -58,7 +58,7 @@ def summarise_slice(study: Study, selection: Selection) -> Summary:
     rows, others = np.flatnonzero(inside), ~inside * (1.0 if scored.weights is None else scored.weights)
     errors = face_errors(study)
     sums: Summary = {"rows": len(rows), "other weight": others.sum(), "rates": summarise_rates(study, inside)}
-    sums["other squares"] = np.vdot(as_columns(others) * as_columns(errors), errors)
+    sums["other squares"] = (others[:, None] * as_columns(errors)).ravel() @ errors.ravel()
     if errors.ndim == 1:  # With more classes, errors lean no one way.
         sums["other errors"] = (errors * others).sum()
     if len(rows):

@@ -171,3 +171,15 @@ def test_doubtful_labels_are_the_planted_flips():
 def test_neither_true_nor_overconfident_probabilities_cast_doubt_on_labels(boldness):
     actual, truth = drawn(2000)
     assert status(judged(actual, expit(boldness * logit(truth))), "doubtful-labels") == "pass"
+
+
+def test_the_matrix_of_partitioned_data_counts_every_row(tmp_path):
+    actual, truth = drawn(3000)
+    table = pl.DataFrame({"y": actual, "p": truth, "x": np.arange(3000) % 7})
+    for at, part in enumerate(table.iter_slices(1000)):
+        part.write_parquet(tmp_path / f"{at}.parquet")
+    dask_frames = pytest.importorskip("dask.dataframe")
+    with patch("heldout.jobs.partitions.audit.SAMPLE_CELLS", 5000):
+        report = heldout.audit(dask_frames.read_parquet(tmp_path), target="y", prediction="p", positive="1")
+    assert report.sampled.rows < 1000
+    assert np.array_equal(report.confusion.counts, metrics.confusion_matrix(actual, truth >= 0.5))

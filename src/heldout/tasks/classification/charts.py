@@ -80,7 +80,7 @@ def _draw_curves(
 def _short_names(names: Sequence[str]) -> list[str]:
     """Long names lose the words that they all open with, so that what is left tells them apart."""
     if max(map(len, names)) > _NAME_LENGTH:
-        shared = re.sub(r"[^\W_]*$", "", commonprefix(list(names)))
+        shared = re.sub(r"[^\W_]*$", "", commonprefix(names))  # noqa: RUF071 - These are no paths.
         names = [name.removeprefix(shared) or name for name in names]
     # The space keeps a name that opens with an underscore in the legend.
     return [f" {charts.label(name, _NAME_LENGTH)}" for name in names]

@@ -57,4 +57,5 @@ def doubtful_labels(m: Measurements, threshold: float) -> Outcome:
         f"{summary} Either those labels are wrong, or the probabilities are too sure.",
         observed=ratio,
         remedy=f"Check the labels against their source{f', first at {places}' * bool(places)}.",
+        because=["miscalibrated"],
     )

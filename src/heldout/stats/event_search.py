@@ -145,7 +145,7 @@ class _Trial:
         shared = np.clip(together(self._residuals) / max(together(spreads), _TINY), 0, 1)
         inflation = 1 + max(
             0.0,
-            together(own) / max(own @ own, _TINY),
+            together(own) / max(float(own @ own), _TINY),
             shared * together(np.where(inside, spreads, 0.0)) / self._variances[inside].sum(),
         )
         return bool(found.score > -stdtrit(max(units.max(), FEWEST_DEGREES), level) * inflation**0.5)

@@ -60,7 +60,7 @@ class Cells:
     @property
     def commonest(self) -> Ints:
         """The class of each cell."""
-        return self._mass.argmax(axis=1)
+        return np.asarray(self._mass.argmax(axis=1))
 
     @property
     def right(self) -> float:

@@ -6,12 +6,12 @@ import numpy as np
 
 from heldout._arrays import Floats
 from heldout._rows import are_known, centre, sizes
-from heldout.measure.once import once, settled
+from heldout.measure.once import settled
+from heldout.measure.practice import given_practice, practice_for
 from heldout.measure.study import Study, estimate
 from heldout.measure.summed import Summary, Summed
 from heldout.measure.task import Guess
 from heldout.schema.score import Baseline, BaselineGaps, MetricScore
-from heldout.stats.label_chances import as_chances, chances_by_label
 from heldout.stats.scores import UndefinedError
 from heldout.stats.tally import Tallying
 
@@ -68,7 +68,9 @@ def where_known(study: Study, guess: Floats) -> tuple[Floats, Floats, Floats, Ta
 
 @settled
 def _has_gaps(study: Study) -> bool:
-    return study.settings.baseline is not None and bool(np.isnan(_practice(study)[study.split.test]).any())
+    return study.settings.baseline is not None and bool(
+        np.isnan(given_practice(study)[study.split.test]).any()
+    )
 
 
 @settled
@@ -151,31 +153,6 @@ def baseline_predictions(study: Study, metric: str) -> Floats | None:
     if study.settings.baseline:
         return practice_for(study, metric)[study.split.test]
     return training_constant(study, metric)
-
-
-def practice_for(study: Study, metric: str) -> Floats:
-    """The `baseline` column, for every row. Where certainty is punished, labels get the chances they have earned."""
-    chances = chances_of_practice(study) if study.task.metrics[metric].punishes_certainty else None
-    return _practice(study) if chances is None else as_chances(_practice(study), chances)
-
-
-@once
-def _practice(study: Study) -> Floats:
-    assert study.settings.baseline is not None
-    return study.task.practice(study.table, study.settings.baseline, study.settings)
-
-
-@settled
-def chances_of_practice(study: Study) -> Floats | None:
-    """If the column holds labels. They come from the training rows, or from all if those have too few."""
-    if not study.settings.baseline:
-        return None
-    practice, train, test = _practice(study), study.split.train, study.split.test
-    known = are_known(practice)
-    rows = train[known[train]] if known[train].sum() >= known[test].sum() else np.flatnonzero(known)
-    if not len(rows) or not np.isin(practice[known], (0, 1)).all():
-        return None
-    return chances_by_label(practice[rows], study.actual[rows], study.weights(rows))
 
 
 def training_constant(study: Study, metric: str) -> Floats | None:

@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from heldout._rows import are_known
-from heldout.measure.good.baselines import baseline_predictions, chances_of_practice, where_known
+from heldout.measure.good.baselines import baseline_predictions, where_known
+from heldout.measure.practice import chances_of_practice
 from heldout.measure.study import Study
 from heldout.measure.summed import Summary, Summed
 from heldout.schema import words

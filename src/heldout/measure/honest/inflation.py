@@ -24,6 +24,7 @@ from heldout.measure.honest.refit_pairs import (
 from heldout.measure.honest.time_order import measure_chronology
 from heldout.measure.honest.twins import has_twin
 from heldout.measure.once import once
+from heldout.measure.practice import practice_for
 from heldout.measure.study import Study, can_be_scored, estimate
 from heldout.models import Model
 from heldout.schema.base import Estimate
@@ -230,7 +231,7 @@ def _auc(
 def _practice(study: Study, rows: Ints, resampler: Resampler) -> float | None:
     if study.settings.baseline is None:
         return None
-    guess = study.task.practice(study.table, study.settings.baseline, study.settings)[rows]
+    guess = practice_for(study, study.settings.metric)[rows]
     with suppress(UndefinedError):
         if can_be_scored(guess).all():
             return study.metric.value(study.actual[rows], guess, resampler.weights)

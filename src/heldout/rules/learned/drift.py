@@ -7,7 +7,8 @@ from heldout.schema.drift import ColumnShift, Drift, RelationShift, ShareShift, 
 _WORSE_FIT = 1.12
 _IMPORTANT = 0.01
 _TIMES_AS_COMMON = 2
-_OF_MANY_CLASSES = 0.05  # the least change in the share of one of them that can matter
+_HALF_AGAIN = 1.5
+_MANY_POINTS = 0.05
 _WORSE_BRIER = 0.02  # the least rise that matters, since a score near 0 doubles easily
 
 
@@ -28,8 +29,8 @@ def drift(m: Measurements, threshold: float) -> Outcomes:
     shifts are a `note`. Ids and the time are left out, and so are inputs whose values show that they follow
     the time: a month, a day of the year or its sine, a running total, a person's age. A split that heldout
     drew at random cannot drift, and a test in other areas of the map gets at most a `note`. With
-    classes, the target has moved when a class's share of the rows surely changed, by 15 points or to twice or half
-    of what it was.
+    classes, the target has moved when a class's share of the rows surely changed, by 15 points, by a factor of 2, or by a
+    factor of 1.5 that is 5 points too. Among many classes it always takes 5 points.
 
     Why: A model knows only the world that it was trained on. If that has moved once, it will move again, and
     bias and useless columns follow from it.
@@ -113,9 +114,10 @@ def _shares(m: Measurements, found: Drift, threshold: float) -> str | None:
 
     def matters(share: ShareShift) -> bool:
         low, high = sorted((share.train, share.test))
-        has_doubled = high >= _TIMES_AS_COMMON * low or 1 - low >= _TIMES_AS_COMMON * (1 - high)
-        is_large = has_doubled or found.target.size >= threshold
-        return is_large and (is_of_two or high - low >= _OF_MANY_CLASSES)
+        is_wide = high - low >= _MANY_POINTS
+        factor = _HALF_AGAIN if is_wide else _TIMES_AS_COMMON
+        is_large = high >= factor * low or 1 - low >= factor * (1 - high) or found.target.size >= threshold
+        return is_large and (is_of_two or is_wide)
 
     moved = [share for share in found.shares if share.p_value < CHANCE and matters(share)]
     if not moved:

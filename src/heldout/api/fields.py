@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from heldout.schema.base import Estimate
     from heldout.schema.challenge import Challenge, Generalisation, Rematch
     from heldout.schema.columns import CodeColumn, CollinearGroup, IdColumn
-    from heldout.schema.compare import PeriodStanding, Retrial, Standing
+    from heldout.schema.compare import AnswersGiven, PeriodStanding, Retrial, Standing
     from heldout.schema.confirmation import Confirmation
     from heldout.schema.conflicts import Conflicts
     from heldout.schema.confusion import Confusion
@@ -115,6 +115,8 @@ class Fields:
     # Of a comparison:
     champion: ModelInfo
     champion_metrics: dict[str, MetricScore]
+    champion_answers: AnswersGiven | None
+    challenger_answers: AnswersGiven | None
     standing: Standing
     difference: Estimate
     paired_rows: int | None

@@ -94,13 +94,11 @@ def _against_all(m: Measurements, threshold: float) -> Outcome:
             outcome = _no_gain(m, constant, is_settled=_is_settled(m, constant, _WORTH_WAITING_FOR))
             cause = f"Most of its gain on {m.baseline.label} comes from wild misses of that column."
             return replace(outcome, summary=f"{outcome.summary} {cause}")
-    for other in m.baselines:
-        if outcome.status == "pass" and other.kind != "flat" and surely_below(other.gain, threshold):
-            return (
-                _one_step_behind(m, outcome, other)
-                if other.is_one_step_ahead
-                else _no_gain(m, other, is_settled=False)
-            )
+    for other in m.baselines if outcome.status == "pass" else ():
+        if other.is_one_step_ahead and other.gain.value < threshold:
+            return _one_step_behind(m, outcome, other)
+        if other.kind != "flat" and surely_below(other.gain, threshold):
+            return _no_gain(m, other, is_settled=False)
     return outcome
 
 

@@ -11,8 +11,8 @@ def chances_by_label(labels: Floats, actual: Floats, weights: Floats | None) -> 
     classes = 2 if labels.ndim == 1 else labels.shape[1]
     each, codes = np.ones(len(actual)) if weights is None else weights / weights.mean(), likeliest(labels)
     counts = np.bincount(codes * classes + likeliest(actual), each, classes**2).reshape(classes, classes)
-    counts = (counts[:, 1:] if labels.ndim == 1 else counts) + centre(as_columns(actual), weights)
-    chances = counts / (np.bincount(codes, each, classes) + 1)[:, None]
+    seen = (counts[:, 1:] if labels.ndim == 1 else counts) + centre(as_columns(actual), weights)
+    chances = seen / (np.bincount(codes, each, classes) + 1)[:, None]
     return chances[:, 0] if labels.ndim == 1 else chances
 
 

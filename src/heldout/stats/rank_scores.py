@@ -28,7 +28,7 @@ class _Ranked(NamedTuple):
 def _rank(actual: Floats, predicted: Floats, by: Tallying) -> _Ranked | None:
     """None if there are not two classes to tell apart."""
     weights = np.ones(len(actual)) if by.weights is None else by.weights
-    weights, members = weights / (weights.sum() or 1), as_columns(actual > 0.5) & (weights > 0)[:, None]
+    weights, members = weights / (weights.sum() or 1), (as_columns(actual) > 0.5) & (weights > 0)[:, None]
     present = np.flatnonzero(members.any(axis=0))
     if not len(present) or not weights[~members[:, present[0]]].any():
         return None

@@ -206,4 +206,4 @@ def _within_reach(metric: Metric, needed: Form, given: Form) -> Metric:
     if FORMS.index(given) >= FORMS.index(needed):
         return metric
     reason = f"It needs {' or '.join(FORMS[FORMS.index(needed) :])}, and the predictions are {given}."
-    return _Unavailable(**vars(metric) | {"unavailable": reason, "kind": Score})
+    return replace(_Unavailable(**vars(metric)), unavailable=reason, kind=Score)

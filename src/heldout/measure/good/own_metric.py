@@ -75,10 +75,10 @@ def joined(metrics: dict[str, Metric], made: Metric) -> dict[str, Metric]:
 
 def check_own_metric(study: Study, metric: own.Metric | None) -> Study:
     """Refuse one that has no value for the model or its form of predictions, or by which a verdict would be wrong."""
-    if reason := study.metric.unavailable:
+    if lack := study.metric.unavailable:
         usable = [name for name, each in study.task.metrics.items() if not each.unavailable]
         raise HeldoutError(
-            f"The setting `metric` cannot be '{study.settings.metric}'. {reason} Choose from {', '.join(usable)}."
+            f"The setting `metric` cannot be '{study.settings.metric}'. {lack} Choose from {', '.join(usable)}."
         )
     if metric is None or study.failure:
         return study

@@ -40,7 +40,7 @@ def _surprise(actual: Floats, predicted: Floats) -> Floats:
         chance = np.where(actual > 0.5, predicted, 1 - predicted)
     else:
         chance = np.einsum("ij,ij->i", actual, predicted)
-    return -np.log(chance.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE))
+    return np.asarray(-np.log(chance.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)))
 
 
 def _is_wrong(cutoff: float, actual: Floats, predicted: Floats) -> Floats:

@@ -55,7 +55,7 @@ BAD_COMMANDS = {
     "test table lacks a column": f"{AUDIT} --test other.csv",
     "no target": "audit t.csv",
     "misspelt target": "audit t.csv --target knid",
-    "target is a category": "audit t.csv --target kind",
+    "target is a category": "audit t.csv --target kind --task regression",
     "misspelt dropped column": f"{AUDIT} --drop dya",
     "negative weight": f"{AUDIT} --weight x",
     "unknown metric": f"{AUDIT} --metric accuracy",
@@ -89,7 +89,7 @@ BAD_CALLS = {
     "misspelt keyword": lambda: heldout.audit(TABLE, taget="y"),
     "not a table": lambda: heldout.audit(42, target="y"),
     "X and y differ in length": lambda: heldout.audit((TABLE.drop("y"), TRUTH[:10])),
-    "classifier": lambda: heldout.audit(TABLE, target="y", model=LogisticRegression()),
+    "classifier": lambda: heldout.audit(TABLE, target="y", model=LogisticRegression(), task="regression"),
     "no challenger": lambda: heldout.compare(TABLE, target="y", champion="a"),
 }
 # Where a message quotes the operating system or the JSON parser, whose words are not ours to pin.

@@ -30,7 +30,7 @@ def test_demo_fits_80_columns_and_show_prints_it_again(cli):
     ("arguments", "message"),
     [
         (["--target", "knid"], "Did you mean 'kind'?"),
-        (["--target", "kind"], "Only regression is supported"),
+        (["--target", "kind", "--task", "regression"], "Name a column of numbers"),
         ([], "Say which column to predict"),
         (["--target", "y", "--time", "day", "--test-from", "900"], "leaves no test rows"),
         (["--target", "y", "--time", "day", "--test-from", "0"], "leaves no training rows"),

@@ -72,11 +72,10 @@ def test_a_column_of_predictions_is_read_and_any_other_shape_is_named():
         audit(TABLE, model=lambda rows: np.ones((len(rows), 2)))
 
 
-def test_whole_numbers_are_regression_and_labels_are_refused():
+def test_whole_numbers_are_regression_and_labels_are_classes():
     assert scores([1, 2, 3], [1.5, 2.5, 3.5])["mae"].value == 0.5
-    for labels in (["a", "b", "a"], [True, False, True]):
-        with pytest.raises(heldout.HeldoutError, match="Only regression is supported"):
-            scores(labels, [1, 0, 1])
+    for labels in (["no", "yes", "yes"], [False, True, True]):
+        assert scores(labels, [0.2, 0.6, 0.9])["brier"].value == pytest.approx((0.04 + 0.16 + 0.01) / 3)
 
 
 def test_lightgbm_gets_its_training_order_and_its_renamed_columns():

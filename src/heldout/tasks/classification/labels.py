@@ -1,5 +1,6 @@
 """From a column of labels to classes."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from heldout._arrays import Floats, Ints
+from heldout.measure.column_names import names_a_person
 from heldout.models.classes import Classes, label_key
 from heldout.models.plain import plain_frame
 from heldout.schema import words
@@ -59,6 +61,12 @@ def classes_of(counts: Counter[Any], name: str, positive: str | None) -> tuple[C
     if at is not None and why:
         notes.append(f"The positive class is {classes.names[at]}, {why}. `positive` chooses the other.")
     return Classes(classes.names, classes.values, at), notes
+
+
+def are_personal(classes: Classes, name: str) -> bool:
+    return len(classes) > 2 and (
+        names_a_person(name) or any(re.search(r"\w@\w", each) for each in classes.names)
+    )
 
 
 def positions_in(table: Table, name: str, classes: Classes) -> Ints:

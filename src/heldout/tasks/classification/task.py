@@ -93,7 +93,7 @@ class Classification(Task):
         return count_labels(table, name)
 
     def knowing(self, labels: Counter[Any], settings: Settings) -> tuple[Task, list[str]]:
-        from heldout.tasks.classification.labels import classes_of
+        from heldout.tasks.classification.labels import are_personal, classes_of
 
         target = settings.target or ""
         classes, notes = classes_of(labels, target, settings.positive)
@@ -101,6 +101,11 @@ class Classification(Task):
             way_out = "Price mistakes with a `cost` formula." if given[0].endswith("cost") else "Drop it."
             raise HeldoutError(
                 f"`{given[0]}` is for two classes, and '{target}' has {len(classes)}. {way_out}"
+            )
+        if not settings.examples and are_personal(classes, target):
+            raise HeldoutError(
+                f"A report names the classes, and those of '{target}' look like personal details. "
+                "Replace them with codes, or leave `examples` on."
             )
         return replace(self, classes=classes), notes
 

@@ -69,7 +69,7 @@ def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
         remedy = f"Give the model '{s.label}' as an input, or use a model that learns interactions."
     elif s.claim:
         gist = f"it is {'often' if s.claim.claimed is None else 'confidently'} wrong where {s.label}"
-        remedy = f"Check the labels and the inputs of the rows where {s.label}, or have a person decide them."
+        remedy = f"Check the labels where {s.label}. If they are right, try a model that learns interactions."
     else:
         gist = f"it does much worse where {s.label}"
         remedy = f"Find an input that explains the rows where {s.label}, or quote a wider range for them."

@@ -15,14 +15,20 @@ from scipy.signal import lfilter
 from scipy.special import expit
 
 import heldout
-from heldout.measure.stages import CONFIRMATION, GOOD, LEARNED
+from heldout.measure.stages import GOOD, confirmation_stage, learned_stages
 from heldout.tasks.classification import stages
+from heldout.tasks.classification.measure.drift import measure_drift
+from heldout.tasks.classification.measure.slices import SLICES
 
 TRUTH = {"a": "up", "b": "down", "c": "matters", "noise": "irrelevant"}
 SETUPS = list(product((400, 1500, 5000), (0.0, -2.0, -4.0), ("linear", "boosting", "forest")))
 SOUND = ("independent", "wandering in time", "new groups", "four classes")
 FAULTS = ("share changed", "relation reversed", "wrong direction")
-LEARNING = [*(stage for stage in GOOD if stage.field in ("metrics", "baselines")), *LEARNED, CONFIRMATION]
+LEARNING = [
+    *(stage for stage in GOOD if stage.field in ("metrics", "baselines")),
+    *learned_stages(measure_drift),
+    confirmation_stage(SLICES),
+]
 
 
 def case(kind, rows, level, seed):

@@ -14,11 +14,11 @@ from heldout.jobs.given import NOTHING
 from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study, with_column, with_verdict_metric
 from heldout.measure.wrong.conditions import meets
-from heldout.measure.wrong.error_growth import measure_error_growth
-from heldout.measure.wrong.slices import measure_slices
 from heldout.rules.wrong.weak_slice import weak_slice
 from heldout.schema.audit import Measurements
 from heldout.schema.settings import Settings
+from heldout.tasks.regression.measure.error_growth import measure_error_growth
+from heldout.tasks.regression.measure.slices import SLICES
 from tests.simulated import class_slices
 
 SHAPES = {"Two classes": {}, "A rare class": {"rarity": 4.0}, "Five classes": {"classes": 5}}
@@ -87,7 +87,7 @@ def run(case, rows, seed):
 
 
 def judge(study, planted):
-    slices = measure_slices(study)
+    slices = SLICES.measure(study)
     masks = [meets(found.conditions, study.table, study.scored.rows) for found in slices]
     outcomes = weak_slice.outcomes(
         Measurements.model_construct(settings=study.settings, slices=slices, **study.task.described(study)),
@@ -138,7 +138,7 @@ def speed():
             study, _ = make_study(case, rows, 0, width)
             _ = study.scored
             start = time.process_time()
-            measure_error_growth(study), measure_slices(study)
+            measure_error_growth(study), SLICES.measure(study)
             print(f"{rows:>9,} test rows x {width + 1:<4}{case:<22}{time.process_time() - start:.2f} s")
 
 

@@ -13,7 +13,7 @@ from heldout.measure.good.repeated_folds import RepeatedFolds, check_can_repeat,
 from heldout.measure.good.rivals import rival_predictions
 from heldout.measure.learned.importance import measure_importance
 from heldout.measure.study import Study, estimate
-from heldout.measure.wrong.slices import measure_slices, slice_again
+from heldout.measure.wrong.slices import SliceSearch
 from heldout.schema.base import Estimate
 from heldout.schema.challenge import Challenge, ChallengerKind
 from heldout.schema.confirmation import Confirmation
@@ -32,9 +32,9 @@ _HARM = 0.01  # of R²
 _SHUFFLES = 3
 
 
-def measure_confirmation(study: Study) -> Confirmation:
+def measure_confirmation(search: SliceSearch, study: Study) -> Confirmation:
     check_can_repeat(study)
-    slices, rival, harmful = _if_any(measure_slices, study) or (), _clear_winner(study), _seem_harmful(study)
+    slices, rival, harmful = _if_any(search.measure, study) or (), _clear_winner(study), _seem_harmful(study)
     least_share = study.settings.threshold_of("weak-slice", WORTH_MENDING)
     if not (
         any(piece.matters(least_share) for piece in slices) or rival or harmful or _score_is_in_doubt(study)
@@ -51,7 +51,7 @@ def measure_confirmation(study: Study) -> Confirmation:
         baselines=measure_baselines(again),
         bias=bias,
         bias_share=bias_share,
-        slices=tuple(slice_again(again, piece, repeated.rounds) for piece in slices),
+        slices=tuple(search.again(again, piece, repeated.rounds) for piece in slices),
         challenge=_challenge(study, rival, again) if rival else None,
         importance={name: _importance(repeated, name) for name in harmful},
     )

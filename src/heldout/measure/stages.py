@@ -1,5 +1,8 @@
 """The measurements that every task has, question by question."""
 
+from collections.abc import Callable
+from functools import partial
+
 from heldout.measure.confirmation import measure_confirmation
 from heldout.measure.good.baselines import measure_baselines
 from heldout.measure.good.challenge import measure_challenge
@@ -21,17 +24,17 @@ from heldout.measure.honest.time_order import measure_chronology
 from heldout.measure.honest.twins import measure_other_twins, measure_twins
 from heldout.measure.learned.codes import measure_codes
 from heldout.measure.learned.collinearity import measure_collinearity
-from heldout.measure.learned.drift import measure_drift
 from heldout.measure.learned.effects import measure_effects
 from heldout.measure.learned.extrapolation import measure_extrapolation
 from heldout.measure.learned.importance import measure_importance, measure_shuffling
 from heldout.measure.learned.joint_importance import measure_joint_importance
 from heldout.measure.stage import Stage
+from heldout.measure.study import Study
 from heldout.measure.wrong.cost import measure_cost
 from heldout.measure.wrong.error_by_period import measure_periods
-from heldout.measure.wrong.error_growth import measure_error_growth
 from heldout.measure.wrong.named_slices import measure_named_slices
-from heldout.measure.wrong.slices import measure_slices
+from heldout.measure.wrong.slices import SliceSearch
+from heldout.schema.drift import Drift
 
 HONEST = (
     Stage("twins", "Looking for twins", measure_twins),
@@ -59,18 +62,29 @@ GOOD = (
 WRONG = (
     Stage("periods", "Following the error over time", measure_periods),
     Stage("cost", "Pricing the errors", measure_cost),
-    Stage("error_growth", "Relating errors to size", measure_error_growth),
-    Stage("slices", "Searching for weak slices", measure_slices),
-    Stage("named_slices", "Scoring your slices", measure_named_slices),
 )
-LEARNED = (
-    Stage("importance", "Shuffling columns", measure_importance, runs_model=True),
-    Stage("effects", "Tracing each column's effect", measure_effects),
-    Stage("joint_importance", "Shuffling related columns together", measure_joint_importance),
-    Stage("shuffling", "Shuffling columns", measure_shuffling),
-    Stage("collinearity", "Relating the columns to each other", measure_collinearity),
-    Stage("codes", "Looking for codes", measure_codes),
-    Stage("drift", "Comparing training and test rows", measure_drift),
-    Stage("extrapolation", "Looking for rows beyond the training range", measure_extrapolation),
-)
-CONFIRMATION = Stage("confirmation", "Confirming on repeated folds", measure_confirmation, runs_model=True)
+
+
+def slice_stages(search: SliceSearch) -> tuple[Stage, ...]:
+    return (
+        Stage("slices", "Searching for weak slices", search.measure),
+        Stage("named_slices", "Scoring your slices", measure_named_slices),
+    )
+
+
+def learned_stages(measure_drift: Callable[[Study], Drift]) -> tuple[Stage, ...]:
+    return (
+        Stage("importance", "Shuffling columns", measure_importance, runs_model=True),
+        Stage("effects", "Tracing each column's effect", measure_effects),
+        Stage("joint_importance", "Shuffling related columns together", measure_joint_importance),
+        Stage("shuffling", "Shuffling columns", measure_shuffling),
+        Stage("collinearity", "Relating the columns to each other", measure_collinearity),
+        Stage("codes", "Looking for codes", measure_codes),
+        Stage("drift", "Comparing training and test rows", measure_drift),
+        Stage("extrapolation", "Looking for rows beyond the training range", measure_extrapolation),
+    )
+
+
+def confirmation_stage(search: SliceSearch) -> Stage:
+    measure = partial(measure_confirmation, search)
+    return Stage("confirmation", "Confirming on repeated folds", measure, runs_model=True)

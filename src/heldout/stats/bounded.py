@@ -10,6 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from heldout._arrays import Floats
+from heldout.stats.design import wilson
 from heldout.stats.intervals import Interval
 from heldout.stats.scores import Score, gain_on_flawless
 
@@ -87,7 +88,7 @@ class BoundedScore(Score, ABC):
         if (margin := self.losses.resampler.margin(self.shares)) is None:
             return Interval(value)
         span = 1 - lowest
-        low, high = (lowest + span * end for end in _wilson((value - lowest) / span, margin / span))
+        low, high = (lowest + span * end for end in _skewed((value - lowest) / span, margin / span))
         worst, best = self.with_unseen(unseen_share(self))
         return Interval(value, min(low, worst, value), max(high, best, value)).clipped(lowest, 1)
 
@@ -116,10 +117,8 @@ class BoundedScore(Score, ABC):
         return Interval(1 - ratio, 1 - max(most, ratio), 1 - least)
 
 
-def _wilson(share: float, margin: float) -> tuple[float, float]:
-    """Given the half-width of the usual symmetric interval."""
+def _skewed(share: float, margin: float) -> tuple[float, float]:
+    """Wilson's interval, given the half-width of the usual symmetric interval."""
     if (variance := share * (1 - share)) < _ROUNDING:
         return share, share
-    pull = margin**2 / variance
-    centre, reach = share + pull / 2, (margin**2 + pull**2 / 4) ** 0.5
-    return (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+    return wilson(share, margin**2 / variance)

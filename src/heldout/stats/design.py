@@ -22,9 +22,13 @@ def design_effect(resampler: Resampler, values: Floats) -> float:
 def share_of(resampler: Resampler, holds: Floats) -> Interval:
     """Wilson's interval, which has a width even where no row holds, or all do."""
     share, rows = weighted.mean(holds, resampler.weights), len(holds) / design_effect(resampler, holds)
-    middle = (share * rows + _Z**2 / 2) / (rows + _Z**2)
-    reach = _Z * (share * (1 - share) * rows + _Z**2 / 4) ** 0.5 / (rows + _Z**2)
-    return Interval(share, middle - reach, middle + reach).clipped(0, 1)
+    return Interval(share, *wilson(share, _Z**2 / rows)).clipped(0, 1)
+
+
+def wilson(share: float, pull: float) -> tuple[float, float]:
+    """The ends of the interval. `pull` is z² over the number of rows."""
+    centre, reach = share + pull / 2, (pull * share * (1 - share) + pull**2 / 4) ** 0.5
+    return (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
 
 
 def cross_folds(resampler: Resampler, count: int = 5) -> list[tuple[Ints, Ints]]:

@@ -8,9 +8,9 @@ from heldout.jobs.loading import load
 from heldout.jobs.prepare import split_study, with_column
 from heldout.measure.wrong.conditions import label_of, meets, menu_of, round_cuts
 from heldout.measure.wrong.slice_space import worse_slices
-from heldout.measure.wrong.slices import measure_slices
 from heldout.schema.settings import Settings
 from heldout.stats.slice_search import ranks
+from heldout.tasks.regression.measure.slices import SLICES
 
 
 def study_of(columns, errors, **settings):
@@ -64,8 +64,8 @@ def test_a_noisy_tenth_is_found_and_even_noise_is_left_alone():
     for seed in range(30):
         random = np.random.default_rng(seed)
         columns, errors = inputs(random), random.standard_t(5, 1000)
-        false += bool(measure_slices(study_of(columns, errors)))
-        slices = measure_slices(study_of(columns, errors * np.where(columns["c"] > 1.28, 3, 1)))
+        false += bool(SLICES.measure(study_of(columns, errors)))
+        slices = SLICES.measure(study_of(columns, errors * np.where(columns["c"] > 1.28, 3, 1)))
         found += bool(slices) and "c" in slices[0].columns
     assert found >= 29
     assert false == 0
@@ -77,8 +77,8 @@ def test_the_luck_of_a_few_groups_is_no_slice():
         random, group = np.random.default_rng(seed), np.arange(1000) // 25
         columns = {name: values[group] for name, values in inputs(random).items()} | {"group": group}
         errors = random.normal(size=1000)[group] + random.normal(size=1000)
-        declared += bool(measure_slices(study_of(columns, errors, same=["group"])))
-        undeclared += bool(measure_slices(study_of(columns, errors)))
+        declared += bool(SLICES.measure(study_of(columns, errors, same=["group"])))
+        undeclared += bool(SLICES.measure(study_of(columns, errors)))
     assert (declared, undeclared) == (0, 10)
 
 
@@ -87,7 +87,7 @@ def test_a_large_test_is_searched_on_a_sample_and_totalled_on_every_row():
     columns = inputs(random, 50_000)
     errors = random.normal(size=50_000) * np.where(columns["a"] >= 1, 3, 1)
     study = study_of(columns, errors)
-    (found,) = measure_slices(study)
+    (found,) = SLICES.measure(study)
     assert (found.label, found.rows) == ("a ≥ 1", (columns["a"] >= 1).sum())
     assert [sample.of for sample in study.sampler.samples if sample.purpose == "slice search"] == [50_000]
 

@@ -1,19 +1,10 @@
-"""Inputs that give the target away. The closest relations are taken first, and the rest judged without them."""
+"""Inputs that give the target away, as the task finds them, and the columns to drop for it."""
 
-import numpy as np
-
-from heldout.measure.honest.columns.alone import alone
-from heldout.measure.honest.columns.near_copies import Suspect, column_suspect, formula_suspect, near_copies
-from heldout.measure.honest.columns.sample import FEWEST_ROWS, Sample, draw_sample
-from heldout.measure.honest.columns.target_means import target_means
-from heldout.measure.honest.columns.together import best_formula
-from heldout.measure.once import once
+from heldout.measure.honest.columns.sample import FEWEST_ROWS
 from heldout.measure.study import Study
 from heldout.schema.exceptions import CannotMeasureError
-from heldout.schema.leaks import UNEXPLAINED, Leak, columns_to_drop, leak_threshold
+from heldout.schema.leaks import Leak, columns_to_drop, leak_threshold
 
-_MOST_STRONG = 5
-_MOST_FORMULAS = 3
 _MOST_ALTERNATIVES = 3
 
 
@@ -25,12 +16,12 @@ def measure_leaks(study: Study) -> tuple[Leak, ...]:
 
 def leaked_columns(study: Study) -> list[tuple[str, ...]]:
     """For each leak, the inputs that must go."""
-    return [leak.to_drop for leak in _alarming(study, study.task.leaks(study))]
+    return [leak.to_drop for leak in alarming(study, study.task.leaks(study))]
 
 
 def drop_choices(study: Study) -> list[tuple[str, ...]]:
     """Every column that the remedy drops; then other sets, each of which could be dropped instead."""
-    leaks = _alarming(study, study.task.leaks(study))
+    leaks = alarming(study, study.task.leaks(study))
     choices = [columns_to_drop(leaks)] if leaks else []
     for leak in (leak for leak in leaks if leak.breakers):
         others = columns_to_drop(other for other in leaks if other is not leak)
@@ -40,56 +31,5 @@ def drop_choices(study: Study) -> list[tuple[str, ...]]:
     return choices[: 1 + _MOST_ALTERNATIVES]
 
 
-def _alarming(study: Study, leaks: list[Leak] | tuple[Leak, ...]) -> list[Leak]:
+def alarming(study: Study, leaks: list[Leak] | tuple[Leak, ...]) -> list[Leak]:
     return [leak for leak in leaks if leak.is_alarming(leak_threshold(study.settings))]
-
-
-def _dropped(study: Study, leaks: list[Leak]) -> tuple[str, ...]:
-    return columns_to_drop(_alarming(study, leaks))
-
-
-@once
-@np.errstate(all="ignore")
-def find_leaks(study: Study) -> tuple[Leak, ...]:
-    sample = draw_sample(study)
-    if len(sample.rows) < FEWEST_ROWS or not np.ptp(sample.y):
-        return ()
-    found = [leak for name in study.inputs if (leak := alone(study, name, sample))]
-    formulas, loose = _formulas(study, sample, _dropped(study, found))
-    found += formulas
-    found = _updated(found, target_means(study, sample, _dropped(study, found)))
-    dropped = _dropped(study, found)
-    loose = [suspect for suspect in loose if set(suspect.leak.columns).isdisjoint(dropped)]
-    strong = [leak for leak in found if len(leak.columns) == 1 and leak.columns[0] not in dropped]
-    suspects = [suspect for leak in strong if (suspect := column_suspect(study, sample, leak))]
-    near = near_copies(study, sample, suspects, dropped) or near_copies(study, sample, loose, dropped)
-    found = _updated(found, near)
-    threshold = leak_threshold(study.settings)
-    found.sort(
-        key=lambda leak: (not leak.gives_answer(threshold), not leak.is_alarming(threshold), leak.unexplained)
-    )
-    return tuple(found[: len(_alarming(study, found)) + _MOST_STRONG])
-
-
-def _updated(leaks: list[Leak], newer: list[Leak]) -> list[Leak]:
-    replaced = {leak.columns for leak in newer}
-    return [leak for leak in leaks if leak.columns not in replaced] + newer
-
-
-def _formulas(study: Study, sample: Sample, dropped: tuple[str, ...]) -> tuple[list[Leak], list[Suspect]]:
-    """Those that are worth recording; and the last, if it is too loose to give the answer without a refit."""
-    found: list[Leak] = []
-    for _ in range(_MOST_FORMULAS):
-        taken = {*dropped, *columns_to_drop(found)}
-        names = [name for name in study.inputs_of("number", "time") if name not in taken]
-        if len(names) < 2 or not (best := best_formula(study, sample, names)):
-            break
-        leak, formula = best
-        if not _alarming(study, [leak]):
-            if len(leak.columns) == 1:
-                break
-            suspect = formula_suspect(study, sample, leak, formula, names)
-            is_close = leak.unexplained <= max(UNEXPLAINED, leak_threshold(study.settings))
-            return found + [leak] * is_close, [suspect] if suspect else []
-        found.append(leak)
-    return found, []

@@ -1,16 +1,17 @@
 """How far the target, the inputs and the relation between them moved from training to test."""
 
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from heldout._arrays import Floats, Ints
-from heldout._rows import spread, squares
-from heldout.measure.learned.class_shares import class_shares
 from heldout.measure.learned.comparable_rows import ComparableRows, comparable_rows
-from heldout.measure.learned.extrapolation import beyond_training, foreseen_brier
-from heldout.measure.study import Study, estimate
+from heldout.measure.learned.extrapolation import beyond_training
+from heldout.measure.study import Study
 from heldout.models import builtin_model
 from heldout.schema import words
-from heldout.schema.drift import ColumnShift, Drift, RelationShift, Shift
+from heldout.schema.drift import ColumnShift, Drift, RelationShift, ShareShift, Shift
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.stats.dependence import ranks
 from heldout.stats.shift import Gap, level_gap, number_gap, side_scores
@@ -23,19 +24,25 @@ _JOINT_COLUMNS = 12
 _BINS = 10
 
 
-def measure_drift(study: Study) -> Drift:
+class Predicted(NamedTuple):
+    """Rows that a straight line has not learned from, with its predictions."""
+
+    rows: Ints
+    values: Floats
+
+
+def drift_of(
+    study: Study,
+    target_shift: Callable[[Study, ComparableRows], tuple[ColumnShift, tuple[ShareShift, ...]]],
+    relation_shift: Callable[[Study, Sequence[Predicted]], RelationShift],
+) -> Drift:
+    """The task tells how its target moved, and how a line's errors did from training rows to test rows."""
     both = comparable_rows(study)
     if min(len(both.train), len(both.test)) < _FEWEST_ROWS:
         raise CannotMeasureError(f"It takes {_FEWEST_ROWS} rows on each side to compare them.")
     gaps = {name: _gap(study, both, name) for name in both.inputs}
     largest = sorted(gaps, key=lambda name: -gaps[name].size)[:_INPUTS_KEPT]
-    if study.task.classes:
-        target, shares = class_shares(study, both)
-    else:
-        target, shares = (
-            _describe(study, both, study.target, _gap(study, both, study.target), tests=1, drawn=True),
-            (),
-        )
+    target, shares = target_shift(study, both)
     return Drift(
         target=target,
         shares=shares,
@@ -44,8 +51,13 @@ def measure_drift(study: Study) -> Drift:
             for rank, name in enumerate(largest)
         ),
         joint=_joint(study, both),
-        relation=_relation(study, both),
+        relation=relation_shift(study, sides) if (sides := _by_a_line(study, both)) else None,
     )
+
+
+def column_shift(study: Study, both: ComparableRows, name: str) -> ColumnShift:
+    """Of a column that is tested by itself."""
+    return _describe(study, both, name, _gap(study, both, name), tests=1, drawn=True)
 
 
 def _gap(study: Study, both: ComparableRows, name: str) -> Gap:
@@ -112,7 +124,7 @@ def _joint(study: Study, both: ComparableRows) -> Shift | None:
     return Shift(**number_gap(*scores, both.dependence(*scores))._asdict())
 
 
-def _relation(study: Study, both: ComparableRows) -> RelationShift | None:
+def _by_a_line(study: Study, both: ComparableRows) -> list[Predicted] | None:
     """A straight line cannot recall rows, so its error rises only if the target behaves differently."""
     inside = both.test[~beyond_training(study, both.test, both.inputs).any(axis=1)]
     if min(len(both.train), len(inside)) < _FEWEST_TO_FIT:
@@ -122,16 +134,4 @@ def _relation(study: Study, both: ComparableRows) -> RelationShift | None:
     cycles = [name for name in both.clocks if not beyond_training(study, inside, [name]).any()]
     model = builtin_model("linear", study.table, [*both.inputs, *cycles], seed=0, classes=study.task.classes)
     line = study.fit(model, both.train[~is_held])
-    sides, has_classes = (both.train[is_held], inside), study.task.classes is not None
-    predicted, found = [line.predict(rows) for rows in sides], []
-    for rows, guesses in zip(sides, predicted, strict=True):
-        errors = study.actual[rows] - guesses
-        losses = squares(errors) if has_classes else np.abs(errors)
-        found.append(estimate(study.resampler(rows, errors).mean_loss(losses)))
-    if not has_classes:
-        return RelationShift(train=found[0], test=found[1])
-    # Under the same relation, the Brier score rises with more borderline rows, and with more even shares.
-    doubts = [foreseen_brier(guesses) for guesses in predicted]
-    spreads = [spread(study.actual[rows]) for rows in sides]
-    growth = max([1, *(after / before for before, after in (doubts, spreads) if before > 0)])
-    return RelationShift(train=found[0], test=found[1], expected=growth * found[0].value)
+    return [Predicted(rows, line.predict(rows)) for rows in (both.train[is_held], inside)]

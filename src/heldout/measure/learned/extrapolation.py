@@ -6,6 +6,7 @@ from heldout._arrays import Bools, Floats, Ints
 from heldout.measure.learned.comparable_rows import comparable_rows
 from heldout.measure.once import once
 from heldout.measure.study import Scored, Study, estimate
+from heldout.measure.wrong.calls import has_probabilities
 from heldout.schema.base import Estimate
 from heldout.schema.drift import Extrapolation
 from heldout.schema.exceptions import CannotMeasureError
@@ -25,7 +26,7 @@ def measure_extrapolation(study: Study) -> Extrapolation:
     has_errors = _has_errors(study)
     rmse, other_rmse = (_score(study.task.yardstick, scored, at) if has_errors else None for at in sides)
     score, other_score = (_score(study.metric, scored, at) if outside.any() else None for at in sides)
-    is_foreseen = rmse is not None and study.task.classes is not None
+    is_foreseen = rmse is not None and has_probabilities(study)
     return Extrapolation(
         rows=outside.sum(),
         columns={

@@ -26,12 +26,12 @@ class Calls(NamedTuple):
 @once
 def calls_of(study: Study) -> Calls | None:
     """At the cutoff in use. None where the target has no classes."""
-    if study.task.classes is None or (answers := study.task.answers) is None:
+    if (answers := study.task.answers) is None:
         return None
     return Calls(likeliest(study.scored.actual), likeliest(study.scored.predicted, answers.cutoff))
 
 
-def as_labels(study: Study, predicted: Floats) -> Floats:
+def _as_labels(study: Study, predicted: Floats) -> Floats:
     """Certainty of the class that each row is called."""
     classes, answers = study.task.classes, study.task.answers
     assert classes is not None
@@ -40,7 +40,7 @@ def as_labels(study: Study, predicted: Floats) -> Floats:
 
 
 def has_probabilities(study: Study) -> bool:
-    answers = study.task.classes and study.task.answers
+    answers = study.task.answers
     return bool(answers and answers.form == "probabilities")
 
 
@@ -48,9 +48,8 @@ def has_probabilities(study: Study) -> bool:
 def at_face_value(study: Study) -> Floats:
     """The predictions, so that their distance from the target means something. Scores count as their labels."""
     predicted = study.scored.predicted
-    return (
-        predicted if study.task.classes is None or has_probabilities(study) else as_labels(study, predicted)
-    )
+    answers = study.task.answers
+    return _as_labels(study, predicted) if answers and answers.form != "probabilities" else predicted
 
 
 @once

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,11 @@ from heldout.schema.exceptions import CannotMeasureError, HeldoutError
 from heldout.stats import weighted
 from heldout.stats.intervals import Interval
 from heldout.stats.scores import Score
+
+
+class _Blanket(NamedTuple):
+    name: str
+    label: Any  # as formulas know it
 
 
 class MeanCost(Score):
@@ -48,8 +53,8 @@ def _baseline_costs(study: Study) -> Floats | None:
     rows = len(study.split.test)
     # A baseline that has gaps, or that breaks the formula, has no cost to set beside the model's.
     with suppress(HeldoutError):
-        if study.task.classes and (blanket := _cheapest_blanket(study)) is not None:
-            return _priced(study, np.arange(rows), np.full(rows, study.task.classes.values[blanket]))
+        if blanket := _cheapest_blanket(study):
+            return _priced(study, np.arange(rows), np.full(rows, blanket.label))
         if (rival := baseline_predictions(study, study.settings.metric)) is None:
             return None
         if not np.isnan(rival).any():
@@ -58,13 +63,14 @@ def _baseline_costs(study: Study) -> Floats | None:
 
 
 @settled
-def _cheapest_blanket(study: Study) -> int | None:
+def _cheapest_blanket(study: Study) -> _Blanket | None:
     """The class that it is cheapest to call every row, unless the user has named a baseline."""
-    if study.task.classes is None or study.settings.baseline:
+    if (classes := study.task.classes) is None or study.settings.baseline:
         return None
     with suppress(HeldoutError):
         each = costs_by_class(study, np.arange(len(study.split.test)))
-        return int(np.argmin([weighted.mean(costs, study.scored.weights) for costs in each]))
+        at = int(np.argmin([weighted.mean(costs, study.scored.weights) for costs in each]))
+        return _Blanket(classes.names[at], classes.values[at])
     return None
 
 
@@ -76,8 +82,8 @@ def _finish(study: Study, sums: Summary) -> Cost:
         figures["baseline_net"] = volume * sums["their net"].mean
         figures["baseline_gross"] = volume * sums["their gross"].mean
         figures["saving"] = estimate(resampler.mean(sums["saving"].shares).scaled(volume))
-        if study.task.classes and (blanket := _cheapest_blanket(study)) is not None:
-            figures["baseline_class"] = study.task.classes.names[blanket]
+        if blanket := _cheapest_blanket(study):
+            figures["baseline_class"] = blanket.name
     return Cost(**figures)
 
 

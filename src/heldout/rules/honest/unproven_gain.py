@@ -1,10 +1,6 @@
+from heldout.rules.honest.clones import counts_all_rows
 from heldout.rules.honest.damage import honest_test, leak_columns, sways
-from heldout.rules.honest.trained_on_test import (
-    counts_all_rows,
-    exposure_outcome,
-    is_no_test,
-    trained_on_test,
-)
+from heldout.rules.honest.trained_on_test import exposure_outcome, is_no_test, trained_on_test
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.compare import Comparison, Retrial

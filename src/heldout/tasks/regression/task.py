@@ -85,7 +85,7 @@ class Regression(Task):
         return table.numbers(name)
 
     def leaks(self, study: Study) -> tuple[Leak, ...]:
-        from heldout.measure.honest.leaks import find_leaks
+        from heldout.tasks.regression.measure.leaks import find_leaks
 
         return find_leaks(study)
 

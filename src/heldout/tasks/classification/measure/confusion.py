@@ -5,7 +5,6 @@ import numpy as np
 from heldout._arrays import Floats, Ints
 from heldout.measure.study import Study
 from heldout.measure.summed import Summary, Summed
-from heldout.models.classes import unsquashed
 from heldout.schema.confusion import ClassResult, Confusion, MixUp
 from heldout.tasks.classification.task import classification_of
 
@@ -15,13 +14,8 @@ _MIX_UPS = 10
 def cutoff_in_use(study: Study) -> float | None:
     """On the scale of the predictions as they were given."""
     task = classification_of(study)
-    form, cutoff = task.answers.form, task.answers.cutoff
-    if form == "labels" or task.known_classes.positive is None:
-        return None
-    if study.settings.cutoff is not None:
-        return study.settings.cutoff
-    # A model that calls a tie negative has a cutoff one step above the round number.
-    return round(float(unsquashed(np.array(cutoff))) if form == "scores" else cutoff, 12)
+    has_cutoff = task.answers.form != "labels" and task.known_classes.positive is not None
+    return task.answers.stated_cutoff if has_cutoff else None
 
 
 def _summarise(study: Study) -> Summary:

@@ -12,15 +12,18 @@ import numpy as np
 from heldout._arrays import Bools, Floats, Ints
 from heldout._rows import as_columns, likeliest, squares
 from heldout.measure.honest.discovery import groupings
+from heldout.measure.once import settled
 from heldout.measure.study import Study, ends, estimate
 from heldout.measure.summed import Summary
 from heldout.measure.wrong.calls import at_face_value, face_errors, has_probabilities
 from heldout.measure.wrong.slice_figures import Selection, meeting
 from heldout.measure.wrong.slice_space import Candidate, check_enough_rows, space_to_search
+from heldout.measure.wrong.slices import SliceSearch
 from heldout.schema.slices import Claim, Slice
 from heldout.stats import weighted
 from heldout.stats.event_search import Event, find_surprises
 from heldout.stats.slice_search import Found
+from heldout.tasks.classification.task import classification_of
 
 _MOST_CLASSES = 12  # the commonest; a weakness in the others still shows as wrong calls
 _SCALINGS, _TINY = 50, 1e-9
@@ -103,12 +106,12 @@ def _claimed_loss(predicted: Floats) -> Floats:
 
 def _names(study: Study) -> tuple[str, ...]:
     """The class of each column of the predictions."""
-    assert study.task.classes is not None
-    names = study.task.classes.by_column
+    names = classification_of(study).known_classes.by_column
     return names[1:] if len(names) == 2 else names
 
 
-def class_candidates(study: Study) -> list[Candidate]:
+@settled
+def _candidates(study: Study) -> list[Candidate]:
     check_enough_rows(study)
     space, scored = space_to_search(study), study.scored
     at = space.positions
@@ -149,3 +152,11 @@ def _ways(study: Study, at: Ints) -> list[ClassWeakness]:
     shares = as_columns(study.scored.actual[at] + study.scored.predicted[at]).sum(axis=0)
     commonest = np.argsort(-shares, kind="stable")[:_MOST_CLASSES]
     return [*(ClassWeakness(_names(study)[column]) for column in commonest), ClassWeakness(None)]
+
+
+def _weakness_of(piece: Slice) -> ClassWeakness:
+    assert piece.claim is not None
+    return ClassWeakness(piece.claim.of_class)
+
+
+SLICES = SliceSearch(_candidates, _weakness_of)

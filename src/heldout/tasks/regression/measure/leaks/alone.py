@@ -5,12 +5,12 @@ import numpy as np
 from heldout._arrays import Bools, Floats, Ints
 from heldout.measure.honest.columns.persistence import ROUNDING_SHARE, excused
 from heldout.measure.honest.columns.sample import FEWEST_FOR_A_SHAPE, FEWEST_ROWS, Sample
-from heldout.measure.honest.columns.together import formula_leak
 from heldout.measure.study import Study
 from heldout.schema.leaks import UNEXPLAINED, Leak, Relation, leak_threshold
 from heldout.stats import dependence
 from heldout.stats.cuts import Bands, find_bands
 from heldout.stats.formulas import fit_formula, simplified
+from heldout.tasks.regression.measure.leaks.together import formula_leak
 
 _LEAST_COVERAGE = 0.05
 _STRONG = 0.2  # a column that leaves more unexplained is not worth recording

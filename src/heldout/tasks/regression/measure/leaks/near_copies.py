@@ -13,11 +13,11 @@ from heldout._arrays import Floats, Ints
 from heldout.measure.honest.columns.persistence import is_counter, may_be_the_past
 from heldout.measure.honest.columns.quick_fits import other_inputs, quick_predictions
 from heldout.measure.honest.columns.sample import FEWEST_FOR_A_SHAPE, Sample
-from heldout.measure.honest.columns.together import SHORT
 from heldout.measure.study import Study
 from heldout.schema.leaks import Leak, leak_threshold
 from heldout.stats import dependence
 from heldout.stats.formulas import Formula, evaluate, fit_formula
+from heldout.tasks.regression.measure.leaks.together import SHORT
 
 _VERY_CLOSE = 0.025  # left unexplained
 _CANCELLING = 3  # times the variance of a sum, for those of its terms together

@@ -1,23 +1,44 @@
-"""How the share of each class changed from training to test."""
+"""How the share of each class, and its relation to the inputs, changed from training to test."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout._rows import spread, squares
 from heldout.measure.honest.discovery import time_column
 from heldout.measure.learned.comparable_rows import ComparableRows
-from heldout.measure.study import Study
-from heldout.schema.drift import ColumnShift, ShareShift
+from heldout.measure.learned.drift import Predicted, drift_of
+from heldout.measure.learned.extrapolation import foreseen_brier
+from heldout.measure.study import Study, estimate
+from heldout.schema.drift import ColumnShift, Drift, RelationShift, ShareShift
 from heldout.stats.intervals import Resampler, time_blocks
 from heldout.stats.shift import share_gap
+from heldout.tasks.classification.task import classification_of
 
 _ROWS_A_SIDE = 50_000  # more than for the inputs, since a class may be rare
 _CLASSES_KEPT = 10
 
 
-def class_shares(study: Study, both: ComparableRows) -> tuple[ColumnShift, tuple[ShareShift, ...]]:
+def measure_drift(study: Study) -> Drift:
+    return drift_of(study, _class_shares, _relation_shift)
+
+
+def _relation_shift(study: Study, sides: Sequence[Predicted]) -> RelationShift:
+    found = []
+    for rows, predicted in sides:
+        errors = study.actual[rows] - predicted
+        found.append(estimate(study.resampler(rows, errors).mean_loss(squares(errors))))
+    # Under the same relation, the Brier score rises with more borderline rows, and with more even shares.
+    doubts = [foreseen_brier(side.values) for side in sides]
+    spreads = [spread(study.actual[side.rows]) for side in sides]
+    growth = max([1, *(after / before for before, after in (doubts, spreads) if before > 0)])
+    return RelationShift(train=found[0], test=found[1], expected=growth * found[0].value)
+
+
+def _class_shares(study: Study, both: ComparableRows) -> tuple[ColumnShift, tuple[ShareShift, ...]]:
     """The shift of the target as a whole, and of the classes that moved most."""
-    classes, codes = study.task.classes, study.strata
-    assert classes is not None
+    classes, codes = classification_of(study).known_classes, study.strata
     assert codes is not None
     train, test = (np.bincount(codes[rows], minlength=len(classes)) / len(rows) for rows in study.holdout)
     changes = np.abs(test - train)

@@ -6,15 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout._arrays import Bools, Floats, Ints
+from heldout.measure.once import settled
 from heldout.measure.study import Study
 from heldout.measure.summed import Summary
-from heldout.measure.wrong.error_growth import has_errors, measure_error_growth, prediction_sizes
 from heldout.measure.wrong.slice_figures import Selection, meeting
 from heldout.measure.wrong.slice_space import MEAN_BAR, Candidate, cautious_error, space_to_search
+from heldout.measure.wrong.slices import SliceSearch
 from heldout.schema.slices import Slice
 from heldout.stats import weighted
 from heldout.stats.intervals import Resampler
 from heldout.stats.slice_search import Binned, Found, find_slices, ranks
+from heldout.tasks.regression.measure.error_growth import has_errors, measure_error_growth, prediction_sizes
 
 _SMALLEST_BIAS = 0.3  # in standard deviations of the errors
 _SMALLEST_RATIO = 1.25
@@ -34,7 +36,8 @@ class NumericWeakness(NamedTuple):
         return _by_bias(piece, squared_error) if ratio is None else _by_error(piece, ratio)
 
 
-def numeric_candidates(study: Study) -> list[Candidate]:
+@settled
+def _candidates(study: Study) -> list[Candidate]:
     if not has_errors(study):
         return []
     space, scored = space_to_search(study), study.scored
@@ -136,3 +139,10 @@ def _by_error(s: Slice, ratio: float) -> Slice:
     assert s.error_share is not None
     excess = max(0.0, (s.error_share - s.row_share) / (1 - s.row_share))
     return s.model_copy(update={"weak_by": "error", "excess_share": excess, "spread_ratio": ratio})
+
+
+def _weakness_of(piece: Slice) -> NumericWeakness:
+    return NumericWeakness(piece.spread_ratio)
+
+
+SLICES = SliceSearch(_candidates, _weakness_of)

@@ -14,7 +14,7 @@ from heldout.jobs.prepare import split_study, with_column, with_model, with_verd
 from heldout.jobs.progress import progress
 from heldout.jobs.signoff import signed
 from heldout.jobs.stages import run_stages
-from heldout.measure.comparison import Duel, known_units
+from heldout.measure.comparison import known_units
 from heldout.measure.description import describe_data, describe_split
 from heldout.measure.good.metrics import measure_metrics
 from heldout.measure.good.own_metric import check_own_metric
@@ -78,11 +78,12 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
         paired = challenger
         if len(shared) < len(theirs):
             paired = challenger.tested_on(challenger.split.test[shared], challenger.scored.predicted[shared])
-        duel = Duel(
+        task = TASKS[study.task.name]()
+        duel = task.duel(
             paired, champion.tested_on(paired.split.test, theirs[shared]), settings, known_units(challenger)
         )
         stages = (
-            *TASKS[study.task.name]().honesty_stages,
+            *task.honesty_stages,
             *_STAGES,
             Stage(
                 "champion_exposure",
@@ -93,7 +94,7 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
             Stage(
                 "retrials",
                 "Comparing again",
-                lambda _: measure_retrials(challenger, champion, settings),
+                lambda _: measure_retrials(challenger, champion, duel),
                 runs_model=True,
             ),
             Stage("worse_slices", "Searching for slices", lambda _: duel.worse_slices()),

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.measure.honest.discovery import groupings
 from heldout.measure.study import Study, estimate
-from heldout.measure.wrong.calls import calls_of, has_probabilities
 from heldout.measure.wrong.cost import MeanCost, costs_of, gross
 from heldout.measure.wrong.error_by_period import periods_of_test
 from heldout.measure.wrong.named_slices import named_selections
@@ -21,9 +20,8 @@ from heldout.schema.compare import PeriodStanding, Standing
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import CompareSettings
 from heldout.schema.slices import SliceScores, WorseSlice
-from heldout.stats.intervals import Resampler
+from heldout.stats.intervals import Interval, Resampler
 from heldout.stats.metric import MEAN, Metric
-from heldout.stats.paired import cautious_difference
 from heldout.stats.scores import Score, UndefinedError
 from heldout.stats.tally import ByRow
 
@@ -56,7 +54,7 @@ class Duel:
     def __init__(
         self, study: Study, champion: Study, settings: CompareSettings, units: Sequence[Ints]
     ) -> None:
-        self._study, self._champion, self._settings, self._units = study, champion, settings, units
+        self._study, self._champion, self.settings, self._units = study, champion, settings, units
         self._sides = [_side_of(each, settings) for each in (study, champion)]
         try:
             self._values(np.arange(len(study.scored.rows)))
@@ -64,23 +62,19 @@ class Duel:
             label = study.metric.label
             raise HeldoutError(f"{label} cannot decide here. {undefined} Choose another `metric`.") from None
 
+    def between(self, study: Study, champion: Study, units: Sequence[Ints]) -> Self:
+        """The same contest on other rows or predictions."""
+        return type(self)(study, champion, self.settings, units)
+
     @cached_property
     def _losses(self) -> Floats:
         """By how much the challenger does worse in each row."""
-        studies = self._study, self._champion
-        calls = [each for each in map(calls_of, studies) if each]
-        if calls and self._settings.decide_by == "metric" and not all(map(has_probabilities, studies)):
-            return calls[0].wrong.astype(np.float64) - calls[1].wrong
         ours, theirs = (side.metric.loss(side.actual, side.predicted) for side in self._sides)
         return np.asarray(np.nan_to_num(ours - theirs))
 
     @cached_property
     def _parts(self) -> Floats:
-        """Each row's part in the difference. Few metrics of classes are means of a loss."""
-        if self._study.task.classes:
-            ours, theirs = (side.score(ByRow(self._study.scored.weights)).shares for side in self._sides)
-            if ours is not None and theirs is not None:
-                return ours - theirs
+        """Each row's part in the difference."""
         return self._losses
 
     @cached_property
@@ -92,7 +86,7 @@ class Duel:
         return max(choices, key=lambda choice: choice.standard_error(self._parts))
 
     def standing(self) -> Standing:
-        resampler, text = self._study.scored.resampler, self._settings.margin
+        resampler, text = self._study.scored.resampler, self.settings.margin
         challenger, champion = (
             estimate(side.metric.interval(side.actual, side.predicted, resampler)) for side in self._sides
         )
@@ -107,27 +101,15 @@ class Duel:
     def _difference(self, resampler: Resampler, at: Ints | slice = _ALL) -> Estimate:
         by = ByRow(resampler.weights, resampler)
         ours, theirs = (side.score(by, at) for side in self._sides)
-        return estimate(
-            cautious_difference(ours, theirs) if self._study.task.classes else ours.difference(theirs)
-        )
+        return estimate(self._paired(ours, theirs))
+
+    def _paired(self, ours: Score, theirs: Score) -> Interval:
+        return ours.difference(theirs)
 
     def worse_slices(self) -> tuple[WorseSlice, ...]:
-        found = (
+        return tuple(
             piece.model_copy(update={"scores": self._scores(meeting(self._study, piece.conditions))})
             for piece in worse_slices(self._study, self._losses, self._resampler)
-        )
-        # A classifier's loss may be higher only by its cutoff, or in rows that happen to lack a rare class.
-        return tuple(each for each in found if not self._study.task.classes or self._is_surely_worse(each))
-
-    def _is_surely_worse(self, piece: WorseSlice) -> bool:
-        """In the quantity that decides."""
-        if piece.scores is None:
-            return False
-        difference = piece.scores.difference
-        return (
-            (difference.high or 0) < 0
-            if self._sides[0].metric.higher_is_better
-            else (difference.low or 0) > 0
         )
 
     def slice_scores(self) -> tuple[SliceScores, ...]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from heldout.measure.task import Measuring
 
 if TYPE_CHECKING:
+    from heldout.measure.comparison import Duel
     from heldout.measure.stage import Stage
     from heldout.render.blocks import Block
     from heldout.render.questions import Exhibit
@@ -39,6 +40,13 @@ class Task(Measuring):
     @abstractmethod
     def honesty_stages(self) -> Sequence[Stage]:
         """Those among them that a comparison runs too."""
+
+    @property
+    def duel(self) -> type[Duel]:
+        """How a comparison sets two models against each other."""
+        from heldout.measure.comparison import Duel
+
+        return Duel
 
     def knowing(self, labels: Counter[Any], settings: Settings) -> tuple[Task, list[str]]:
         """The task for a target with these labels, with notes on what it decided."""

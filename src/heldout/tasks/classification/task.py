@@ -16,6 +16,7 @@ from heldout.tasks.task import Task
 
 if TYPE_CHECKING:
     from heldout._arrays import Floats, Ints
+    from heldout.measure.comparison import Duel
     from heldout.measure.noise import Noise
     from heldout.measure.stage import Stage
     from heldout.measure.study import Study
@@ -86,6 +87,12 @@ class Classification(Task):
         from heldout.tasks.classification.stages import HONESTY_STAGES
 
         return HONESTY_STAGES
+
+    @property
+    def duel(self) -> type[Duel]:
+        from heldout.tasks.classification.measure.comparison import ClassDuel
+
+        return ClassDuel
 
     def count_labels(self, table: Table, name: str) -> Counter[Any]:
         from heldout.tasks.classification.labels import count_labels

@@ -29,7 +29,6 @@ from heldout.split.own import group_labels, split_by_column, split_by_splitter
 from heldout.split.plan import Split, plan_split, split_kind
 from heldout.split.unused import split_notes
 from heldout.tables import Table
-from heldout.tasks.classification.notes import check_training, reading_notes, side_notes
 from heldout.tasks.task import Task
 
 _FEWEST_TO_SCORE = 3
@@ -80,8 +79,8 @@ def split_study(
             table, settings = _with_area(table, settings, task, inputs, sampler)
         split = plan_split(table, settings, groups, settings.folds, strata)
     table = table.noting(*split_notes(table, settings, split))
-    if task.classes and strata is not None and len(split.test):
-        table = table.noting(*side_notes(task.classes, strata, split))
+    if strata is not None and len(split.test):
+        table = table.noting(*task.notes_on_strata(strata, split))
     if split.retests:
         table = table.noting("A row that several folds test counts once, with the first one's prediction.")
     if not len(split.test):
@@ -153,7 +152,7 @@ def with_column(study: Study, column: str) -> tuple[Study, ModelInfo]:
     study = _scored(replace(study, column=column), predicted, column)
     columns = words.listing(list(study.settings.probability.values()) or [column])
     return study, ModelInfo(
-        name=f"predictions in {columns}", is_column=True, notes=tuple(_class_notes(study))
+        name=f"predictions in {columns}", is_column=True, notes=tuple(study.task.notes_on_predictions(study))
     )
 
 
@@ -189,7 +188,7 @@ def with_model(study: Study, spec: Any) -> tuple[Study, ModelInfo]:
         task = study.task.hearing(model, settings)
         study = replace(study, task=task, inputs=model.columns, model=model, is_fitted_here=not stands)
         study = _scored(study, predicted, "prediction")
-    notes += handling_notes(built, stands=stands) + _class_notes(study)
+    notes += handling_notes(built, stands=stands) + study.task.notes_on_predictions(study)
     return study, info.model_copy(update={"notes": tuple(notes)})
 
 
@@ -204,10 +203,6 @@ def _scored(study: Study, predicted: Floats, what: str) -> Study:
     if baseline := study.settings.baseline:  # Only now is it known what it must be set against.
         study.task.practice(study.table, baseline, study.settings)
     return study
-
-
-def _class_notes(study: Study) -> list[str]:
-    return reading_notes(study) if study.task.classes and not study.failure else []
 
 
 def candidate_inputs(table: Table, s: Settings) -> tuple[str, ...]:
@@ -282,7 +277,6 @@ def _fitted(study: Study, model: Model) -> Model:
         raise HeldoutError(
             f"Too few rows: the model needs at least 2 training rows, and has {len(study.split.train)}."
         )
-    if study.task.classes:
-        check_training(study)
+    study.task.check_training(study)
     fits = [study.fit(model, fold.train) for fold in study.split.folds]
     return out_of_fold(fits, [fold.test for fold in study.split.folds])

@@ -79,6 +79,14 @@ class Measuring(ABC):
         """What the task must know of the whole target. The counts of partitions add up."""
         return Counter()
 
+    def check_training(self, study: Study) -> None:
+        """Refuse training rows that no model could learn the target from."""
+        return
+
+    def notes_on_predictions(self, study: Study) -> list[str]:
+        """How they were read, where there was a choice."""
+        return []
+
     def as_given(self, values: Floats) -> Any:
         """Targets or predictions as the user's formulas know them: numbers, or the labels of classes."""
         return values

@@ -22,7 +22,8 @@ def design_effect(resampler: Resampler, values: Floats) -> float:
 def share_of(resampler: Resampler, holds: Floats) -> Interval:
     """Wilson's interval, which has a width even where no row holds, or all do."""
     share, rows = weighted.mean(holds, resampler.weights), len(holds) / design_effect(resampler, holds)
-    return Interval(share, *wilson(share, _Z**2 / rows)).clipped(0, 1)
+    low, high = wilson(share, _Z**2 / rows)
+    return Interval(share, min(low, share), max(high, share)).clipped(0, 1)
 
 
 def wilson(share: float, pull: float) -> tuple[float, float]:

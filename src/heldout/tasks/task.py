@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from heldout.measure.task import Measuring
 
 if TYPE_CHECKING:
+    from heldout._arrays import Ints
     from heldout.measure.comparison import Duel
     from heldout.measure.stage import Stage
     from heldout.render.blocks import Block
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from heldout.schema.findings import Question
     from heldout.schema.own import Metric
     from heldout.schema.settings import Settings
+    from heldout.split.plan import Split
     from heldout.tables.table import Table
 
 
@@ -55,6 +57,10 @@ class Task(Measuring):
     def meeting(self, table: Table, settings: Settings) -> tuple[Task, list[str]]:
         """The same, for a table that is in memory."""
         return self.knowing(self.count_labels(table, settings.target or ""), settings)
+
+    def notes_on_strata(self, strata: Ints, split: Split) -> list[str]:
+        """On those that one side of the split lacks."""
+        return []
 
     def explain_score(self, m: Measurements) -> str | None:
         """Why a score that looks poor may not be."""

@@ -35,7 +35,8 @@ def conflicting_twins(m: Measurements, threshold: float) -> Outcome:
         f"{words.count(conflicts.groups, 'group')} of rows ({conflicts.rows:,} rows) "
         f"{'has' if conflicts.groups == 1 else 'have'} identical inputs but different values of {m.target}"
     )
-    floor = f"No model of these inputs can get the {m.terms.label} over all rows below {m.terms.error(conflicts.hard_floor)}."
+    least = m.terms.error(conflicts.hard_floor)
+    floor = f"No model of these inputs can get the {m.terms.label} over all rows below {least}."
     if not conflicts.same_records:
         return Outcome("pass", f"{summary}, as different cases can. {floor}", observed=share)
     return Outcome(

@@ -29,8 +29,8 @@ def drift(m: Measurements, threshold: float) -> Outcomes:
     shifts are a `note`. Ids and the time are left out, and so are inputs whose values show that they follow
     the time: a month, a day of the year or its sine, a running total, a person's age. A split that heldout
     drew at random cannot drift, and a test in other areas of the map gets at most a `note`. With
-    classes, the target has moved when a class's share of the rows surely changed, by 15 points, by a factor of 2, or by a
-    factor of 1.5 that is 5 points too. Among many classes it always takes 5 points.
+    classes, the target has moved when a class's share of the rows surely changed, by 15 points, by a factor of 2,
+    or by a factor of 1.5 that is 5 points too. Among many classes it always takes 5 points.
 
     Why: A model knows only the world that it was trained on. If that has moved once, it will move again, and
     bias and useless columns follow from it.

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from heldout.schema.findings import Question
     from heldout.schema.leaks import Leak
     from heldout.schema.settings import Settings
+    from heldout.split.plan import Split
     from heldout.stats.metric import Metric
     from heldout.stats.ruler import Ruler
     from heldout.tables.table import Table
@@ -125,6 +126,21 @@ class Classification(Task):
         from heldout.models.answers import answers_of
 
         return replace(self, given_answers=answers_of(model, settings.cutoff))
+
+    def notes_on_strata(self, strata: Ints, split: Split) -> list[str]:
+        from heldout.tasks.classification.notes import side_notes
+
+        return side_notes(self.known_classes, strata, split)
+
+    def check_training(self, study: Study) -> None:
+        from heldout.tasks.classification.notes import check_training
+
+        check_training(study)
+
+    def notes_on_predictions(self, study: Study) -> list[str]:
+        from heldout.tasks.classification.notes import reading_notes
+
+        return [] if study.failure else reading_notes(study)
 
     def need(self, form: Form) -> None:
         if FORMS.index(self.answers.form) < FORMS.index(form):

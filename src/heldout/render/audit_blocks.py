@@ -53,7 +53,7 @@ def _score(record: AuditRecord) -> list[Block]:
     remarks = paragraphs(
         phrases.folds_sentence(record),
         record.r2_explanation,
-        phrases.floor_sentence(record),
+        phrases.floor_sentence(record) if record.floor_to_tell else None,
         *phrases.metric_caveats(record),
     )
     return [*paragraphs(phrases.flattered_sentence(record)), _metric_grid(record), *remarks]
@@ -66,8 +66,12 @@ def _metric_grid(record: AuditRecord) -> Grid:
     constants = [phrases.constant_name(score) for score in record.metrics.values()]
     if not any(constants):
         return Grid(header, [row[:-1] for row in rows])
+    if record.classes:
+        constants = [first_screen.BLANKETS.get(name, name and f"the {name}") for name in constants]
     named = [[*row, constant] for row, constant in zip(rows, constants, strict=True)]
-    return Grid([*header, "Baseline", "is the training"], named, ends_in_text=True)
+    return Grid(
+        [*header, "Baseline", "is" if record.classes else "is the training"], named, ends_in_text=True
+    )
 
 
 def _slices(record: AuditRecord) -> list[Block]:

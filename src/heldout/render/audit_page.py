@@ -92,7 +92,7 @@ def _score(record: AuditRecord) -> list[Exhibit]:
         value = "" if score.value is None else score.shown(score.value, record.settings.unit)
         meaning = " ".join(filter(None, [value and score.meaning.format(value), score.reason]))
         if not record.settings.baseline and (constant := phrases.constant_name(score)):
-            figures[-1] += f" ({constant})"
+            figures[-1] += f" ({first_screen.BLANKETS.get(constant, constant)})"
         rows.append([label, *figures[: 2 + has_baseline], meaning])
     against = f"Baseline ({record.settings.baseline or 'from training'})"
     header = ["Metric", "Model", "95% interval", *[against] * has_baseline, "What it means here"]
@@ -110,7 +110,7 @@ def _score(record: AuditRecord) -> list[Exhibit]:
 
 
 def _floor(record: AuditRecord) -> list[Exhibit]:
-    if (floor := record.floor) is None:
+    if (floor := record.floor_to_tell) is None:
         return []
     hard = (
         f"Rows with identical inputs alone force {record.terms.with_article} of {record.terms.error(floor.hard or 0)} "

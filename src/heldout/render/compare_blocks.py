@@ -74,7 +74,7 @@ def difference_sentence(record: CompareRecord) -> str:
     difference, which = whose_difference(record)
     span, margin = record.span(difference), record.standing.margin
     test = f", {which}" if which else ""
-    sentence = f"Challenger minus champion in {record.quantity}{test}: {record.gap(difference.value)}"
+    sentence = f"Challenger minus champion in {record.quantity_name}{test}: {record.gap(difference.value)}"
     sentence += f" (95% interval {span})." if span else "."
     return sentence + (f" The margin is {record.gap(margin)}." if margin else "")
 

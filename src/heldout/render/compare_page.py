@@ -83,7 +83,7 @@ def _sentences(record: CompareRecord) -> list[str]:
 def _by_how_much(record: CompareRecord) -> str:
     difference, which = whose_difference(record)
     rows = words.count(record.paired_rows or record.split.test_rows, "row")
-    opening = f"{words.opening(which or f'on the same {rows}')}, the challenger's {record.quantity}"
+    opening = f"{words.opening(which or f'on the same {rows}')}, the challenger's {record.quantity_name}"
     if not difference.value:
         return f"{opening} is the champion's"
     sign = 1 if difference.value > 0 else -1

@@ -107,7 +107,7 @@ def _error_chart(m: AuditRecord, name: str, slices: list[Slice]) -> Chart | None
         return None
     label, score = bars[0]
     title = (
-        f"Where {label}, {m.metric_label} is {m.score(score.value)}, against {m.score(overall.value)} overall"
+        f"Where {label}, {m.metric_name} is {m.score(score.value)}, against {m.score(overall.value)} overall"
     )
     return _slice_chart(
         name, title, m.metric_label, bars, overall, lambda axes: name_axis(axes.xaxis, m, m.metric)

@@ -15,8 +15,9 @@ _CONSTANTS = {
     "median": "middle value",
     "prevalence": "usual share of each class",
     "majority class": "commonest class",
-    "positive class": "positive class",
 }
+BLANKETS = {"positive class": "calling every row positive"}  # constants that owe nothing to the training rows
+_OF_RANKS = {"auc", "average_precision"}
 _UNLESS = {"neighbours-across-split": "except in known areas", "target-leak": "unless known in time"}
 
 
@@ -37,7 +38,7 @@ def answer(record: AuditRecord) -> list[Answer]:
 def _plan(m: Measurements, honest: HonestScore, *, is_conditional: bool) -> str:
     verb = "expect" if honest.beats_baseline is False else "plan with"
     opening = f"Otherwise {verb}" if is_conditional else verb.capitalize()
-    said = f"{opening} {m.metric_label} {m.score(honest.score.value)}{_reach(m, honest.score)}."
+    said = f"{opening} {m.metric_name} {m.score(honest.score.value)}{_reach(m, honest.score)}."
     if honest.stand_in:
         return f"{said} That is from {honest.stand_in}, as the model cannot be refitted."
     return said + " For that use, do not ship it." * (honest.beats_baseline is False)
@@ -63,7 +64,8 @@ def plain_sentences(record: AuditRecord, singly: str | None) -> list[str]:
     elif score.baseline is not None:
         said.append(_what_the_baseline_is(record, record.settings.baseline))
     elif record.flat_line:
-        said.append(f"Guessing the average of these rows would score {record.score(record.flat_line.score)}.")
+        guess = _baseline_name(record, None) if record.classes else "guessing the average of these rows"
+        said.append(f"{guess.capitalize()} would score {record.score(record.flat_line.score)}.")
     return [" ".join(filter(None, said)), *([singly] if singly and not phrases.is_flattered(record) else [])]
 
 
@@ -76,8 +78,12 @@ def _what_the_baseline_is(m: Measurements, column: str | None) -> str:
 
 
 def _baseline_name(m: Measurements, column: str | None) -> str:
+    if column:
+        return f"today's practice ({column})"
+    if m.classes and m.settings.metric in _OF_RANKS:
+        return "ranking all rows alike"
     constant = _CONSTANTS.get(m.metric.best_constant, "same class" if m.classes else "same value")
-    return f"today's practice ({column})" if column else f"always guessing the {constant}"
+    return BLANKETS.get(m.metric.best_constant, f"always guessing the {constant}")
 
 
 def scale(record: AuditRecord, *, with_unit: bool = False) -> Scale | None:

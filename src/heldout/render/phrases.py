@@ -193,7 +193,9 @@ def effect_figure(m: Measurements, name: str) -> str:
     if (effect := m.effects.get(name)) is None:
         return ""
     size = 0 if effect.is_rounding else effect.per_sd
-    return words.number(size) if effect.of_class is None else f"{words.points(size)} of {effect.of_class}"
+    if (of := effect.of_class) is None:
+        return words.number(size)
+    return f"{words.points(size)} of {'class ' * bool(re.fullmatch(r'[-+]?[0-9.]+', of))}{of}"
 
 
 def twin_grid(pair: TwinPair) -> Grid:

@@ -15,6 +15,7 @@ from heldout.schema.findings import SEVERITY, Finding, Stop
 from heldout.schema.trust import HonestScore, Trust
 
 _GISTS_TOLD = 2
+_NO_BASELINE = ", with no baseline to compare it with"
 _DOUBTS = {*FLATTERED_TEST, "no-better-than-baseline", "small-test-set"}
 
 
@@ -50,6 +51,8 @@ def _summary(m: Measurements, findings: Sequence[Finding], honest: HonestScore |
         return f"{warning} {_honestly(m, honest)}" if honest else warning
     if honest:
         return f"{_honestly(m, honest)} {_flattered(m, honest, findings)}"
+    if m.classes and any(f.rule == "no-better-than-baseline" for f in alarms):
+        standing = standing.removesuffix(_NO_BASELINE)  # That alarm names what it was compared with.
     if not is_good and (cleared := _cleared_by_folds(m, alarms)):
         standing, is_good = cleared, True
     if any(f.rule in _DOUBTS for f in alarms):
@@ -75,7 +78,7 @@ def _summary(m: Measurements, findings: Sequence[Finding], honest: HonestScore |
 
 
 def _honestly(m: Measurements, honest: HonestScore) -> str:
-    test, score = words.opening(honest.test), f"{m.metric_label} {m.score(honest.score.value)}"
+    test, score = words.opening(honest.test), f"{m.metric_name} {m.score(honest.score.value)}"
     who = "a stand-in model" if honest.stand_in else "it"
     if honest.baseline is None:
         return f"{test}, {who} scores {score}."
@@ -85,11 +88,18 @@ def _honestly(m: Measurements, honest: HonestScore) -> str:
 def _flattered(m: Measurements, honest: HonestScore, findings: Sequence[Finding]) -> str:
     reported = m.metric.value or 0
     why = [f.gist for f in findings if f.rule == honest.cause and f.is_alarm and f.gist]
+    if m.classes and (columns := _columns_beside(m, honest)):
+        why = [", and ".join([f"{words.listing(columns)} may give the answer away", *why])]
     said = [": ".join([f"The reported {m.score(reported)} is flattered", *why]) + "."]
     said += [f"Also, {f.gist}." for f in findings if f.status == "fail" and f.gist][:1]
     if broken := sum(f.broken for f in findings):
         said.append(f"{words.count(broken, 'check')} broke.")
     return " ".join(said)
+
+
+def _columns_beside(m: Measurements, honest: HonestScore) -> Sequence[str]:
+    """Leaking columns that the honest test leaves out, where its cause is another leak."""
+    return m.inflation[honest.leaks[0]].without if honest.leaks and honest.cause != "target-leak" else ()
 
 
 def _cleared_by_folds(m: Measurements, alarms: Sequence[Finding]) -> str | None:
@@ -106,10 +116,10 @@ def _standing(m: Measurements) -> tuple[str, bool]:
     if score is None or score.value is None:
         return f"{m.metric_label} is undefined on these rows", False
     if m.baseline is None:
-        return f"{m.metric_label} is {m.score(score.value)}, with no baseline to compare it with", False
+        return f"{m.metric_label} is {m.score(score.value)}{_NO_BASELINE}", False
     gain = m.baseline.gain
     if gain.value < 0.01 and is_too_rare_to_gain(m.baseline) and (skill := ranking_skill(m, m.baseline)):
-        return f"Ranks the rows usefully ({skill}), at about the baseline's {m.metric_label}", True
+        return f"Ranks the rows usefully ({skill}), at about the baseline's {m.metric_name}", True
     if gain.high is not None and gain.high < 0:
         return "Does worse than the baseline", False
     if gain.value < 0.01:

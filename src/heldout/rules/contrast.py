@@ -16,5 +16,5 @@ def contrast(
     if score is None or other_score is None or m.settings.metric == terms.yardstick:
         return in_rmse
     if m.metric.is_worse(score.value, other_score):
-        return f"the {m.metric_label} is {m.score_range(score)}, against {m.score(other_score)} elsewhere"
-    return f"{in_rmse}, though the {m.metric_label} is {m.score(score.value)} against {m.score(other_score)}"
+        return f"the {m.metric_name} is {m.score_range(score)}, against {m.score(other_score)} elsewhere"
+    return f"{in_rmse}, though the {m.metric_name} is {m.score(score.value)} against {m.score(other_score)}"

@@ -124,7 +124,7 @@ def _despite(m: Measurements, accepted: Sequence[str]) -> str:
     said = f'Only if the reason for accepting {accepted[0]} holds: "{"; ".join(reasons)}".'
     if leaks := harmful(m):
         honest = with_standing(m, without_leak(m, leaks[0]))
-        scores = f"{m.metric_label} {m.score(honest.score.value)} against {m.score(honest.baseline or 0)}"
+        scores = f"{m.metric_name} {m.score(honest.score.value)} against {m.score(honest.baseline or 0)}"
         return f"{said} {words.opening(honest.test)}, it {honest.standing}: {scores}."
     return said
 

@@ -35,6 +35,8 @@ from heldout.schema.terms import TERMS, Form, TaskName, Terms
 from heldout.schema.trust import Trust
 from heldout.schema.twins import Twins
 
+_LEAKS_BETWEEN_ROWS = {"twins-across-split", "future-in-train", "neighbours-across-split"}
+
 
 class Measurements(Measured):
     KNOWN_TO_ALL = ("task", "classes", "positive", "form")
@@ -130,6 +132,12 @@ class Measurements(Measured):
         return self.metric.label
 
     @property
+    def metric_name(self) -> str:
+        """The label inside a sentence. That of the user's own metric is its key, and stays as typed."""
+        is_raised = self.classes and self.metric_label != self.settings.metric
+        return self.metric.in_sentence if is_raised else self.metric_label
+
+    @property
     def baseline(self) -> Baseline | None:
         """The one that headlines use: today's practice if the user named it, else the training constant."""
         return next((b for b in self.baselines if b.kind in {"column", "constant"}), None)
@@ -170,3 +178,12 @@ class AuditRecord(Measurements, Judgement):
     def slices_to_tell(self) -> tuple[Slice, ...]:
         is_withheld = any(finding.rule == "weak-slice" and finding.is_withheld for finding in self.findings)
         return () if is_withheld else self.slices
+
+    @property
+    def floor_to_tell(self) -> Floor | None:
+        """A classifier's floor is measured on the split as given, so a leak between rows flatters it too."""
+        if not (self.classes and self.trust and self.trust.is_flattered):
+            return self.floor
+        causes = {finding.rule for finding in self.findings if finding.is_alarm}
+        causes |= {self.inflation[at].cause for at in (self.trust.honest.leaks if self.trust.honest else ())}
+        return None if causes & _LEAKS_BETWEEN_ROWS else self.floor

@@ -77,6 +77,11 @@ class Comparison(Measurements):
         return "cost" if self.settings.volume == 1 else f"cost per {self.settings.volume:,.10g} cases"
 
     @property
+    def quantity_name(self) -> str:
+        """The same inside a sentence."""
+        return self.metric_name if self.settings.decide_by == "metric" else self.quantity
+
+    @property
     def who(self) -> str:
         return "the challenger"
 
@@ -111,7 +116,7 @@ class Comparison(Measurements):
         return lead is not None and lead[0] > standing.margin + standing.rounding
 
     def against(self, challenger: float, champion: float) -> str:
-        return f"{self.quantity} {self.figure(challenger)} against {self.figure(champion)}"
+        return f"{self.quantity_name} {self.figure(challenger)} against {self.figure(champion)}"
 
     def figure(self, value: float) -> str:
         """A value of the quantity that decides."""

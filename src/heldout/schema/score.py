@@ -8,6 +8,11 @@ from heldout.schema.base import Estimate, Record
 PREVIOUS_LABEL = "the previous label"
 
 
+def mid_sentence(label: str) -> str:
+    """A built-in metric's label, away from the start of a sentence."""
+    return label if label.isupper() or label.startswith("Brier") else label.lower()
+
+
 class MetricScore(Record):
     """A metric's value, and all that it takes to show it without the code that made it."""
 
@@ -30,8 +35,7 @@ class MetricScore(Record):
 
     @property
     def in_sentence(self) -> str:
-        """A built-in label, away from the start of a sentence."""
-        return self.label if self.label.isupper() else self.label.lower()
+        return mid_sentence(self.label)
 
     def shown(self, value: float, unit: str | None = None) -> str:
         """Any value of this metric."""

@@ -181,4 +181,4 @@ def both_scores(m: Measurements, baseline: Baseline) -> str:
     if by := baseline.ranked_by:
         scores = f"{by.in_sentence} {by.shown(by.value or 0)} against {by.shown(by.baseline or 0)}{where}"
         return f"{scores} (since {m.settings.metric} alone can be gamed)"
-    return f"{m.metric_label} {m.score(value)} against {m.score(baseline.score)}{where}"
+    return f"{m.metric_name} {m.score(value)} against {m.score(baseline.score)}{where}"

@@ -59,4 +59,4 @@ def _scores(m: Measurements, challenger: Challenger) -> str:
     assert m.challenge is not None
     rows = m.challenge.test_rows
     where = f" on {rows:,} of the test rows" if rows < m.split.test_rows else ""
-    return f"{m.metric_label} {m.score(challenger.score)} against {m.score(m.challenge.model_score)}{where}"
+    return f"{m.metric_name} {m.score(challenger.score)} against {m.score(m.challenge.model_score)}{where}"

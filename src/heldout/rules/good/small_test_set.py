@@ -50,7 +50,8 @@ def small_test_set(m: Measurements, threshold: float) -> Outcome:
     else:
         reach = (score.high - score.low) / 2 / size
         span = score.span(score.estimate)
-        summary = f"On {words.count(rows, 'test row')}, {score.label} could be anywhere from {span}."
+        name = m.metric_name if score is m.metric else score.label
+        summary = f"On {words.count(rows, 'test row')}, {name} could be anywhere from {span}."
         needed = max(rows * (reach / _USEFUL) ** 2, _FEWEST_ROWS)
         if m.classes:
             within = (words.points if score.scale == "share" else words.rough)(_USEFUL * size)

@@ -4,6 +4,7 @@ from heldout.rules.rule import Outcome
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.leaks import ClassClue, Leak, Mark
+from heldout.schema.score import mid_sentence
 
 _MARKS: dict[Mark, str] = {
     "filled": "has a value",
@@ -51,14 +52,19 @@ def doubt(m: Measurements, leak: Leak, clue: ClassClue) -> str:
     names = words.listing(leak.columns)
     ask = f"{'Is it' if len(leak.columns) == 1 else 'Are they all'} known at the time of prediction?"
     if leak.innocent == "thing":
-        flag = words.flag("group", *leak.columns)
+        if set(leak.columns) <= set(m.settings.same):
+            return f"{relation(m, leak, clue)} That is to be expected of what is declared as one thing."
+        flag = words.flag("same", *leak.columns)
         return f"{relation(m, leak, clue)} If it names a thing that will be new in use, add {flag}."
     if not clue.losses:
         return f"{relation(m, leak, clue)} {ask}"
     first, *beside = clue.losses
-    figures = f"{first.metric} is {words.number(first.with_it)} with it and {words.number(first.without)} without it"
+    name = mid_sentence(first.metric)
+    figures = f"{name} is {words.number(first.with_it)} with it and {words.number(first.without)} without it"
     for loss in beside:
-        figures += f" ({loss.metric} {words.number(loss.with_it)} and {words.number(loss.without)})"
+        figures += (
+            f" ({mid_sentence(loss.metric)} {words.number(loss.with_it)} and {words.number(loss.without)})"
+        )
     slow = f" {m.target} also changes little from one row to the next." * (leak.innocent == "persistence")
     return f"{names} carries much of what is known of {m.target}. In a quick model, {figures}.{slow} {ask}"
 

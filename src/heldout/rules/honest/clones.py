@@ -30,7 +30,7 @@ def against_clones(m: Measurements, found: Exposure, refits: Refits, threshold: 
             " By its own count, it learned from as many rows as there are in training and test together."
         )
     if refits.score:
-        plan = f", and until then plan with {m.metric_label} {m.score(refits.score.value)}"
+        plan = f", and until then plan with {m.metric_name} {m.score(refits.score.value)}"
     else:
         plan = f", and until then plan with {m.terms.label} {m.terms.error(refits.honest)}" * has_yardstick(m)
     seen = Outcome(
@@ -83,7 +83,7 @@ def _both_scores(m: Measurements, refits: Refits) -> str:
     if has_yardstick(m):
         label, ours, theirs = m.terms.label, m.terms.error(refits.model), m.terms.error(refits.honest)
     elif refits.score and m.metric.value is not None:
-        label, ours, theirs = m.metric_label, m.score(m.metric.value), m.score(refits.score.value)
+        label, ours, theirs = m.metric_name, m.score(m.metric.value), m.score(refits.score.value)
     else:
         return f"It was set against {clone}."
     return f"Its {label} on the test rows is {ours}, and {clone} has {theirs}."

@@ -166,7 +166,7 @@ def describe_harmless(m: Measurements, inflation: Inflation) -> str:
     else:
         verdict = "no measurable inflation"
     return (
-        f"{refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} {present_scheme(inflation)} and "
+        f"{refitted(inflation)}, {m.metric_name} is {m.score(inflation.reported)} {present_scheme(inflation)} and "
         f"{m.score(inflation.honest)} {honest_scheme(inflation)}{both_aucs(m, inflation)}: {verdict}."
     )
 

@@ -118,7 +118,7 @@ def _against_the_headline(m: Measurements, inflation: Inflation) -> str:
         opening = "" if headline is None else f"{label} is {m.score(headline)} as split. "
         refit = f"With {inflation.stand_in} standing in" if inflation.stand_in else "Refitted"
         honest += auc_sentence(m, inflation)
-        return f"{opening}{refit}, {label} is {leaky} {present_scheme(inflation)}, but {honest}"
+        return f"{opening}{refit}, {m.metric_name} is {leaky} {present_scheme(inflation)}, but {honest}"
     summary = f"{label} is {m.score(headline)} as split, but {honest}"
     agrees = abs(headline - inflation.reported) <= _AGREES * abs(inflation.honest - inflation.reported)
     if agrees or inflation.without:

@@ -64,7 +64,7 @@ def neighbours_across_split(m: Measurements, threshold: float) -> Outcome:
         gist = "its test rows lie next to training rows"
         return Outcome("warn", summary, columns, hidden, gist, remedy)
     summary += (
-        f" {refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} among neighbours and "
+        f" {refitted(inflation)}, {m.metric_name} is {m.score(inflation.reported)} among neighbours and "
         f"{m.score(inflation.honest)} in unseen areas{both_aucs(m, inflation)}."
     )
     if hidden < MATTERS:

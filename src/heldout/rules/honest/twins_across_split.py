@@ -80,7 +80,7 @@ def _category(m: Measurements, twins: Twins) -> Iterator[Outcome]:
         yield Outcome(
             "note",
             f"{name} looks like an ordinary category, so meeting its values again is no leak. "
-            f"{refitted(inflation)}, {m.metric_label} is {m.score(inflation.reported)} on known ones and "
+            f"{refitted(inflation)}, {m.metric_name} is {m.score(inflation.reported)} on known ones and "
             f"{m.score(inflation.honest)} on a new {name}{both_aucs(m, inflation)}. {_remedy(m, twins)}",
             twins.columns,
             twins.test_rows,

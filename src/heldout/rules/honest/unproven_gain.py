@@ -6,7 +6,14 @@ from heldout.schema import words
 from heldout.schema.compare import Comparison, Retrial
 from heldout.schema.exposure import Exposure
 
-_COUNTERPARTS = {"precision": "recall", "recall": "precision"}
+_OF_CALLS = {"accuracy", "balanced_accuracy", "precision", "recall", "f1", "mcc"}
+# What a win in each of these can be bought with.
+_COUNTERPARTS = {
+    "accuracy": ["balanced_accuracy"],
+    "f1": ["balanced_accuracy"],
+    "precision": ["recall", "balanced_accuracy"],
+    "recall": ["precision", "balanced_accuracy"],
+}
 
 
 @rule(
@@ -23,8 +30,9 @@ def unproven_gain(m: Comparison, threshold: float) -> Outcomes:
     again. Where either lacks predictions, they are compared again as if the challenger had missed those rows
     badly and the champion had been right. It is a `fail` when the challenger wins as scored, but not beyond chance
     in one of these, when a leak is found and a model cannot be refitted, or when `trained-on-test` doubts
-    a challenger whose own count of its rows takes in the test. It is a `warn` when a classifier wins in precision or
-    recall, and is clearly worse in the other.
+    a challenger whose own count of its rows takes in the test. So is a classifier's win in a metric of its calls, when
+    those are not clearly better than a constant's. It is a `warn` when it wins in precision or recall, and is clearly
+    worse in the other, or wins in accuracy, precision, recall or F1, and is clearly worse in balanced accuracy.
 
     Why: A leak rewards the model that memorises most, and leaving out hard rows flatters any model. Neither gain
     will be there in use.
@@ -39,7 +47,7 @@ def unproven_gain(m: Comparison, threshold: float) -> Outcomes:
         for trial in m.retrials
         if not trial.leak or any(sways(m, inflation) for inflation in trial.leak)
     ]
-    outcomes += _challenger_exposed(m) + _traded(m) if is_won else _champion_exposed(m)
+    outcomes += _challenger_exposed(m) + (_unskilled(m) or _traded(m)) if is_won else _champion_exposed(m)
     return outcomes or Outcome(
         "pass", "No leak was found to inflate either score, and both models predict every test row."
     )
@@ -96,20 +104,34 @@ def _challenger_exposed(m: Comparison) -> list[Outcome]:
     return [Outcome("fail", summary, gist=gist, remedy=remedy, measures=[trained_on_test.name])]
 
 
+def _unskilled(m: Comparison) -> list[Outcome]:
+    """One class for every row can win in accuracy or recall. No constant has an MCC above 0."""
+    mcc, is_of_calls = m.metrics.get("mcc"), m.settings.metric in _OF_CALLS or m.form == "labels"
+    if mcc is None or m.settings.decide_by != "metric" or not is_of_calls or (mcc.low or 0) > 0:
+        return []
+    gist = "the challenger's calls are not clearly better than a constant's"
+    figure = "" if mcc.value is None else f": its MCC is {mcc.shown(mcc.value)}, where guessing has 0"
+    summary = f"The gain in {m.metric_name} is not proven, because {gist}{figure}."
+    remedy = "Keep the champion, and check the challenger's predictions and its cutoff."
+    return [Outcome("fail", summary, gist=gist, remedy=remedy)]
+
+
 def _traded(m: Comparison) -> list[Outcome]:
-    """Moving the cutoff raises precision or recall at the other's expense, with no better model behind it."""
-    name = _COUNTERPARTS.get(m.settings.metric) if m.settings.decide_by == "metric" else None
-    if name is None:
-        return []
-    ours, theirs = m.metrics[name], m.champion_metrics[name]
-    if ours.value is None or ours.high is None or theirs.value is None or ours.high >= theirs.value:
-        return []
-    gist = f"its {name} is lower, {ours.shown(ours.value)} against {theirs.shown(theirs.value)}"
-    summary = (
-        f"The challenger has the better {m.settings.metric}, but {gist}. Moving the cutoff alone does that."
-    )
-    remedy = f"Decide by cost or by F1, or set a `limit` on the {name}."
-    return [Outcome("warn", summary, gist=gist, remedy=remedy)]
+    """Moving the cutoff raises one metric of the calls at another's expense, with no better model behind it."""
+    names = _COUNTERPARTS.get(m.settings.metric, []) if m.settings.decide_by == "metric" else []
+    for name in (name for name in names if name in m.metrics):
+        ours, theirs = m.metrics[name], m.champion_metrics[name]
+        if ours.value is None or ours.high is None or theirs.value is None or ours.high >= theirs.value:
+            continue
+        gist = (
+            f"its {ours.in_sentence} is lower, {ours.shown(ours.value)} against {theirs.shown(theirs.value)}"
+        )
+        summary = (
+            f"The challenger has the better {m.metric_name}, but {gist}. Moving the cutoff alone does that."
+        )
+        remedy = f"Decide by cost or by MCC, or set a `limit` on the {ours.in_sentence}."
+        return [Outcome("warn", summary, gist=gist, remedy=remedy)]
+    return []
 
 
 def _exposure(m: Comparison, found: Exposure, *, is_column: bool) -> Outcome:

@@ -47,7 +47,7 @@ def extrapolation(m: Measurements, threshold: float) -> Outcome:
         )
     elif found.score and found.other_score is not None:
         there, elsewhere = m.score_range(found.score), m.score(found.other_score)
-        summary += f". There, the {m.metric_label} is {there}, against {elsewhere} elsewhere"
+        summary += f". There, the {m.metric_name} is {there}, against {elsewhere} elsewhere"
     if share < threshold:
         return Outcome("pass", f"{summary}.", observed=share)
     return Outcome(

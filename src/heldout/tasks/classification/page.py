@@ -19,7 +19,7 @@ def class_exhibits(record: AuditRecord) -> Mapping[Question, Sequence[Exhibit]]:
         *_confusion(record),
         *charted(charts.roc_chart(record), charts.precision_chart(record), charts.reliability_chart(record)),
         *charted(cost_chart),
-        *exhibits(["costly-cutoff"], text.price_grid(record)),
+        *exhibits(["costly-cutoff"], text.price_grid(record, is_wide=True)),
     ]
     rows, doubts = _surest_misses(record), record.doubtful_labels
     if text.doubted_rows(record):

@@ -80,7 +80,8 @@ def _share(share: float | None) -> str:
     return "–" if share is None else words.percent(share)
 
 
-def price_grid(record: AuditRecord) -> Grid | None:
+def price_grid(record: AuditRecord, *, is_wide: bool = False) -> Grid | None:
+    """A wide one gives intervals their own columns. It takes a page's whole width, and becomes cards on a phone."""
     found, volume = record.cutoff, record.settings.volume
     if found is None:
         return None
@@ -95,15 +96,18 @@ def price_grid(record: AuditRecord) -> Grid | None:
     if found.best is None or is_withheld(record, "costly-cutoff"):
         del ways["at_best"]
 
-    def cell(prices: Prices, way: str) -> str:
+    def cells(prices: Prices, way: str) -> list[str]:
         cost = Estimate(**{name: end and end * volume for name, end in getattr(prices, way)})
-        span = words.span(cost)
-        return words.amount(cost.value, record.settings.cost_unit) + f" ({span})" * bool(span)
+        amount, span = words.amount(cost.value, record.settings.cost_unit), words.span(cost)
+        return [amount, span] if is_wide else [amount + f" ({span})" * bool(span)]
 
     columns = {f"On {words.count(found.on_test.rows, 'test row')}": found.on_test}
     columns |= {sentence(on_folds(found.on_folds.rows)): found.on_folds} if found.on_folds else {}
-    rows = [[name, *(cell(prices, way) for prices in columns.values())] for way, name in ways.items()]
-    return Grid([f"Cost {per_volume(record)}", *columns], rows, is_small=True)
+    header = [name for column in columns for name in [column, *["95% interval"] * is_wide]]
+    rows = [
+        [name, *(c for prices in columns.values() for c in cells(prices, way))] for way, name in ways.items()
+    ]
+    return Grid([f"Cost {per_volume(record)}", *header], rows, is_small=not is_wide)
 
 
 def is_withheld(record: AuditRecord, rule: str) -> bool:

@@ -16,6 +16,7 @@ _WORTH_A_REFIT = 0.93  # left unexplained by the column alone
 _LEAST_SKILL = 0.1
 _CARRIES = 0.45  # of the skill of all inputs
 _Z = 3
+_OF_CHANCES = {"brier", "log_loss", "auc", "average_precision"}
 
 
 def mainstay(study: Study, sample: ClassSample, leak: Leak) -> Leak | None:
@@ -35,14 +36,14 @@ def mainstay(study: Study, sample: ClassSample, leak: Leak) -> Leak | None:
 
 
 def _losses(study: Study, refit: Refit, *showings: Showing) -> tuple[Loss, ...]:
-    """In the verdict's metric, and in AUC."""
+    """In the verdict's metric, and in AUC. One of calls can hide the damage, so the Brier score stands in for it."""
     from heldout.tasks.classification.metrics import metrics_for
 
     task, rows = classification_of(study), refit.sample.rows
     weights = refit.weights if (own := study.weights(rows)) is None else refit.weights * own
     # The refit gives probabilities, whatever the user's model does.
     metrics = metrics_for(task.classes, task.answers._replace(form="probabilities", cutoff=0.5), None)
-    verdicts = study.settings.metric if study.settings.metric in metrics else "brier"
+    verdicts = study.settings.metric if study.settings.metric in _OF_CHANCES else "brier"
     found = []
     for metric in (metrics[name] for name in dict.fromkeys([verdicts, "auc"]) if name in metrics):
         with suppress(UndefinedError):

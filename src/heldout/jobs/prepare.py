@@ -178,7 +178,7 @@ def with_model(study: Study, spec: Any) -> tuple[Study, ModelInfo]:
         model = model if stands else _fitted(study, model)
         notes += _left_out(study, model)
         _check_test_has(study, model.columns)
-        model = with_form(model, study.split.test, study.actual)
+        model = with_form(model, study.split.test, study.actual, settings.metric)
         predicted = model.predict(study.split.test)
         if not can_be_scored(predicted).any():
             raise ModelError(f"{name} gave no finite prediction for any test row.")

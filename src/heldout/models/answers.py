@@ -9,20 +9,28 @@ from heldout.models.class_outputs import heard
 from heldout.models.classes import Answers
 from heldout.models.folds import OutOfFold
 from heldout.models.model import Model
+from heldout.models.outputs import as_numbers
+from heldout.models.shares import METRICS_OF_ORDER, are_shares_with_strays
 from heldout.models.user import UserModel
 from heldout.schema.exceptions import HeldoutError
 
 
-def with_form(model: Model, test: Ints, actual: Floats) -> Model:
+def with_form(model: Model, test: Ints, actual: Floats, metric: str) -> Model:
     """A function or a regressor does not say what it returns, so that is told from its answers. Its refits keep it."""
     fits = _user_fits(model)
     if not fits or (voice := fits[0].voice) is None or voice.form:
         return model
-    if isinstance(model, OutOfFold):
-        values = np.concatenate([fit.raw(test[model.folds(test) == at]) for at, fit in enumerate(fits)])
-    else:
-        values = fits[0].raw(test)
+    folds = model.folds(test) if isinstance(model, OutOfFold) else np.zeros(len(test))
+    parts = [test[folds == at] for at in range(len(fits))]
+    values = (
+        np.concatenate([fit.raw(rows) for fit, rows in zip(fits, parts, strict=True)])
+        if len(fits) > 1
+        else fits[0].raw(test)
+    )
     voice, note = heard(voice, values, float(actual.mean()), model.name)
+    is_in_doubt = voice.form == "scores" and not voice.is_regressor and metric not in METRICS_OF_ORDER
+    if is_in_doubt and are_shares_with_strays(numbers := as_numbers(values)):
+        raise fits[0].stray_error(numbers, np.concatenate(parts), may_be_scores=True)
     fits[0].output_notes.add(note)
     told = [replace(fit, voice=fit.voice and fit.voice.speaking_like(voice)) for fit in fits[1:]]
     told.insert(0, replace(fits[0], voice=voice))

@@ -32,6 +32,11 @@ class Answers(NamedTuple):
         cutoff = float(unsquashed(np.array(self.cutoff))) if self.form == "scores" else self.cutoff
         return round(cutoff, 10) + 0.0  # not -0
 
+    @property
+    def is_cutoff_guessed(self) -> bool:
+        """Bare scores come with no cutoff, so nobody is known to use the one that they are cut at."""
+        return self.form == "scores" and self.is_unnamed and self.given_cutoff is None
+
     def cut_at(self, cutoff: float | None) -> "Answers":
         """With the user's cutoff, if they gave one and it can apply."""
         if cutoff is None or self.form == "labels":

@@ -16,6 +16,7 @@ from heldout.models.classes import Classes
 from heldout.models.feed import Feed
 from heldout.models.model import Donors, Model
 from heldout.models.outputs import RepeatedLabelsError, read_output
+from heldout.models.shares import stray_error
 from heldout.models.slopes import measure_slopes
 from heldout.models.voice import Voice, as_taught, labels_to_teach, voice_of
 from heldout.schema.exceptions import HeldoutError, ModelError, contained, describe
@@ -110,6 +111,10 @@ class UserModel:
         )
         self.output_notes.update(notes)
         return values
+
+    def stray_error(self, numbers: Floats, rows: Ints, *, may_be_scores: bool) -> HeldoutError:
+        what, places = f"The predictions of {self.name}", self.table.places
+        return stray_error(numbers, what, lambda at: places.describe(rows[at]), may_be_scores=may_be_scores)
 
     def _ask(self, rows: Ints, donors: Donors) -> Floats:
         if voice := self.voice:

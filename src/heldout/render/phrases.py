@@ -32,7 +32,8 @@ def printable(text: str) -> str:
 
 def subject(m: Measurements) -> list[str]:
     """What was audited, and on which rows."""
-    return [f"{target_of(m)} · {m.model.name}", split_sentence(m), *task_hint(m)]
+    form = f", read as {m.form}" * (m.form in {"scores", "labels"})
+    return [f"{target_of(m)} · {m.model.name}{form}", split_sentence(m), *task_hint(m)]
 
 
 def target_of(m: Measurements) -> str:

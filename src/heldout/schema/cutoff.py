@@ -36,6 +36,7 @@ class Cutoff(Record):
     on_test: Prices
     on_folds: Prices | None = None  # of the whole of a small table
     curve: tuple[tuple[float, float], ...] = ()  # cutoffs and their costs, on the rows of `steadiest`
+    is_guessed: bool = False  # `used` is neither the user's nor the model's
 
     @property
     def steadiest(self) -> Prices:

@@ -36,7 +36,7 @@ def studied(data, **chosen):
         ((P >= 0.5) * 1, "labels", "0 for no and 1 for yes"),
         (P.astype(np.float32), "probabilities", "probabilities of yes"),
         (np.log(P / (1 - P)), "scores", "A score of 0 or more is called yes"),
-        (1.2 * P - 0.1, "scores", "A score of 0.5"),
+        (1.3 * P - 0.15, "scores", "A score of 0.5"),
     ],
 )
 def test_one_column_is_read_by_what_it_holds(values, form, note, as_array):

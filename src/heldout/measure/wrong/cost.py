@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from heldout._arrays import Floats, Ints
-from heldout.measure.good.baselines import baseline_predictions
+from heldout.measure.good.baselines import training_constant
 from heldout.measure.once import once, settled
+from heldout.measure.practice import given_practice
 from heldout.measure.study import Study, ends, estimate
 from heldout.measure.summed import Summary, Summed
 from heldout.measure.wrong.outcomes import actual_as_given, check_labels
@@ -55,11 +56,18 @@ def _baseline_costs(study: Study) -> Floats | None:
     with suppress(HeldoutError):
         if blanket := _cheapest_blanket(study):
             return _priced(study, np.arange(rows), np.full(rows, blanket.label))
-        if (rival := baseline_predictions(study, study.settings.metric)) is None:
+        if (rival := _rival(study)) is None:
             return None
         if not np.isnan(rival).any():
             return costs_of(study, rival)
     return np.full(rows, np.nan)
+
+
+def _rival(study: Study) -> Floats | None:
+    """Today's labels are priced as they were given, and not as the chances that a metric makes of them."""
+    if study.settings.baseline:
+        return given_practice(study)[study.split.test]
+    return training_constant(study, study.settings.metric)
 
 
 @settled

@@ -8,6 +8,7 @@ from heldout.rules.good.gains import (
     without_baseline,
 )
 from heldout.rules.on_folds import confirmed, folds_view, the_folds, with_figures
+from heldout.rules.other_class import blaming_other_class
 from heldout.rules.rule import Outcome, rule
 from heldout.schema.audit import Measurements
 
@@ -35,6 +36,7 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
     be luck is a `warn`. Recall is judged by balanced accuracy and precision by MCC, since either alone can be gamed.
     A model that ranks well but loses in Brier score or log loss is told to recalibrate. If it only draws, on a
     class under 5%, that is a `note`. So is losing to a previous label that is known only one step ahead.
+    Predictions with an AUC of 0.4 or less, and surely under 0.5, are suspected of being for the other class.
 
     Why: A score means nothing alone. An error of 5.6 is good if guessing gives 12.4, and worthless if
     guessing gives 5.7.
@@ -49,6 +51,10 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
             f"{m.metric_label} has no value, so the model cannot be judged by it. {m.metric.reason or ''}".strip(),
             remedy="Choose another `metric`, or mend the values that it cannot take.",
         )
+    return blaming_other_class(m, _judged(m, threshold))
+
+
+def _judged(m: Measurements, threshold: float) -> Outcome:
     if m.baseline is None:
         return without_baseline(m)
     outcome, folds = against_all(m, threshold), folds_view(m)

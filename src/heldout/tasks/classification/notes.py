@@ -7,7 +7,8 @@ from heldout._rows import are_known, by_class, likeliest
 from heldout.measure.study import Study
 from heldout.models.answers import own_calls, voice_notes
 from heldout.models.class_labels import numbering
-from heldout.models.classes import Classes
+from heldout.models.classes import Classes, unsquashed
+from heldout.models.shares import look_like_percentages
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
 from heldout.split.plan import Split
@@ -65,8 +66,16 @@ def reading_notes(study: Study) -> list[str]:
         notes.append("`cutoff` is not used, since the predictions are labels already.")
     if answers.form == "scores" and classes.positive is not None and study.settings.cutoff is None:
         notes.append(
-            f"A score of {words.number(answers.stated_cutoff)} or more is called "
-            f"{classes.names[classes.positive]}. `cutoff` sets another."
+            f"A score of {words.exact(answers.stated_cutoff)} or more is called {classes.names[classes.positive]}"
+            f"{', which is a guess' * answers.is_cutoff_guessed}. `cutoff` sets another."
+        )
+    if (
+        answers.form == "scores"
+        and answers.is_unnamed
+        and look_like_percentages(unsquashed(study.scored.predicted))
+    ):
+        notes.append(
+            "The scores look like percentages. If so, divide them by 100, to have them judged as probabilities."
         )
     return notes + _order_notes(study) + _against_own_calls(study)
 

@@ -13,7 +13,14 @@ from heldout.models.class_labels import (
     quoted,
 )
 from heldout.models.classes import Answers, Classes, squashed
-from heldout.models.shares import are_shares, checked_shares, plain_cutoff
+from heldout.models.shares import (
+    METRICS_OF_ORDER,
+    are_shares,
+    are_shares_with_strays,
+    checked_shares,
+    plain_cutoff,
+    stray_error,
+)
 from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.settings import Settings
 from heldout.tables.table import Table
@@ -24,7 +31,14 @@ _SPELLINGS = 10  # for each class; a column with more distinct numbers holds no 
 
 def answers_in(table: Table, name: str, classes: Classes, settings: Settings) -> Answers:
     """What the predictions are. It is decided once, so that every partition is read alike."""
-    return _found_in(table, name, classes, settings).cut_at(settings.cutoff)
+    answers = _found_in(table, name, classes, settings)
+    if answers.form == "scores" and settings.metric not in METRICS_OF_ORDER:
+        values = np.column_stack(list(_columns_by_class(table, name, classes, settings).values()))
+        if are_shares_with_strays(values):
+            raise stray_error(
+                values, f"The predictions in '{name}'", table.places.describe, may_be_scores=True
+            )
+    return answers.cut_at(settings.cutoff)
 
 
 def read_column(table: Table, name: str, classes: Classes, answers: Answers, settings: Settings) -> Floats:
@@ -34,7 +48,12 @@ def read_column(table: Table, name: str, classes: Classes, answers: Answers, set
     given = _columns_by_class(table, name, classes, settings)
     values = np.column_stack(list(given.values())) if len(given) > 1 else next(iter(given.values()))
     if answers.form == "probabilities":
-        values = checked_shares(values, f"The probabilities in {_source(name, settings)}")
+        source = _source(name, settings)
+        if are_shares_with_strays(values):
+            raise stray_error(
+                values, f"The predictions in {source}", table.places.describe, may_be_scores=False
+            )
+        values = checked_shares(values, f"The probabilities in {source}")
     if values.ndim == 1:
         if classes.positive not in given:
             values = 1 - values if answers.form == "probabilities" else -values

@@ -27,7 +27,7 @@ def measure_cutoff(study: Study) -> Cutoff:
     if np.ptp(study.scored.actual) == 0:
         raise CannotMeasureError("The test rows are all of one class.")
     widest, stakes = folds or (study, test)
-    used, form = cutoff_in_use(study), classification_of(study).answers.form
+    used, answers = cutoff_in_use(study), classification_of(study).answers
     if used is None or widest.scored.resampler.unit_count < 2:
         on_test = _prices(study, test, None)
         return Cutoff(
@@ -38,9 +38,10 @@ def measure_cutoff(study: Study) -> Cutoff:
             basis=None,
             on_test=on_test,
             on_folds=folds and _prices(widest, stakes, None),
+            is_guessed=answers.is_cutoff_guessed,
         )
     cutoffs = np.union1d(round_cutoffs(stakes.predicted), [used])
-    choose = partial(choose_cutoff, cutoffs=cutoffs, are_probabilities=form == "probabilities")
+    choose = partial(choose_cutoff, cutoffs=cutoffs, are_probabilities=answers.form == "probabilities")
     crossed = np.empty(len(stakes.predicted))
     for others, own in cross_folds(widest.scored.resampler):
         crossed[own] = choose(stakes.at(others)).cutoff
@@ -59,6 +60,7 @@ def measure_cutoff(study: Study) -> Cutoff:
         on_test=on_test,
         on_folds=folds and _prices(widest, stakes, stakes.costs(crossed)),
         curve=np.column_stack([drawn, stakes.totals(drawn).sum(axis=0) / stakes.weights.sum()]).tolist(),
+        is_guessed=answers.is_cutoff_guessed,
     )
 
 

@@ -50,9 +50,9 @@ def _calibrated_losses(actual: Floats, predicted: Floats, weights: Floats | None
     from sklearn.isotonic import IsotonicRegression
 
     columns = zip(as_columns(predicted).T, as_columns(actual).T, strict=True)
-    calibrated = [
-        IsotonicRegression().fit_transform(ours, true, sample_weight=weights) for ours, true in columns
-    ]
+    # It merges predictions that differ by a rounding error, which can leave the largest outside its range.
+    curve = IsotonicRegression(out_of_bounds="clip")
+    calibrated = [curve.fit_transform(ours, true, sample_weight=weights) for ours, true in columns]
     return squares(as_columns(actual) - np.column_stack(calibrated))
 
 

@@ -6,10 +6,14 @@ from heldout.schema.audit import Measurements
 from heldout.schema.cutoff import Cutoff
 from heldout.tasks.classification.wording import blanket_name, money, on_folds, per_volume, sentence
 
+_LEAST_GAIN = 0.01  # of the mistakes of always saying the commoner class
+_LEAST_CONTRAST = 0.05  # between the shares of the two classes that are flagged
+
 
 @rule(
     "wrong",
-    needs=["cutoff"],
+    needs=["confusion"],
+    reads=["cutoff", "sampled"],
     quantity="share of the cost that the cheapest way to decide saves",
     threshold=0.1,
     withheld_by=FLATTERED_TEST,
@@ -21,6 +25,9 @@ def costly_cutoff(m: Measurements, threshold: float) -> Outcome:
     everyone, and acting on no one. It is a `warn` if one of those clearly saves a tenth of the cost. It is a
     `note` if so large a saving is in doubt, if one of a fiftieth is clear, or if the model saves nothing. No row
     is priced at a cutoff that it helped to choose. On a small table, folds of all its rows decide.
+    Scores that come with no cutoff are cut at a guess, which is never more than a `note`. Without costs, it is a
+    `warn` if your `cutoff` leaves the calls no better than a constant: they save under 1% of its mistakes, and flag
+    the two classes within 5 points of equally often. It is a `note` if the default flags no row.
 
     Why: A cutoff of 0.5 is right only when both mistakes cost the same. Where they do not, a good model can
     cost more than having none.
@@ -30,8 +37,9 @@ def costly_cutoff(m: Measurements, threshold: float) -> Outcome:
 
     Remedy: Decide at the cutoff that the finding gives, and pass it as `cutoff`.
     """
-    found = m.cutoff
-    assert found is not None
+    if (found := m.cutoff) is None:
+        why = m.skipped.get("cutoff") or m.broken.get("cutoff") or "The cutoff was not priced."
+        return _without_costs(m) or Outcome("skipped", why)
     prices, summary = found.steadiest, _summary(m, found)
     cost, saving, excess = prices.at_used.value, prices.saving, prices.excess
     by_moving, by_dropping = (each.value / cost if each and cost else 0.0 for each in (saving, excess))
@@ -41,6 +49,9 @@ def costly_cutoff(m: Measurements, threshold: float) -> Outcome:
         surely_above(saving, 0) or (found.basis == "costs" and (saving.low or 0) > 0)
     )
     beats_none = prices.at_best is not None and prices.at_best.value < prices.blanket.value
+    if found.is_guessed:
+        remedy = "Give the cutoff that you use as `cutoff`."
+        return Outcome("note", summary, observed=observed, remedy=remedy)
     is_grave = (is_clear and by_moving >= threshold) or (surely_above(excess, 0) and by_dropping >= threshold)
     if beats_none and (is_grave or by_moving >= (threshold / 5 if is_clear else threshold)):
         flag = words.flag("cutoff", words.exact(found.best or 0))
@@ -67,10 +78,42 @@ def costly_cutoff(m: Measurements, threshold: float) -> Outcome:
     return Outcome("pass", summary, observed=observed)
 
 
+def _without_costs(m: Measurements) -> Outcome | None:
+    """A metric of probabilities or of order can be good while the calls are useless."""
+    found = m.confusion
+    if found is None or found.cutoff is None or m.positive is None:
+        return None
+    positive, negative = found.sides(m.positive)
+    if positive.recall is None or negative.recall is None:
+        return None
+    cutoff, remedy = (
+        words.exact(found.cutoff),
+        "Give `miss_cost` and `false_alarm_cost` to find a cutoff that pays.",
+    )
+    if m.settings.cutoff is None:
+        summary = f"At the default cutoff of {cutoff}, no test row is called {m.positive}."
+        return None if positive.called else Outcome("note", summary, remedy=remedy)
+    gain = 1 - (1 - found.accuracy) / min(positive.share, negative.share)
+    if gain >= _LEAST_GAIN or positive.recall + negative.recall - 1 >= _LEAST_CONTRAST:
+        return None
+    usual = max(positive, negative, key=lambda each: each.called)
+    return Outcome(
+        "warn",
+        f"The cutoff of {cutoff} calls {usual.called:,} of {words.count(found.rows, 'test row')} {usual.name}, and "
+        "does no better than giving every row the same answer.",
+        gist=f"at the cutoff of {cutoff} its calls are no better than a constant",
+        remedy=f"Check that `cutoff` is on the scale of the {m.form}. {remedy}",
+        because=["no-better-than-baseline"],
+    )
+
+
 def _summary(m: Measurements, found: Cutoff) -> str:
     prices = found.steadiest
     where = f"{on_folds(prices.rows)}, " * (found.on_folds is not None)
-    what = "its mistakes cost" if found.used is None else f"the cutoff of {words.exact(found.used)} costs"
+    if m.sampled and "confusion" in m.sampled.exact:  # Or else the whole finding is said to be of the sample.
+        where = f"in a sample of {m.sampled.rows:,} rows: {where}"
+    which = "a guessed" if found.is_guessed else "the"
+    what = "its mistakes cost" if found.used is None else f"{which} cutoff of {words.exact(found.used)} costs"
     everyone = f"acting on everyone ({money(m, prices.everyone.value)})"
     no_one = f"acting on no one ({money(m, prices.no_one.value)})"
     sides: dict[str, list[str]] = {"more than": [], "the same as": [], "less than": []}

@@ -1,8 +1,10 @@
 from heldout.rules.evidence import CHANCE
+from heldout.rules.other_class import other_class, other_class_remedy
 from heldout.rules.rule import Outcome, rule
 from heldout.rules.withholding import FLATTERED_TEST
 from heldout.schema import words
 from heldout.schema.audit import Measurements
+from heldout.schema.findings import Status
 from heldout.schema.reliability import Reliability
 from heldout.tasks.classification.wording import band_clause, on_folds, sentence
 
@@ -13,6 +15,7 @@ SLIGHT_SKILL = 0.02
 @rule(
     "wrong",
     needs=["reliability"],
+    reads=["metrics"],
     quantity="share of the Brier score that recalibrating removes",
     threshold=0.05,
     withheld_by=FLATTERED_TEST,
@@ -47,8 +50,17 @@ def miscalibrated(m: Measurements, threshold: float) -> Outcome:
         f"{words.number(found.brier)} to {words.number(found.recalibrated)}, which is {words.percent(gain)} "
         f"less{f' ({span})' * bool(span)}."
     )
+    status: Status = "warn" if gain >= threshold and found.skill_gain >= SLIGHT_SKILL else "note"
+    if other := other_class(m):
+        return Outcome(
+            status,
+            f"{sentence(where + _fault(m, found))}, as if the probabilities were for {other}.",
+            observed=gain,
+            remedy=other_class_remedy(m, other),
+            because=["no-better-than-baseline"],
+        )
     return Outcome(
-        "warn" if gain >= threshold and found.skill_gain >= SLIGHT_SKILL else "note",
+        status,
         summary,
         observed=gain,
         gist="its probabilities cannot be taken at face value",

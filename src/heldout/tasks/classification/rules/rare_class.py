@@ -62,12 +62,15 @@ def _flattery(m: Measurements, found: Confusion, commonest: ClassResult) -> Outc
     rows, hits = sum(each.rows for each in others), sum(each.found for each in others)
     rest = rows_of(m, others[0].name if len(others) == 1 else "anything else", rows)
     is_relied_on = "accuracy" in {m.settings.metric, *(limit.quantity for limit in m.settings.limits)}
+    # A model that gives up accuracy to find the rare class is not flattered by it.
+    is_understated = found.accuracy < commonest.share and hits > rows * (1 - commonest.share)
+    fault, joint = ("misleads", "but") if is_understated else ("flatters", "and")
     return Outcome(
         "warn" if is_relied_on else "note",
-        f"Accuracy flatters: always saying {commonest.name} is {commonest.share:.1%} accurate. The model is "
-        f"{found.accuracy:.1%} accurate, and finds {hits:,} of the {rest}.",
+        f"Accuracy {fault}: always saying {commonest.name} is {commonest.share:.1%} accurate. The model is "
+        f"{found.accuracy:.1%} accurate, {joint} finds {hits:,} of the {rest}.",
         observed=commonest.share,
-        gist="accuracy flatters it",
+        gist="accuracy is a poor measure of it" if is_understated else "accuracy flatters it",
         remedy=f"Judge it by {words.flag('metric', 'balanced_accuracy' if m.form == 'labels' else 'average_precision')}"
         ", or by what its mistakes cost, and not by accuracy.",
     )

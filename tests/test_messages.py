@@ -58,7 +58,7 @@ BAD_COMMANDS = {
     "target is a category": "audit t.csv --target kind --task regression",
     "misspelt dropped column": f"{AUDIT} --drop dya",
     "negative weight": f"{AUDIT} --weight x",
-    "unknown metric": f"{AUDIT} --metric accuracy",
+    "unknown metric": f"{AUDIT} --metric error",
     "unknown model": f"{AUDIT} --model boostng",
     "untrusted pickle": f"{AUDIT} --model model.pkl",
     "model and prediction": f"{AUDIT} --model linear --prediction p",

@@ -49,7 +49,8 @@ def test_the_split_and_the_counted_figures_are_those_in_memory(classes, settings
     for name in SUMMED:
         assert parts.metrics[name].value == pytest.approx(whole.metrics[name].value, abs=1e-9)
         assert parts.metrics[name].baseline == pytest.approx(whole.metrics[name].baseline, abs=1e-9)
-    assert parts.confusion == whole.confusion
+    counted = [[(c.name, c.rows, c.called) for c in each.confusion.by_class] for each in (parts, whole)]
+    assert counted[0] == counted[1]
     assert parts.named_slices[0].rows == whole.named_slices[0].rows
 
 

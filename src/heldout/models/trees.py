@@ -1,5 +1,6 @@
 """The built-in boosting and forest: scikit-learn's, over columns encoded from the training rows."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -113,7 +114,9 @@ def fit_trees(
         if kind == "boosting":
             estimator.fit(matrix, scores if classes is None else classes, sample_weight=weights)
         elif weights is None:
-            estimator.fit(matrix, scores)
+            # Its threads each swap the warning filters, and can leave them empty.
+            with warnings.catch_warnings():
+                estimator.fit(matrix, scores)
         else:
             _grow_by_weight(estimator, matrix, scores, weights)
     return fit

@@ -93,7 +93,7 @@ def folds_sentence(m: Measurements) -> str | None:
         return None
     if len(m.folds) > _FOLDS_LISTED:
         return (
-            f"In single folds, {m.metric_label} runs from {m.score(min(scores))} to {m.score(max(scores))}."
+            f"In single folds, {m.metric_name} runs from {m.score(min(scores))} to {m.score(max(scores))}."
         )
     each = ("undefined" if fold.score is None else m.score(fold.score) for fold in m.folds)
     return f"{m.metric_label} in each fold: {'; '.join(each)}."
@@ -157,7 +157,7 @@ def floor_sentence(m: Measurements) -> str | None:
         sentence = f"Even the {best}."
         if floor.covered is not None:
             sentence += f" This one covers {words.percent(floor.covered)} of the way there from the baseline."
-    return sentence + f" That floor is not estimated in {m.metric_label}." * (
+    return sentence + f" That floor is not estimated in {m.metric_name}." * (
         m.settings.metric != m.terms.yardstick
     )
 

@@ -95,6 +95,6 @@ def plain_cutoff(scores: Floats, share: float) -> float:
 
 def _rounded(cutoff: float, scores: Floats) -> float:
     """To as few digits as flag about the same rows."""
-    flagged = np.sum(scores >= cutoff)
+    flagged = int(np.sum(scores >= cutoff))
     tries = (float(f"{cutoff:.{digits}g}") for digits in range(2, 10))
     return next((each for each in tries if abs(np.sum(scores >= each) - flagged) <= _ALIKE * flagged), cutoff)

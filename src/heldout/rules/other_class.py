@@ -39,6 +39,6 @@ def blaming_other_class(m: Measurements, outcome: Outcome) -> Outcome:
         outcome,
         summary=f"{outcome.summary} The predictions rank the rows backwards (AUC {auc.shown(auc.value or 0)}), "
         f"so they {cause}.",
-        gist=f"its predictions {cause}",
+        gist=", and ".join(filter(None, [outcome.gist, f"its predictions {cause}"])),
         remedy=other_class_remedy(m, other),
     )

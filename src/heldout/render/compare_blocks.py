@@ -38,9 +38,13 @@ def compare_blocks(record: CompareRecord) -> list[Block]:
     ]
 
 
-def subject(record: CompareRecord) -> tuple[str, str]:
+def subject(record: CompareRecord) -> list[str]:
     sides = f"champion: {record.champion.name} · challenger: {record.model.name}"
-    return f"{record.target} · {sides}", phrases.split_sentence(record)
+    return [
+        f"{phrases.target_of(record)} · {sides}",
+        phrases.split_sentence(record),
+        *phrases.task_hint(record),
+    ]
 
 
 def answer(record: CompareRecord) -> list[Answer]:

@@ -92,9 +92,7 @@ def folds_sentence(m: Measurements) -> str | None:
     if not scores:
         return None
     if len(m.folds) > _FOLDS_LISTED:
-        return (
-            f"In single folds, {m.metric_name} runs from {m.score(min(scores))} to {m.score(max(scores))}."
-        )
+        return f"In single folds, {m.metric_name} runs from {m.score(min(scores))} to {m.score(max(scores))}."
     each = ("undefined" if fold.score is None else m.score(fold.score) for fold in m.folds)
     return f"{m.metric_label} in each fold: {'; '.join(each)}."
 

@@ -35,7 +35,7 @@ from heldout.schema.terms import TERMS, Form, TaskName, Terms
 from heldout.schema.trust import Trust
 from heldout.schema.twins import Twins
 
-_LEAKS_BETWEEN_ROWS = {"twins-across-split", "future-in-train", "neighbours-across-split"}
+_LEAKS_BETWEEN_ROWS = {"twins-across-split", "future-in-train", "neighbours-across-split", "trained-on-test"}
 
 
 class Measurements(Measured):

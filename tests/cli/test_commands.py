@@ -37,7 +37,7 @@ def test_demo_fits_80_columns_and_show_prints_it_again(cli):
         (["--target", "y", "--split", "rnadom"], "Did you mean 'random'?"),
         (["--target", "y", "--split", "group"], "needs `same`"),
         (["--target", "y", "--split", "column:kind"], "only train and test"),
-        (["--target", "y", "--metric", "accuracy"], "`metric` cannot be 'accuracy'"),
+        (["--target", "y", "--metric", "error"], "`metric` cannot be 'error'"),
         (["--target", "y", "--require", "biased-error"], "Did you mean 'biased-errors'?"),
         (["--target", "y", "--json", "table.csv"], "never written over"),
     ],

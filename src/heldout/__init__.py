@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from heldout.api.overlap import overlap
     from heldout.api.report import Report, load
     from heldout.api.splitters import GroupSplit, SpaceSplit, TimeSplit
+    from heldout.api.trace import trace
     from heldout.schema.own import Metric
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "load",
     "overlap",
     "permutation_importance",
+    "trace",
 ]
 
 # Imported on first use, so that `heldout --help` does not wait for Polars and scikit-learn.
@@ -48,6 +50,7 @@ _HOMES = {
     "load": "api.report",
     "overlap": "api.overlap",
     "permutation_importance": "api.importance",
+    "trace": "api.trace",
 }
 
 

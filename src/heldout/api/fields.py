@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     from heldout.contamination.gap.record import Correlation, Family, ModelGap
     from heldout.contamination.overlap.record import Corpus, Item, Pair, Rephrasing, Scores
+    from heldout.schema.audit import AuditRecord
     from heldout.schema.base import Estimate
     from heldout.schema.challenge import Challenge, Generalisation, Rematch
     from heldout.schema.columns import CodeColumn, CollinearGroup, IdColumn
@@ -38,6 +39,10 @@ if TYPE_CHECKING:
     from heldout.schema.terms import Form, TaskName
     from heldout.schema.trust import Trust
     from heldout.schema.twins import Twins
+    from heldout.scripts.leaks.record import EarlySteps, Resampling, SeenRows
+    from heldout.scripts.replay.record import Replay
+    from heldout.scripts.score import ScriptScore
+    from heldout.scripts.tuning.record import Tuning
 
 
 class Fields:
@@ -128,6 +133,17 @@ class Fields:
     by_period: tuple[PeriodStanding, ...]
     decision: Literal["promote", "keep"]
     rows_needed: int | None
+
+    # Of a trace:
+    script: str
+    arguments: tuple[str, ...]
+    score: ScriptScore | None
+    seen_rows: SeenRows | None
+    early_steps: EarlySteps | None
+    resampling: Resampling | None
+    tuning: Tuning | None
+    replay: Replay | None
+    audit: AuditRecord | None
 
     # Of an overlap search:
     source: str

@@ -85,6 +85,18 @@ class CompareKeywords(_SharedKeywords, total=False):
     decide_by: Literal["metric", "cost"] | None
 
 
+class TraceKeywords(GateKeywords, total=False):
+    replay: bool | None
+    target: Column | None
+    audit: bool | None
+    task: Literal["regression", "classification"] | None
+    positive: str | int | float | bool | None
+    unit: str | None
+    title: str | None
+    seed: int | None
+    examples: bool | None
+
+
 class GapKeywords(GateKeywords, total=False):
     public: str | None
     fresh: str | None

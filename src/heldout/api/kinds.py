@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 KINDS = {
     "audit": "heldout.reports.audit",
     "compare": "heldout.reports.compare",
+    "trace": "heldout.scripts.kind",
     "overlap": "heldout.contamination.overlap.kind",
     "gap": "heldout.contamination.gap.kind",
 }
@@ -31,7 +32,11 @@ def every_kind() -> Iterator["Kind"]:
 
 
 def every_rule() -> dict[str, Rule[Any]]:
-    return {rule.name: rule for kind in every_kind() for rule in kind.rules}
+    """Where two kinds have a rule of one name, the first one's stands for both."""
+    found: dict[str, Rule[Any]] = {}
+    for kind in every_kind():
+        found |= {rule.name: rule for rule in kind.rules if rule.name not in found}
+    return found
 
 
 def find_rule(name: str) -> Rule[Any]:

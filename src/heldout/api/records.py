@@ -74,7 +74,12 @@ def regated(record: Any, gate: Mapping[str, Any]) -> Any:
     check_rule_names(settings, [said.rule for said in record.own_rules])
     if metrics := getattr(record, "metrics", None):
         settings.check_limits(metrics)
-    return judged(record.kind, record.model_copy(update={"settings": settings}))
+    changes: dict[str, Any] = {"settings": settings}
+    if record.kind == "trace" and record.audit:  # The trace's own gate requires rules of either.
+        changes["audit"] = regated(
+            record.audit, {name: value for name, value in gate.items() if name != "require"}
+        )
+    return judged(record.kind, record.model_copy(update=changes))
 
 
 def _gated_by_findings(record: Any) -> Any:

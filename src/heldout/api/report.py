@@ -1,6 +1,7 @@
 """The report that users hold."""
 
 from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -9,12 +10,13 @@ from heldout.api.config import combine
 from heldout.api.fields import Fields
 from heldout.api.files import PathLike, check_outputs, existing, write_texts
 from heldout.api.keywords import GateKeywords
-from heldout.api.kinds import kind_named
+from heldout.api.kinds import every_rule, kind_named
 from heldout.api.own_rules import OwnRule, outcome_of
 from heldout.render.blocks import Block
 from heldout.render.junit import junit_text
 from heldout.render.markdown import markdown_text
 from heldout.render.phrases import printable
+from heldout.render.sarif import sarif_text
 from heldout.render.terminal import WIDTH, terminal_text
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.findings import Judgement
@@ -34,6 +36,7 @@ _FORMS = {
     ".md": "markdown",
     ".xml": "junit",
     ".txt": "text",
+    ".sarif": "sarif",
 }
 
 
@@ -151,7 +154,8 @@ class Report(Fields):
     def save(self, path: PathLike) -> None:
         """Write the report in the form that the file's extension names. No input is ever written over.
 
-        That is `.json`, `.html`, `.md`, `.xml` for JUnit, or `.txt`. Only JSON can be opened again, with `load`.
+        That is `.json`, `.html`, `.md`, `.xml` for JUnit, `.sarif`, or `.txt`.
+        Only JSON can be opened again, with `load`.
         """
         form = _FORMS.get(Path(path).suffix.lower())
         if form is None:
@@ -174,6 +178,12 @@ class Report(Fields):
     def _text(self, *, colour: bool = False, width: int = WIDTH) -> str:
         return terminal_text(self._blocks(), colour=colour, width=width)
 
+    def _sarif(self) -> str:
+        record, titles = self._record, {name: rule.title for name, rule in every_rule().items()}
+        score, audit = getattr(record, "score", None), getattr(record, "audit", None)
+        findings = [*record.findings, *(audit.findings if audit else ())]
+        return sarif_text(findings, titles, version("heldout"), score and score.place)
+
     def _write(self, paths: Mapping[str, Path]) -> None:
         check_outputs(paths.values(), self._inputs)
         # Only JSON holds the whole report, so only JSON may take the place of the file that it came from.
@@ -184,6 +194,7 @@ class Report(Fields):
             "html": self.to_html,
             "markdown": self.to_markdown,
             "text": self._text,
+            "sarif": self._sarif,
         }
         write_texts({path: forms[form]() for form, path in paths.items()})
 

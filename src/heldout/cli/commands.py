@@ -18,6 +18,7 @@ from heldout.schema.gate import Gate
 from heldout.schema.options import Options
 from heldout.schema.reading import Reading
 from heldout.schema.settings import CompareSettings, Settings, SplitSettings
+from heldout.scripts.settings import TraceSettings
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -107,6 +108,31 @@ def demo(**flags: Any) -> None:
 def compare(data: Data, config: Config = None, **flags: Any) -> None:
     """Decide whether a challenger should replace the champion: exit code 0 to promote, 1 to keep."""
     _report_on(heldout.compare, CompareSettings, data, config, flags)
+
+
+@app.command()
+@with_flags(TraceSettings)
+def trace(
+    script: Annotated[Path, typer.Argument(metavar="SCRIPT", help="A Python script or a notebook.")],
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[-- ARGS]", help="The script's own arguments.")
+    ] = None,
+    sarif: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Write the findings as SARIF, to annotate a pull request."),
+    ] = None,
+    config: Config = None,
+    **flags: Any,
+) -> None:
+    """Run a training script as it stands, find the leaks in its code, and audit its model."""
+    from heldout.api.trace import trace_script
+
+    outputs, config = take_outputs(flags) | ({"sarif": sarif} if sarif else {}), config_path(config)
+    deliver(
+        lambda: trace_script(script, arguments or (), config, flags),
+        outputs,
+        [script, *filter(None, [config])],
+    )
 
 
 @app.command()

@@ -19,8 +19,9 @@ _WHAT = {
 }
 
 
-def command(job: str, sources: Sequence[str], settings: Options) -> Code:
-    return _command(job, sources, settings.model_dump(mode="json", exclude_defaults=True))
+def command(job: str, sources: Sequence[str], settings: Options, passed_on: Sequence[str] = ()) -> Code:
+    text = _command(job, sources, settings.model_dump(mode="json", exclude_defaults=True)).text
+    return Code(f"{text} -- {shlex.join(passed_on)}" if passed_on else text)
 
 
 def repeat(m: Measurements, job: str) -> Code:

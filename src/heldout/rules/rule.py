@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from heldout.schema.findings import SEVERITY, Finding, Measured, Question, Status
+from heldout.schema.findings import SEVERITY, Finding, Measured, Place, Question, Status
 from heldout.schema.gate import rule_name
 
 M = TypeVar("M", bound=Measured)
@@ -27,6 +27,7 @@ class Outcome:
     measures: Sequence[str] = ()  # the rules whose damage this is; accepting one of them accepts this
     despite: Sequence[str] = ()  # rules among `withheld_by` whose leak this outcome has allowed for
     reason: str | None = None  # for which the user accepted it
+    place: Place | None = None  # in a script
 
 
 Outcomes = Outcome | Sequence[Outcome]
@@ -88,6 +89,7 @@ class Rule(Generic[M]):
             quantity=self.quantity or None,
             observed=gravest[0].observed,
             threshold=threshold if self.quantity else None,
+            **dict(gravest[0].place or ()),
         )
 
     def broken(self, reason: str) -> Finding:

@@ -46,6 +46,21 @@ class Measured(Record):
         return view
 
 
+class Place(Record):
+    """A line of a script. In a notebook it counts within its cell, and cells count from 1."""
+
+    file: str
+    line: int
+    cell: int | None = None
+
+    def __str__(self) -> str:
+        return (
+            f"{self.file}:{self.line}"
+            if self.cell is None
+            else f"{self.file}, cell {self.cell}, line {self.line}"
+        )
+
+
 class Finding(Record):
     rule: str
     question: Question
@@ -60,6 +75,14 @@ class Finding(Record):
     observed: float | None = None
     threshold: float | None = None
     broken: bool = False  # skipped because the check itself raised an error
+    # In a script:
+    file: str | None = None
+    line: int | None = None
+    cell: int | None = None
+
+    @property
+    def place(self) -> Place | None:
+        return Place(file=self.file, line=self.line, cell=self.cell) if self.file and self.line else None
 
     @property
     def is_alarm(self) -> bool:

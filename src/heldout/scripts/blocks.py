@@ -1,0 +1,85 @@
+"""The short form of a trace, for the terminal and Markdown."""
+
+from heldout.render.blocks import (
+    Banner,
+    Block,
+    Bullets,
+    Findings,
+    Heading,
+    Mark,
+    Paragraph,
+    Scale,
+    checks,
+    paragraphs,
+    section,
+)
+from heldout.render.first_screen import caption
+from heldout.reports import audit
+from heldout.schema import words
+from heldout.scripts.record import TraceRecord
+
+FLATTERED = "It judges the rows and the model as the script left them, so its figures have the leak in them."
+
+
+def trace_blocks(record: TraceRecord) -> list[Block]:
+    notes = method_notes(record)
+    return [
+        Banner(record.verdict, record.summary, subject(record), record.settings.title),
+        *filter(None, [scale(record)]),
+        Findings(record.told()),
+        *section("Not checked", [Bullets(record.not_checked)] if record.not_checked else []),
+        *checks(record),
+        *section("How the script was traced", [Bullets(notes)] if notes else []),
+        *_audit(record),
+    ]
+
+
+def subject(record: TraceRecord) -> list[str]:
+    score = record.score
+    if score is None:
+        return [record.script]
+    test = words.count(score.test_rows, "row")
+    rows = f"trained on {words.count(score.train_rows, 'row')}, tested on {score.test_rows:,}"
+    return [
+        f"{record.script} · scored at {score.place}",
+        rows if score.folds == 1 else f"{test} tested in {score.folds} folds",
+    ]
+
+
+def has_leak(record: TraceRecord) -> bool:
+    return any(finding.is_alarm for finding in record.findings)
+
+
+def scale(record: TraceRecord) -> Scale | None:
+    score = record.score
+    if score is None or score.honest is None or not has_leak(record):
+        return None
+    honest = words.number(score.honest) + " at best" * score.is_bound
+    return Scale(
+        caption(score.metric, score.higher_is_better),
+        [
+            Mark("honest", score.honest, honest, "Without the leak"),
+            Mark("flattered", score.reported, words.number(score.reported), "As reported: flattered"),
+        ],
+    )
+
+
+def method_notes(record: TraceRecord) -> list[str]:
+    score, notes = record.score, list(record.notes)
+    if score and not score.is_own_metric:
+        notes.append(
+            f"No call of a metric was seen, so heldout worked out {score.metric} from the predictions."
+        )
+    return notes + list(record.replay.notes if record.replay else ())
+
+
+def _audit(record: TraceRecord) -> list[Block]:
+    if record.audit is None:
+        return []
+    heading = Heading("The audit of its model")
+    if has_leak(record):  # Only its alarms are told, since a flattered score must not be drawn as good.
+        alarms = [(finding, children) for finding, children in record.audit.told() if finding.is_alarm]
+        return [heading, *paragraphs(FLATTERED), Findings(alarms)] if alarms else []
+    banner, *rest = audit.KIND.blocks(record.audit)
+    assert isinstance(banner, Banner)
+    return [heading, Paragraph(" · ".join(banner.subject)), *rest]

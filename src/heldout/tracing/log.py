@@ -1,0 +1,124 @@
+"""What a script did, call by call. Only its own calls are here, not those that a library makes within them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from heldout._arrays import Ints
+
+E = TypeVar("E", bound="Event")
+
+
+class Line(NamedTuple):
+    """The innermost line of the user's own code. In a notebook it counts within its cell, and cells from 1."""
+
+    file: str
+    number: int
+    cell: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """An argument or a result as it was at the call. Equal content gives the same object, so `is` compares it."""
+
+    data: Any  # a pandas or Polars frame or series, a NumPy array, or a SciPy sparse matrix
+    rows: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Event:
+    line: Line
+    turn: int  # how many calls came before it, forgotten ones included
+    name: str  # of the function, or of the estimator's class
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Read(Event):
+    """A table came from a file, a database or a library's collection of data."""
+
+    table: Snapshot
+    target: Snapshot | None = None  # where the source gives it apart, as `load_iris` does
+    path: str | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Split(Event):
+    """By `train_test_split` or a splitter. Slices and masks make no call, so only the rows show them."""
+
+    given: tuple[Snapshot, ...]
+    folds: list[tuple[Ints, Ints]]  # training and test positions; a splitter's grow as they are drawn
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit(Event):
+    """A `step` transforms, a `sampler` resamples, and a `search` is a model that chooses among candidates.
+
+    A pipeline is one call, with the role of its last step.
+    """
+
+    role: Literal["model", "search", "step", "sampler"]
+    estimator: Any  # as this call left it: if the script fits the object again, a copy takes its place here
+    inputs: Snapshot
+    target: Snapshot | None = None
+    weights: Snapshot | None = None
+    output: Snapshot | None = None  # of `fit_transform` or `fit_resample`
+    output_target: Snapshot | None = None
+    watched: tuple[
+        tuple[Snapshot, Snapshot], ...
+    ] = ()  # inputs and targets that a booster scored as it learned
+    stops_early: bool = False  # the last of `watched` chose its number of rounds
+    # Fits a fresh copy with the same settings on other inputs and targets, and gives it. None if that cannot be done.
+    again: Callable[[Any, Any], Any] | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Use(Event):
+    """A fitted estimator transformed or predicted. A function such as `sklearn.preprocessing.scale` is a `Fit`."""
+
+    fit: Fit | None  # None if it was fitted before the tracing began, or loaded
+    estimator: Any
+    method: str  # transform, predict, predict_proba, decision_function and the like
+    inputs: Snapshot
+    output: Snapshot
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Score(Event):
+    """A metric was worked out. `estimator.score` and a scorer give a `Use`, and then this."""
+
+    function: Callable[[Any, Any], float]  # of actual and predicted values, with the script's other arguments
+    actual: Snapshot
+    predicted: Snapshot
+    value: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CrossValidation(Event):
+    """One call that fits and tests on every fold, perhaps in other processes."""
+
+    estimator: Any  # not fitted
+    inputs: Snapshot
+    target: Snapshot
+    folds: list[tuple[Ints, Ints]]
+    scoring: Any  # as scikit-learn takes it
+    scores: Mapping[str, tuple[float, ...]]  # each fold's, by metric; empty for `cross_val_predict`
+    output: Snapshot | None = None  # of `cross_val_predict`
+
+
+@dataclass
+class Log:
+    """A line that runs over and over, as in a search, keeps only some of its events, so that memory stays bounded.
+
+    Those are its first, its last, and those behind its highest and its lowest scores.
+    """
+
+    events: list[Event] = field(default_factory=list)
+    calls: dict[tuple[Line, str], int] = field(
+        default_factory=dict
+    )  # by line and name, forgotten ones included
+    faults: list[str] = field(default_factory=list)  # what the hooks could not follow, as sentences
+
+    def of(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]

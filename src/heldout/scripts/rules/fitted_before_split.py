@@ -1,0 +1,72 @@
+from heldout.rules.rule import Outcome, rule
+from heldout.schema import words
+from heldout.schema.findings import Status
+from heldout.scripts.leaks.record import EarlyStep, EarlySteps
+from heldout.scripts.record import Traced
+from heldout.scripts.rules.harm import LARGE, QUANTITY, figures, is_beyond_chance, size
+from heldout.scripts.score import ScriptScore
+
+
+@rule("honest", needs=["early_steps"], quantity=QUANTITY, threshold=0.05)
+def fitted_before_split(m: Traced, threshold: float) -> Outcome:
+    """A step that feeds the model was fitted on the test rows.
+
+    What: A selector, encoder, imputer, scaler or first-level model learned from rows that the score is taken on.
+    heldout fits the steps again on the training rows alone, refits the model, and compares the scores. A step that
+    saw the test rows' answers is a `warn` if it flatters the score by 5%, and a `fail` if by 20% and beyond chance.
+    If the script's own code between the steps keeps that from being measured, it is a `warn`. A step that saw no
+    answers must move the score by 5% and beyond chance. Otherwise it is a `note`, as a scaler nearly always is.
+
+    Why: What a step learns from the test rows, the model gets to use. New rows will give it no such help.
+
+    Example: SelectKBest picks 20 of 2,000 columns of noise on all rows. Accuracy is 0.84, and without the leak 0.52.
+
+    Remedy: Put the step in a `Pipeline` with the model, so that it is fitted on the training rows alone.
+    """
+    found, score = m.early_steps, m.score
+    assert found is not None
+    assert score is not None
+    if not found.steps:
+        return Outcome("pass", "No step that feeds the model was fitted on the test rows.")
+    step, *others = found.steps
+    status = _status(score, found, threshold)
+    said = f"{step.place} fits {step.name} on {_rows(step, score)}."
+    if found.damage is None:
+        said += " The script's own code comes between it and the model, so its harm was not measured."
+        said += " --replay measures it." * (step.saw_answers and not m.settings.replay)
+    else:
+        said += figures(score, found) + " That is no measurable harm." * (status == "note")
+    if others:
+        named = words.listing([f"{other.name} ({other.place})" for other in others])
+        said += f" {named} also saw test rows."
+    return Outcome(
+        status,
+        said,
+        observed=size(score, found.damage) if found.damage else None,
+        gist=f"{step.name} was fitted on the test rows",
+        remedy=f"Fit {step.name} on the training rows alone, and only apply it to the test rows. A Pipeline does that.",
+        because=["trained-on-test", "resampled-before-split"],
+        place=step.place,
+    )
+
+
+def _status(score: ScriptScore, found: EarlySteps, threshold: float) -> Status:
+    saw_answers = found.steps[0].saw_answers
+    if found.damage is None:
+        return "warn" if saw_answers else "note"
+    moved, is_sure = size(score, found.damage), is_beyond_chance(found.damage)
+    if is_sure and moved >= max(LARGE, threshold):
+        return "fail"
+    # A step that is fitted twice gives the model inputs of another meaning, which can as well spoil the score.
+    is_spoiled = is_sure and found.steps[0].is_on_test_alone and -moved >= threshold
+    return "warn" if is_spoiled or (moved >= threshold and (saw_answers or is_sure)) else "note"
+
+
+def _rows(step: EarlyStep, score: ScriptScore) -> str:
+    answers = ", with their answers" * step.saw_answers
+    if step.is_on_test_alone:
+        return f"the {step.fitted_rows:,} test rows themselves{answers}"
+    if score.folds > 1:
+        return f"{step.fitted_rows:,} rows{answers}, before they are split into {score.folds} folds"
+    some = "all" if step.seen_rows == score.test_rows else f"{step.seen_rows:,} of the"
+    return f"{step.fitted_rows:,} rows, among them {some} {score.test_rows:,} test rows{answers}"

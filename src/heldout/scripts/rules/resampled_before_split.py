@@ -1,0 +1,64 @@
+from heldout.rules.rule import Outcome, rule
+from heldout.scripts.leaks.record import Resampling
+from heldout.scripts.record import Traced
+from heldout.scripts.rules.harm import LARGE, QUANTITY, figures, size
+from heldout.scripts.score import ScriptScore
+
+_REMEDY = (
+    "Split first, and resample only the training rows. An imbalanced-learn Pipeline does that in each fold."
+)
+
+
+@rule("honest", needs=["resampling"], quantity=QUANTITY, threshold=0.05)
+def resampled_before_split(m: Traced, threshold: float) -> Outcome:
+    """Rows were copied or made up before the split.
+
+    What: A sampler, or the script's own code, added copies or synthetic rows, and the split put some on each side.
+    The honest score comes from splitting the original rows, resampling only the training side, and scoring on
+    original rows at their true class shares. It is a `fail`, or a `warn` if the score is flattered by under 5%.
+    Dropping rows of a class before the split puts no row on both sides, but changes the test's class shares. That is
+    a `note`, or a `warn` if it flatters the score by 20%. Copies that the file itself has are left to the audit.
+
+    Why: The model is tested on rows that it has all but seen, and at class shares that it will never meet.
+
+    Example: SMOTE grows 1,000 rows to 1,900 before the split. F1 is 0.95, and without the leak 0.31.
+
+    Remedy: Split first, and resample only the training rows.
+    """
+    found, score = m.resampling, m.score
+    assert found is not None
+    assert score is not None
+    if found.kind is None:
+        return Outcome("pass", "The script put no copied or made-up rows among the test rows.")
+    moved = size(score, found.damage) if found.damage else None
+    if found.kind == "fewer":
+        return Outcome(
+            "warn" if moved is not None and moved >= max(LARGE, threshold) else "note",
+            f"{found.place} cuts {found.rows_before:,} rows to {found.rows_after:,} with {found.sampler}, test rows "
+            f"included, so the test does not have the true class shares.{figures(score, found)}",
+            observed=moved,
+            gist="the test rows do not have the true class shares",
+            remedy=_REMEDY,
+            place=found.place,
+        )
+    return Outcome(
+        "warn" if moved is not None and moved < threshold else "fail",
+        f"{_what(found, score)}{figures(score, found)}",
+        observed=moved,
+        gist=f"rows were {'copied' if found.kind == 'copies' else 'made up'} before the split",
+        remedy=_REMEDY,
+        place=found.place,
+    )
+
+
+def _what(found: Resampling, score: ScriptScore) -> str:
+    if found.sampler:
+        done = f"resamples {found.rows_before:,} rows to {found.rows_after:,} with {found.sampler}, test rows included"
+    else:
+        done = f"splits {found.rows_after:,} rows that the script made from {found.rows_before:,}"
+    effect = (
+        "have a copy among the training rows"
+        if found.kind == "copies"
+        else "are made up, or have near copies in training"
+    )
+    return f"{found.place} {done}. {found.affected_rows:,} of the {score.test_rows:,} test rows {effect}."

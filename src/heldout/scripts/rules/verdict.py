@@ -1,6 +1,6 @@
 """From a script's findings, and those of its audit, to a verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from heldout.rules.gate import conclude, shut_by
@@ -16,8 +16,7 @@ def judge_script(m: Traced, findings: Sequence[Finding]) -> dict[str, Any]:
         summary = f"Nothing was checked. {m.skipped.get('score', '')}".strip()
         stops = [Stop(why=summary, is_told=True)] * (m.settings.fail_on != "never")
         return judged | {"verdict": "warn", "summary": summary, **shut_by(*stops, *judged["stops"])}
-    if m.audit and (failure := m.audit.broken.get("model") or m.broken.get("audit")):
-        judged |= shut_by(*judged["stops"], Stop(why=failure))
+    judged |= shut_by(*judged["stops"], *_without_audit(m))
     alarms = sorted(
         (f for f in findings if f.is_alarm), key=lambda f: (f.cause is not None, -SEVERITY[f.status])
     )
@@ -27,6 +26,15 @@ def judge_script(m: Traced, findings: Sequence[Finding]) -> dict[str, Any]:
         "summary": _summary(m, score, alarms, findings),
         "not_checked": _unchecked(m),
     }
+
+
+def _without_audit(m: Traced) -> Iterator[Stop]:
+    if m.settings.fail_on == "never" or m.audit:
+        return
+    if failure := m.broken.get("audit"):
+        yield Stop(why=f"The audit broke, so this is no pass: {failure}")
+    elif m.settings.limit:
+        yield Stop(why=f"A `limit` takes the audit, which did not run. {m.skipped.get('audit', '')}".strip())
 
 
 def _with_honest(

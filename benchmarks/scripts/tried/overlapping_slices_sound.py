@@ -15,4 +15,5 @@ X_test, y_test = X[int(0.7 * n) :], y[int(0.7 * n) :]
 
 model = KNeighborsRegressor(5, weights="distance")
 model.fit(X_train, y_train)
-print("Test RMSE:", np.sqrt(mean_squared_error(y_test, model.predict(X_test))))
+mse = mean_squared_error(y_test, model.predict(X_test))
+print(f"Test MSE: {mse:.3f}, so RMSE {np.sqrt(mse):.3f}")

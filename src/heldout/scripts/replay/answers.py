@@ -1,0 +1,96 @@
+"""Where the answers of a script's rows stand in the table that it read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.schema.exceptions import CannotMeasureError
+from heldout.scripts.case import Case
+from heldout.scripts.replay.inputs import as_numbers
+from heldout.scripts.replay.planting import Column, column_of
+from heldout.scripts.rows import Lineage
+from heldout.scripts.values import Array, array_of, is_numeric
+from heldout.tracing.log import Read, Snapshot
+
+_FARTHEST_AHEAD = 400  # rows, for a forecast whose target is a later row's value
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    read: Read
+    column: Column
+    values: Floats  # of every row that was read; words are numbered, and gaps are NaN
+    is_quantity: bool
+    ahead: int  # a row's answer stands this many rows further down
+    is_own: bool  # each target follows from that one answer alone
+
+    @property
+    def name(self) -> str:
+        if isinstance(self.column, str):
+            return self.column
+        return "target" if self.column is None else f"target (column {self.column})"
+
+    def known(self, rows: Ints) -> Ints:
+        """Those of the rows that were found and have an answer, each once."""
+        rows = np.unique(rows[rows >= 0])
+        return rows[~np.isnan(self.values[rows])]
+
+    def typical(self, rows: Ints) -> int:
+        """A row whose answer says least: the median, or the commonest class."""
+        values = self.values[rows]
+        if self.is_quantity:
+            return int(rows[np.argsort(values)[len(rows) // 2]])
+        _, first, counts = np.unique(values, return_index=True, return_counts=True)
+        return int(rows[first[counts.argmax()]])
+
+
+def find_answers(case: Case) -> Answers:
+    trial = case.evaluation.trials[-1]
+    origins = case.lineage.origins(trial.test, trial.actual)
+    if origins is None:
+        raise CannotMeasureError("The test rows were not found in any table that the script read.")
+    try:
+        column = case.lineage.target_column(origins, trial.actual)
+    except CannotMeasureError:
+        raise CannotMeasureError(
+            "No column that the script read was found to hold its target. Name it with --target."
+        ) from None
+    source = origins.read.target if column is None else origins.read.table
+    assert source is not None
+    raw = array_of(source.data if column is None else column_of(source.data, column))
+    targets = array_of(trial.actual.data)
+    if raw.ndim > 1 or targets.ndim > 1:
+        raise CannotMeasureError("The script has several targets.")
+    values, is_found = as_numbers(raw), origins.rows >= 0
+    ahead = _ahead(values, origins.rows[is_found], as_numbers(targets)[is_found], is_numeric(raw))
+    is_quantity = is_numeric(raw) and not case.evaluation.is_classification
+    return Answers(origins.read, column, values, is_quantity, ahead or 0, is_own=ahead is not None)
+
+
+def answer_rows(lineage: Lineage, inputs: Snapshot, target: Snapshot, read: Read, ahead: int) -> Ints:
+    """For each row, the row of `read` that holds its answer, or -1."""
+    origins = lineage.origins(inputs, target)
+    if origins is None or origins.read.table is not read.table:
+        return np.full(inputs.rows, -1)
+    rows = origins.rows + ahead
+    return np.where((origins.rows >= 0) & (rows < read.table.rows), rows, -1)
+
+
+def _ahead(values: Floats, rows: Ints, targets: Floats, is_ordered: bool) -> int | None:
+    for ahead in range(min(_FARTHEST_AHEAD, len(values) - rows.max(initial=0) - 1) + 1):
+        if _determines(values[rows + ahead], targets, is_ordered):
+            return ahead
+    return None
+
+
+def _determines(answers: Floats, targets: Array, is_ordered: bool) -> bool:
+    """Whether the targets are the answers renamed, rescaled or cut into bands."""
+    is_known = ~np.isnan(answers)
+    order = np.argsort(answers[is_known])
+    gaps, steps = np.diff(answers[is_known][order]), np.diff(targets[is_known][order])
+    if not is_known.any() or steps[gaps == 0].any():
+        return False
+    is_monotone = (steps >= 0).all() or (steps <= 0).all()
+    is_banded = np.count_nonzero(steps) < len(np.unique(targets)) <= len(steps) / 2
+    return bool(is_monotone or is_banded or not is_ordered or np.mean(gaps == 0) > 0.8)

@@ -1,0 +1,112 @@
+"""Run the script again with other answers, and bring back what its model was given and what it said."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.schema.exceptions import CannotMeasureError
+from heldout.scripts.case import Case
+from heldout.scripts.evaluation import Trial
+from heldout.scripts.replay.answers import Answers, answer_rows, find_answers
+from heldout.scripts.replay.inputs import Inputs, as_numbers
+from heldout.scripts.replay.planting import Planting
+from heldout.scripts.rows import Lineage
+from heldout.scripts.scoring import find_evaluation
+from heldout.scripts.values import Array, array_of
+from heldout.tracing import sandbox
+from heldout.tracing.log import CrossValidation, Line, Log, Read, Snapshot, Split
+
+
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """One trial of one run."""
+
+    train: Inputs
+    test: Inputs
+    actual: Floats
+    predicted: Array
+
+
+class Replayer:
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.answers: Answers = find_answers(case)
+        self.original = [
+            _seen(trial, case.lineage, self.answers.read, self.answers.ahead)
+            for trial in case.evaluation.trials
+        ]
+        self.tested = self.answers.known(np.concatenate([seen.test.rows for seen in self.original]))
+        self.used = self.answers.known(np.concatenate([self.tested, *(s.train.rows for s in self.original)]))
+        self.random = np.random.default_rng(case.settings.seed)
+        self.runs = 0
+
+    @cached_property
+    def control(self) -> Seen:
+        """The last trial with nothing planted. Whatever differs from the first run is the script's own chance."""
+        return self.last_trial(self.used[:0], self.used[:0])
+
+    def last_trial(self, rows: Ints, donors: Ints) -> Seen:
+        return self._run(rows, donors, slice(-1, None))[0]
+
+    def all_trials(self, rows: Ints, donors: Ints) -> list[Seen]:
+        return self._run(rows, donors, slice(None))
+
+    def _run(self, rows: Ints, donors: Ints, wanted: slice) -> list[Seen]:
+        """Each of the `rows` is given the answer of its donor."""
+        case, answers = self.case, self.answers
+        assert case.launch is not None
+        every_donor = np.arange(len(answers.values))
+        every_donor[rows] = donors
+        # A table that is read twice must be changed twice.
+        reads = [n for n, read in enumerate(case.log.of(Read)) if read.table is answers.read.table]
+        splits = [event.folds for event in case.log.events if isinstance(event, Split | CrossValidation)]
+        planting = Planting(
+            tuple(reads), answers.column, every_donor, dict(enumerate(splits)), _last_call(case)
+        )
+        collect = partial(_collect, case.settings.target, reads[0], answers.ahead, len(self.original), wanted)
+        self.runs += 1
+        found: list[Seen] = sandbox.run_again(case.launch, planting, collect)
+        return [_placed(now, was) for now, was in zip(found, self.original[wanted], strict=True)]
+
+
+def _last_call(case: Case) -> int | tuple[Line, str]:
+    """A line that runs once is the surer mark, since other answers may change how many calls come before it."""
+    turn = case.evaluation.last_turn
+    call = next(((event.line, event.name) for event in case.log.events if event.turn == turn), None)
+    return call if call and case.log.calls.get(call) == 1 else turn
+
+
+def _collect(target: str | None, read: int, ahead: int, folds: int, wanted: slice, log: Log) -> list[Seen]:
+    """It runs in the replay's own process."""
+    lineage = Lineage(log, target)
+    trials = find_evaluation(log, lineage, at_turn=log.events[-1].turn if log.events else None).trials
+    if len(trials) != folds:
+        raise CannotMeasureError("With other answers, the script tested its model in another way.")
+    return [_seen(trial, lineage, log.of(Read)[read], ahead) for trial in trials[wanted]]
+
+
+def _seen(trial: Trial, lineage: Lineage, read: Read, ahead: int) -> Seen:
+    def inputs(snapshot: Snapshot, target: Snapshot) -> Inputs:
+        rows = answer_rows(lineage, snapshot, target, read, ahead)
+        return Inputs(snapshot.data, lineage.column_names(snapshot), rows)
+
+    return Seen(
+        inputs(trial.train, trial.train_target),
+        inputs(trial.test, trial.actual),
+        as_numbers(array_of(trial.actual.data)),
+        array_of(trial.predicted),
+    )
+
+
+def _placed(now: Seen, was: Seen) -> Seen:
+    """Rows that are alike, or that false answers made hard to know, stand where they stood if all others do."""
+
+    def placed(new: Inputs, old: Inputs) -> Inputs:
+        if len(new.rows) != len(old.rows):
+            return new
+        is_same = (new.rows == old.rows) | (new.rows < 0) | (old.rows < 0)
+        return replace(new, rows=old.rows) if is_same.all() else new
+
+    return replace(now, train=placed(now.train, was.train), test=placed(now.test, was.test))

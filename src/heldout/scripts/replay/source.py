@@ -1,0 +1,140 @@
+"""The line of a script at which a leak is made. Plain pandas makes no call that is traced, so the source is read."""
+
+import ast
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from heldout.scripts.case import Case
+from heldout.scripts.replay.record import Route
+from heldout.tracing.log import Fit, Line
+
+_MEASURES_OF_RELATION = re.compile(
+    r"corr|cov$|mutual_info|^f_(classif|regression)$|chi2|pearson|spearman|ttest|importances"
+)
+_FILTERS = {"query", "filter", "between", "drop", "where"}
+
+
+class Script:
+    def __init__(self, case: Case, target: str) -> None:
+        self.case, self.target = case, target
+        source = case.evaluation.trials[-1].source
+        self.fit = source.line if source else case.evaluation.line
+        files = dict.fromkeys(event.line.file for event in case.log.events)
+        self.statements = [statement for file in files for statement in _statements(file)]
+
+    def making(self, column: str) -> Line | None:
+        """The last statement that gives the column its values, if possible one that names the target too."""
+        # An encoder or a ColumnTransformer adds to a name, at either end.
+        bare = column.rpartition("__")[2]
+        for name in dict.fromkeys([column, bare, bare.rpartition("_")[0]]):
+            made = [(line, node) for line, node in self.statements if _assigns(node, name)]
+            if made:
+                return next((line for line, node in made if self.target in _words(node)), made[0][0])
+        return None
+
+    def line_of(self, route: Route | None) -> Line:
+        """For a leak that no column's name leads to."""
+        trial = self.case.evaluation.trials[-1]
+        if route == "rows":
+            return self._first(self._filters) or self.fit
+        made_by = [
+            step if isinstance(step, Fit) else step.fit for step in self.case.lineage.makers(trial.test)
+        ]
+        if taught := [fit for fit in made_by if fit and fit.target and fit.inputs.rows > trial.train.rows]:
+            return taught[0].line
+        if route == "columns":
+            return self._first(lambda node: any(map(_MEASURES_OF_RELATION.search, _called(node)))) or self.fit
+        return self.fit
+
+    def _first(self, matches: Callable[[ast.stmt], bool]) -> Line | None:
+        """A statement that keeps nothing, such as a print, leaks nothing."""
+        return next(
+            (line for line, node in self.statements if isinstance(node, ast.Assign) and matches(node)), None
+        )
+
+    def _filters(self, node: ast.stmt) -> bool:
+        compares = any(isinstance(part, ast.Compare) for part in ast.walk(node)) or _FILTERS & set(
+            _called(node)
+        ) - {"drop"}
+        names = re.compile(rf"(?<!\w){re.escape(self.target)}(?!\w)")
+        return bool(compares) and any(map(names.search, _words(node)))
+
+
+def _statements(file: str) -> Iterator[tuple[Line, ast.stmt]]:
+    """Those that hold no others, in the order of the file."""
+    for cell, code in _sources(file):
+        with suppress(SyntaxError, ValueError):
+            nodes = [
+                n for n in ast.walk(ast.parse(code)) if isinstance(n, ast.stmt) and not hasattr(n, "body")
+            ]
+            for node in sorted(nodes, key=lambda node: node.lineno):
+                yield Line(file, node.lineno, cell), node
+
+
+def _sources(file: str) -> list[tuple[int | None, str]]:
+    with suppress(OSError, ValueError, KeyError):
+        text = Path(file).read_text(encoding="utf-8")
+        if not file.endswith(".ipynb"):
+            return [(None, text)]
+        cells = enumerate(json.loads(text)["cells"], 1)
+        return [
+            (number, re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", "".join(cell["source"])))
+            for number, cell in cells
+            if cell["cell_type"] == "code"
+        ]
+    return []
+
+
+def _assigns(statement: ast.stmt, name: str) -> bool:
+    for node in ast.walk(statement):
+        match node:
+            case ast.Subscript(ctx=ast.Store(), slice=key):
+                last = key.elts[-1] if isinstance(key, ast.Tuple) else key
+                if any(_spells(part, name) for part in (last.elts if isinstance(last, ast.List) else [last])):
+                    return True
+            case ast.Attribute(ctx=ast.Store(), attr=attribute) if attribute == name:
+                return True
+            case ast.Call(
+                func=ast.Attribute(attr="assign" | "with_columns" | "agg" | "select"), keywords=keywords
+            ):
+                if any(keyword.arg == name for keyword in keywords):
+                    return True
+            case ast.Call(
+                func=ast.Attribute(attr="alias" | "rename" | "to_frame" | "reset_index" | "insert")
+            ):
+                given = [*node.args, *(keyword.value for keyword in node.keywords)]
+                if any(_spells(part, name) for value in given for part in ast.walk(value)):
+                    return True
+    return False
+
+
+def _spells(node: ast.AST, name: str) -> bool:
+    """A constant, or an f-string or sum of strings that could give the name."""
+    if isinstance(node, ast.Constant):
+        return node.value == name
+    if not isinstance(node, ast.JoinedStr | ast.BinOp):
+        return False
+    parts = node.values if isinstance(node, ast.JoinedStr) else [node.left, node.right]
+    fixed = [str(part.value) if isinstance(part, ast.Constant) else None for part in parts]
+    return any(fixed) and bool(
+        re.fullmatch("".join(re.escape(text) if text else ".+" for text in fixed), name)
+    )
+
+
+def _words(statement: ast.stmt) -> list[str]:
+    """Its strings and attributes, which is how a column is named."""
+    nodes = list(ast.walk(statement))
+    strings = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    return strings + [node.attr for node in nodes if isinstance(node, ast.Attribute)]
+
+
+def _called(statement: ast.stmt) -> list[str]:
+    nodes = ast.walk(statement)
+    return [
+        n.attr if isinstance(n, ast.Attribute) else n.id
+        for n in nodes
+        if isinstance(n, ast.Attribute | ast.Name)
+    ]

@@ -1,9 +1,12 @@
 """The score that a script reports, with the fits and the rows behind it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from heldout.scripts.values import array_of, joined
 from heldout.tracing.log import CrossValidation, Fit, Line, Snapshot
 
 
@@ -33,3 +36,13 @@ class Evaluation:
     trials: tuple[Trial, ...]
     is_classification: bool
     is_own_metric: bool = True  # False where the script called no metric, and heldout chose one
+    last_turn: int = 0  # of the last call that the score needs
+    is_pooled: bool = False  # the folds' predictions were gathered and scored once
+
+    def score(self, predicted: Sequence[Any]) -> float:
+        """What the script would report, given these predictions for each trial."""
+        actual = [trial.actual.data for trial in self.trials]
+        if self.is_pooled:
+            return float(self.function(joined(actual), joined(predicted)))
+        pairs = zip(actual, predicted, strict=True)
+        return float(np.mean([self.function(array_of(a), array_of(p)) for a, p in pairs]))

@@ -1,0 +1,113 @@
+"""Predictions for which no metric was called. Their true targets are looked up, and a usual metric is used."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from heldout.schema.exceptions import CannotMeasureError
+from heldout.scripts.rows import Lineage
+from heldout.scripts.scoring.changes import change
+from heldout.scripts.scoring.links import alone, output_of
+from heldout.scripts.scoring.metrics import on_rows, quietly, usual_metric
+from heldout.scripts.scoring.scored import Scored
+from heldout.scripts.values import Array, are_equal, array_of, is_numeric
+from heldout.tracing.log import Fit, Snapshot, Split, Use
+
+_MOST_CLASSES = 20
+
+
+def is_classifying(fit: Fit) -> bool:
+    """A booster's own interface does not say, so its target must."""
+    from sklearn.base import is_classifier, is_regressor
+
+    if hasattr(fit.estimator, "__sklearn_tags__") and (is_classifier(fit.estimator) or is_regressor(fit.estimator)):
+        return bool(is_classifier(fit.estimator))
+    if hasattr(fit.estimator, "predict_proba") or fit.target is None:
+        return fit.target is not None
+    target = array_of(fit.target.data)
+    if not is_numeric(target) or len(classes := np.unique(target)) == 2:
+        return True
+    is_coded = len(classes) <= _MOST_CLASSES and np.array_equal(classes, np.arange(len(classes)))
+    return is_coded and "multi" in str(getattr(fit.estimator, "params", "multi"))
+
+
+@dataclass
+class Answers:
+    """Finds the true targets of predicted rows, on the scale on which the model was fitted."""
+
+    splits: Sequence[Split]
+    lineage: Lineage
+    _found: dict[tuple[Any, ...], Snapshot | None] = field(default_factory=dict)
+
+    def scored(self, use: Use) -> Scored | None:
+        fit = use.fit
+        if fit is None or fit.target is None:
+            return None
+        if (key := (use.inputs, fit.target)) not in self._found:
+            found = self._targets(use.inputs, fit.inputs, fit.target)
+            self._found[key] = None if found is None else Snapshot(found, len(found))
+        if (actual := self._found[key]) is None:
+            return None
+        is_classification = is_classifying(fit)
+        is_pair = is_classification and output_of(use).shape[1:] == (2,)
+        link = alone(use, lambda output: output[:, 1] if is_pair else output)
+        predicted = output_of(use)[:, 1] if is_pair else output_of(use)
+        name, function = usual_metric(actual.data, predicted, is_classification)
+        with quietly():
+            value = on_rows(function, actual.data, predicted, np.arange(actual.rows))
+        found_one = Scored(use.line, use.turn, name, function, value, actual, predicted, (link,), False)
+        return found_one if np.isfinite(value) else None
+
+    def _targets(self, test: Snapshot, train: Snapshot, target: Snapshot) -> Array | None:
+        if test is train:
+            return array_of(target.data)
+        found = self._from_splits(test, array_of(target.data))
+        return self._from_table(test, train, target) if found is None else found
+
+    def _from_splits(self, test: Snapshot, learned: Array) -> Array | None:
+        """Only if no other part of any split could be the predicted rows."""
+        parts = [(split, *fold) for split in self.splits for fold in split.folds if len(fold[1]) == test.rows]
+        found = [
+            (array_of(given.data)[rows], how)
+            for split, train, rows in parts
+            for given in split.given
+            if len(train) == len(learned) and given.data.shape[1:] in {(), (1,)}
+            and (how := change(array_of(given.data)[train], learned))
+        ]
+        if not found or any(not np.array_equal(rows, parts[0][2]) for _, _, rows in parts):
+            return None
+        values, how = found[0]
+        # Rows that the script has put in another order are left to the lineage.
+        split, _, rows = parts[0]
+        inputs = next((g.data for g in split.given if hasattr(g.data, "iloc")), None)
+        if inputs is not None and hasattr(test.data, "iloc") and set(test.data.index) == set(inputs.index[rows]):
+            return how(values) if are_equal(np.asarray(test.data.index), np.asarray(inputs.index[rows])) else None
+        return how(values)
+
+    def _from_table(self, test: Snapshot, train: Snapshot, target: Snapshot) -> Array | None:
+        tested, trained = self.lineage.origins(test), self.lineage.origins(train, target)
+        if tested is None or trained is None or (tested.rows < 0).any():
+            return None
+        try:
+            name = self.lineage.target_column(trained, target.data)
+            columns = [_column(each.read, name) for each in (trained, tested)]
+        except (CannotMeasureError, LookupError):
+            return None
+        is_known = trained.rows >= 0
+        how = change(columns[0][trained.rows[is_known]], array_of(target.data)[is_known])
+        return how(columns[1][tested.rows]) if how else None
+
+
+def _column(read: Any, name: str | int | None) -> Array:
+    table = read.table.data
+    if name is None:
+        if read.target is None:
+            raise LookupError
+        return array_of(read.target.data)
+    if isinstance(table, np.ndarray):
+        return array_of(table[name] if isinstance(name, str) else table[:, name])
+    if name not in list(table.columns) and not isinstance(name, int):
+        raise LookupError
+    return array_of(table[name if name in list(table.columns) else table.columns[name]])

@@ -22,7 +22,9 @@ def is_classifying(fit: Fit) -> bool:
     """A booster's own interface does not say, so its target must."""
     from sklearn.base import is_classifier, is_regressor
 
-    if hasattr(fit.estimator, "__sklearn_tags__") and (is_classifier(fit.estimator) or is_regressor(fit.estimator)):
+    if hasattr(fit.estimator, "__sklearn_tags__") and (
+        is_classifier(fit.estimator) or is_regressor(fit.estimator)
+    ):
         return bool(is_classifier(fit.estimator))
     if hasattr(fit.estimator, "predict_proba") or fit.target is None:
         return fit.target is not None
@@ -73,7 +75,8 @@ class Answers:
             (array_of(given.data)[rows], how)
             for split, train, rows in parts
             for given in split.given
-            if len(train) == len(learned) and given.data.shape[1:] in {(), (1,)}
+            if len(train) == len(learned)
+            and given.data.shape[1:] in {(), (1,)}
             and (how := change(array_of(given.data)[train], learned))
         ]
         if not found or any(not np.array_equal(rows, parts[0][2]) for _, _, rows in parts):
@@ -82,8 +85,16 @@ class Answers:
         # Rows that the script has put in another order are left to the lineage.
         split, _, rows = parts[0]
         inputs = next((g.data for g in split.given if hasattr(g.data, "iloc")), None)
-        if inputs is not None and hasattr(test.data, "iloc") and set(test.data.index) == set(inputs.index[rows]):
-            return how(values) if are_equal(np.asarray(test.data.index), np.asarray(inputs.index[rows])) else None
+        if (
+            inputs is not None
+            and hasattr(test.data, "iloc")
+            and set(test.data.index) == set(inputs.index[rows])
+        ):
+            return (
+                how(values)
+                if are_equal(np.asarray(test.data.index), np.asarray(inputs.index[rows]))
+                else None
+            )
         return how(values)
 
     def _from_table(self, test: Snapshot, train: Snapshot, target: Snapshot) -> Array | None:

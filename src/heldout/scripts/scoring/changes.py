@@ -93,8 +93,12 @@ def _rescalings(before: Floats, after: Floats) -> Iterator[Change]:
         return
     least, most = after.min(), after.max()
     inner = (least < after) & (after < most)
-    for rows, ends in ((np.ones(len(after), bool), (-np.inf, np.inf)), (inner, (least, np.inf)),
-                       (inner, (-np.inf, most)), (inner, (least, most))):
+    for rows, ends in (
+        (np.ones(len(after), bool), (-np.inf, np.inf)),
+        (inner, (least, np.inf)),
+        (inner, (-np.inf, most)),
+        (inner, (least, most)),
+    ):
         for scale, inverse in _SCALES:
             for digits in range(3):
                 yield lambda v, f=scale, d=digits, e=ends: np.round(f(v), d).clip(*e)  # type: ignore[misc]

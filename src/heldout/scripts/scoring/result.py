@@ -15,7 +15,7 @@ from heldout.scripts.rows import Lineage
 from heldout.scripts.scoring import validation
 from heldout.scripts.scoring.by_hand import is_classifying
 from heldout.scripts.scoring.rounds import Round
-from heldout.scripts.scoring.survey import Survey, is_dummy, survey
+from heldout.scripts.scoring.survey import Survey, is_dummy
 from heldout.tracing.log import CrossValidation, Fit, Line, Log, Score, Snapshot
 
 _CLEARLY = 0.95  # of the last model's error: an earlier one with less is the result, and the last a baseline
@@ -39,7 +39,7 @@ def find_evaluation(log: Log, lineage: Lineage, at_turn: int | None = None) -> E
 
     `at_turn` is the `last_turn` of another run's result. It picks the same score, even if it is no longer the best.
     """
-    seen = survey(log, lineage)
+    seen = Survey(log, lineage)
     validated = _validated(log, seen.unlinked)
     if at_turn is not None:
         for each in seen.rounds:
@@ -96,7 +96,7 @@ def _final_test(seen: Survey) -> Round:
     places = [each.place for each in same]
     looped = [at for at, place in enumerate(places) if places.count(place) > 2]
     after = same[looped[-1] + 1 :] if looped else []
-    if looped and looped[0] == 0 or after:
+    if (looped and looped[0] == 0) or after:
         same = after or same
     return same[0]
 
@@ -107,12 +107,23 @@ def _validated(log: Log, unlinked: Sequence[Score]) -> list[_Validated]:
     for each in validations:
         if each.scores and np.isfinite(merit := np.mean(next(iter(each.scores.values())))):
             evaluate = partial(validation.of_validation, each)
-            found.append(_Validated(each.line, each.turn, each.estimator, each.inputs, float(merit), evaluate))
+            found.append(
+                _Validated(each.line, each.turn, each.estimator, each.inputs, float(merit), evaluate)
+            )
     found += validation_scores(validations, unlinked)
     for fit in log.of(Fit):
-        if fit.role == "search" and fit.target and hasattr(fit.estimator, "best_score_") and hasattr(fit.estimator, "cv_results_"):
+        if (
+            fit.role == "search"
+            and fit.target
+            and hasattr(fit.estimator, "best_score_")
+            and hasattr(fit.estimator, "cv_results_")
+        ):
             search, evaluate = fit.estimator, partial(validation.of_search, fit)
-            found.append(_Validated(fit.line, fit.turn, search.estimator, fit.inputs, search.best_score_, evaluate, True))
+            found.append(
+                _Validated(
+                    fit.line, fit.turn, search.estimator, fit.inputs, search.best_score_, evaluate, True
+                )
+            )
     return sorted(found, key=lambda each: each.turn)
 
 
@@ -127,14 +138,18 @@ def validation_scores(validations: Sequence[CrossValidation], unlinked: Sequence
             source, way, _ = evaluate.args
             _, is_higher = ideal(way.function, array_of(way.actual.data), array_of(way.predicted.data))
             merit = score.value if is_higher else -score.value
-            found.setdefault(source, _Validated(score.line, score.turn, source.estimator, source.inputs, merit, evaluate))
+            found.setdefault(
+                source, _Validated(score.line, score.turn, source.estimator, source.inputs, merit, evaluate)
+            )
     return list(found.values())
 
 
 def _best_validated(validated: Sequence[_Validated]) -> _Validated | None:
     real = [each for each in validated if not is_dummy(each.estimator)] or validated
     # A search after its own nested cross-validation only makes the final model.
-    real = [each for each in real if hasattr(each.estimator, "cv") and hasattr(each.estimator, "refit")] or real
+    real = [
+        each for each in real if hasattr(each.estimator, "cv") and hasattr(each.estimator, "refit")
+    ] or real
     if not real:
         return None
     in_loop = [each for each in real if each.line == real[-1].line]

@@ -93,8 +93,12 @@ def _can_repeat(link: Link) -> bool:
     """Models that are blended must have learned from the same rows, since they are given the same ones."""
     last = link.uses[-1]
     return link.blend is not None and all(
-        use.fit and last.fit and use.fit.again and use.inputs is last.inputs
-        and use.fit.inputs is last.fit.inputs and use.fit.target is last.fit.target
+        use.fit
+        and last.fit
+        and use.fit.again
+        and use.inputs is last.inputs
+        and use.fit.inputs is last.fit.inputs
+        and use.fit.target is last.fit.target
         for use in link.uses
     )
 
@@ -108,7 +112,9 @@ def predictions(log: Log) -> list[Use]:
     """A search's `best_estimator_` was fitted by the search."""
     searches = {id(getattr(f.estimator, "best_estimator_", f)): f for f in log.of(Fit) if f.role == "search"}
     return [
-        replace(use, fit=searches[id(use.estimator)]) if not use.fit and id(use.estimator) in searches else use
+        replace(use, fit=searches[id(use.estimator)])
+        if not use.fit and id(use.estimator) in searches
+        else use
         for use in log.of(Use)
         if use.method.startswith(_PREDICTING) and (use.fit is None or use.fit.target is not None)
     ]

@@ -92,8 +92,15 @@ def of_search(fit: Fit) -> Evaluation:
         ) from error
     best = clone(search.estimator).set_params(**clone(search.best_params_, safe=False))
     validation = CrossValidation(
-        line=fit.line, turn=fit.turn, name=fit.name, estimator=best, inputs=fit.inputs, target=target,
-        folds=folds, scoring=search.scoring, scores={},
+        line=fit.line,
+        turn=fit.turn,
+        name=fit.name,
+        estimator=best,
+        inputs=fit.inputs,
+        target=target,
+        folds=folds,
+        scoring=search.scoring,
+        scores={},
     )
     reported = float(scores[search.best_index_].mean())
     return _evaluation(validation, scorer, reported, _trials(validation, scorer.respond))
@@ -115,7 +122,11 @@ def _of_predictions(validation: CrossValidation, score: Score, how: Change) -> E
     assert validation.output is not None
     output, predicted = array_of(validation.output.data), array_of(score.predicted.data)
     method = "predict"
-    if is_classifier(validation.estimator) and output.dtype.kind == "f" and (output.ndim == 2 or (output % 1).any()):
+    if (
+        is_classifier(validation.estimator)
+        and output.dtype.kind == "f"
+        and (output.ndim == 2 or (output % 1).any())
+    ):
         is_share = output.ndim == 2 and np.allclose(output.sum(axis=1), 1, atol=1e-4)
         method = "predict_proba" if is_share else "decision_function"
     trials = _trials(validation, lambda model, inputs: how(array_of(getattr(model, method)(inputs))))
@@ -127,7 +138,9 @@ def _of_predictions(validation: CrossValidation, score: Score, how: Change) -> E
     return replace(found, line=score.line, last_turn=score.turn, is_pooled=True)
 
 
-def _evaluation(source: CrossValidation, scorer: Scorer, reported: float, trials: Sequence[Trial]) -> Evaluation:
+def _evaluation(
+    source: CrossValidation, scorer: Scorer, reported: float, trials: Sequence[Trial]
+) -> Evaluation:
     from sklearn.base import is_classifier
 
     actual, predicted = joined([t.actual.data for t in trials]), joined([t.predicted for t in trials])

@@ -57,7 +57,8 @@ def _summary(m: Traced, score: ScriptScore, alarms: Sequence[Finding], findings:
         if score.honest is None:
             return f"Do not rely on the reported {reported}: {why}."
         honest = words.number(score.honest) + " at best" * score.is_bound
-        return f"The honest {score.metric} is {honest}. The reported {words.number(score.reported)} is flattered: {why}."
+        fault = "flattered" if (score.reported > score.honest) == score.higher_is_better else "wrong"
+        return f"The honest {score.metric} is {honest}. The reported {words.number(score.reported)} is {fault}: {why}."
     if broken := sum(finding.broken for finding in findings):
         said = f"The script reports {reported}, but {words.count(broken, 'check')} broke."
     elif any(finding.status == "accepted" for finding in findings):

@@ -20,6 +20,7 @@ from heldout.scripts.replay.following import Moves, evidence, has_same_rows, mov
 from heldout.scripts.replay.record import Carrier, Replay, Route
 from heldout.scripts.replay.runs import Replayer, Seen
 from heldout.scripts.score import Damage
+from heldout.tracing.sandbox import Sandbox
 
 _HINT = 1.75  # standard errors that are worth another run
 _PROOF = 4.5
@@ -29,7 +30,12 @@ _FEW_ROWS = 10
 
 
 def inquire(case: Case) -> Replay:
-    replayer = Replayer(case)
+    assert case.launch is not None
+    with Sandbox(case.launch) as sandbox:
+        return _findings(case, Replayer(case, sandbox))
+
+
+def _findings(case: Case, replayer: Replayer) -> Replay:
     inquiry = _Inquiry(replayer)
     route, carriers = inquiry.route()
     damage: Damage | None = None

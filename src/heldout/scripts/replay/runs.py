@@ -15,8 +15,8 @@ from heldout.scripts.replay.planting import Planting
 from heldout.scripts.rows import Lineage
 from heldout.scripts.scoring import find_evaluation
 from heldout.scripts.values import Array, array_of
-from heldout.tracing import sandbox
 from heldout.tracing.log import CrossValidation, Line, Log, Read, Snapshot, Split
+from heldout.tracing.sandbox import Sandbox
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +30,8 @@ class Seen:
 
 
 class Replayer:
-    def __init__(self, case: Case) -> None:
-        self.case = case
+    def __init__(self, case: Case, sandbox: Sandbox) -> None:
+        self.case, self._sandbox = case, sandbox
         self.answers: Answers = find_answers(case)
         self.original = [
             _seen(trial, case.lineage, self.answers.read, self.answers.ahead)
@@ -56,18 +56,15 @@ class Replayer:
     def _run(self, rows: Ints, donors: Ints, wanted: slice) -> list[Seen]:
         """Each of the `rows` is given the answer of its donor."""
         case, answers = self.case, self.answers
-        assert case.launch is not None
         every_donor = np.arange(len(answers.values))
         every_donor[rows] = donors
         # A table that is read twice must be changed twice.
-        reads = [n for n, read in enumerate(case.log.of(Read)) if read.table is answers.read.table]
-        splits = [event.folds for event in case.log.events if isinstance(event, Split | CrossValidation)]
-        planting = Planting(
-            tuple(reads), answers.column, every_donor, dict(enumerate(splits)), _last_call(case)
-        )
+        reads = [read.number for read in case.log.of(Read) if read.table is answers.read.table]
+        splits = {e.number: e.folds for e in case.log.events if isinstance(e, Split | CrossValidation)}
+        planting = Planting(tuple(reads), answers.column, every_donor, splits, _last_call(case))
         collect = partial(_collect, case.settings.target, reads[0], answers.ahead, len(self.original), wanted)
         self.runs += 1
-        found: list[Seen] = sandbox.run_again(case.launch, planting, collect)
+        found: list[Seen] = self._sandbox.run(planting, collect)
         return [_placed(now, was) for now, was in zip(found, self.original[wanted], strict=True)]
 
 
@@ -84,7 +81,10 @@ def _collect(target: str | None, read: int, ahead: int, folds: int, wanted: slic
     trials = find_evaluation(log, lineage, at_turn=log.events[-1].turn if log.events else None).trials
     if len(trials) != folds:
         raise CannotMeasureError("With other answers, the script tested its model in another way.")
-    return [_seen(trial, lineage, log.of(Read)[read], ahead) for trial in trials[wanted]]
+    planted = next((event for event in log.of(Read) if event.number == read), None)
+    if planted is None:
+        raise CannotMeasureError("Run again, the script did not read its table.")
+    return [_seen(trial, lineage, planted, ahead) for trial in trials[wanted]]
 
 
 def _seen(trial: Trial, lineage: Lineage, read: Read, ahead: int) -> Seen:

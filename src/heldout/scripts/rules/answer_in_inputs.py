@@ -3,19 +3,18 @@ from heldout.schema import words
 from heldout.schema.findings import Status
 from heldout.scripts.record import Traced
 from heldout.scripts.replay.record import Replay
+from heldout.scripts.score import MATTERS, SIZE
 
 _CAUSES = ("trained-on-test", "fitted-before-split", "resampled-before-split", "tuned-on-test")
 
 
-@rule(
-    "honest", needs=[], reads=["replay"], quantity="share of the honest error that is hidden", threshold=0.02
-)
+@rule("honest", needs=[], reads=["replay"], quantity=SIZE, threshold=MATTERS)
 def answer_in_inputs(m: Traced, threshold: float) -> Outcome:
     """The test rows' answers reach the model that is tested on them.
 
     What: With `--replay`, the script is run again with false answers in its test rows. An answer has got through
     if the row's own inputs or prediction follow it, if other columns are chosen, or if rows with extreme
-    answers are left out of the test. It is a `fail` when that hides at least 2% of the error, and a `warn` when the
+    answers are left out of the test. It is a `fail` when that moves the score or its error by 5%, and a `warn` when the
     harm is not certain or not known, or comes from leaving rows out. A leak that does less harm is a `note`.
     A replay that was asked for and could not be done is a `warn`.
 
@@ -41,7 +40,7 @@ def answer_in_inputs(m: Traced, threshold: float) -> Outcome:
         worth = "What that is worth could not be measured."
     else:
         worth = f"{m.score.told(damage)}."
-        if damage.hidden.value < threshold:
+        if not damage.matters(threshold, is_proved=True):
             status, worth = "note", f"It does no measurable harm: {worth}"
         elif replay.route != "rows" and (damage.hidden.low or 0) > 0:
             status = "fail"
@@ -49,7 +48,7 @@ def answer_in_inputs(m: Traced, threshold: float) -> Outcome:
         status,
         f"{said} {worth}",
         [carrier.column for carrier in replay.carriers],
-        damage.hidden.value if damage else None,
+        damage.size if damage else None,
         gist,
         remedy,
         because=_CAUSES,

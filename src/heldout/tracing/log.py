@@ -41,6 +41,7 @@ class Read(Event):
     table: Snapshot
     target: Snapshot | None = None  # where the source gives it apart, as `load_iris` does
     path: str | None = None
+    number: int = 0  # as `Steering.read` counts
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -49,6 +50,7 @@ class Split(Event):
 
     given: tuple[Snapshot, ...]
     folds: list[tuple[Ints, Ints]]  # training and test positions; a splitter's grow as they are drawn
+    number: int = 0  # as `Steering.folds` counts
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -105,6 +107,7 @@ class CrossValidation(Event):
     scoring: Any  # as scikit-learn takes it
     scores: Mapping[str, tuple[float, ...]]  # each fold's, by metric; empty for `cross_val_predict`
     output: Snapshot | None = None  # of `cross_val_predict`
+    number: int = 0  # as `Steering.folds` counts, together with the splits
 
 
 @dataclass

@@ -1,0 +1,138 @@
+"""Whether the values bear out a guess at which rows are which."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from heldout._arrays import Floats, Ints
+from heldout.scripts.rows.column import rounded
+from heldout.scripts.rows.table import Table, spread
+
+EQUAL, MONOTONE, FUNCTION = range(3)
+ENOUGH = 10  # rows that speak against a wrong pairing, before a right one is believed
+_COLUMNS = 40
+_ROWS = 400
+
+
+class Follower(NamedTuple):
+    """A column of ours that one of theirs decides."""
+
+    ours: int
+    theirs: int
+    how: int
+    evidence: int
+    is_varied: bool  # most of its values differ, so it tells rows apart on its own
+
+
+@dataclass(frozen=True)
+class Agreement:
+    followers: tuple[Follower, ...] = ()
+    strays: int = 0  # columns that vary, and follow none
+
+    @property
+    def equal(self) -> set[int]:
+        return {follower.ours for follower in self.followers if follower.how == EQUAL}
+
+    @property
+    def followed(self) -> set[int]:
+        return {follower.ours for follower in self.followers}
+
+    @property
+    def share(self) -> float:
+        return len(self.followers) / max(1, len(self.followers) + self.strays)
+
+    @property
+    def convinces(self) -> bool:
+        if any(f.is_varied and f.how != FUNCTION and f.evidence >= ENOUGH for f in self.followers):
+            return True
+        return self.share >= 0.5 and sum(follower.evidence for follower in self.followers) >= ENOUGH
+
+
+def agreement(
+    ours: Table,
+    theirs: Table,
+    positions: Ints,
+    *,
+    columns: Ints | None = None,
+    rows: int = _ROWS,
+    enough: int = ENOUGH,
+) -> Agreement:
+    """On a sample of the rows that have a position.
+
+    Dates and counters follow each other under any pairing that keeps their order. So a column's evidence is the
+    number of rows that contradict it once the pairing is moved by one row.
+    """
+    paired = np.flatnonzero(positions >= 0)
+    paired = paired[spread(len(paired), rows)]
+    if not len(paired) or not theirs.width:
+        return Agreement()
+    columns = ours.some_columns(_COLUMNS) if columns is None else columns
+    sample = _Sample(theirs.block(positions[paired]), theirs.names)
+    followers, strays = [], 0
+    for number, values in zip(columns.tolist(), ours.block(paired, columns).T, strict=True):
+        bits = rounded(values).view(np.uint32)
+        changes = int((bits[1:] != bits[:-1]).sum())
+        is_varied = 2 * len(np.unique(bits)) > len(bits)
+        if equals := sample.places.get(bits.tobytes()):
+            named = [place for place in equals if theirs.names[place] == ours.names[number]]
+            followers.append(Follower(number, (named or equals)[-1], EQUAL, changes, is_varied))
+        elif changes >= enough:
+            if found := sample.leader(values, ours.names[number], enough):
+                followers.append(Follower(number, *found, is_varied))
+            else:
+                strays += 1
+    return Agreement(tuple(followers), strays)
+
+
+@dataclass
+class _Sample:
+    block: Floats
+    names: list[str | None]
+
+    @cached_property
+    def places(self) -> dict[bytes, list[int]]:
+        places: dict[bytes, list[int]] = {}
+        for place, column in enumerate(rounded(self.block).T):
+            places.setdefault(column.tobytes(), []).append(place)
+        return places
+
+    @cached_property
+    def _sorted(self) -> tuple[Ints, Floats]:
+        order = np.argsort(self.block, axis=0, kind="stable")
+        return order, _steps(np.take_along_axis(self.block, order, axis=0))
+
+    def leader(self, values: Floats, name: str | None, enough: int) -> tuple[int, int, int] | None:
+        """The column that best decides these values, how, and on what evidence."""
+        places = np.flatnonzero(self._breaks(values, slice(None))[0] == 0)
+        turns = self._breaks(values, places)[1]
+        moved_splits, moved_turns = self._breaks(np.roll(values, 1), places)
+        is_monotone = turns == 0
+        evidence = moved_splits + is_monotone * moved_turns
+        levels = (self._sorted[1][:, places] > 0).sum(axis=0)
+        ranked = [
+            (name is None or self.names[places[at]] != name, not is_monotone[at], levels[at], -at)
+            for at in np.flatnonzero(evidence >= enough).tolist()
+        ]
+        if not ranked:
+            return None
+        best = -min(ranked)[-1]
+        return int(places[best]), MONOTONE if is_monotone[best] else FUNCTION, int(evidence[best])
+
+    def _breaks(self, values: Floats, places: Ints | slice) -> tuple[Ints, Ints]:
+        """For each column, how often the values differ where it does not, and how often they turn back.
+
+        Gaps on either side count for nothing, since they may have been filled or made.
+        """
+        order, rises = (each[:, places] for each in self._sorted)
+        steps = _steps(values[order])
+        ups, downs = steps > 0, steps < 0
+        rising = rises > 0
+        turns = np.minimum((ups & rising).sum(axis=0), (downs & rising).sum(axis=0))
+        return ((ups | downs) & (rises == 0)).sum(axis=0), turns
+
+
+def _steps(block: Floats) -> Floats:
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.diff(block, axis=0)

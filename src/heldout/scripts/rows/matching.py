@@ -1,0 +1,282 @@
+"""Finding our rows among theirs by their values, with no clue to their order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from heldout._arrays import Ints
+from heldout.scripts.rows.agreement import EQUAL, Agreement, agreement
+from heldout.scripts.rows.column import Column, rounded
+from heldout.scripts.rows.link import Link, tally
+from heldout.scripts.rows.table import WIDE, Stack, Table
+from heldout.scripts.rows.translation import FEW, Translation, exact, recoded, rescaled
+
+_COLUMNS = 60  # of ours that are looked for
+_TRIES = 6  # translations of one column that are tried on the rows
+_PATIENCE = 6  # columns in a row that may fail
+_MISFIT = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    link: Link
+    share: float  # of our columns, that theirs explain
+    exact: float  # likewise, that theirs equal
+
+    @cached_property
+    def merit(self) -> tuple[float, float]:
+        found = float(self.link.found.mean())
+        return round(found * self.share, 3), round(found * self.exact, 3)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.merit[0] == 1
+
+    @classmethod
+    def of(cls, link: Link, agreed: Agreement) -> "Match":
+        return cls(link, agreed.share, len(agreed.equal) / max(1, len(agreed.followers) + agreed.strays))
+
+
+def match(ours: Table, theirs: Table) -> Match | None:
+    best = None
+    for found in _attempts(ours, theirs):
+        if found and found.link.found.any() and (best is None or _worth(found) > _worth(best)):
+            best = found
+            if best.is_whole and (best.exact == 1 or not best.link.excess):
+                break
+    return best and replace(best, link=_as_slice(best.link))
+
+
+def _worth(found: Match) -> tuple[float, int]:
+    return found.merit[0], -found.link.excess
+
+
+def _attempts(ours: Table, theirs: Table) -> Iterator[Match | None]:
+    for part in theirs.parts:
+        if part.width == ours.main.width and not isinstance(part, Stack):
+            link = Link.by_keys(ours.main.digest, part.digest)
+            if link.found.any():
+                for target in ours.parts[1:]:
+                    link = by_target(link, Table(target), theirs, is_strict=not link.found.all())
+                yield Match(link, 1, 1)
+    search = _Search(ours, theirs)
+    yield search.strictly()
+    yield search.greedily(by_place=True)
+    yield search.greedily(by_place=False)
+
+
+def by_target(link: Link, target: Table, theirs: Table, *, is_strict: bool = False) -> Link:
+    """Tells equal rows apart by the column of theirs that the target was made from."""
+    if link.is_pinned or target.width != 1:
+        return link
+    own = target.column(0)
+    if is_strict and theirs.parts[-1].width == 1 and len(theirs.parts) > 1:
+        for same in exact(own, theirs.column(theirs.width - 1)):
+            return link.split_by(*same.of_rows())
+    if link.choices.max(initial=0) <= 1:
+        return link
+    if followers := agreement(target, theirs, _sure(link), rows=2000).followers:
+        return _learned(link, own, theirs.column(followers[0].theirs), followers[0].how)
+    guesses = [
+        guess
+        for number in range(theirs.width)[::-1][:WIDE]
+        for translate in (exact, recoded, rescaled, _thresholded)
+        for guess in translate(own, theirs.column(number))
+    ]
+    guesses.sort(key=lambda guess: (guess.misfit > _MISFIT, not guess.is_exact, guess.misfit))
+    finer = [link.split_by(*guess.of_rows()) for guess in guesses[: 2 * _TRIES]]
+    kept = [each for each in finer if each.found.sum() == link.found.sum()]
+    return min(kept, key=lambda each: each.excess, default=link)
+
+
+def _thresholded(ours: Column, theirs: Column) -> Iterator[Translation]:
+    if len(ours.levels) == 2 and 2 < len(theirs.levels) <= FEW and not theirs.labels:
+        for cut in range(1, len(theirs.levels)):
+            above = (np.arange(len(theirs.counts)) >= cut).astype(np.int64)
+            yield Translation(ours, theirs, np.arange(3), above)
+
+
+def _sure(link: Link) -> Ints:
+    return np.where(link.choices == 1, link.positions(), -1)
+
+
+def _learned(link: Link, ours: Column, theirs: Column, how: int) -> Link:
+    """Splits kinds by a column that the rows with one candidate show to follow theirs, where no row is lost by it."""
+    if how == EQUAL and (same := next(exact(ours, theirs), None)):
+        own, known = same.of_rows()
+    else:
+        sure = _sure(link)
+        table = np.full(len(theirs.counts), -1)
+        table[theirs.codes[sure[sure >= 0]]] = ours.codes[sure >= 0]
+        if len(ours.levels) <= FEW < len(theirs.levels):  # bins: a level lies in that of the level before it
+            table = table[np.maximum.accumulate(np.where(table >= 0, np.arange(len(table)), 0))]
+        own, known = ours.codes, table[theirs.codes]
+    finer = link.split_by(own, known)
+    is_over = finer.choices < np.append(finer.wanted, 0)[finer.ours]
+    is_lost = ~finer.found if link.excess else is_over
+    spoilt = tally(np.append(link.ours[is_lost], link.theirs[known < 0]), link.kinds + 1) > 0
+    return link.split_by(np.where(spoilt[link.ours], -1, own), np.where(spoilt[link.theirs], -1, known))
+
+
+def _as_slice(link: Link) -> Link:
+    """Equal rows are told apart by their neighbours, if ours are one run of theirs that chance would not give."""
+    if link.choices.min() == 0 or link.choices.max() == 1:
+        return link
+    changes = np.append(False, np.diff(link.ours) != 0)
+    if np.log(len(link.theirs) / link.choices[changes]).sum() < np.log(len(link.theirs)) + 20:
+        return link
+    run, whole = link.ours.tobytes(), link.theirs.tobytes()
+    start, odd = divmod(at := whole.find(run), link.ours.itemsize)
+    if at < 0 or odd or whole.find(run, at + 1) >= 0:
+        return link
+    return Link.pinned(start + np.arange(len(link.ours)), len(link.theirs))
+
+
+class _Offer(NamedTuple):
+    name: str | None
+    number: int
+    level: float | None = None  # for the indicator of one level
+
+
+class _Search:
+    """Pairs our columns with theirs, one at a time, for as long as every row of ours keeps a candidate."""
+
+    def __init__(self, ours: Table, theirs: Table) -> None:
+        self.ours, self.theirs = ours, theirs
+        self.start = Link(np.zeros(ours.rows, dtype=np.int64), np.zeros(theirs.rows, dtype=np.int64))
+        self._translations = cache(self._translate)
+        self._offered = cache(self._column)
+        numbers = ours.some_columns(_COLUMNS)
+        sample = ours.block(np.arange(0, ours.rows, 1 + ours.rows // 1000), numbers)
+        levels = {
+            number: len(np.unique(cells)) for number, cells in zip(numbers.tolist(), sample.T, strict=True)
+        }
+        self.has_flags = 2 in levels.values()
+        # Columns of many values are the least likely to be mistaken. The others stay in order.
+        self.numbers = sorted(
+            (n for n in levels if levels[n] > 1), key=lambda n: -levels[n] * (levels[n] > FEW)
+        )
+
+    @cached_property
+    def offers(self) -> list[_Offer]:
+        """Their columns, and after them the indicators, as `get_dummies` lays them out."""
+        offers = [_Offer(name, number) for number, name in enumerate(self.theirs.names)]
+        if not self.has_flags or self.theirs.width > WIDE:
+            return offers
+        for name, number, _ in list(offers):
+            column = self.theirs.column(number)
+            if len(column.levels) <= FEW and (column.labels or len(column.levels) > 2):
+                labels = {level: column.labels.get(level, f"{level:g}") for level in column.levels.tolist()}
+                levels = sorted(labels, key=labels.__getitem__) if column.labels else labels
+                offers += [_Offer(name and f"{name}_{labels[level]}", number, level) for level in levels]
+        return offers
+
+    @cached_property
+    def named(self) -> dict[str | None, int]:
+        return {offer.name: place for place, offer in enumerate(self.offers) if offer.name}
+
+    def strictly(self) -> Match | None:
+        """By the columns of the same name and values. Rows that differ in any of them are not theirs."""
+        link, used = self.start, []
+        for number in self.numbers:
+            place = self.named.get(self.ours.names[number])
+            if place is not None and (
+                same := next(exact(self.ours.column(number), self._offered(place)), None)
+            ):
+                link = link.split_by(*same.of_rows())
+                used.append(same)
+                if len(used) > 1 and link.choices.max() <= 1 and link.found.all():
+                    break
+        return self._finished(link, used)
+
+    def greedily(self, *, by_place: bool) -> Match | None:
+        """Among columns that fit, prefers the neighbour of the last one, or else the one with the closest shares."""
+        link, used, taken, shift, failures = self.start, [], set[int](), 0, 0
+        for number in self.numbers:
+            guesses = self._guesses(number, number + shift, taken, by_place=by_place)
+            best = self._best(link, guesses)
+            failures = 0 if best else failures + 1
+            if best:
+                place, guess, link = best
+                used.append(guess)
+                taken.add(place)
+                shift = place - number
+            if link.choices.max() <= 1 or failures > _PATIENCE + len(used):
+                break
+        return self._finished(link, used)
+
+    def _best(
+        self, link: Link, guesses: Iterator[tuple[int, Translation]]
+    ) -> tuple[int, Translation, Link] | None:
+        best = None
+        for place, guess in islice(guesses, _TRIES):
+            finer = link.split_by(*guess.of_rows())
+            if finer.found.all() and (best is None or finer.excess < best[2].excess):
+                best = place, guess, finer
+                if finer.excess == link.excess:
+                    break
+        return best
+
+    def _guesses(
+        self, number: int, expected: int, taken: set[int], *, by_place: bool
+    ) -> Iterator[tuple[int, Translation]]:
+        if (named := self.named.get(self.ours.names[number])) is not None:
+            yield from (
+                (named, guess) for tier in range(2) for guess in self._translations(number, named, tier)
+            )
+            return
+        places = [place for place in self._places(number, expected) if place not in taken]
+        doubtful: list[tuple[int, Translation]] = []
+        for tier in range(2):
+            for place in places[: FEW * 2 if tier else None]:
+                for guess in self._translations(number, place, tier):
+                    if by_place and guess.misfit <= _MISFIT:
+                        yield place, guess
+                    else:
+                        doubtful.append((place, guess))
+        yield from sorted(doubtful, key=lambda pair: (not pair[1].is_exact, pair[1].misfit))
+
+    def _places(self, number: int, expected: int) -> list[int]:
+        """Nearest first. Of a wide table, only near ones and those that hold our least and greatest value."""
+        places = sorted(range(len(self.offers)), key=lambda place: abs(place - expected - 0.25))
+        if self.theirs.width <= WIDE or not len(levels := self.ours.column(number).levels):
+            return places
+        least, greatest = ((self._cells == end).any(axis=0) for end in rounded(levels[[0, -1]]))
+        holds = least & greatest
+        return list(dict.fromkeys([*[place for place in places if holds[place]][:FEW], *places[:FEW]]))
+
+    @cached_property
+    def _cells(self) -> "np.typing.NDArray[np.float32]":
+        return rounded(self.theirs.block(np.arange(min(self.theirs.rows, 10**7 // self.theirs.width))))
+
+    def _column(self, place: int) -> Column:
+        _, number, level = self.offers[place]
+        column = self.theirs.column(number)
+        return column if level is None else Column(column.values == level)
+
+    def _translate(self, number: int, place: int, tier: int) -> list[Translation]:
+        ours = self.ours.column(number)
+        if self.offers[place].level is not None and len(ours.levels) != 2:
+            return []
+        theirs = self._offered(place)
+        found = [*recoded(ours, theirs), *rescaled(ours, theirs)] if tier else list(exact(ours, theirs))
+        return sorted(found, key=lambda guess: guess.misfit > _MISFIT) if len(found) > 1 else found
+
+    def _finished(self, link: Link, used: list[Translation]) -> Match | None:
+        """The rows with one candidate show what the other columns follow, and whether the pairing is right."""
+        if not used:
+            return None
+        agreed = agreement(self.ours, self.theirs, _sure(link))
+        count = len(self.numbers)
+        paired = Match(link, len(used) / count, sum(guess.is_exact for guess in used) / count)
+        if not agreed.convinces:
+            return paired if paired.share > 0.5 else None
+        for follower in agreed.followers:
+            own = self.ours.column(follower.ours)
+            if link.choices.max() > 1 and not any(own is guess.ours for guess in used):
+                link = _learned(link, own, self.theirs.column(follower.theirs), follower.how)
+        return max(Match.of(link, agreed), replace(paired, link=link), key=lambda found: found.merit)

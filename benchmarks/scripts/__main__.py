@@ -25,7 +25,7 @@ def parse():
         "--peers",
         nargs="?",
         type=Path,
-        const=Path(tempfile.gettempdir(), "heldout-script-peers"),
+        const=Path.home() / ".cache" / "heldout-script-peers",
         metavar="ENVIRONMENT",
         help="count for splitguard and LeakLens too, which are installed there",
     )

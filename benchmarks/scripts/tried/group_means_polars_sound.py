@@ -16,7 +16,7 @@ train, test = (
 )
 
 inputs = ["beds", "baths", "sqft", "latitude", "longitude", "local_price"]
-model = lgb.LGBMRegressor(n_estimators=60, verbose=-1, random_state=0)
+model = lgb.LGBMRegressor(n_estimators=60, n_jobs=1, verbose=-1, random_state=0)
 model.fit(train.select(inputs), train["price"])
 model.booster_.save_model("prices.txt")
 print("Test MAE:", round(mean_absolute_error(test["price"], model.predict(test.select(inputs)))))

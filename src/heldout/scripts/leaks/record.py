@@ -19,6 +19,9 @@ class SeenRows(Measurable):
     place: Place  # of the fit
     fitted_rows: int
     seen_rows: int
+    has_copies: bool = (
+        False  # both sides have copies that were made before the split, which `Resampling` tells
+    )
     is_by_folds: bool = False  # too few other rows were left, so the honest score is from cross-validation
 
 
@@ -31,7 +34,6 @@ class EarlyStep(Record):
     seen_rows: int  # of the test rows
     saw_answers: bool
     is_on_test_alone: bool = False  # the training rows went through another fit
-    damage: Damage | None = None  # from mending this step, with those that are more to blame left as they are
 
 
 class EarlySteps(Measurable):

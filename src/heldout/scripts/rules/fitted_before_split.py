@@ -1,13 +1,14 @@
+from heldout.rules.evidence import surely_below
 from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
 from heldout.schema.findings import Status
-from heldout.scripts.leaks.record import EarlyStep, EarlySteps
+from heldout.scripts.leaks.record import EarlyStep
 from heldout.scripts.record import Traced
-from heldout.scripts.rules.harm import LARGE, QUANTITY, figures, is_beyond_chance, size
-from heldout.scripts.score import ScriptScore
+from heldout.scripts.rules.harm import LARGE, figures
+from heldout.scripts.score import MATTERS, SIZE, Damage, ScriptScore
 
 
-@rule("honest", needs=["early_steps"], quantity=QUANTITY, threshold=0.05)
+@rule("honest", needs=["early_steps"], quantity=SIZE, threshold=MATTERS)
 def fitted_before_split(m: Traced, threshold: float) -> Outcome:
     """A step that feeds the model was fitted on the test rows.
 
@@ -29,7 +30,7 @@ def fitted_before_split(m: Traced, threshold: float) -> Outcome:
     if not found.steps:
         return Outcome("pass", "No step that feeds the model was fitted on the test rows.")
     step, *others = found.steps
-    status = _status(score, found, threshold)
+    status = _status(step, found.damage, threshold)
     said = f"{step.place} fits {step.name} on {_rows(step, score)}."
     if found.damage is None:
         said += " The script's own code comes between it and the model, so its harm was not measured."
@@ -42,7 +43,7 @@ def fitted_before_split(m: Traced, threshold: float) -> Outcome:
     return Outcome(
         status,
         said,
-        observed=size(score, found.damage) if found.damage else None,
+        observed=found.damage.size if found.damage else None,
         gist=f"{step.name} was fitted on the test rows",
         remedy=f"Fit {step.name} on the training rows alone, and only apply it to the test rows. A Pipeline does that.",
         because=["trained-on-test", "resampled-before-split"],
@@ -50,16 +51,16 @@ def fitted_before_split(m: Traced, threshold: float) -> Outcome:
     )
 
 
-def _status(score: ScriptScore, found: EarlySteps, threshold: float) -> Status:
-    saw_answers = found.steps[0].saw_answers
-    if found.damage is None:
-        return "warn" if saw_answers else "note"
-    moved, is_sure = size(score, found.damage), is_beyond_chance(found.damage)
-    if is_sure and moved >= max(LARGE, threshold):
+def _status(step: EarlyStep, damage: Damage | None, threshold: float) -> Status:
+    if damage is None:
+        return "warn" if step.saw_answers else "note"
+    if damage.matters(max(LARGE, threshold), is_proved=False):
         return "fail"
     # A step that is fitted twice gives the model inputs of another meaning, which can as well spoil the score.
-    is_spoiled = is_sure and found.steps[0].is_on_test_alone and -moved >= threshold
-    return "warn" if is_spoiled or (moved >= threshold and (saw_answers or is_sure)) else "note"
+    is_spoiled = (
+        step.is_on_test_alone and -damage.hidden.value >= threshold and surely_below(damage.hidden, 0)
+    )
+    return "warn" if is_spoiled or damage.matters(threshold, is_proved=step.saw_answers) else "note"
 
 
 def _rows(step: EarlyStep, score: ScriptScore) -> str:

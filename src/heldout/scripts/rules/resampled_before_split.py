@@ -1,15 +1,15 @@
 from heldout.rules.rule import Outcome, rule
 from heldout.scripts.leaks.record import Resampling
 from heldout.scripts.record import Traced
-from heldout.scripts.rules.harm import LARGE, QUANTITY, figures, size
-from heldout.scripts.score import ScriptScore
+from heldout.scripts.rules.harm import LARGE, figures
+from heldout.scripts.score import MATTERS, SIZE, ScriptScore
 
 _REMEDY = (
     "Split first, and resample only the training rows. An imbalanced-learn Pipeline does that in each fold."
 )
 
 
-@rule("honest", needs=["resampling"], quantity=QUANTITY, threshold=0.05)
+@rule("honest", needs=["resampling"], quantity=SIZE, threshold=MATTERS)
 def resampled_before_split(m: Traced, threshold: float) -> Outcome:
     """Rows were copied or made up before the split.
 
@@ -30,7 +30,7 @@ def resampled_before_split(m: Traced, threshold: float) -> Outcome:
     assert score is not None
     if found.kind is None:
         return Outcome("pass", "The script put no copied or made-up rows among the test rows.")
-    moved = size(score, found.damage) if found.damage else None
+    moved = found.damage.size if found.damage else None
     if found.kind == "fewer":
         return Outcome(
             "warn" if moved is not None and moved >= max(LARGE, threshold) else "note",

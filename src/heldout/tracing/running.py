@@ -44,9 +44,7 @@ class Launch:
 
     @classmethod
     def here(cls, path: Path, arguments: Sequence[str] = ()) -> "Launch":
-        # The first entry is the folder of our own command, unless it is where this package was found.
-        is_ours = not sys.flags.safe_path and Path(sys.path[0]).absolute() != Path(__file__).parents[2]
-        import_path = tuple(str(Path(entry).absolute()) for entry in sys.path[is_ours:])
+        import_path = tuple(str(Path(entry).absolute()) for entry in sys.path[_starts_with_our_home() :])
         hash_seed = 1 + secrets.randbelow(2**32 - 1)
         return cls(path, tuple(arguments), Path.cwd(), dict(os.environ), import_path, Chance.now(), hash_seed)
 
@@ -57,6 +55,13 @@ class Launch:
     @property
     def is_notebook(self) -> bool:
         return self.path.suffix.lower() == ".ipynb"
+
+
+def _starts_with_our_home() -> bool:
+    """Whether `sys.path` begins with what Python put there for our own command, and nothing of ours needs."""
+    first = Path(sys.path[0]).resolve()
+    home = Path.cwd() if sys.modules["__main__"].__spec__ else Path(sys.argv[0]).resolve().parent
+    return not sys.flags.safe_path and first == home and first != Path(__file__).resolve().parents[2]
 
 
 def run_script(path: Path | str, arguments: Sequence[str] = ()) -> tuple[Log, Launch]:

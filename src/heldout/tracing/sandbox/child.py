@@ -3,6 +3,7 @@
 import os
 import signal
 import tempfile
+import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -66,4 +67,5 @@ def _was_stopped(error: BaseException | None) -> bool:
 def _failure(error: BaseException) -> CannotMeasureError:
     if isinstance(error, CannotMeasureError):
         return error
+    traceback.print_exception(error)  # It is seen only with HELDOUT_DEBUG.
     return CannotMeasureError(f"When it was run again, the script failed with {describe(error).rstrip('.')}.")

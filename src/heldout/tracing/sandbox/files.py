@@ -1,5 +1,5 @@
 """Points Python's own file functions at the overlay, and with them pathlib, pickle, joblib, NumPy and pandas."""
-# ruff: noqa: PTH
+# ruff: noqa: PTH112, PTH113, PTH114, PTH116, PTH118, PTH208
 
 import builtins
 import errno

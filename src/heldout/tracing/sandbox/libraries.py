@@ -1,5 +1,5 @@
 """Points at the overlay those libraries that open files in native code, where Python's `open` is not asked."""
-# ruff: noqa: PTH
+# ruff: noqa: PTH110, PTH111, PTH117, PTH118, PTH120
 
 import inspect
 import os
@@ -30,7 +30,7 @@ _WRITERS = {
     "pyarrow.csv": {"write_csv": "1 output_file", "CSVWriter": "sink"},
     "pyarrow.dataset": {"write_dataset": "1 base_dir"},
     "pyarrow.feather": {"write_feather": "1 dest"},
-    "pyarrow.ipc": {"RecordBatch*Writer.__init__": "sink"},
+    "pyarrow.ipc": {"RecordBatch[FS]*Writer.__init__": "sink"},
     "pyarrow.orc": {"ORCWriter.__init__": "where"},
     "pyarrow.parquet": {"ParquetWriter.__init__": "where", "write_to_dataset": "1 root_path"},
     "lightgbm": {"Booster.save_model Dataset.save_binary": "filename"},
@@ -43,7 +43,7 @@ _READERS = {
     "pyarrow.csv": {"read_csv open_csv": "input_file"},
     "pyarrow.dataset": {"dataset": "source"},
     "pyarrow.feather": {"read_table read_feather": "source"},
-    "pyarrow.ipc": {"RecordBatch*Reader.__init__": "source"},
+    "pyarrow.ipc": {"RecordBatch[FS]*Reader.__init__": "source"},
     "pyarrow.json": {"read_json": "input_file"},
     "pyarrow.orc": {"ORCFile.__init__": "source"},
     "pyarrow.parquet": {

@@ -2,7 +2,7 @@
 
 A changed file has a *shadow* there, and a removed one a mark. All state is on disk, so forked workers share it.
 """
-# ruff: noqa: PTH
+# ruff: noqa: PTH100, PTH102, PTH103, PTH107, PTH110, PTH112, PTH113, PTH114, PTH118, PTH120, PTH123, PTH208, PTH211
 
 import errno
 import hashlib

@@ -1,6 +1,6 @@
 """Where the rows of one table stand in another, as far as that can be told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,7 @@ class Link:
     theirs: Ints
     is_pinned: bool = False  # each of their rows is a kind of its own, numbered by its position
     was_copied: bool = False  # copies were seen on the way, which coarser kinds may now hide
+    is_doubtful: bool = False  # it rests on a pairing of columns that chance could have given
 
     @classmethod
     def pinned(cls, positions: Ints, rows: int) -> "Link":
@@ -59,6 +60,11 @@ class Link:
         """Rows that we have more often than they do."""
         return int(np.maximum(self.wanted - self.offered, 0)[self.offered > 0].sum())
 
+    @cached_property
+    def likelihood(self) -> float:
+        """Of our rows, as draws from theirs, in logs and up to a constant."""
+        return float(np.log(np.maximum(self.choices, 0.01)).sum())
+
     @property
     def has_copies(self) -> bool:
         return self.was_copied or self.excess > 0
@@ -67,19 +73,16 @@ class Link:
         """With kinds that also agree in these codes, which count from -1."""
         span = int(max(ours.max(initial=0), theirs.max(initial=0))) + 2
         finer = Link.by_keys(self.ours * span + ours + 1, self.theirs * span + theirs + 1)
-        return Link(
-            np.where(self.ours < 0, -1, finer.ours),
-            np.where(self.theirs < 0, -1, finer.theirs),
-            was_copied=self.was_copied,
-        )
+        ours, theirs = np.where(self.ours < 0, -1, finer.ours), np.where(self.theirs < 0, -1, finer.theirs)
+        return replace(self, ours=ours, theirs=theirs, is_pinned=False)
 
     def then(self, onward: "Link") -> "Link":
         """To where their rows stand in a third table."""
-        was_copied = self.has_copies or onward.has_copies
+        marks = self.has_copies or onward.has_copies, self.is_doubtful or onward.is_doubtful
         if self.is_pinned:
-            return Link(pick(onward.ours, self.ours), onward.theirs, onward.is_pinned, was_copied)
+            return Link(pick(onward.ours, self.ours), onward.theirs, onward.is_pinned, *marks)
         first, second = join(self.theirs, self.kinds, onward.ours, onward.kinds)
-        return Link(pick(first, self.ours), pick(second, onward.theirs), was_copied=was_copied)
+        return Link(pick(first, self.ours), pick(second, onward.theirs), False, *marks)
 
     def positions(self, *, from_end: bool = False) -> Ints:
         """Rows of one kind take different candidates, in order, for as long as there are any."""

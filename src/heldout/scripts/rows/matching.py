@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,13 +12,17 @@ from heldout._arrays import Ints
 from heldout.scripts.rows.agreement import EQUAL, Agreement, agreement
 from heldout.scripts.rows.column import Column, rounded
 from heldout.scripts.rows.link import Link, tally
-from heldout.scripts.rows.table import WIDE, Stack, Table
+from heldout.scripts.rows.table import WIDE, Stack, Table, spread
 from heldout.scripts.rows.translation import FEW, Translation, exact, recoded, rescaled
 
 _COLUMNS = 60  # of ours that are looked for
 _TRIES = 6  # translations of one column that are tried on the rows
 _PATIENCE = 6  # columns in a row that may fail
 _MISFIT = 4
+_EXACT_ODDS = 3  # in logs, that values are as they were read
+_RARE_ROWS = 15  # that a wrong pairing of columns would lose, for one that loses none to be right
+
+Preference = Literal["place", "order", "shares"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,39 +50,45 @@ def match(ours: Table, theirs: Table) -> Match | None:
     for found in _attempts(ours, theirs):
         if found and found.link.found.any() and (best is None or _worth(found) > _worth(best)):
             best = found
-            if best.is_whole and (best.exact == 1 or not best.link.excess):
+            if best.is_whole and not best.link.is_doubtful and (best.exact == 1 or not best.link.excess):
                 break
     return best and replace(best, link=_as_slice(best.link))
 
 
-def _worth(found: Match) -> tuple[float, int]:
-    return found.merit[0], -found.link.excess
+def _worth(found: Match) -> tuple[float, bool, float]:
+    return found.merit[0], not found.link.excess, found.link.likelihood
 
 
 def _attempts(ours: Table, theirs: Table) -> Iterator[Match | None]:
+    def with_target(found: Match | None) -> Match | None:
+        if not found or len(ours.parts) == 1:
+            return found
+        return replace(found, link=by_target(found.link, Table(ours.parts[1]), theirs))
+
     for part in theirs.parts:
         if part.width == ours.main.width and not isinstance(part, Stack):
             link = Link.by_keys(ours.main.digest, part.digest)
             if link.found.any():
-                for target in ours.parts[1:]:
-                    link = by_target(link, Table(target), theirs, is_strict=not link.found.all())
-                yield Match(link, 1, 1)
+                yield with_target(Match(_by_same_target(link, ours, theirs), 1, 1))
     search = _Search(ours, theirs)
-    yield search.strictly()
-    yield search.greedily(by_place=True)
-    yield search.greedily(by_place=False)
+    yield with_target(search.strictly())
+    for preference in ("place", "order", "shares"):
+        yield with_target(search.greedily(preference))
 
 
-def by_target(link: Link, target: Table, theirs: Table, *, is_strict: bool = False) -> Link:
+def _by_same_target(link: Link, ours: Table, theirs: Table) -> Link:
+    """Where only some of our rows are theirs, one with another target is not among them."""
+    if link.found.all() or not (len(ours.parts) == len(theirs.parts) == 2):
+        return link
+    same = next(exact(ours.column(ours.width - 1), theirs.column(theirs.width - 1)), None)
+    return link.split_by(*same.of_rows()) if same else link
+
+
+def by_target(link: Link, target: Table, theirs: Table) -> Link:
     """Tells equal rows apart by the column of theirs that the target was made from."""
-    if link.is_pinned or target.width != 1:
+    if link.choices.max(initial=0) <= 1 or target.width != 1:
         return link
     own = target.column(0)
-    if is_strict and theirs.parts[-1].width == 1 and len(theirs.parts) > 1:
-        for same in exact(own, theirs.column(theirs.width - 1)):
-            return link.split_by(*same.of_rows())
-    if link.choices.max(initial=0) <= 1:
-        return link
     if followers := agreement(target, theirs, _sure(link), rows=2000).followers:
         return _learned(link, own, theirs.column(followers[0].theirs), followers[0].how)
     guesses = [
@@ -87,10 +97,14 @@ def by_target(link: Link, target: Table, theirs: Table, *, is_strict: bool = Fal
         for translate in (exact, recoded, rescaled, _thresholded)
         for guess in translate(own, theirs.column(number))
     ]
-    guesses.sort(key=lambda guess: (guess.misfit > _MISFIT, not guess.is_exact, guess.misfit))
-    finer = [link.split_by(*guess.of_rows()) for guess in guesses[: 2 * _TRIES]]
-    kept = [each for each in finer if each.found.sum() == link.found.sum()]
-    return min(kept, key=lambda each: each.excess, default=link)
+    guesses.sort(key=lambda guess: (not guess.is_exact, guess.misfit))
+    finer = [(link.split_by(*guess.of_rows()), guess.is_exact) for guess in guesses[: 3 * _TRIES]]
+    kept = [(each, is_exact) for each, is_exact in finer if each.found.sum() == link.found.sum()]
+    if not kept:
+        return link
+    best = max(kept, key=lambda each: (not each[0].excess, each[0].likelihood + each[1] * _EXACT_ODDS))[0]
+    # A wrong guess would make copies appear where there are none.
+    return best if link.excess or not best.excess or kept[0] == (best, True) else link
 
 
 def _thresholded(ours: Column, theirs: Column) -> Iterator[Translation]:
@@ -150,7 +164,11 @@ class _Search:
         self.start = Link(np.zeros(ours.rows, dtype=np.int64), np.zeros(theirs.rows, dtype=np.int64))
         self._translations = cache(self._translate)
         self._offered = cache(self._column)
-        numbers = ours.some_columns(_COLUMNS)
+        # A target of few values is used last, to tell equal rows apart. One of many can find the rows itself.
+        inputs = len(ours.main.places)
+        numbers = spread(inputs, _COLUMNS)
+        if ours.width > inputs and len(ours.column(inputs).levels) > FEW:
+            numbers = np.append(numbers, inputs)
         sample = ours.block(np.arange(0, ours.rows, 1 + ours.rows // 1000), numbers)
         levels = {
             number: len(np.unique(cells)) for number, cells in zip(numbers.tolist(), sample.T, strict=True)
@@ -193,52 +211,54 @@ class _Search:
                     break
         return self._finished(link, used)
 
-    def greedily(self, *, by_place: bool) -> Match | None:
-        """Among columns that fit, prefers the neighbour of the last one, or else the one with the closest shares."""
-        link, used, taken, shift, failures = self.start, [], set[int](), 0, 0
+    def greedily(self, preference: Preference) -> Match | None:
+        """Prefers the nearest column whose shares fit, the nearest of all, or the one that fits the rows best."""
+        link, used, taken, shift, failures = self.start, [], dict[int, int](), 0, 0
         for number in self.numbers:
-            guesses = self._guesses(number, number + shift, taken, by_place=by_place)
-            best = self._best(link, guesses)
+            guesses = self._guesses(number, number + shift, set(taken.values()), preference)
+            best = self._best(link, guesses, tries_all=preference == "shares")
             failures = 0 if best else failures + 1
             if best:
-                place, guess, link = best
+                taken[number], guess, link = best
                 used.append(guess)
-                taken.add(place)
-                shift = place - number
+                shift = taken[number] - number
             if link.choices.max() <= 1 or failures > _PATIENCE + len(used):
                 break
-        return self._finished(link, used)
+        guessed = [taken[number] for number in sorted(taken) if self.ours.names[number] not in self.named]
+        is_neat = len(taken) == len(self.numbers) and guessed == sorted(guessed)
+        rare_rows = (link.wanted > 0).sum() * (link.offered == 1).sum() / self.theirs.rows
+        is_guessed = guessed and all(len(guess.ours.levels) <= FEW for guess in used)
+        return self._finished(
+            replace(link, is_doubtful=bool(is_guessed and not is_neat and rare_rows < _RARE_ROWS)), used
+        )
 
     def _best(
-        self, link: Link, guesses: Iterator[tuple[int, Translation]]
+        self, link: Link, guesses: Iterator[tuple[int, Translation]], *, tries_all: bool
     ) -> tuple[int, Translation, Link] | None:
-        best = None
+        kept = []
         for place, guess in islice(guesses, _TRIES):
             finer = link.split_by(*guess.of_rows())
-            if finer.found.all() and (best is None or finer.excess < best[2].excess):
-                best = place, guess, finer
-                if finer.excess == link.excess:
+            if finer.found.all():
+                kept.append((place, guess, finer))
+                if not tries_all and (link.excess or not finer.excess):
                     break
-        return best
+        return max(kept, key=lambda each: (not each[2].excess, each[2].likelihood), default=None)
 
     def _guesses(
-        self, number: int, expected: int, taken: set[int], *, by_place: bool
+        self, number: int, expected: int, taken: set[int], preference: Preference
     ) -> Iterator[tuple[int, Translation]]:
-        if (named := self.named.get(self.ours.names[number])) is not None:
-            yield from (
-                (named, guess) for tier in range(2) for guess in self._translations(number, named, tier)
-            )
-            return
-        places = [place for place in self._places(number, expected) if place not in taken]
-        doubtful: list[tuple[int, Translation]] = []
+        named = self.named.get(self.ours.names[number])
+        free = [place for place in self._places(number, expected) if place not in taken]
+        places = free if named is None else [named]
+        later: list[tuple[int, Translation]] = []
         for tier in range(2):
             for place in places[: FEW * 2 if tier else None]:
                 for guess in self._translations(number, place, tier):
-                    if by_place and guess.misfit <= _MISFIT:
+                    if preference == "order" or (preference == "place" and guess.misfit <= _MISFIT):
                         yield place, guess
                     else:
-                        doubtful.append((place, guess))
-        yield from sorted(doubtful, key=lambda pair: (not pair[1].is_exact, pair[1].misfit))
+                        later.append((place, guess))
+        yield from sorted(later, key=lambda pair: pair[1].misfit + _MISFIT * (not pair[1].is_exact))
 
     def _places(self, number: int, expected: int) -> list[int]:
         """Nearest first. Of a wide table, only near ones and those that hold our least and greatest value."""
@@ -271,7 +291,7 @@ class _Search:
         if not used:
             return None
         agreed = agreement(self.ours, self.theirs, _sure(link))
-        count = len(self.numbers)
+        count = max(len(used), sum(number < len(self.ours.main.places) for number in self.numbers))
         paired = Match(link, len(used) / count, sum(guess.is_exact for guess in used) / count)
         if not agreed.convinces:
             return paired if paired.share > 0.5 else None

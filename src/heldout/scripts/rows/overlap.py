@@ -8,7 +8,8 @@ from heldout._arrays import Bools, Ints
 from heldout.scripts.rows.link import Link, join, pick, tally, turn_in_kind
 
 _SURE_ROWS = 5  # that must be shared, before their share is taken to hold for rows with twins too
-_DRAWS = 20
+_KINDS = 30  # from which a share is estimated
+_DRAWS = 50
 _MOST_ROWS = 20_000
 
 
@@ -20,6 +21,7 @@ class Overlap:
     had: Ints  # how many rows of each kind that table had
     seen_has_copies: bool
     tested_has_copies: bool
+    is_doubtful: bool
 
     @classmethod
     def of(cls, seen: Link, tested: Link) -> "Overlap":
@@ -33,7 +35,7 @@ class Overlap:
             pick(first, np.where(seen.found, seen.ours, -1)),
         )
         had = tally(kinds, link.kinds)[: link.kinds]
-        return cls(link, had, seen.has_copies, tested.has_copies)
+        return cls(link, had, seen.has_copies, tested.has_copies, seen.is_doubtful or tested.is_doubtful)
 
     @property
     def is_split_after_copying(self) -> bool:
@@ -48,19 +50,29 @@ class Overlap:
         seen = np.minimum(link.offered, 1) if self.seen_has_copies else link.offered
         tested = np.minimum(link.wanted, 1) if self.tested_has_copies else link.wanted
         forced = np.maximum(seen + tested - self.had, 0)
-        is_sure = (tested == self.had) & (tested > 0)
+        is_sure = (tested == self.had) & (tested > 0) & (not self.is_doubtful)
         if not (forced[is_sure].any() or seen.sum() + tested.sum() > self.had.sum()):
             return np.zeros(len(link.ours), dtype=bool)
         turns = turn_in_kind(link.ours)
         shared = turns < pick(np.where(forced == tested, link.wanted, forced), link.ours, 0)
-        is_single = pick(self.had, link.ours, 0) == 1
-        if shared[is_single].sum() >= _SURE_ROWS:
-            # The count is a least number. Rows without twins show the true share, and the likeliest make it up.
-            missing = round(shared[is_single].mean() * (link.ours >= 0).sum()) - shared.sum()
-            open_rows = np.flatnonzero(~shared & (turns < link.choices))
-            odds = (link.choices - turns)[open_rows] / self.had[link.ours[open_rows]]
-            shared[open_rows[np.argsort(-odds, kind="stable")[: max(missing, 0)]]] = True
+        # That is a least number. The likeliest of the other rows make up the rest.
+        missing = round(self._share() * (link.ours >= 0).sum()) - shared.sum()
+        open_rows = np.flatnonzero(~shared & (turns < link.choices))
+        odds = (link.choices - turns)[open_rows] / self.had[link.ours[open_rows]]
+        shared[open_rows[np.argsort(-odds, kind="stable")[: max(missing, 0)]]] = True
         return shared
+
+    def _share(self) -> float:
+        """Of the tested rows that were seen, by the rows without twins, or else by how the kinds' counts go together."""
+        seen, tested, had = self.link.offered, self.link.wanted, self.had
+        singles = seen[(had == 1) & (tested > 0)] > 0
+        if len(singles) >= _KINDS or (len(singles) >= _SURE_ROWS and singles.all()):
+            return float(singles.mean())
+        if self.seen_has_copies or self.tested_has_copies or (tested > 0).sum() < _KINDS:
+            return 0
+        weights = 1 / np.sqrt(np.maximum(had, 1))
+        sides = np.column_stack([tested, had - tested]) * weights[:, None]
+        return float(np.linalg.lstsq(sides, seen * weights)[0][0])
 
     def copies(self, *, was_copied_before: bool) -> Bools:
         """Tested rows with a copy among the seen ones. Each side may also have been resampled on its own."""
@@ -68,7 +80,7 @@ class Overlap:
         is_single = pick(self.had, link.ours, 0) == 1
         is_proven = (link.found & is_single).any() or (was_copied_before and is_single.sum() < _SURE_ROWS)
         is_over = (link.offered > 0) & (link.offered + link.wanted > self.had)
-        return np.append(is_over & is_proven, False)[link.ours]
+        return np.append(is_over & (is_proven and not self.is_doubtful), False)[link.ours]
 
 
 def is_beyond_chance(link: Link) -> bool:
@@ -80,4 +92,4 @@ def is_beyond_chance(link: Link) -> bool:
     hands = np.vstack([wanted, rng.multivariate_hypergeometric(pile, int(wanted.sum()), size=_DRAWS)])
     pairs = np.minimum(hands, pile - hands)
     rows, kinds = pairs.sum(axis=1), (pairs > 0).sum(axis=1)
-    return bool(rows[0] > rows[1:].mean() + 4 * (rows[1:].std() + 0.5) and kinds[0] >= kinds[1:].mean())
+    return bool(rows[0] > rows[1:].mean() + 4 * rows[1:].std() + 1 and kinds[0] >= kinds[1:].mean())

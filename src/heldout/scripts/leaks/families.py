@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
-from heldout._arrays import Floats, Ints
+from heldout._arrays import Bools, Floats, Ints
 from heldout.scripts.case import Case
 from heldout.scripts.leaks.columns import cells, row_prints
 from heldout.scripts.leaks.pool import Pool
@@ -23,7 +23,7 @@ class Families(NamedTuple):
     """For each of a pool's rows."""
 
     of: Ints  # a number that the rows of a family share, in the order of the originals
-    is_made_up: np.ndarray
+    is_made_up: Bools
 
     @property
     def heads(self) -> Ints:
@@ -32,22 +32,18 @@ class Families(NamedTuple):
         return order[np.unique(self.of[order], return_index=True)[1]]
 
 
-def shared_rows(case: Case) -> list[np.ndarray]:
-    """For each trial, which of its test rows are among its training rows."""
-    return [case.lineage.shared(t.train, t.test, t.train_target, t.actual) for t in case.evaluation.trials]
+def copied_rows(case: Case) -> int:
+    """The test rows with a copy among the training rows, which the script made before it split them."""
+    trials = case.evaluation.trials
+    return sum(int(case.lineage.copies(t.train, t.test, t.train_target, t.actual).sum()) for t in trials)
 
 
-def copies(pool: Pool) -> Families | None:
-    """If the rows were copied before they were split. A fit on the test rows leaves no repeats in them."""
+def copies(pool: Pool) -> Families:
     of = _origins(pool)
-    unknown = of < 0
-    if unknown.any():
+    if (of < 0).any():
         equal = np.unique(row_prints(pool.inputs), return_inverse=True)[1]
-        of = np.where(unknown, of.max() + 1 + equal, of)
-    is_copied = _has_repeats(of[pool.test]) or (
-        pool.split is not None and _has_repeats(of[pool.train]) and _has_grown(pool)
-    )
-    return Families(of, np.zeros(pool.rows, bool)) if is_copied else None
+        of = np.where(of < 0, of.max() + 1 + equal, of)
+    return Families(of, np.zeros(pool.rows, bool))
 
 
 def near_copies(pool: Pool) -> Families | None:
@@ -81,10 +77,6 @@ def _origins(pool: Pool) -> Ints:
     if train is None or test is None or train.read is not test.read:
         return np.full(pool.rows, -1)
     return pool.ordered(train.rows, test.rows)
-
-
-def _has_repeats(values: Ints) -> bool:
-    return len(np.unique(values)) < len(values)
 
 
 def _has_grown(pool: Pool) -> bool:

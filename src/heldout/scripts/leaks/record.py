@@ -19,9 +19,6 @@ class SeenRows(Measurable):
     place: Place  # of the fit
     fitted_rows: int
     seen_rows: int
-    has_copies: bool = (
-        False  # both sides have copies that were made before the split, which `Resampling` tells
-    )
     is_by_folds: bool = False  # too few other rows were left, so the honest score is from cross-validation
 
 

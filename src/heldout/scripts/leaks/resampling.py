@@ -9,7 +9,7 @@ from heldout._arrays import Ints
 from heldout.scripts.case import Case
 from heldout.scripts.damage import damage_from
 from heldout.scripts.leaks.columns import row_prints, rows_at, width
-from heldout.scripts.leaks.families import Families, copies, near_copies, shared_rows
+from heldout.scripts.leaks.families import Families, copied_rows, copies, near_copies
 from heldout.scripts.leaks.flow import Flow, Flows
 from heldout.scripts.leaks.pool import Pool, pool_of
 from heldout.scripts.leaks.record import Resampling
@@ -19,29 +19,28 @@ from heldout.scripts.leaks.sides import sides_of
 from heldout.scripts.places import place_of
 from heldout.scripts.score import Damage
 from heldout.scripts.values import Array, array_of, joined
-from heldout.tracing.log import Fit, Line, Split
+from heldout.tracing.log import Fit, Line
 
 
 def measure(case: Case) -> Resampling:
     pool, refits = pool_of(case), Refits(case)
     if sampler := early_sampler(pool):
         return _by_sampler(pool, sampler, refits)
-    shared = sum(int(rows.sum()) for rows in shared_rows(case))
-    families = (copies(pool) if shared else None) or near_copies(pool)
+    copied = copied_rows(case)
+    families = copies(pool) if copied else near_copies(pool)
     if families is None:
         return Resampling()
     is_split = np.isin(families.of[pool.test], families.of[pool.train])
-    if not is_split.any():
+    if not (copied or is_split.any()):
         return Resampling()
     function = _resample_call(pool)
-    is_exact = not families.is_made_up.any()
     return Resampling(
-        kind="copies" if is_exact else "synthetic",
+        kind="copies" if copied else "synthetic",
         sampler=function.name if function else None,
         place=place_of(function.line if function else _line_of_split(pool)),
         rows_before=len(families.heads),
         rows_after=pool.rows,
-        affected_rows=shared if is_exact else _in_all_trials(pool, is_split.mean()),
+        affected_rows=copied or _in_all_trials(pool, is_split.mean()),
         damage=attempt(lambda: _by_families(pool, families, refits), case.settings.seed),
         sampled_rows=refits.sampled_rows,
     )
@@ -49,33 +48,17 @@ def measure(case: Case) -> Resampling:
 
 def early_sampler(pool: Pool) -> Fit | None:
     """The sampler whose output both the training and the test rows were taken from."""
-    case = pool.case
-    test = case.evaluation.trials[0].test
+    case, split = pool.case, pool.split
+    trial = case.evaluation.trials[0]
     for fit in reversed(_samplers(case)):
         assert fit.output is not None
-        if not hasattr(fit.estimator, "fit_resample") or fit.output.rows in (fit.inputs.rows, test.rows):
+        if not hasattr(fit.estimator, "fit_resample") or fit.output.rows in (fit.inputs.rows, trial.test.rows):
             continue
-        tested = [
-            len(side)
-            for split in case.log.of(Split)
-            for train, side in split.folds
-            if split.turn > fit.turn and len(train) + len(side) == fit.output.rows
-        ]
-        # The test rows may be split again, into validation and test.
-        halves = [
-            len(a) + len(b) for s in case.log.of(Split) for a, b in s.folds if test.rows in (len(a), len(b))
-        ]
-        if pool.rows == fit.output.rows or {test.rows, *halves} & set(tested):
-            # Equal counts can be chance. Then the test rows are real ones, which the sampler never had.
-            is_apart = (case.lineage.positions(test, fit.output) < 0).all() and _are_real(pool)
-            if not is_apart:
-                return fit
+        if split and split.turn > fit.turn and pool.rows == fit.output.rows:
+            return fit
+        if all(fit in case.lineage.makers(side) for side in (trial.test, trial.train)):
+            return fit
     return None
-
-
-def _are_real(pool: Pool) -> bool:
-    origins = pool.case.lineage.origins(pool.case.evaluation.trials[0].test)
-    return origins is not None and bool((origins.rows >= 0).all())
 
 
 def _samplers(case: Case) -> list[Fit]:
@@ -115,7 +98,7 @@ def _by_sampler(pool: Pool, sampler: Fit, refits: Refits) -> Resampling:
         is_known = pool.split is not None and pool.rows == len(made) and len(pool.case.evaluation.trials) == 1
         affected = _in_all_trials(pool, (is_new[pool.test] if is_known else is_new).mean())
     else:
-        affected = sum(int(rows.sum()) for rows in shared_rows(pool.case)) if is_grown else 0
+        affected = copied_rows(pool.case)
     return Resampling(
         kind="synthetic" if is_new.any() else "copies" if is_grown else "fewer",
         sampler=sampler.name,

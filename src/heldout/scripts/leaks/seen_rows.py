@@ -10,11 +10,8 @@ from heldout.schema.exceptions import CannotMeasureError
 from heldout.scripts.case import Case
 from heldout.scripts.evaluation import Trial
 from heldout.scripts.leaks.columns import rows_at
-from heldout.scripts.leaks.families import copies, shared_rows
-from heldout.scripts.leaks.pool import pool_of
 from heldout.scripts.leaks.record import SeenRows
 from heldout.scripts.leaks.refits import Refits, Tables, attempt
-from heldout.scripts.leaks.resampling import early_sampler
 from heldout.scripts.places import place_of
 from heldout.scripts.values import array_of
 
@@ -29,7 +26,7 @@ def measure(case: Case) -> SeenRows:
         raise CannotMeasureError(
             "The model was fitted before the tracing began, so its training rows are not known."
         )
-    shared = shared_rows(case)
+    shared = [case.lineage.shared(t.train, t.test, t.train_target, t.actual) for t in trials]
     found = SeenRows(
         model=last.source.name, place=place_of(last.source.line), fitted_rows=last.train.rows, seen_rows=0
     )
@@ -37,9 +34,6 @@ def measure(case: Case) -> SeenRows:
         found = found.model_copy(update={"model": type(last.model).__name__})
     if not any(rows.any() for rows in shared):
         return found
-    pool = pool_of(case)
-    if early_sampler(pool) or copies(pool):
-        return found.model_copy(update={"has_copies": True})
     refits = Refits(case)
     tested = [case.lineage.shared(t.test, t.train, t.actual, t.train_target) for t in refits.trials]
     is_by_folds = any(1 - rows.mean() < _FEWEST_LEFT for rows in tested)

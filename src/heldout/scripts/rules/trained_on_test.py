@@ -19,8 +19,6 @@ def trained_on_test(m: Traced, threshold: float) -> Outcome:
     found, score = m.seen_rows, m.score
     assert found is not None
     assert score is not None
-    if found.has_copies:
-        return Outcome("pass", f"{found.model} was fitted on the training side of the split alone.")
     if not found.seen_rows:
         return Outcome("pass", f"{found.model} was fitted on none of the rows that it is scored on.")
     if found.seen_rows == score.test_rows == found.fitted_rows:

@@ -1,6 +1,8 @@
 """Where the answers of a script's rows stand in the table that it read."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,11 +11,13 @@ from heldout.schema.exceptions import CannotMeasureError
 from heldout.scripts.case import Case
 from heldout.scripts.replay.inputs import as_numbers
 from heldout.scripts.replay.planting import Column, column_of
-from heldout.scripts.rows import Lineage
-from heldout.scripts.values import Array, array_of, is_numeric
+from heldout.scripts.rows import Lineage, Origins
+from heldout.scripts.values import array_of, is_numeric
 from heldout.tracing.log import Read, Snapshot
 
 _FARTHEST_AHEAD = 400  # rows, for a forecast whose target is a later row's value
+_MOST_COLUMNS = 200
+_ROWS_COMPARED = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,7 @@ class Answers:
     read: Read
     column: Column
     values: Floats  # of every row that was read; words are numbered, and gaps are NaN
+    is_ordered: bool
     is_quantity: bool
     ahead: int  # a row's answer stands this many rows further down
     is_own: bool  # each target follows from that one answer alone
@@ -36,6 +41,12 @@ class Answers:
         rows = np.unique(rows[rows >= 0])
         return rows[~np.isnan(self.values[rows])]
 
+    def explain(self, rows: Ints, targets: Floats) -> bool:
+        """Whether these are the targets of just those rows."""
+        if len(rows) != len(targets) or targets.ndim > 1:
+            return False
+        return _determines(self.values[rows[rows >= 0]], targets[rows >= 0], self.is_ordered)
+
     def typical(self, rows: Ints) -> int:
         """A row whose answer says least: the median, or the commonest class."""
         values = self.values[rows]
@@ -50,22 +61,36 @@ def find_answers(case: Case) -> Answers:
     origins = case.lineage.origins(trial.test, trial.actual)
     if origins is None:
         raise CannotMeasureError("The test rows were not found in any table that the script read.")
-    try:
-        column = case.lineage.target_column(origins, trial.actual)
-    except CannotMeasureError:
-        raise CannotMeasureError(
-            "No column that the script read was found to hold its target. Name it with --target."
-        ) from None
+    targets = array_of(trial.actual.data)
+    if targets.ndim > 1:
+        raise CannotMeasureError("The script has several targets.")
+    read = partial(
+        _answers, origins, as_numbers(targets), is_classification=case.evaluation.is_classification
+    )
+    with suppress(CannotMeasureError):
+        return read(case.lineage.target_column(origins, trial.actual))
+    # A forecast's target is no column of its own row.
+    for column in list(getattr(origins.read.table.data, "columns", ()))[:_MOST_COLUMNS]:
+        answers = read(column)
+        if answers.is_own and answers.is_ordered:
+            return answers
+    raise CannotMeasureError(
+        "No column that the script read was found to hold its target. Name it with --target."
+    )
+
+
+def _answers(origins: Origins, targets: Floats, column: Column, *, is_classification: bool) -> Answers:
     source = origins.read.target if column is None else origins.read.table
     assert source is not None
     raw = array_of(source.data if column is None else column_of(source.data, column))
-    targets = array_of(trial.actual.data)
-    if raw.ndim > 1 or targets.ndim > 1:
-        raise CannotMeasureError("The script has several targets.")
-    values, is_found = as_numbers(raw), origins.rows >= 0
-    ahead = _ahead(values, origins.rows[is_found], as_numbers(targets)[is_found], is_numeric(raw))
-    is_quantity = is_numeric(raw) and not case.evaluation.is_classification
-    return Answers(origins.read, column, values, is_quantity, ahead or 0, is_own=ahead is not None)
+    if raw.ndim > 1:
+        raise CannotMeasureError("The script's data has several targets.")
+    values, is_found, is_ordered = as_numbers(raw), origins.rows >= 0, is_numeric(raw)
+    ahead = _ahead(values, origins.rows[is_found], targets[is_found], is_ordered)
+    is_quantity = is_ordered and not is_classification
+    return Answers(
+        origins.read, column, values, is_ordered, is_quantity, ahead or 0, is_own=ahead is not None
+    )
 
 
 def answer_rows(lineage: Lineage, inputs: Snapshot, target: Snapshot, read: Read, ahead: int) -> Ints:
@@ -78,13 +103,14 @@ def answer_rows(lineage: Lineage, inputs: Snapshot, target: Snapshot, read: Read
 
 
 def _ahead(values: Floats, rows: Ints, targets: Floats, is_ordered: bool) -> int | None:
+    rows, targets = rows[:_ROWS_COMPARED], targets[:_ROWS_COMPARED]
     for ahead in range(min(_FARTHEST_AHEAD, len(values) - rows.max(initial=0) - 1) + 1):
         if _determines(values[rows + ahead], targets, is_ordered):
             return ahead
     return None
 
 
-def _determines(answers: Floats, targets: Array, is_ordered: bool) -> bool:
+def _determines(answers: Floats, targets: Floats, is_ordered: bool) -> bool:
     """Whether the targets are the answers renamed, rescaled or cut into bands."""
     is_known = ~np.isnan(answers)
     order = np.argsort(answers[is_known])

@@ -15,7 +15,7 @@ from heldout.scripts.values import array_of, rows_of
 from heldout.tracing.log import Snapshot
 
 _FEWEST_VALUES = 3  # One or two values are codes for a missing or a capped answer.
-_LARGEST_SHARE = 0.2  # More than this is a choice of what to model.
+_LARGEST_SHARE = 0.25  # More than this is a choice of what to model.
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,16 @@ class Dropped:
 
 
 def find_dropped(replayer: Replayer) -> Dropped | None:
-    """The extreme rows trade answers with training rows. If they come back and those go, the answers decided."""
+    """The extreme rows trade answers with others. If they come back and test rows go, the answers decided.
+
+    A script that drops them from its training rows alone keeps its test rows, whatever their answers.
+    """
     was, extreme = replayer.original[-1], _extreme(replayer)
-    spare = np.setdiff1d(replayer.answers.known(was.train.rows), was.test.rows)
-    if not 0 < len(extreme) <= min(_LARGEST_SHARE * len(replayer.answers.values), len(spare) / 2):
+    if not 0 < len(extreme) <= _LARGEST_SHARE * len(replayer.used):
         return None
-    partners = replayer.random.choice(spare, len(extreme), replace=False)
+    tested = replayer.answers.known(was.test.rows)
+    shuffled = map(replayer.random.permutation, (tested, np.setdiff1d(replayer.used, tested)))
+    partners = np.concatenate(list(shuffled))[: len(extreme)]
     try:
         now = replayer.last_trial(np.concatenate([extreme, partners]), np.concatenate([partners, extreme]))
     except (
@@ -38,9 +42,10 @@ def find_dropped(replayer: Replayer) -> Dropped | None:
     ):  # Rows that are left out for another reason may hold what the script cannot take.
         return None
     back = extreme[np.isin(extreme, _rows(now))]
-    if len(back) < _FEWEST_VALUES or np.isin(partners[np.isin(extreme, back)], _rows(now)).any():
+    gone = np.intersect1d(partners[np.isin(extreme, back)], tested)
+    if len(gone) < _FEWEST_VALUES or np.isin(gone, _rows(now)).any():
         return None
-    if not np.isin(partners, _rows(replayer.control)).all():
+    if not np.isin(gone, replayer.control.test.rows).all():
         return None
     with suppress(CannotMeasureError):
         return Dropped(len(back), _damage(replayer, now, back))

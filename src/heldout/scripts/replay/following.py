@@ -11,6 +11,7 @@ from heldout.scripts.replay.inputs import Inputs, as_numbers, change, find
 from heldout.scripts.replay.runs import Seen
 
 _STANDS_OUT = 10  # times the change in the typical row
+_NEAR_LARGEST = 0.25  # of the largest change, which in an honest lag is a later row's
 _LEAST_CHANGE = 1e-3  # of a column's standard deviation
 
 
@@ -81,8 +82,9 @@ def stands_out(was: Seen, now: Seen, name: str, row: int) -> bool:
     if np.median(np.abs(changes)):
         design = np.column_stack([np.ones(len(before)), (before - before.mean()) / (before.std() or 1)])
         changes = changes - design @ np.linalg.lstsq(design, changes, rcond=None)[0]
-    usual = np.median(np.abs(changes))
-    return bool(abs(changes[row]) > max(_STANDS_OUT * usual, _LEAST_CHANGE * before.std()))
+    sizes = np.abs(changes)
+    least = max(_STANDS_OUT * np.median(sizes), _NEAR_LARGEST * sizes.max(), _LEAST_CHANGE * before.std())
+    return bool(sizes[row] > least)
 
 
 def has_same_rows(was: Seen, now: Seen) -> bool:

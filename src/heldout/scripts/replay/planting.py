@@ -40,7 +40,8 @@ def column_of(table: Any, column: str | int) -> Any:
 
 
 def _position(frame: Any, column: str | int) -> int:
-    return column if isinstance(column, int) else [str(name) for name in frame.columns].index(column)
+    names = list(frame.columns)
+    return names.index(column) if column in names else int(column)
 
 
 def _planted(result: Any, column: Column, donors: Ints) -> Any:

@@ -18,6 +18,8 @@ from heldout.scripts.values import Array, array_of
 from heldout.tracing.log import CrossValidation, Line, Log, Read, Snapshot, Split
 from heldout.tracing.sandbox import Sandbox
 
+_ALIKE = 0.9  # a correlation
+
 
 @dataclass(frozen=True, eq=False)
 class Seen:
@@ -25,6 +27,7 @@ class Seen:
 
     train: Inputs
     test: Inputs
+    train_target: Floats
     actual: Floats
     predicted: Array
 
@@ -65,7 +68,8 @@ class Replayer:
         collect = partial(_collect, case.settings.target, reads[0], answers.ahead, len(self.original), wanted)
         self.runs += 1
         found: list[Seen] = self._sandbox.run(planting, collect)
-        return [_placed(now, was) for now, was in zip(found, self.original[wanted], strict=True)]
+        planted = replace(answers, values=answers.values[every_donor])
+        return [_matched(now, was, planted) for now, was in zip(found, self.original[wanted], strict=True)]
 
 
 def _last_call(case: Case) -> int | tuple[Line, str]:
@@ -95,18 +99,37 @@ def _seen(trial: Trial, lineage: Lineage, read: Read, ahead: int) -> Seen:
     return Seen(
         inputs(trial.train, trial.train_target),
         inputs(trial.test, trial.actual),
+        as_numbers(array_of(trial.train_target.data)),
         as_numbers(array_of(trial.actual.data)),
         array_of(trial.predicted),
     )
 
 
-def _placed(now: Seen, was: Seen) -> Seen:
-    """Rows that are alike, or that false answers made hard to know, stand where they stood if all others do."""
+def _matched(now: Seen, was: Seen, planted: Answers) -> Seen:
+    """False answers can mislead the search for a row or for a column's name, so what stands as it stood keeps both."""
+    has_held = planted.explain(was.train.rows, now.train_target) and planted.explain(
+        was.test.rows, now.actual
+    )
 
     def placed(new: Inputs, old: Inputs) -> Inputs:
         if len(new.rows) != len(old.rows):
             return new
         is_same = (new.rows == old.rows) | (new.rows < 0) | (old.rows < 0)
-        return replace(new, rows=old.rows) if is_same.all() else new
+        return replace(new, rows=old.rows) if has_held or is_same.all() else new
 
-    return replace(now, train=placed(now.train, was.train), test=placed(now.test, was.test))
+    train, test = placed(now.train, was.train), placed(now.test, was.test)
+    if not hasattr(train.data, "columns") and _has_same_columns(was.train, train):
+        train, test = replace(train, names=was.train.names), replace(test, names=was.test.names)
+    return replace(now, train=train, test=test)
+
+
+def _has_same_columns(old: Inputs, new: Inputs) -> bool:
+    """Whether each column that has another name is the old one all the same."""
+    if len(old.names) != len(new.names) or not np.array_equal(old.rows, new.rows):
+        return False
+    pairs = ((old.numbers(a), new.numbers(b)) for a, b in zip(old.names, new.names, strict=True) if a != b)
+    return all(
+        np.array_equal(first, second, equal_nan=True)
+        or np.corrcoef(np.nan_to_num([first, second]))[0, 1] > _ALIKE
+        for first, second in pairs
+    )

@@ -14,7 +14,8 @@ from heldout.tracing.log import Fit, Line
 _MEASURES_OF_RELATION = re.compile(
     r"corr|cov$|mutual_info|^f_(classif|regression)$|chi2|pearson|spearman|ttest|importances"
 )
-_FILTERS = {"query", "filter", "between", "drop", "where"}
+_FILTERS = {"query", "filter", "between", "where"}
+_SUMMARIES = {"groupby", "group_by", "over", "pivot_table", "crosstab", "rolling", "expanding", "ewm"}
 
 
 class Script:
@@ -26,14 +27,29 @@ class Script:
         self.statements = [statement for file in files for statement in _statements(file)]
 
     def making(self, column: str) -> Line | None:
-        """The last statement that gives the column its values, if possible one that names the target too."""
+        """The statement that gives the column its values, or the one from which that draws the target."""
         # An encoder or a ColumnTransformer adds to a name, at either end.
         bare = column.rpartition("__")[2]
         for name in dict.fromkeys([column, bare, bare.rpartition("_")[0]]):
-            made = [(line, node) for line, node in self.statements if _assigns(node, name)]
-            if made:
-                return next((line for line, node in made if self.target in _words(node)), made[0][0])
+            if made := [(line, node) for line, node in self.statements if _assigns(node, name)]:
+                sources = [*made, *self._feeding(made[0][1])]
+                return next((line for line, node in sources if self._uses_target(node)), made[0][0])
         return None
+
+    def _feeding(self, statement: ast.stmt) -> list[tuple[Line, ast.stmt]]:
+        """Earlier statements that sum rows up into a variable which it reads, the nearest first."""
+        earlier = self.statements[: [node for _, node in self.statements].index(statement)]
+        read = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+        return [
+            (line, node)
+            for line, node in reversed(earlier)
+            if isinstance(node, ast.Assign)
+            and any(isinstance(name, ast.Name) and name.id in read for name in node.targets)
+            and _SUMMARIES.intersection(_called(node))
+        ]
+
+    def _uses_target(self, statement: ast.stmt) -> bool:
+        return self.target in _words(statement) or bool(_SUMMARIES.intersection(_called(statement)))
 
     def line_of(self, route: Route | None) -> Line:
         """For a leak that no column's name leads to."""
@@ -56,11 +72,9 @@ class Script:
         )
 
     def _filters(self, node: ast.stmt) -> bool:
-        compares = any(isinstance(part, ast.Compare) for part in ast.walk(node)) or _FILTERS & set(
-            _called(node)
-        ) - {"drop"}
-        names = re.compile(rf"(?<!\w){re.escape(self.target)}(?!\w)")
-        return bool(compares) and any(map(names.search, _words(node)))
+        compares = any(isinstance(part, ast.Compare) for part in ast.walk(node))
+        naming = re.compile(rf"(?<!\w){re.escape(self.target)}(?!\w)")  # perhaps within a query
+        return (compares or not _FILTERS.isdisjoint(_called(node))) and any(map(naming.search, _words(node)))
 
 
 def _statements(file: str) -> Iterator[tuple[Line, ast.stmt]]:

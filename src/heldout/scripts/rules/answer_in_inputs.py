@@ -98,7 +98,8 @@ def _wording(replay: Replay) -> tuple[str, str, str]:
             "Split first, and drop outliers from the training rows alone. If such rows are out of scope, accept this.",
         )
     return (
-        f"{place} makes a model that has seen the test rows' {target}: given false answers, its predictions followed them.",
+        f"{place} makes a model that has seen the test rows' {target}: "
+        "given false answers, its predictions followed them.",
         "the predictions follow the test rows' answers",
         "Split first, and fit and tune everything on the training rows alone.",
     )

@@ -51,6 +51,8 @@ class Split(Event):
     given: tuple[Snapshot, ...]
     folds: list[tuple[Ints, Ints]]  # training and test positions; a splitter's grow as they are drawn
     number: int = 0  # as `Steering.folds` counts
+    # The same split of other inputs and targets. None with groups, or with folds that were ready-made.
+    again: Callable[[Any, Any], list[tuple[Ints, Ints]]] | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -72,12 +74,17 @@ class Fit(Event):
     ] = ()  # inputs and targets that a booster scored as it learned
     stops_early: bool = False  # the last of `watched` chose its number of rounds
     # Fits a fresh copy with the same settings on other inputs and targets, and gives it. None if that cannot be done.
-    again: Callable[[Any, Any], Any] | None = None
+    # One that stops early trains for the rounds that it kept, or stops by the rows in `watched=(inputs, target)`.
+    # It raises `CannotMeasureError` if it had weights or groups, and cannot tell those of the other rows.
+    again: Callable[..., Any] | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Use(Event):
-    """A fitted estimator transformed or predicted. A function such as `sklearn.preprocessing.scale` is a `Fit`."""
+    """A fitted estimator transformed or predicted. A function such as `sklearn.preprocessing.scale` is a `Fit`.
+
+    Calls that take one row each, from one line and with no other kind of call between them, are one event.
+    """
 
     fit: Fit | None  # None if it was fitted before the tracing began, or loaded
     estimator: Any
@@ -108,19 +115,21 @@ class CrossValidation(Event):
     scores: Mapping[str, tuple[float, ...]]  # each fold's, by metric; empty for `cross_val_predict`
     output: Snapshot | None = None  # of `cross_val_predict`
     number: int = 0  # as `Steering.folds` counts, together with the splits
+    again: Callable[[Any, Any], list[tuple[Ints, Ints]]] | None = None  # as for a `Split`
 
 
 @dataclass
 class Log:
     """A line that runs over and over, as in a search, keeps only some of its events, so that memory stays bounded.
 
-    Those are its first, its last, and those behind its highest and its lowest scores.
+    Those are its first, its last, and those behind its 40 best scores and its worst.
     """
 
     events: list[Event] = field(default_factory=list)
     calls: dict[tuple[Line, str], int] = field(
         default_factory=dict
     )  # by line and name, forgotten ones included
+    scores: dict[tuple[Line, str], list[float]] = field(default_factory=dict)  # every value, likewise
     faults: list[str] = field(default_factory=list)  # what the hooks could not follow, as sentences
 
     def of(self, kind: type[E]) -> list[E]:

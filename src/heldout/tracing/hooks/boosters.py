@@ -1,10 +1,12 @@
 """The rows that a booster watches as it learns, and the rounds that they choose."""
 
+import inspect
 from typing import Any
 
 from heldout.tracing.hooks.containers import rows_of
 from heldout.tracing.hooks.fitted import last_step
 from heldout.tracing.hooks.hook import Call
+from heldout.tracing.hooks.options import fresh_callbacks
 from heldout.tracing.log import Snapshot
 
 Watched = tuple[tuple[Snapshot, Snapshot], ...]
@@ -69,44 +71,45 @@ def stops_early(estimator: Any) -> bool:
     return bool(getattr(model, "do_early_stopping_", False))
 
 
-def unwatched_copy(model: Any) -> Any:
-    """An unfitted copy that needs no rows to watch, since it trains for the rounds that were kept."""
+def fresh_copy(model: Any, *, keeps_rounds: bool) -> Any:
+    """Unfitted and silent. With `keeps_rounds` it needs no rows to watch, and trains for the rounds that were kept."""
     from sklearn.base import clone
 
     library = library_of(model)
     if library == "catboost":
-        used, dropped = model.get_all_params(), ROUNDS | PATIENCE | _CATBOOST_STOPPING
-        settings = {name: value for name, value in model.get_params().items() if name not in dropped}
-        settings |= {name: used[name] for name in _CATBOOST_DERIVED if name in used}
-        settings["iterations"] = model.tree_count_
-        return type(model)(settings) if type(model).__name__ == "CatBoost" else type(model)(**settings)
+        return _fresh_catboost(model, keeps_rounds)
     fresh = clone(model)
-    if not stops_early(model):
+    settings = fresh.get_params()
+    if library == "lightgbm" and not _LOGGING & set(settings):
+        fresh.set_params(verbose=-1)
+    if settings.get("callbacks"):
+        fresh.set_params(callbacks=fresh_callbacks(settings["callbacks"], stops=not keeps_rounds))
+    if not keeps_rounds or not stops_early(model):
         return fresh
     if library is None:
         return fresh.set_params(max_iter=model.n_iter_, early_stopping=False)
-    settings = fresh.get_params()
     rounds = model.best_iteration_ if library == "lightgbm" else model.best_iteration + 1
-    if settings.get("callbacks"):
-        fresh.set_params(callbacks=unwatching(settings["callbacks"]))
-    return fresh.set_params(
-        **dict.fromkeys(ROUNDS & set(settings), rounds), **dict.fromkeys(PATIENCE & set(settings))
-    )
+    fixed = dict.fromkeys(ROUNDS & set(settings), rounds) | dict.fromkeys(PATIENCE & set(settings))
+    return fresh.set_params(**fixed)
 
 
-def unwatching(callbacks: Any) -> list[Any]:
-    """Only those that set the rate of learning change the model."""
-    return [
-        each
-        for each in callbacks
-        if type(each).__name__ in ("_ResetParameterCallback", "LearningRateScheduler")
-    ]
+def _fresh_catboost(model: Any, keeps_rounds: bool) -> Any:
+    """`clone` refuses one that has a list among its settings."""
+    dropped = _LOGGING | (ROUNDS | PATIENCE | _CATBOOST_STOPPING if keeps_rounds else set())
+    settings = {name: value for name, value in model.get_params().items() if name not in dropped}
+    if keeps_rounds:
+        used = model.get_all_params()
+        settings |= {name: used[name] for name in _CATBOOST_DERIVED if name in used}
+        settings["iterations"] = model.tree_count_
+    fresh = type(model)()
+    fresh._init_params = settings | {"logging_level": "Silent", "allow_writing_files": False}
+    return fresh
 
 
-def silence(model: Any) -> None:
-    """A refit prints nothing, and leaves no folder of logs."""
-    if library_of(model) == "catboost":
-        settings = {name: value for name, value in model._init_params.items() if name not in _LOGGING}
-        model._init_params = settings | {"logging_level": "Silent", "allow_writing_files": False}
-    elif library_of(model) == "lightgbm" and not _LOGGING & set(model.get_params()):
-        model.set_params(verbose=-1)
+def to_watch(model: Any, rows: Any) -> dict[str, Any]:
+    """The arguments of `fit` that make it watch these inputs and targets."""
+    taken = inspect.signature(model.fit).parameters
+    for names in (("X_val", "y_val"), ("eval_X", "eval_y")):
+        if names[0] in taken:
+            return dict(zip(names, rows, strict=True))
+    return {"eval_set": [tuple(rows)]} | ({"verbose": False} if library_of(model) == "xgboost" else {})

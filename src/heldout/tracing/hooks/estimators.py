@@ -1,6 +1,5 @@
-"""Followers of the calls that fit an estimator or use it, and of functions that learn from rows."""
+"""Followers of the calls that fit an estimator or use it."""
 
-from functools import partial
 from typing import Any
 
 from heldout.tracing.hooks import boosters
@@ -8,18 +7,8 @@ from heldout.tracing.hooks.containers import rows_of
 from heldout.tracing.hooks.fitted import last_step, light_copy
 from heldout.tracing.hooks.hook import Call, Following
 from heldout.tracing.hooks.refits import Refit
-from heldout.tracing.hooks.snapshots import is_table
+from heldout.tracing.hooks.snapshots import copy_of, is_table
 from heldout.tracing.log import Fit, Snapshot, Use
-
-# The estimator that does what each function does.
-SCALERS = {
-    "scale": "StandardScaler",
-    "minmax_scale": "MinMaxScaler",
-    "maxabs_scale": "MaxAbsScaler",
-    "robust_scale": "RobustScaler",
-    "quantile_transform": "QuantileTransformer",
-    "power_transform": "PowerTransformer",
-}
 
 
 def fit(call: Call) -> Following:
@@ -52,7 +41,7 @@ def fit(call: Call) -> Following:
         output_target=call.optional(output_target),
         watched=watched,
         stops_early=stops_early,
-        again=Refit.of(call, kept, rows, options, is_watched=bool(watched)) if is_repeatable else None,
+        again=Refit.of(call, kept, rows, options, has_watched=bool(watched)) if is_repeatable else None,
     )
     fitted.copies[event] = kept
     if method == "fit_predict" and output is not None:
@@ -60,18 +49,28 @@ def fit(call: Call) -> Following:
 
 
 def transform(call: Call) -> Following:
+    """A follower of its own, so that a score overhears only predictions."""
     return predict(call)
 
 
 def predict(call: Call) -> Following:
-    if call.at(1) is None:
+    estimator, data = call.args[0], call.at(1)
+    if data is None:
         return
-    inputs = rows_of(call, call.at(1)).inputs
-    result = yield
-    if isinstance(result, tuple):  # with its spread, or with the transformed target
-        result = result[0]
-    if is_table(result) or isinstance(result, list):
-        log_use(call, call.args[0], call.name, inputs, call.snapshot(result))
+    streak = call.recorder.streaks.get((call.line, id(estimator), call.name))
+    contained = call.recorder.containers.get(id(data))
+    if streak and streak.takes(row := contained.inputs.data if contained else copy_of(data)):
+        streak.add(row, _first((yield)))
+        return
+    inputs = rows_of(call, data).inputs
+    result = _first((yield))
+    if is_table(result) or (isinstance(result, list) and len(result) == inputs.rows):
+        log_use(call, estimator, call.name, inputs, call.snapshot(result))
+
+
+def _first(result: Any) -> Any:
+    """It may come with its spread, or with the transformed target."""
+    return result[0] if isinstance(result, tuple) else result
 
 
 def log_use(call: Call, estimator: Any, method: str, inputs: Snapshot, output: Snapshot) -> None:
@@ -95,43 +94,3 @@ def _role(estimator: Any, method: str) -> str:
     if method == "fit_transform" or hasattr(last, "get_support"):
         return "step"
     return "model" if hasattr(last, "predict") or hasattr(last, "fit_predict") else "step"
-
-
-def scale(call: Call) -> Following:
-    options = call.after(0)
-    if options.pop("axis", 0) != 0:
-        return  # each row by itself
-    inputs = call.snapshot(call.at(0))
-    output = call.snapshot((yield))
-    again = partial(_fit_scaler, SCALERS[call.name], options | {"copy": True})
-    call.log(Fit, call.name, role="step", estimator=call.function, inputs=inputs, output=output, again=again)
-
-
-def _fit_scaler(name: str, options: dict[str, Any], inputs: Any, target: Any) -> Any:
-    from sklearn import preprocessing
-
-    return getattr(preprocessing, name)(**options).fit(inputs)
-
-
-def rank_columns(call: Call) -> Following:
-    inputs, target = call.snapshot(call.at(0)), call.snapshot(call.at(1))
-    yield
-    call.log(Fit, call.name, role="step", estimator=call.function, inputs=inputs, target=target)
-
-
-def resample(call: Call) -> Following:
-    if not call.args:
-        return
-    inputs, target = call.snapshot(call.args[0]), call.optional(call.at(1))
-    result = yield
-    output, output_target = (result, None) if len(call.args) == 1 else result[:2]
-    call.log(
-        Fit,
-        call.name,
-        role="sampler",
-        estimator=call.function,
-        inputs=inputs,
-        target=target,
-        output=call.snapshot(output),
-        output_target=call.optional(output_target),
-    )

@@ -16,7 +16,7 @@ _FEW = 12  # a line that runs no more often keeps every event, whatever their si
 _MANY = 250  # and up to here, if there is room
 _READS = 5_000
 _CANDIDATES = 40
-_ROOM = 128 * 2**20  # bytes, for the events that could be done without
+_ROOM = 256 * 2**20  # bytes, for the events that could be done without
 _LOSSES = ("error", "loss", "deviance")
 
 
@@ -30,7 +30,7 @@ class Forgetting:
     def note(self, event: Event) -> None:
         if self._log.calls[event.line, event.name] > _FEW:
             self._new_bytes += sum(self._size(each) for each in _held(event) if each not in self._sizes)
-            if self._new_bytes > _ROOM / 4 or len(self._log.events) > self._limit:
+            if self._new_bytes > _ROOM / 8 or len(self._log.events) > self._limit:
                 self.sweep()
 
     def sweep(self) -> None:
@@ -69,6 +69,7 @@ class _Lines:
     def __init__(self, events: list[Event]) -> None:
         self._lines: dict[Any, list[Event]] = defaultdict(list)
         self._makers: dict[Snapshot, list[Event]] = defaultdict(list)
+        self._uses: list[Event] = [event for event in events if isinstance(event, Use)]
         for event in events:
             self._lines[event.line, event.name].append(event)
             if (output := getattr(event, "output", None)) is not None:
@@ -105,6 +106,8 @@ class _Lines:
             found.add(event)
             if isinstance(event, Use) and event.fit is not None:
                 waiting.append(event.fit)
+            elif isinstance(event, Score):
+                waiting += _before(self._uses, event)
             for taken in (getattr(event, "inputs", None), getattr(event, "predicted", None)):
                 if taken in self._makers:
                     waiting += _before(self._makers[taken], event)

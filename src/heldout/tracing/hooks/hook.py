@@ -118,7 +118,12 @@ class Hook(wrapt.ObjectProxy):  # type: ignore[misc, type-arg, unused-ignore]
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         """A class shows the plain function, which is what scikit-learn inspects."""
-        return self.__wrapped__ if instance is None else MethodType(self, instance)
+        if instance is None:
+            return self.__wrapped__
+        # Within a library a hook would only cost time, and hide from a warning whose line it is about.
+        is_inner = thread.is_busy and thread.overheard is None
+        is_inner = is_inner or sys._getframe(1).f_globals.get("__name__", "").startswith("polars.")
+        return MethodType(self.__wrapped__ if is_inner else self, instance)
 
     @property  # type: ignore[misc, unused-ignore]
     def __class__(self) -> Any:

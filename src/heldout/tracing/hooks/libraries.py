@@ -9,7 +9,7 @@ from typing import Any
 
 import wrapt
 
-from heldout.tracing.hooks import containers, estimators, native, reads, scores, splits
+from heldout.tracing.hooks import containers, estimators, functions, native, reads, scores, splits
 from heldout.tracing.hooks.hook import Follower, Hook
 from heldout.tracing.hooks.patches import Patches
 
@@ -70,28 +70,24 @@ def _selection(patches: Patches, module: Any) -> None:
 
 def _metrics(patches: Patches, module: Any) -> None:
     """A metric is a function whose first argument is the truth."""
-    functions = {
-        name: inspect.unwrap(each) for name, each in vars(module).items() if inspect.isfunction(each)
-    }
-    names = [
-        name for name, each in functions.items() if each.__code__.co_varnames[:1] in (("y_true",), ("y1",))
-    ]
+    found = {name: inspect.unwrap(each) for name, each in vars(module).items() if inspect.isfunction(each)}
+    names = [name for name, each in found.items() if each.__code__.co_varnames[:1] in (("y_true",), ("y1",))]
     patches.functions(module, names, scores.metric)
     if module.__name__ == "sklearn.metrics":
         patches.methods(module._scorer._BaseScorer, {"__call__": scores.scorer})
 
 
 def _preprocessing(patches: Patches, module: Any) -> None:
-    patches.functions(module, estimators.SCALERS, estimators.scale)
+    patches.functions(module, functions.SCALERS, functions.scale)
 
 
 def _columns(patches: Patches, module: Any) -> None:
     names = ("chi2", "f_classif", "f_regression", "r_regression", *_starting(module, "mutual_info_"))
-    patches.functions(module, names, estimators.rank_columns)
+    patches.functions(module, names, functions.rank_columns)
 
 
 def _utilities(patches: Patches, module: Any) -> None:
-    patches.functions(module, ["resample"], estimators.resample)
+    patches.functions(module, ["resample"], functions.resample)
 
 
 def _booster(container: str, model: str, patches: Patches, module: Any) -> None:

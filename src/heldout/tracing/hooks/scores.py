@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from heldout.tracing.hooks.boosters import library_of
 from heldout.tracing.hooks.containers import rows_of
 from heldout.tracing.hooks.estimators import log_use, predict
+from heldout.tracing.hooks.fitted import last_step
 from heldout.tracing.hooks.hook import Call, Following, Hook, thread
 from heldout.tracing.log import Score, Snapshot
 
@@ -57,10 +59,15 @@ def _scored(call: Call, estimator: Any, scorer: Any, first: int) -> Following:
     heard = thread.overheard = {}
     value = yield
     thread.overheard = None
-    if actual is None or predict not in heard or not isinstance(value, Real):
+    if actual is None or not isinstance(value, Real):
         return
-    (used, output), value = heard[predict], float(value)
-    method = used.name
+    value = float(value)
+    if predict in heard:
+        method, output = heard[predict][0].name, heard[predict][1]
+    elif library_of(last_step(estimator)) == "catboost":  # which scores by a private method
+        method, output = "predict", estimator.predict(call.at(first))
+    else:
+        return
     if method == "predict" and metric in heard and heard[metric][1] == value:
         # A wrapper may have changed the predictions, so take them as the metric did.
         inner = heard[metric][0]

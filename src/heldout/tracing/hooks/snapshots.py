@@ -47,6 +47,10 @@ def is_table(data: Any) -> bool:
     return _format(data) is not None
 
 
+def copy_of(data: Any) -> Any:
+    return form.copy(data) if (form := _format(data)) else np.array(_as_array(data))
+
+
 def size_of(data: Any) -> int:
     """In bytes, roughly."""
     return form.size(data) if (form := _format(data)) else 0

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import wrapt
 
-from heldout._arrays import Ints
+from heldout.tracing.hooks import redraws
 from heldout.tracing.hooks.hook import Call, Following, thread
+from heldout.tracing.hooks.redraws import Folds
 from heldout.tracing.log import CrossValidation, Split
 
-Folds = list[tuple[Ints, Ints]]
 _POSITIONS = 2**24  # leaving one row out at a time takes the square of the rows
 _FEW_FOLDS = 100
 
@@ -24,6 +24,7 @@ def train_test_split(call: Call) -> Following:
     if len({each.rows for each in given}) != 1:
         return None  # the call fails, in its own words
     number, forced = _forced(call, given[0].rows)
+    again = redraws.of_train_test_split(call.function, call.kwargs)
     call.args, call.may_fail = (*arrays, np.arange(given[0].rows)), forced is not None
     result = yield
     if forced is None:
@@ -33,7 +34,7 @@ def train_test_split(call: Call) -> Following:
         result = [
             None if each is None else _safe_indexing(each, rows) for each in arrays for rows in folds[0]
         ]
-    call.log(Split, call.name, given=given, folds=folds, number=number)
+    call.log(Split, call.name, given=given, folds=folds, number=number, again=again)
     return result
 
 
@@ -41,12 +42,12 @@ def split(call: Call) -> Following:
     if not (given := tuple(call.snapshot(each) for each in (call.at(1), call.at(2)) if each is not None)):
         return None
     number, forced = _forced(call, given[0].rows)
-    call.may_fail = forced is not None
+    again, call.may_fail = redraws.of_splitter(call.args[0], call.at(3)), forced is not None
     drawn = yield
     folds: Folds = []
     passed = _passed_on(call, drawn, forced, folds)
     result = list(passed) if isinstance(drawn, list | tuple) else passed
-    call.log(Split, type(call.args[0]).__name__, given=given, folds=folds, number=number)
+    call.log(Split, type(call.args[0]).__name__, given=given, folds=folds, number=number, again=again)
     return result
 
 
@@ -66,6 +67,7 @@ def cross_validate(call: Call) -> Following:
     folds: Folds = []
     splitter = check_cv(named.get("cv"), named["y"], classifier=is_classifier(estimator))
     call.kwargs = call.kwargs | {"cv": _Overheard(splitter, call, forced, folds)}
+    again = redraws.of_splitter(splitter, named.get("groups", (named.get("params") or {}).get("groups")))
     result = yield
     predicts = call.name == "cross_val_predict"
     by_key = {} if predicts else result if isinstance(result, dict) else {"test_score": result}
@@ -80,6 +82,7 @@ def cross_validate(call: Call) -> Following:
         scores={key[5:]: tuple(map(float, each)) for key, each in by_key.items() if key.startswith("test_")},
         output=call.snapshot(result) if predicts else None,
         number=number,
+        again=again,
     )
 
 

@@ -15,6 +15,7 @@ from heldout.scripts.values import joined
 
 _DRAWS = 200
 _ROWS_RESAMPLED = 5000  # Larger tests are resampled in part, and the interval is narrowed to suit the whole.
+_NEAR_ZERO = 0.1  # R² and the like can be so near zero that any change is a large share of them
 _ROUNDING = 1e-12
 
 
@@ -44,12 +45,13 @@ def damage_from(
         # A flawless honest score has no error to take a share of.
         return float(part / max(abs(whole), abs(gain) * (abs(whole) < _ROUNDING), _ROUNDING))
 
+    score = max(abs(honest), _NEAR_ZERO * found.higher_is_better)
     error = honest - found.perfect
     hidden = Estimate(value=share(gain, error))
     if margins:
         low, high = (share(gain + margin, error) for margin in margins)
         hidden = Estimate(value=hidden.value, low=low, high=max(hidden.value, min(high, 1)))
-    return Damage(honest=honest, hidden=hidden, moved=share(gain, honest), is_bound=is_bound)
+    return Damage(honest=honest, hidden=hidden, moved=share(gain, score), is_bound=is_bound)
 
 
 def _margins(

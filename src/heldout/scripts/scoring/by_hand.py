@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.scripts.rows import Lineage
 from heldout.scripts.scoring.changes import change
-from heldout.scripts.scoring.links import alone, output_of
-from heldout.scripts.scoring.metrics import on_rows, quietly, usual_metric
+from heldout.scripts.scoring.links import Link, alone, output_of
+from heldout.scripts.scoring.metrics import Function, on_rows, quietly, usual_metrics
+from heldout.scripts.scoring.printed import Printed
 from heldout.scripts.scoring.scored import Scored
 from heldout.scripts.values import Array, are_equal, array_of, is_numeric
 from heldout.tracing.log import Fit, Snapshot, Split, Use
@@ -41,26 +43,35 @@ class Answers:
 
     splits: Sequence[Split]
     lineage: Lineage
+    printed: Printed
     _found: dict[tuple[Any, ...], Snapshot | None] = field(default_factory=dict)
 
-    def scored(self, use: Use) -> Scored | None:
-        fit = use.fit
-        if fit is None or fit.target is None:
-            return None
-        if (key := (use.inputs, fit.target)) not in self._found:
-            found = self._targets(use.inputs, fit.inputs, fit.target)
-            self._found[key] = None if found is None else Snapshot(found, len(found))
-        if (actual := self._found[key]) is None:
-            return None
+    def scores(self, uses: Sequence[Use]) -> list[Scored]:
+        """By the first usual metric whose value the script printed, if there is one."""
+        known = [(use, actual) for use in uses if (actual := self._actual(use))]
+        if not known or (fit := known[-1][0].fit) is None:
+            return []
         is_classification = is_classifying(fit)
-        is_pair = is_classification and output_of(use).shape[1:] == (2,)
-        link = alone(use, lambda output: output[:, 1] if is_pair else output)
-        predicted = output_of(use)[:, 1] if is_pair else output_of(use)
-        name, function = usual_metric(actual.data, predicted, is_classification)
-        with quietly():
-            value = on_rows(function, actual.data, predicted, np.arange(actual.rows))
-        found_one = Scored(use.line, use.turn, name, function, value, actual, predicted, (link,), False)
-        return found_one if np.isfinite(value) else None
+        metrics = usual_metrics(
+            _read(known[-1][0], is_classification)[1], is_classification=is_classification
+        )
+        tried = ([_scored(*each, *metric, is_classification) for each in known] for metric in metrics.items())
+        first = next(tried)
+        found = next(filter(self._is_printed, chain([first], tried)), first)
+        return [each for each in found if np.isfinite(each.value)]
+
+    def _is_printed(self, found: Sequence[Scored]) -> bool:
+        values = [each.value for each in found]
+        figures = (values[-1], float(np.mean(values)), min(values), max(values))
+        return any(self.printed.times(value, found[-1].turn) for value in figures)
+
+    def _actual(self, use: Use) -> Snapshot | None:
+        if use.fit is None or use.fit.target is None:
+            return None
+        if (key := (use.inputs, use.fit.target)) not in self._found:
+            found = self._targets(use.inputs, use.fit.inputs, use.fit.target)
+            self._found[key] = None if found is None else Snapshot(found, len(found))
+        return self._found[key]
 
     def _targets(self, test: Snapshot, train: Snapshot, target: Snapshot) -> Array | None:
         if test is train:
@@ -109,6 +120,20 @@ class Answers:
         is_known = trained.rows >= 0
         how = change(columns[0][trained.rows[is_known]], array_of(target.data)[is_known])
         return how(columns[1][tested.rows]) if how else None
+
+
+def _read(use: Use, is_classification: bool) -> tuple[Link, Array]:
+    """Of two classes' chances, the second is scored."""
+    is_pair = is_classification and output_of(use).shape[1:] == (2,)
+    columns = (slice(None), 1) if is_pair else slice(None)
+    return alone(use, lambda output: output[columns]), output_of(use)[columns]
+
+
+def _scored(use: Use, actual: Snapshot, name: str, function: Function, is_classification: bool) -> Scored:
+    link, predicted = _read(use, is_classification)
+    with quietly():
+        value = on_rows(function, actual.data, predicted, np.arange(actual.rows))
+    return Scored(use.line, use.turn, name, function, value, actual, predicted, (link,), is_own_metric=False)
 
 
 def _column(read: Any, name: str | int | None) -> Array:

@@ -14,6 +14,13 @@ from heldout.scripts.values import Array, array_of, is_numeric
 Function = Callable[[Any, Any], float]
 
 _ROUNDING = 1e-6  # log_loss clips certainties, so its best is not quite 0
+_FOR_NUMBERS: tuple[str, ...] = (
+    "root_mean_squared_error",
+    "mean_squared_error",
+    "mean_absolute_error",
+    "r2_score",
+    "mean_absolute_percentage_error",
+)
 
 
 @contextmanager
@@ -46,17 +53,21 @@ def ideal(function: Function, actual: Array, predicted: Array) -> tuple[float, b
     return float(round(perfect) if abs(perfect - round(perfect)) < _ROUNDING else perfect), bool(gap > 0)
 
 
-def usual_metric(actual: Array, predicted: Array, is_classification: bool) -> tuple[str, Function]:
-    """For a script that calls none."""
+def usual_metrics(predicted: Array, *, is_classification: bool) -> dict[str, Function]:
+    """For a script that calls none, the likeliest first."""
     from sklearn import metrics
 
     if not is_classification:
-        name = "root_mean_squared_error"
+        names = _FOR_NUMBERS
     elif predicted.ndim == 2:
-        name = "log_loss"
+        names = ("log_loss",)
     else:
-        name = "roc_auc_score" if _are_scores(predicted) else "accuracy_score"
-    return name, getattr(metrics, name)
+        names = (
+            ("roc_auc_score", "log_loss", "brier_score_loss")
+            if are_scores(predicted)
+            else ("accuracy_score",)
+        )
+    return {name: getattr(metrics, name) for name in names}
 
 
 def _flawless(actual: Array, predicted: Array) -> Iterator[Array]:
@@ -70,7 +81,7 @@ def _flawless(actual: Array, predicted: Array) -> Iterator[Array]:
         yield codes.astype(float)
 
 
-def _are_scores(predicted: Array) -> bool:
+def are_scores(predicted: Array) -> bool:
     return is_numeric(predicted) and bool((predicted % 1 != 0).any())
 
 

@@ -1,174 +1,141 @@
 """The choice among a script's scores."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
-
-import numpy as np
+from collections import Counter
+from collections.abc import Sequence
 
 from heldout.schema import words
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.scripts.evaluation import Evaluation
 from heldout.scripts.places import place_of
 from heldout.scripts.rows import Lineage
-from heldout.scripts.scoring import validation
 from heldout.scripts.scoring.by_hand import is_classifying
-from heldout.scripts.scoring.rounds import Round
+from heldout.scripts.scoring.rounds import Round, singled_out
 from heldout.scripts.scoring.survey import Survey, is_dummy
-from heldout.tracing.log import CrossValidation, Fit, Line, Log, Score, Snapshot
+from heldout.scripts.scoring.validation import Validated, validated_in
+from heldout.tracing.log import Fit, Log
 
 _CLEARLY = 0.95  # of the last model's error: an earlier one with less is the result, and the last a baseline
 
 
-@dataclass(frozen=True)
-class _Validated:
-    """A score from inside a library. Its folds are fitted only if it is the result."""
-
-    line: Line
-    turn: int
-    estimator: Any
-    inputs: Snapshot
-    merit: float
-    evaluate: Callable[[], Evaluation]
-    is_search: bool = False
-
-
-def find_evaluation(log: Log, lineage: Lineage, at_turn: int | None = None) -> Evaluation:
+def find_evaluation(
+    log: Log, lineage: Lineage, at_turn: int | None = None, trials: int | None = None
+) -> Evaluation:
     """The score that the script reports as its result.
 
-    `at_turn` is the `last_turn` of another run's result. It picks the same score, even if it is no longer the best.
+    In a second run that was cut short at that score, `at_turn` and its number of `trials` pick it again, even if
+    it is no longer the best.
     """
     seen = Survey(log, lineage)
-    validated = _validated(log, seen.unlinked)
-    if at_turn is not None:
-        for each in seen.rounds:
-            if each.last.turn == at_turn:
-                return _evaluation(each, log)
-        for other in validated:
-            if other.turn == at_turn:
-                return other.evaluate()
-    tested, folded = _best_test(seen, validated), _best_validated(validated)
+    validated = validated_in(log, seen.unlinked)
+    for each in seen.rounds:
+        if each.last.turn == at_turn:
+            if trials in {None, len(each.folds)} or each.last.is_pooled:
+                return _evaluation(each)
+            same = [s for s in seen.scores if (s.line, s.metric) == each.place and s.turn <= each.last.turn]
+            return _evaluation(Round(tuple(same[-(trials or 1) :])))
+    for other in validated:
+        if other.turn == at_turn:
+            return other.evaluate()
+    tested, folded = _best_test(seen, validated), _best_validated(seen, validated)
     if folded and (tested is None or _outranks(folded, tested)):
         return folded.evaluate()
     if found := tested or seen.last_resort():
-        return _evaluation(found, log)
+        return _evaluation(found)
     raise CannotMeasureError(_nothing_found(log, seen))
 
 
-def _best_test(seen: Survey, validated: Sequence[_Validated]) -> Round | None:
-    tests = seen.tests
-    if not tests:
+def _best_test(seen: Survey, validated: Sequence[Validated]) -> Round | None:
+    """The last model's; but of a loop, the best."""
+    if not seen.tests:
         return None
-    last = _final_test(seen)
-    # Folds after a test only check how steady it is.
-    if last.has_folds and (single := [t for t in tests if not t.has_folds and not seen.rivals(t)[1:]]):
-        if last.last.fit and (fit := single[-1].last.fit) and fit.name == last.last.fit.name:
-            last = single[-1]
+    last = _before_folds(seen, _final_test(seen))
     rivals = seen.rivals(last)
-    in_loop = [each for each in rivals if each.place == last.place]
-    if len(in_loop) > 1:
-        return max(reversed(in_loop), key=lambda each: each.merit)
+    loop = [each for each in rivals if each.place == last.place]
+    if len(loop) > 1:
+        return max(reversed(loop), key=lambda each: each.merit)
     best = max(reversed(rivals), key=lambda each: each.merit)
     fit, perfect = last.last.fit, last.last.ideal[0]
-    is_tuned = bool(fit and (fit.role == "search" or fit.stops_early)) or any(
-        best.last.turn < each.turn < last.last.turn for each in validated
+    is_chosen = (
+        bool(fit and (fit.role == "search" or fit.stops_early))
+        or any(best.last.turn < each.turn < last.last.turn for each in validated)
+        or len({each.place for each in rivals}) < len(rivals)
+        or best.model == last.model
     )
-    follows_loop = len({each.place for each in rivals}) < len(rivals)
     is_baseline = abs(best.value - perfect) < _CLEARLY * abs(last.value - perfect)
-    return best if is_baseline and not is_tuned and not follows_loop else last
+    return best if is_baseline and not is_chosen else last
+
+
+def _before_folds(seen: Survey, last: Round) -> Round:
+    """Folds after a test of the same kind of model only check how steady it is."""
+    single = [each for each in seen.tests if not each.has_folds]
+    if not (last.has_folds and single) or len(seen.rivals(single[-1])) > 1:
+        return last
+    if type(single[-1].last.use.estimator) is not type(last.last.use.estimator):
+        return last
+    return _first_metric(seen, [each for each in single if each.model == single[-1].model])
 
 
 def _final_test(seen: Survey) -> Round:
-    """Of the last model's tests, that of the rows which were kept back the longest, by its first metric."""
+    """Of the last model's tests, that of the rows which were kept back the longest."""
     tests = seen.tests
-    own = [each for each in tests if each.last.fit is tests[-1].last.fit]
-    own = [each for each in own if each.has_folds] or own
-    watched = [inputs for each in own if each.last.fit for inputs, _ in each.last.fit.watched[-1:]]
-    own = [each for each in own if each.last.test not in watched] or own
-    firsts = [next(t for t in tests if t.has_rows_of(each)) for each in own]
-    order = sorted(range(len(own)), key=lambda at: (firsts[at].last.turn, -at), reverse=True)
-    for at in order:
-        if not any(seen.is_part(own[at], of=other) for other in own):
-            break
-    same = [each for each in own if each.has_rows_of(own[at])]
-    # After a loop over cutoffs, the chosen one is scored again.
-    places = [each.place for each in same]
-    looped = [at for at, place in enumerate(places) if places.count(place) > 2]
-    after = same[looped[-1] + 1 :] if looped else []
-    if (looped and looped[0] == 0) or after:
-        same = after or same
-    return same[0]
+    own = [each for each in tests if each.model == tests[-1].model]
+    fit = own[-1].last.fit
+    stopped_on = fit.watched[-1][0] if fit and fit.stops_early and fit.watched else None
+    own = [each for each in own if each.last.test is not stopped_on] or own
+
+    def first_scored(found: Round) -> tuple[int, bool]:
+        first = next(at for at, each in enumerate(tests) if each.has_rows_of(found))
+        return first, found.last.is_pooled
+
+    distinct = list({each.last.actual: each for each in own}.values())
+    distinct.sort(key=first_scored, reverse=True)
+    whole = next(
+        each for each in distinct if each.has_folds or not any(seen.is_part(each, of=o) for o in distinct)
+    )
+    return _first_metric(seen, [each for each in own if each.has_rows_of(whole)])
 
 
-def _validated(log: Log, unlinked: Sequence[Score]) -> list[_Validated]:
-    found = []
-    validations = log.of(CrossValidation)
-    for each in validations:
-        if each.scores and np.isfinite(merit := np.mean(next(iter(each.scores.values())))):
-            evaluate = partial(validation.of_validation, each)
-            found.append(
-                _Validated(each.line, each.turn, each.estimator, each.inputs, float(merit), evaluate)
-            )
-    found += validation_scores(validations, unlinked)
-    for fit in log.of(Fit):
-        if (
-            fit.role == "search"
-            and fit.target
-            and hasattr(fit.estimator, "best_score_")
-            and hasattr(fit.estimator, "cv_results_")
-        ):
-            search, evaluate = fit.estimator, partial(validation.of_search, fit)
-            found.append(
-                _Validated(
-                    fit.line, fit.turn, search.estimator, fit.inputs, search.best_score_, evaluate, True
-                )
-            )
-    return sorted(found, key=lambda each: each.turn)
+def _first_metric(seen: Survey, same: Sequence[Round]) -> Round:
+    """Among one model's scores on the same rows. A loop over cutoffs leads to a later one, unless it is a table."""
+    counts = Counter(each.place for each in same)
+    loop = [
+        each for each in same if counts[each.place] > 2 and each.last.use.inputs is same[0].last.use.inputs
+    ]
+    loop = [each for each in loop if each.place == loop[0].place]
+    if len(loop) <= 2:
+        return same[0]
+    after = [each for each in same if each.last.turn > loop[-1].last.turn and counts[each.place] <= 2]
+    return after[0] if after else singled_out(loop, seen.printed) or same[0]
 
 
-def validation_scores(validations: Sequence[CrossValidation], unlinked: Sequence[Score]) -> list[_Validated]:
-    """The first metric of each `cross_val_predict`."""
-    from heldout.scripts.scoring.metrics import ideal
-    from heldout.scripts.values import array_of
-
-    found: dict[CrossValidation, _Validated] = {}
-    for score in unlinked:
-        if (evaluate := validation.out_of_fold(score, validations)) and isinstance(evaluate, partial):
-            source, way, _ = evaluate.args
-            _, is_higher = ideal(way.function, array_of(way.actual.data), array_of(way.predicted.data))
-            merit = score.value if is_higher else -score.value
-            found.setdefault(
-                source, _Validated(score.line, score.turn, source.estimator, source.inputs, merit, evaluate)
-            )
-    return list(found.values())
-
-
-def _best_validated(validated: Sequence[_Validated]) -> _Validated | None:
+def _best_validated(seen: Survey, validated: Sequence[Validated]) -> Validated | None:
     real = [each for each in validated if not is_dummy(each.estimator)] or validated
-    # A search after its own nested cross-validation only makes the final model.
+    # A search after its own nested cross-validation only makes the final model, as does one that prints no score.
     real = [
         each for each in real if hasattr(each.estimator, "cv") and hasattr(each.estimator, "refit")
     ] or real
-    if not real:
-        return None
-    in_loop = [each for each in real if each.line == real[-1].line]
-    return max(reversed(in_loop), key=lambda each: each.merit)
+    real = [
+        each
+        for each in real
+        if not each.is_search or seen.printed.times(each.merit, each.turn, is_squared=True)
+    ] or real
+    loop = [each for each in real if each.line == real[-1].line]
+    return max(reversed(loop), key=lambda each: each.merit, default=None)
 
 
-def _outranks(folded: _Validated, tested: Round) -> bool:
+def _outranks(folded: Validated, tested: Round) -> bool:
     """A test is the result, unless another kind of model is then cross-validated on more than its training rows."""
     fit = tested.last.fit
-    if fit is None or folded.turn < tested.last.turn or is_dummy(folded.estimator):
+    if fit is None or is_dummy(folded.estimator):
         return False
     if is_dummy(fit.estimator):
         return True
-    is_other = type(folded.estimator) is not type(getattr(fit.estimator, "estimator", fit.estimator))
-    is_other = is_other and type(folded.estimator) is not type(fit.estimator)
-    return is_other and not folded.is_search and folded.inputs.rows > fit.inputs.rows
+    kinds = type(fit.estimator), type(getattr(fit.estimator, "estimator", None))
+    is_later = folded.turn > tested.last.turn and not folded.is_search
+    return is_later and type(folded.estimator) not in kinds and folded.inputs.rows > fit.inputs.rows
 
 
-def _evaluation(found: Round, log: Log) -> Evaluation:
+def _evaluation(found: Round) -> Evaluation:
     last = found.last
     if last.fit is None:
         raise CannotMeasureError(

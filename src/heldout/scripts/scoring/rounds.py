@@ -5,8 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from heldout.scripts.scoring.printed import Printed
 from heldout.scripts.scoring.scored import Scored
+from heldout.scripts.values import are_equal, array_of
 from heldout.tracing.log import Line
+
+_SEEDS = ("random_state", "seed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +26,10 @@ class Round:
     @property
     def place(self) -> tuple[Line, str]:
         return self.last.line, self.last.metric
+
+    @property
+    def model(self) -> int:
+        return id(self.last.fit or self.last.use.estimator)
 
     @property
     def value(self) -> float:
@@ -42,8 +50,6 @@ class Round:
 
 
 def have_same_rows(first: Scored, second: Scored) -> bool:
-    from heldout.scripts.values import are_equal, array_of
-
     if first.actual is second.actual or first.test is second.test:
         return True
     return first.actual.rows == second.actual.rows and are_equal(
@@ -61,6 +67,68 @@ def rounds_of(scores: Sequence[Scored]) -> list[Round]:
         else:
             rounds.append([scored])
     return sorted((Round(tuple(each)) for each in rounds), key=lambda each: each.last.turn)
+
+
+def as_reported(rounds: Sequence[Round], printed: Printed) -> list[Round]:
+    """A loop over a model's seeds is one round if it prints their mean, and one over splits may report its best."""
+    loops: dict[tuple[Line, str, int], list[Round]] = {}
+    for each in rounds:
+        loops.setdefault((*each.place, each.last.test.rows), []).append(each)
+    found = []
+    for loop in loops.values():
+        whole = Round(tuple(fold for each in loop for fold in each.folds))
+        is_mean = _differ_in_seed(loop) and _is_mean_printed(whole, printed)
+        found += [whole] if is_mean else loop
+    found.sort(key=lambda each: each.last.turn)
+    return [one for each in found for one in (each, *_luckiest(each, printed))]
+
+
+def singled_out(loop: Sequence[Round], printed: Printed) -> Round | None:
+    """The best, if it was printed after the loop, and not as one of a list."""
+    worst, best = (pick(loop, key=lambda each: each.merit) for pick in (min, max))
+    end = loop[-1]
+    # The last pass may print its own score.
+    best_times, worst_times = (
+        _times(each.value, end.last, printed) - (each.value == end.value and _is_each_printed(loop, printed))
+        for each in (best, worst)
+    )
+    return best if best_times > max(worst_times, 0) else None
+
+
+def _times(value: float, since: Scored, printed: Printed) -> int:
+    return printed.times(value, since.turn, is_squared=since.metric.startswith("mean_squared"))
+
+
+def _is_each_printed(loop: Sequence[Round], printed: Printed) -> bool:
+    return all(_times(each.value, each.last, printed) for each in loop[-3:])
+
+
+def _is_mean_printed(whole: Round, printed: Printed) -> bool:
+    values = np.array([fold.value for fold in whole.folds])
+    means = (values.mean(), np.sqrt(np.abs(values)).mean() ** 2)  # The script may take each one's root.
+    return any(_times(mean, whole.last, printed) for mean in means)
+
+
+def _luckiest(found: Round, printed: Printed) -> list[Round]:
+    if len(found.folds) < 3 or _is_mean_printed(found, printed):
+        return []
+    # Folds share out the rows, and the best is kept as a model. Other splits test the same rows again and again.
+    fit = found.last.fit
+    if fit is None or sum(fold.test.rows for fold in found.folds) <= fit.inputs.rows + found.last.test.rows:
+        return []
+    best = singled_out([Round((fold,)) for fold in found.folds], printed)
+    return [best] if best else []
+
+
+def _differ_in_seed(loop: Sequence[Round]) -> bool:
+    def settings(each: Round) -> str:
+        model = each.last.use.estimator
+        given = model.get_params() if hasattr(model, "get_params") else getattr(model, "params", {})
+        plain = {name: value for name, value in given.items() if value is None or np.isscalar(value)}
+        return f"{type(model)} {[item for item in plain.items() if not item[0].endswith(_SEEDS)]}"
+
+    is_refitted = len({each.model for each in loop}) == len(loop) > 1
+    return is_refitted and len({(each.last.test, settings(each)) for each in loop}) == 1
 
 
 def _continues(folds: Sequence[Scored], scored: Scored) -> bool:

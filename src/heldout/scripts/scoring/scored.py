@@ -54,7 +54,8 @@ class Scored:
 
     def _trial(self, link: Link) -> Trial:
         use, part = link.uses[-1], link.part
-        assert use.fit is not None and use.fit.target is not None
+        assert use.fit is not None
+        assert use.fit.target is not None
         return Trial(
             train=use.fit.inputs,
             train_target=use.fit.target,
@@ -133,7 +134,21 @@ def scored_in(log: Log) -> tuple[list[Scored], list[Score]]:
                 break
         else:
             others.append(score)
-    return linked, others
+    used = {use.turn for each in linked for link in each.links for use in link.uses}
+    rest = []
+    for score in others:
+        if (loose := _loosely_linked(score, uses)) and loose.use.turn not in used:
+            linked.append(loose)
+            used.add(loose.use.turn)
+        else:
+            rest.append(score)
+    return sorted(linked, key=lambda each: each.turn), rest
+
+
+def _loosely_linked(score: Score, uses: Sequence[Use]) -> Scored | None:
+    """The last prediction of as many rows, changed in a way that cannot be learned, as by adding a trend back."""
+    earlier = [use for use in uses if use.turn < score.turn and use.output.rows == score.predicted.rows]
+    return scored_by(score, [Link((earlier[-1],), None)]) if earlier else None
 
 
 def scored_by(score: Score, links: Sequence[Link]) -> Scored:

@@ -1,8 +1,9 @@
 """Scores whose folds were fitted inside a library's call. Their models are gone, so they are fitted anew."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,10 @@ from heldout._arrays import Ints
 from heldout.schema.exceptions import CannotMeasureError, describe
 from heldout.scripts.evaluation import Evaluation, Trial
 from heldout.scripts.scoring.changes import Change, change
-from heldout.scripts.scoring.metrics import Function, ideal, quietly, usual_metric
+from heldout.scripts.scoring.metrics import Function, ideal, quietly, usual_metrics
 from heldout.scripts.scoring.scored import swapped
 from heldout.scripts.values import Array, array_of, joined, rows_of
-from heldout.tracing.log import CrossValidation, Fit, Score, Snapshot
+from heldout.tracing.log import CrossValidation, Fit, Line, Log, Score, Snapshot
 
 Respond = Callable[[Any, Any], Array]  # of a fitted model and inputs
 
@@ -44,7 +45,8 @@ def scorer_of(scoring: Any, estimator: Any, key: str | None = None) -> Scorer:
         scoring = key if key in scoring else next(iter(scoring))
     scorer = get_scorer(scoring or ("accuracy" if is_classifier(estimator) else "r2"))
     if not hasattr(scorer, "_score_func"):
-        return Scorer(*usual_metric(np.zeros(1), np.zeros(1), is_classifier(estimator)), 1, is_known=False)
+        usual = usual_metrics(np.zeros(1), is_classification=is_classifier(estimator))
+        return Scorer(*next(iter(usual.items())), sign=1, is_known=False)
     methods = scorer._response_method
     return Scorer(
         getattr(scorer._score_func, "__name__", "score"),
@@ -69,12 +71,55 @@ def search_scores(search: Any) -> tuple[Scorer, Array]:
     return scorer, scorer.sign * np.column_stack(columns).astype(float)
 
 
-def of_validation(validation: CrossValidation) -> Evaluation:
+@dataclass(frozen=True)
+class Validated:
+    """Its folds are fitted only if it turns out to be the result."""
+
+    line: Line
+    turn: int
+    estimator: Any
+    inputs: Snapshot
+    merit: float  # higher is better
+    evaluate: Callable[[], Evaluation]
+    is_search: bool = False
+
+
+def validated_in(log: Log, unlinked: Sequence[Score]) -> list[Validated]:
+    """Of cross-validations, of searches, and of the first metric of each `cross_val_predict`."""
+    validations = log.of(CrossValidation)
+    found = [
+        Validated(each.line, each.turn, each.estimator, each.inputs, merit, partial(_of_validation, each))
+        for each in validations
+        if each.scores and np.isfinite(merit := float(np.mean(next(iter(each.scores.values())))))
+    ]
+    found += [
+        Validated(
+            f.line,
+            f.turn,
+            f.estimator.estimator,
+            f.inputs,
+            f.estimator.best_score_,
+            partial(_of_search, f),
+            True,
+        )
+        for f in log.of(Fit)
+        if f.role == "search" and f.target and has_scores(f.estimator)
+    ]
+    for each in validations:
+        found += islice(_out_of_fold(each, [score for score in unlinked if score.turn > each.turn]), 1)
+    return sorted(found, key=lambda each: each.turn)
+
+
+def has_scores(search: Any) -> bool:
+    return all(hasattr(search, name) for name in ("best_score_", "best_params_", "cv_results_", "n_splits_"))
+
+
+def _of_validation(validation: CrossValidation) -> Evaluation:
     scorer, scores = fold_scores(validation)
     return _evaluation(validation, scorer, float(scores.mean()), _trials(validation, scorer.respond))
 
 
-def of_search(fit: Fit) -> Evaluation:
+def _of_search(fit: Fit) -> Evaluation:
     """Its best candidate's cross-validation, which gave `best_score_`."""
     from sklearn.base import clone, is_classifier
     from sklearn.model_selection import check_cv
@@ -106,14 +151,19 @@ def of_search(fit: Fit) -> Evaluation:
     return _evaluation(validation, scorer, reported, _trials(validation, scorer.respond))
 
 
-def out_of_fold(score: Score, validations: Sequence[CrossValidation]) -> Callable[[], Evaluation] | None:
-    """If it scores what `cross_val_predict` gave."""
-    for way in (score, swapped(score)):
-        for each in reversed(validations):
-            if each.output and each.turn < score.turn and each.output.rows == score.predicted.rows:
-                if how := change(array_of(each.output.data), array_of(way.predicted.data)):
-                    return partial(_of_predictions, each, way, how)
-    return None
+def _out_of_fold(validation: CrossValidation, scores: Sequence[Score]) -> Iterator[Validated]:
+    """Those of the scores that are of what `cross_val_predict` gave."""
+    if validation.output is None:
+        return
+    for score in (way for each in scores for way in (each, swapped(each))):
+        predicted = array_of(score.predicted.data)
+        if len(predicted) == validation.output.rows and (
+            how := change(array_of(validation.output.data), predicted)
+        ):
+            _, higher_is_better = ideal(score.function, array_of(score.actual.data), predicted)
+            merit = score.value if higher_is_better else -score.value
+            evaluate = partial(_of_predictions, validation, score, how)
+            yield Validated(score.line, score.turn, validation.estimator, validation.inputs, merit, evaluate)
 
 
 def _of_predictions(validation: CrossValidation, score: Score, how: Change) -> Evaluation:

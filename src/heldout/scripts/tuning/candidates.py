@@ -11,7 +11,7 @@ from heldout.scripts.places import place_of
 from heldout.scripts.score import Damage
 from heldout.scripts.scoring.metrics import Function
 from heldout.scripts.scoring.rounds import Round
-from heldout.scripts.scoring.survey import Survey
+from heldout.scripts.scoring.survey import Survey, alternatives
 from heldout.scripts.tuning.optimism import damage_by_picking, group_scores, in_own_metric, optimism
 from heldout.scripts.tuning.record import Choice
 from heldout.scripts.values import Array, are_equal, array_of, is_numeric, joined
@@ -21,7 +21,9 @@ _MOST_MEASURED = 60  # of the candidates; the best are kept
 
 def among_candidates(case: Case) -> Iterator[Choice]:
     seen = Survey(case.log, case.lineage)
-    result = next((each for each in seen.rounds if each.last.turn == case.evaluation.last_turn), None)
+    result = next(
+        (each for each in reversed(seen.rounds) if each.last.turn == case.evaluation.last_turn), None
+    )
     if result is None:
         return
     yield from _among_splits(case, seen, result)
@@ -43,14 +45,14 @@ def among_candidates(case: Case) -> Iterator[Choice]:
 def _candidates(seen: Survey, result: Round) -> list[Round]:
     """Each fit counts once, however many metrics it is given, unless one line scores it again and again."""
     end = max(each.last.turn for each in seen.rivals(result))
-    rounds = seen.alternatives([t for t in seen.tests if t.last.turn <= end and t.has_rows_of(result)])
+    rounds = alternatives([t for t in seen.tests if t.last.turn <= end and t.has_rows_of(result)])
     counts = Counter(each.place for each in rounds)
     claimed: dict[int, object] = {}
     for each in sorted(
         rounds, key=lambda each: (-counts[each.place], each.last.metric != result.last.metric)
     ):
-        claimed.setdefault(id(each.last.fit or each.last.use.estimator), each.place)
-    rounds = [each for each in rounds if claimed[id(each.last.fit or each.last.use.estimator)] == each.place]
+        claimed.setdefault(each.model, each.place)
+    rounds = [each for each in rounds if claimed[each.model] == each.place]
     # The winner of a loop, fitted again, is no further candidate.
     return [
         each for each in rounds if each is not result or counts[each.place] > 1 or max(counts.values()) == 1

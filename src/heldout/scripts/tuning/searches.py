@@ -13,7 +13,7 @@ from heldout.scripts.score import Damage
 from heldout.scripts.scoring.metrics import ideal
 from heldout.scripts.scoring.scored import Repeat
 from heldout.scripts.scoring.survey import is_dummy
-from heldout.scripts.scoring.validation import Scorer, fold_scores, search_scores
+from heldout.scripts.scoring.validation import Scorer, fold_scores, has_scores, search_scores
 from heldout.scripts.tuning.optimism import damage_by_picking, in_own_metric, optimism
 from heldout.scripts.tuning.record import Choice
 from heldout.scripts.tuning.stopping import MOST
@@ -30,7 +30,7 @@ def _by_search_objects(case: Case) -> Iterator[Choice]:
     found, trial = case.evaluation, case.evaluation.trials[-1]
     assert trial.source is not None
     for fit in case.log.of(Fit):
-        if fit.role != "search" or fit.turn > trial.source.turn or not hasattr(fit.estimator, "best_params_"):
+        if fit.role != "search" or fit.turn > trial.source.turn or not has_scores(fit.estimator):
             continue
         # A search that is itself scored on its own rows is another rule's to name.
         if (
@@ -90,7 +90,7 @@ def _searched_again(case: Case, search: Fit) -> Damage | None:
 
 def _by_repeated_validation(case: Case) -> Iterator[Choice]:
     """Each candidate has a call of its own, as in a loop or in the objective of an optimiser."""
-    found, source = case.evaluation, case.evaluation.trials[-1].source
+    source = case.evaluation.trials[-1].source
     assert source is not None
     calls = [each for each in case.log.of(CrossValidation) if each.scores and not is_dummy(each.estimator)]
     calls = [each for each in calls if each.turn <= source.turn or each.line == source.line]

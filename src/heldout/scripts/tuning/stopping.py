@@ -38,7 +38,7 @@ def _choice(fit: Fit, damage: Damage | None) -> Choice:
 
 
 def _watches(case: Case, fit: Fit, trial: Trial) -> bool:
-    inputs, target = fit.watched[-1]
+    inputs, _ = fit.watched[-1]
     return inputs is trial.test or case.lineage.shared(inputs, trial.test).mean() > MOST
 
 

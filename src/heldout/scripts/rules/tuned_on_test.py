@@ -9,7 +9,7 @@ from heldout.scripts.score import MATTERS, SIZE, Damage, ScriptScore
 from heldout.scripts.tuning.record import Choice
 
 _FEW, _MANY = 3, 10  # candidates
-_NEGLIGIBLE = 0.2  # of the threshold
+_NEGLIGIBLE, _GRAVE = 0.2, 2  # times the threshold
 
 _DEEDS = {
     "early_stopping": "stops {name} early by its score on the test rows",
@@ -27,7 +27,7 @@ _REMEDIES = {
     "splits": "Report the mean over all the splits.",
     "search": "Run the search on the training rows alone.",
 }
-_REMEDY = "Choose on validation rows or by cross-validation of the training rows, then score the winner once on a separate test."
+_REMEDY = "Choose on validation rows, then score the winner once on a test that played no part."
 
 
 @rule("honest", needs=["tuning"], quantity=SIZE, threshold=MATTERS)
@@ -36,9 +36,9 @@ def tuned_on_test(m: Traced, threshold: float) -> Outcomes:
 
     What: A booster stops early on the final test rows; or the script scores many models, settings, columns, cutoffs
     or seeds on them; or a search sees them; or a search's best score is given as the result. Early stopping and ten
-    or more candidates are a `warn`, unless the optimism is under a fifth of the threshold. Four to nine candidates
-    are a `warn` if it reaches the threshold. Either is a `fail` if it surely reaches the threshold both as a share
-    of the score and of the error. Comparing two or three models is a `note`.
+    or more candidates are a `warn`, unless the optimism is under a fifth of the threshold, and a `fail` if it is
+    twice the threshold as a share both of the score and of the error. Four to nine candidates are a `warn` if it
+    reaches the threshold. Comparing two or three models is a `note`.
 
     Why: The best of many scores is partly luck, and that luck does not return on new rows. The optimism of picking
     is estimated by making the choice again on resamples of the test, and scoring it on the rows left out. Early
@@ -48,7 +48,8 @@ def tuned_on_test(m: Traced, threshold: float) -> Outcomes:
 
     Remedy: Choose on validation rows, or by cross-validation of the training rows. Score the test once, at the end.
     """
-    assert m.tuning is not None and m.score is not None
+    assert m.tuning is not None
+    assert m.score is not None
     if not m.tuning.choices:
         return Outcome("pass", "No choice of a model or its settings was seen to use the test rows.")
     return [_outcome(choice, m.score, threshold) for choice in m.tuning.choices]
@@ -80,7 +81,9 @@ def _status(choice: Choice, threshold: float) -> Status:
     hidden = damage.hidden
     if count < _MANY:
         return "warn" if damage.matters(threshold, is_proved=True) else "note"
-    if min(hidden.value, damage.moved) >= threshold and (hidden.low is None or surely_above(hidden, 0)):
+    if min(hidden.value, damage.moved) >= _GRAVE * threshold and (
+        hidden.low is None or surely_above(hidden, 0)
+    ):
         return "fail"
     return "note" if max(damage.size, hidden.high or 0) < _NEGLIGIBLE * threshold else "warn"
 
@@ -94,4 +97,5 @@ def _worth(damage: Damage | None, score: ScriptScore, status: Status) -> str:
     if damage.hidden.low is not None:
         return f"Its {score.told(damage)}."
     expected = words.number(damage.honest) + " at best" * damage.is_bound
-    return f"Picking the best flatters it: {score.metric} is {words.number(score.reported)}, and on new rows expect {expected}."
+    reported = f"{score.metric} is {words.number(score.reported)}"
+    return f"The best of several is partly luck: {reported}, and on new rows expect {expected}."

@@ -42,15 +42,16 @@ def on_rows(function: Function, actual: Array, predicted: Array, rows: Ints) -> 
 
 def ideal(function: Function, actual: Array, predicted: Array) -> tuple[float, bool]:
     """The score of flawless predictions, and whether higher is better."""
+    everyone = np.arange(len(actual))
     with quietly():
-        tried = ((_or_nan(function, actual, each), each) for each in _flawless(actual, predicted))
+        tried = ((on_rows(function, actual, each, everyone), each) for each in _flawless(actual, predicted))
         perfect, flawless = next(((v, each) for v, each in tried if np.isfinite(v)), (np.nan, predicted))
         spoiled = (np.roll(flawless, len(flawless) // 2, axis=0), np.roll(flawless, 1, axis=0), predicted)
-        gaps = [perfect - _or_nan(function, actual, each) for each in spoiled]
+        gaps = [perfect - on_rows(function, actual, each, everyone) for each in spoiled]
     gap = max(filter(np.isfinite, gaps), key=abs, default=0)
-    if not np.isfinite(perfect):
-        perfect = 0
-    return float(round(perfect) if abs(perfect - round(perfect)) < _ROUNDING else perfect), bool(gap > 0)
+    perfect = perfect if np.isfinite(perfect) else 0
+    perfect = round(perfect) if abs(perfect - round(perfect)) < _ROUNDING else perfect
+    return float(perfect), bool(gap > 0 if gap else perfect > 0)
 
 
 def usual_metrics(predicted: Array, *, is_classification: bool) -> dict[str, Function]:

@@ -19,7 +19,7 @@ class Printed:
 
     def times(self, value: float, since: int, *, is_squared: bool = False) -> int:
         """How often it was printed after the call of that turn: rounded, as a percentage, or as its root."""
-        value = abs(value)
+        value = abs(float(value))
         forms = np.array([value, *[np.sqrt(value)] * is_squared, *[100 * value] * (value <= 1)])[:, None]
         is_near = np.abs(forms - self._values) <= 0.5 * self._steps + 1e-7 * forms
         # A small whole number is more likely a count.

@@ -9,9 +9,11 @@ from heldout.scripts.evaluation import Evaluation
 from heldout.scripts.places import place_of
 from heldout.scripts.rows import Lineage
 from heldout.scripts.scoring.by_hand import is_classifying
-from heldout.scripts.scoring.rounds import Round, singled_out
+from heldout.scripts.scoring.metrics import ideal
+from heldout.scripts.scoring.rounds import Round, ranked, singled_out
 from heldout.scripts.scoring.survey import Survey, is_dummy
 from heldout.scripts.scoring.validation import Validated, validated_in
+from heldout.scripts.values import joined
 from heldout.tracing.log import Fit, Log
 
 _CLEARLY = 0.95  # of the last model's error: an earlier one with less is the result, and the last a baseline
@@ -52,8 +54,8 @@ def _best_test(seen: Survey, validated: Sequence[Validated]) -> Round | None:
     rivals = seen.rivals(last)
     loop = [each for each in rivals if each.place == last.place]
     if len(loop) > 1:
-        return max(reversed(loop), key=lambda each: each.merit)
-    best = max(reversed(rivals), key=lambda each: each.merit)
+        return ranked(loop)[0]
+    best = ranked(rivals)[0]
     fit, perfect = last.last.fit, last.last.ideal[0]
     is_chosen = (
         bool(fit and (fit.role == "search" or fit.stops_early))
@@ -142,7 +144,11 @@ def _evaluation(found: Round) -> Evaluation:
             f"{place_of(last.line)} scores a model whose fitting was not seen, so its training rows are unknown. "
             "Trace the script that fits it, or give the model and its rows to `heldout audit`."
         )
-    perfect, higher_is_better = last.ideal
+    actual, predicted = (
+        joined([f.actual.data for f in found.folds]),
+        joined([f.predicted for f in found.folds]),
+    )
+    perfect, higher_is_better = ideal(last.function, actual, predicted)
     return Evaluation(
         line=last.line,
         metric=last.metric,

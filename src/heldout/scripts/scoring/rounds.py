@@ -36,17 +36,18 @@ class Round:
         return float(np.mean([fold.value for fold in self.folds]))
 
     @property
-    def merit(self) -> float:
-        """Higher is better."""
-        return self.value if self.last.ideal[1] else -self.value
-
-    @property
     def has_folds(self) -> bool:
         return len(self.folds) > 1 or self.last.is_pooled
 
     def has_rows_of(self, other: "Round") -> bool:
         """Candidates may have other columns, so it is their true targets that tell."""
         return len(self.folds) == len(other.folds) and all(map(have_same_rows, self.folds, other.folds))
+
+
+def ranked(rivals: Sequence[Round]) -> list[Round]:
+    """The best first, and of equals the last."""
+    _, higher_is_better = rivals[-1].last.ideal
+    return sorted(reversed(rivals), key=lambda each: each.value, reverse=higher_is_better)
 
 
 def have_same_rows(first: Scored, second: Scored) -> bool:
@@ -85,7 +86,7 @@ def as_reported(rounds: Sequence[Round], printed: Printed) -> list[Round]:
 
 def singled_out(loop: Sequence[Round], printed: Printed) -> Round | None:
     """The best, if it was printed after the loop, and not as one of a list."""
-    worst, best = (pick(loop, key=lambda each: each.merit) for pick in (min, max))
+    best, *_, worst = ranked(loop)
     end = loop[-1]
     # The last pass may print its own score.
     best_times, worst_times = (

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from heldout.scripts.evaluation import Trial
 from heldout.scripts.scoring.links import Link, links_of
 from heldout.scripts.scoring.metrics import Function, ideal
@@ -47,6 +49,7 @@ class Scored:
 
     @cached_property
     def ideal(self) -> tuple[float, bool]:
+        """The perfect value, and whether higher is better."""
         return ideal(self.function, array_of(self.actual.data), self.predicted)
 
     def trials(self) -> tuple[Trial, ...]:
@@ -148,7 +151,8 @@ def scored_in(log: Log) -> tuple[list[Scored], list[Score]]:
 def _loosely_linked(score: Score, uses: Sequence[Use]) -> Scored | None:
     """The last prediction of as many rows, changed in a way that cannot be learned, as by adding a trend back."""
     earlier = [use for use in uses if use.turn < score.turn and use.output.rows == score.predicted.rows]
-    return scored_by(score, [Link((earlier[-1],), None)]) if earlier else None
+    is_baseline = len(np.unique(array_of(score.predicted.data))) < 2
+    return scored_by(score, [Link((earlier[-1],), None)]) if earlier and not is_baseline else None
 
 
 def scored_by(score: Score, links: Sequence[Link]) -> Scored:

@@ -12,7 +12,7 @@ from heldout.scripts.scoring.printed import Printed
 from heldout.scripts.scoring.rounds import Round, as_reported, have_same_rows, rounds_of
 from heldout.scripts.scoring.scored import Scored, predictions, scored_in
 from heldout.scripts.values import are_equal, array_of
-from heldout.tracing.log import Line, Log, Score, Snapshot, Split
+from heldout.tracing.log import Line, Log, Snapshot, Split
 
 _NEARLY_ALL, _MOST = 0.98, 0.5
 _FEWEST_ROWS = 10  # Fewer predictions are a demonstration, and no test.
@@ -65,8 +65,8 @@ class Survey:
         return alternatives(same) or [of]
 
     def calls_for_each_kept(self, place: tuple[Line, str]) -> float:
-        """More than 1 where the log has forgotten some of a line's scores."""
-        kept = sum((score.line, score.name) == place for score in self.log.of(Score))
+        """More than 1 where some of a line's scores were forgotten, or could not be linked."""
+        kept = sum((each.line, each.metric) == place for each in self.scores)
         return max(self.log.calls.get(place, 0) / kept, 1) if kept else 1
 
     def is_part(self, some: Round, *, of: Round) -> bool:

@@ -10,13 +10,13 @@ from heldout.scripts.case import Case
 from heldout.scripts.places import place_of
 from heldout.scripts.score import Damage
 from heldout.scripts.scoring.metrics import Function
-from heldout.scripts.scoring.rounds import Round
+from heldout.scripts.scoring.rounds import Round, ranked
 from heldout.scripts.scoring.survey import Survey, alternatives
 from heldout.scripts.tuning.optimism import damage_by_picking, group_scores, in_own_metric, optimism
 from heldout.scripts.tuning.record import Choice
 from heldout.scripts.values import Array, are_equal, array_of, is_numeric, joined
 
-_MOST_MEASURED = 60  # of the candidates; the best are kept
+_MOST_MEASURED = 50  # of the candidates; the best are kept
 
 
 def among_candidates(case: Case) -> Iterator[Choice]:
@@ -61,10 +61,7 @@ def _candidates(seen: Survey, result: Round) -> list[Round]:
 
 def _damage(case: Case, result: Round, loop: Round, rivals: Sequence[Round], count: int) -> Damage:
     found, seed = case.evaluation, case.settings.seed
-    rivals = sorted(
-        (each for each in rivals if each.last.metric == loop.last.metric), key=lambda each: -each.merit
-    )
-    rivals = rivals[:_MOST_MEASURED]
+    rivals = ranked([each for each in rivals if each.last.metric == loop.last.metric])[:_MOST_MEASURED]
 
     def scores(function: Function, is_higher: bool) -> Floats:
         table = [group_scores(function, _actual(each), _predicted(each), seed) for each in rivals]

@@ -5,10 +5,12 @@ predictions for efficient and accurate cross-validation. The choice is made agai
 what that resample left out.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import ndtri
 
-from heldout._arrays import Floats
+from heldout._arrays import Bools, Floats, Ints
 from heldout.scripts.damage import damage_from
 from heldout.scripts.evaluation import Evaluation
 from heldout.scripts.score import Damage
@@ -16,23 +18,31 @@ from heldout.scripts.scoring.metrics import Function, on_rows, quietly
 from heldout.scripts.values import Array
 
 _DRAWS = 1000
-_GROUPS = 30
+_GROUPS = 20
+_LARGE = 10_000  # rows
 
 
 def group_scores(function: Function, actual: Array, predicted: Array, seed: int) -> Floats:
     """A figure for each random group of rows, such that the mean of any of them stands for their rows' score.
 
-    These are jackknife pseudo-values. They let any metric be resampled at the cost of one call for each group.
+    That lets any metric be resampled at the cost of one call for each group. Groups too small to be scored alone
+    get jackknife pseudo-values.
     """
     count = min(_GROUPS, len(actual))
     groups = np.random.default_rng(seed).permutation(len(actual)) % count
+
+    def scores(is_in: Callable[[Ints, int], Bools]) -> Floats:
+        return np.array(
+            [on_rows(function, actual, predicted, np.flatnonzero(is_in(groups, g))) for g in range(count)]
+        )
+
     with quietly():
         whole = on_rows(function, actual, predicted, np.arange(len(actual)))
-        without = np.array(
-            [on_rows(function, actual, predicted, np.flatnonzero(groups != g)) for g in range(count)]
-        )
+        if len(actual) >= _LARGE and np.isfinite(alone := scores(np.equal)).all():
+            return whole + alone - float(alone.mean())
+        without = scores(np.not_equal)
     without = np.where(np.isfinite(without), without, whole)
-    return whole - (count - 1) * (without - without.mean())
+    return whole - (count - 1) * (without - float(without.mean()))
 
 
 def optimism(merits: Floats, seed: int, candidates: int, values: Floats | None = None) -> float:

@@ -70,7 +70,9 @@ def _damage(case: Case, result: Round, loop: Round, rivals: Sequence[Round], cou
     merits = scores(loop.last.function, loop.last.ideal[1])
     is_on_scale = are_equal(_actual(loop), _actual(result))
     if loop.last.metric == found.metric and is_on_scale:
-        gain = optimism(merits, seed, count)
+        # A winner that was fitted again with another seed has already lost some of its luck.
+        lost = (rivals[0].value - result.value) * (1 if found.higher_is_better else -1)
+        gain = max(optimism(merits, seed, count) - max(lost, 0), 0)
     elif is_on_scale and all(_form(each) == _form(result) for each in rivals):
         gain = optimism(merits, seed, count, scores(found.function, found.higher_is_better))
     else:

@@ -34,7 +34,9 @@ def test_a_replay_changes_no_file(tmp_path, monkeypatch, capfd):
     home, temporary = tmp_path / "home", tmp_path / "tmp"
     files = dict.fromkeys([*OWN.split(), *(f"old/{name}" for name in OLD.split())], "mine")
     script = Path(__file__).with_name("untidy_script.txt").read_text()
-    for name, text in (files | {"train.py": script, "helper.py": "WORD = 'w'", "parts/first.csv": "a\n1.5\n"}).items():
+    for name, text in (
+        files | {"train.py": script, "helper.py": "WORD = 'w'", "parts/first.csv": "a\n1.5\n"}
+    ).items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(text)
     (home / "empty").mkdir()
@@ -131,7 +133,9 @@ def test_a_fault_in_collecting_is_not_blamed_on_the_script(replay):
 
 
 def test_runs_do_not_see_each_others_files(folder, sandbox):
-    (folder / "train.py").write_text("print(1, file=open('log', 'a'), flush=True); result = open('log').read()")
+    (folder / "train.py").write_text(
+        "print(1, file=open('log', 'a'), flush=True); result = open('log').read()"
+    )
     assert sandbox.run_all([(Steering(), partial(from_main, "result"))] * 3) == ["1\n"] * 3
 
 

@@ -25,6 +25,10 @@ _BACKEND_MAGIC = re.compile(r"^([ \t]*)%matplotlib\b.*", re.MULTILINE)
 _FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
 
+class NeedsIPythonError(HeldoutError):
+    """It is no fault of the notebook's, so it is told without a traceback."""
+
+
 class Cell(NamedTuple):
     number: int  # among all cells, from 1
     source: str
@@ -112,7 +116,7 @@ class _Kernel:
     @cached_property
     def _shell(self) -> Any:
         if not find_spec("IPython"):
-            raise HeldoutError(
+            raise NeedsIPythonError(
                 f"Cell {self._number} of {self._path.name} needs IPython. Install it: pip install ipython"
             )
         from IPython.core.interactiveshell import InteractiveShell

@@ -4,7 +4,6 @@ import builtins
 import os
 import secrets
 import sys
-import threading
 import time
 import traceback
 import warnings
@@ -14,14 +13,15 @@ from dataclasses import dataclass, field, replace
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from heldout.schema.exceptions import HeldoutError
 from heldout.tracing.chance import Chance
+from heldout.tracing.ending import own_ending
 from heldout.tracing.log import Log
-from heldout.tracing.notebooks import read_cells, run_cells
+from heldout.tracing.notebooks import NeedsIPythonError, read_cells, run_cells
 from heldout.tracing.replacing import replaced
 from heldout.tracing.streams import flush_streams, lent_streams
 
@@ -90,7 +90,7 @@ def load(launch: Launch) -> Callable[[], BaseException | None]:
     cells = read_cells(source, launch.path) if launch.is_notebook else None
 
     def run() -> BaseException | None:
-        with _as_main(launch) as main, launch.chance.followed(), _exit_caught():
+        with _as_main(launch) as main, launch.chance.followed(), own_ending() as finish:
             try:
                 if cells is None:
                     main.__file__ = file = str(launch.file)
@@ -101,7 +101,7 @@ def load(launch: Launch) -> Callable[[], BaseException | None]:
             except BaseException as error:
                 if not (isinstance(error, SystemExit) and error.code in (None, 0)):
                     return error
-            _join_threads()
+            finish()
         return None
 
     return run
@@ -125,7 +125,7 @@ def _as_main(launch: Launch) -> Iterator[ModuleType]:
         warnings.catch_warnings(),
         np.errstate(),
     ):
-        sys.modules["__main__"] = main
+        sys.modules["__main__"] = sys.modules["__mp_main__"] = main  # The second is its name in a worker.
         try:
             yield main
         finally:
@@ -137,31 +137,9 @@ def _as_main(launch: Launch) -> Iterator[ModuleType]:
                 our_path.extend(entry for entry in added if entry not in our_path)
 
 
-@contextmanager
-def _exit_caught() -> Iterator[None]:
-    """`os._exit(0)` would end the command with no report, and with the exit code of a pass."""
-    process, leave = os.getpid(), os._exit
-
-    def stop(status: int) -> NoReturn:
-        if os.getpid() != process or threading.current_thread() is not threading.main_thread():
-            leave(status or (2 if os.getpid() == process else 0))
-        raise SystemExit(status)
-
-    with replaced(os, "_exit", stop):
-        yield
-
-
-def _join_threads() -> None:
-    """As Python does at the end. A library's pool is left alone, since it would wait for ever."""
-    for thread in threading.enumerate():
-        work = getattr(thread, "_target", None) or thread
-        if not thread.daemon and getattr(work, "__module__", None) == "__main__":
-            thread.join()
-
-
 def _show_failure(error: BaseException) -> str:
     """Prints what Python would have printed, and words what happened."""
-    if isinstance(error, HeldoutError) and not _theirs(traceback.extract_tb(error.__traceback__)):
+    if isinstance(error, NeedsIPythonError):
         raise error
     if isinstance(error, SystemExit):
         if isinstance(error.code, int):

@@ -29,7 +29,8 @@ def lent_streams() -> Iterator[None]:
         for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
             lent = _twin(getattr(sys, name), mode)
             stack.enter_context(replaced(sys, name, lent))
-            stack.enter_context(replaced(sys, f"__{name}__", lent))
+            if type(lent) is not _KeptOpen:
+                stack.enter_context(replaced(sys, f"__{name}__", lent))
         stack.callback(flush_streams)
         yield
 

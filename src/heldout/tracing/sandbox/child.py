@@ -27,7 +27,7 @@ def play(launch: Launch, folder: Path) -> NoReturn:
         except BaseException as error:
             write_result(folder, Fault(describe(error)))
     finally:
-        os._exit(0)  # No `atexit` handler or destructor of the script's is run.
+        os._exit(0)  # Nothing more of the script's is run.
 
 
 def _confine(folder: Path) -> None:

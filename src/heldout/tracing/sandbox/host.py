@@ -41,8 +41,7 @@ def serve(scratch: str) -> None:
             os.write(replies, b"\n")
     finally:
         _end_children()
-        if os.getppid() != client:  # It was killed, and cannot tidy up.
-            shutil.rmtree(scratch, ignore_errors=True)
+        shutil.rmtree(scratch, ignore_errors=True)  # If the client was killed, nobody else will.
 
 
 def _preload(launch: Launch) -> None:

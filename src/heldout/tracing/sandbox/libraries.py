@@ -50,6 +50,9 @@ _READERS = {
         "read_table ParquetFile.__init__": "source",
         "ParquetDataset.__init__": "path_or_paths",
     },
+}
+# To these, a list is rows of data, and not several paths.
+_SINGLE_READERS = {
     "lightgbm": {"Booster.__init__": "2 model_file", "Dataset.__init__": "data"},
     "xgboost": {"Booster.load_model": "fname", "DMatrix.__init__": "data"},
     "catboost": {"CatBoost.load_model": "fname", "Pool.__init__": "data"},
@@ -57,9 +60,9 @@ _READERS = {
 
 
 def redirect(overlay: Overlay) -> None:
-    for table, move in ((_WRITERS, partial(_written, overlay)), (_READERS, partial(_read, overlay))):
+    for table, move in ((_WRITERS, _written), (_READERS, _read_each), (_SINGLE_READERS, _read)):
         for module, functions in table.items():
-            wrapt.register_post_import_hook(partial(_redirect_all, functions, move), module)
+            wrapt.register_post_import_hook(partial(_redirect_all, functions, partial(move, overlay)), module)
     wrapt.register_post_import_hook(partial(_redirect_arrow_files, overlay), "pyarrow")
     wrapt.register_post_import_hook(partial(_redirect_training_logs, overlay), "catboost.core")
     for module in ("sqlite3", "sqlite3.dbapi2"):
@@ -81,8 +84,6 @@ def _written(overlay: Overlay, path: Any) -> Any:
 
 
 def _read(overlay: Overlay, path: Any) -> Any:
-    if isinstance(path, list) and all(isinstance(one, str | os.PathLike) for one in path):
-        return [_read(overlay, one) for one in path]
     if not (name := _local(path)):
         return path
     if (star := re.search(r"[*?[]", name)) and not os.path.exists(name):
@@ -93,6 +94,10 @@ def _read(overlay: Overlay, path: Any) -> Any:
         )
     found = overlay.view(name)
     return path if found == name else found
+
+
+def _read_each(overlay: Overlay, paths: Any) -> Any:
+    return [_read(overlay, path) for path in paths] if isinstance(paths, list) else _read(overlay, paths)
 
 
 def _redirect_all(functions: dict[str, str], move: Callable[[Any], Any], module: Any) -> None:

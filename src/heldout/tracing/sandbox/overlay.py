@@ -58,7 +58,7 @@ class Overlay:
     def holds(self, path: str, *, follow: bool = True) -> bool:
         """Whether a change to this path on the disk itself does no harm."""
         real = _real(path, follow)
-        return _is_within(real, self._root) or real == _real(os.devnull, True)
+        return _is_within(real, self._root) or (follow and real == _real(os.devnull, True))
 
     @direct
     def to_read(self, path: str, *, follow: bool = True) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heldout._arrays import Floats, Ints
+from heldout._arrays import Bools, Floats, Ints
 from heldout.scripts.rows.column import rounded
 from heldout.scripts.rows.table import Table, spread
 
@@ -38,6 +38,11 @@ class Agreement:
     @property
     def followed(self) -> set[int]:
         return {follower.ours for follower in self.followers}
+
+    @property
+    def proven(self) -> list[Follower]:
+        """Without those that are equal only because they hardly vary."""
+        return [follower for follower in self.followers if follower.evidence >= ENOUGH]
 
     @property
     def share(self) -> float:
@@ -103,13 +108,19 @@ class _Sample:
         order = np.argsort(self.block, axis=0, kind="stable")
         return order, _steps(np.take_along_axis(self.block, order, axis=0))
 
+    @cached_property
+    def _has_ties(self) -> Bools:
+        return np.asarray((self._sorted[1] == 0).any(axis=0))
+
     def leader(self, values: Floats, name: str | None, enough: int) -> tuple[int, int, int] | None:
         """The column that best decides these values, how, and on what evidence."""
-        places = np.flatnonzero(self._breaks(values, slice(None))[0] == 0)
-        turns = self._breaks(values, places)[1]
+        splits, turns = self._breaks(values, slice(None))
+        places = np.flatnonzero((splits == 0) & ((turns == 0) | self._has_ties))
         moved_splits, moved_turns = self._breaks(np.roll(values, 1), places)
-        is_monotone = turns == 0
-        evidence = moved_splits + is_monotone * moved_turns
+        is_monotone = turns[places] == 0
+        # Values that all differ are much less likely to fall in order by chance.
+        weight = 2 if len(np.unique(values)) == len(values) else 1
+        evidence = moved_splits + is_monotone * moved_turns * weight
         levels = (self._sorted[1][:, places] > 0).sum(axis=0)
         ranked = [
             (name is None or self.names[places[at]] != name, not is_monotone[at], levels[at], -at)

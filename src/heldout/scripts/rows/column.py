@@ -50,7 +50,7 @@ class Column:
 
     @cached_property
     def _tally(self) -> tuple[Floats, Ints]:
-        values = self.values
+        values = np.ascontiguousarray(self.values)
         return np.unique(values[~np.isnan(values)], return_counts=True)
 
     @property
@@ -70,6 +70,8 @@ class Column:
     @cached_property
     def codes(self) -> Ints:
         """Each row's place in `counts`."""
+        if len(self.levels) < 1000:
+            return np.searchsorted(self.levels, self.values)
         return np.unique(self.values, return_inverse=True)[1]
 
     @cached_property

@@ -30,7 +30,13 @@ class Link:
 
     @classmethod
     def by_keys(cls, ours: NDArray[Any], theirs: NDArray[Any]) -> "Link":
-        kinds = np.unique(np.concatenate([ours, theirs]), return_inverse=True)[1]
+        keys = np.concatenate([ours, theirs])
+        if len(keys) and keys.min() >= 0 and keys.max() < 8 * len(keys):  # these need no sort
+            is_used = np.zeros(int(keys.max()) + 1, dtype=bool)
+            is_used[keys] = True
+            kinds = (np.cumsum(is_used) - 1)[keys]
+        else:
+            kinds = np.unique(keys, return_inverse=True)[1]
         return cls(kinds[: len(ours)], kinds[len(ours) :])
 
     @cached_property
@@ -72,7 +78,7 @@ class Link:
     def split_by(self, ours: Ints, theirs: Ints) -> "Link":
         """With kinds that also agree in these codes, which count from -1."""
         span = int(max(ours.max(initial=0), theirs.max(initial=0))) + 2
-        finer = Link.by_keys(self.ours * span + ours + 1, self.theirs * span + theirs + 1)
+        finer = Link.by_keys((self.ours + 1) * span + ours + 1, (self.theirs + 1) * span + theirs + 1)
         ours, theirs = np.where(self.ours < 0, -1, finer.ours), np.where(self.theirs < 0, -1, finer.theirs)
         return replace(self, ours=ours, theirs=theirs, is_pinned=False)
 
@@ -98,7 +104,7 @@ class Link:
 
 
 def tally(kinds: Ints, count: int) -> Ints:
-    return np.bincount(kinds[kinds >= 0], minlength=count)
+    return np.bincount(kinds + 1, minlength=count + 1)[1:]
 
 
 def pick(values: Ints, places: Ints, otherwise: int = -1) -> Ints:

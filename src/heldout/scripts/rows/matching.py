@@ -89,7 +89,7 @@ def by_target(link: Link, target: Table, theirs: Table) -> Link:
     if link.choices.max(initial=0) <= 1 or target.width != 1:
         return link
     own = target.column(0)
-    if followers := agreement(target, theirs, _sure(link), rows=2000).followers:
+    if followers := agreement(target, theirs, _sure(link), rows=2000).proven:
         return _learned(link, own, theirs.column(followers[0].theirs), followers[0].how)
     guesses = [
         guess
@@ -216,7 +216,7 @@ class _Search:
         link, used, taken, shift, failures = self.start, [], dict[int, int](), 0, 0
         for number in self.numbers:
             guesses = self._guesses(number, number + shift, set(taken.values()), preference)
-            best = self._best(link, guesses, tries_all=preference == "shares")
+            best = self._best(link, guesses, number + shift, tries_all=preference == "shares")
             failures = 0 if best else failures + 1
             if best:
                 taken[number], guess, link = best
@@ -233,12 +233,14 @@ class _Search:
         )
 
     def _best(
-        self, link: Link, guesses: Iterator[tuple[int, Translation]], *, tries_all: bool
+        self, link: Link, guesses: Iterator[tuple[int, Translation]], expected: int, *, tries_all: bool
     ) -> tuple[int, Translation, Link] | None:
         kept = []
         for place, guess in islice(guesses, _TRIES):
             finer = link.split_by(*guess.of_rows())
-            if finer.found.all():
+            # Any column can be recoded to fit, if rows may be used as often as needed.
+            is_forced = finer.excess > link.excess and guess.misfit > _MISFIT and not guess.is_exact
+            if finer.found.all() and not (is_forced and place != expected and link is not self.start):
                 kept.append((place, guess, finer))
                 if not tries_all and (link.excess or not finer.excess):
                     break
@@ -262,12 +264,12 @@ class _Search:
 
     def _places(self, number: int, expected: int) -> list[int]:
         """Nearest first. Of a wide table, only near ones and those that hold our least and greatest value."""
-        places = sorted(range(len(self.offers)), key=lambda place: abs(place - expected - 0.25))
+        places = np.argsort(np.abs(np.arange(len(self.offers)) - expected - 0.25))
         if self.theirs.width <= WIDE or not len(levels := self.ours.column(number).levels):
-            return places
+            return list(places.tolist())
         least, greatest = ((self._cells == end).any(axis=0) for end in rounded(levels[[0, -1]]))
-        holds = least & greatest
-        return list(dict.fromkeys([*[place for place in places if holds[place]][:FEW], *places[:FEW]]))
+        holding = places[(least & greatest)[places]]
+        return list(dict.fromkeys([*holding[:FEW].tolist(), *places[:FEW].tolist()]))
 
     @cached_property
     def _cells(self) -> "np.typing.NDArray[np.float32]":
@@ -284,6 +286,8 @@ class _Search:
             return []
         theirs = self._offered(place)
         found = [*recoded(ours, theirs), *rescaled(ours, theirs)] if tier else list(exact(ours, theirs))
+        if tier and self.offers[place].level is not None:
+            return [guess for guess in found if guess.misfit <= _MISFIT]
         return sorted(found, key=lambda guess: guess.misfit > _MISFIT) if len(found) > 1 else found
 
     def _finished(self, link: Link, used: list[Translation]) -> Match | None:
@@ -294,8 +298,8 @@ class _Search:
         count = max(len(used), sum(number < len(self.ours.main.places) for number in self.numbers))
         paired = Match(link, len(used) / count, sum(guess.is_exact for guess in used) / count)
         if not agreed.convinces:
-            return paired if paired.share > 0.5 else None
-        for follower in agreed.followers:
+            return paired if paired.share > 0.5 or paired.exact == 0.5 else None
+        for follower in agreed.proven:
             own = self.ours.column(follower.ours)
             if link.choices.max() > 1 and not any(own is guess.ours for guess in used):
                 link = _learned(link, own, self.theirs.column(follower.theirs), follower.how)

@@ -66,7 +66,8 @@ class Overlap:
         """Of the tested rows that were seen, by the rows without twins, or else by how the kinds' counts go together."""
         seen, tested, had = self.link.offered, self.link.wanted, self.had
         singles = seen[(had == 1) & (tested > 0)] > 0
-        if len(singles) >= _KINDS or (len(singles) >= _SURE_ROWS and singles.all()):
+        is_all = len(singles) >= _SURE_ROWS and singles.all() and (tested <= seen).all()
+        if is_all or len(singles) >= _KINDS:
             return float(singles.mean())
         if self.seen_has_copies or self.tested_has_copies or (tested > 0).sum() < _KINDS:
             return 0
@@ -78,9 +79,15 @@ class Overlap:
         """Tested rows with a copy among the seen ones. Each side may also have been resampled on its own."""
         link = self.link
         is_single = pick(self.had, link.ours, 0) == 1
-        is_proven = (link.found & is_single).any() or (was_copied_before and is_single.sum() < _SURE_ROWS)
-        is_over = (link.offered > 0) & (link.offered + link.wanted > self.had)
-        return np.append(is_over & (is_proven and not self.is_doubtful), False)[link.ours]
+        is_proven = (link.found & is_single).any() or (
+            is_single.sum() < _SURE_ROWS and (was_copied_before or (link.wanted > 0).sum() >= _KINDS)
+        )
+        surplus = (
+            (link.offered + link.wanted - self.had)
+            * (link.offered > 0)
+            * (is_proven and not self.is_doubtful)
+        )
+        return turn_in_kind(link.ours) < pick(surplus, link.ours, 0)
 
 
 def is_beyond_chance(link: Link) -> bool:

@@ -77,6 +77,7 @@ def rescaled(ours: Column, theirs: Column) -> Iterator[Translation]:
     is_narrow = bool((rounded(own) == own).all())
     blur = (1e-6 if is_narrow else 1e-11) * max(np.abs(own).max(), own[-1] - own[0]) / (own[-1] - own[0])
     shares = (own - own[0]) / (own[-1] - own[0])
+    reach = min(len(theirs.levels) - len(own) + 2, 6 * len(theirs.cells) // len(ours.cells) + 4, 60)
     for curve in _CURVES:
         with np.errstate(all="ignore"):
             curved = curve(theirs.levels)
@@ -84,7 +85,7 @@ def rescaled(ours: Column, theirs: Column) -> Iterator[Translation]:
             continue
         way = 1 if curved[0] < curved[-1] else -1
         levels = curved[::way]
-        for low, span in _stretches(shares, levels, blur, spare=theirs.has_gaps):
+        for low, span in _stretches(shares, levels, blur, reach, spare=theirs.has_gaps):
             wanted = low + shares * span
             at = _nearest(levels, wanted)
             is_near = np.abs(levels[at] - wanted) <= blur * span
@@ -94,9 +95,10 @@ def rescaled(ours: Column, theirs: Column) -> Iterator[Translation]:
                 yield _with_gaps(ours, theirs, np.where(is_near, merged[at], -1), merged[::way])
 
 
-def _stretches(shares: Floats, levels: Floats, blur: float, *, spare: int) -> list[tuple[float, float]]:
+def _stretches(
+    shares: Floats, levels: Floats, blur: float, reach: int, *, spare: int
+) -> list[tuple[float, float]]:
     """Our least and greatest values are among their few least and greatest. These pairs put others on levels too."""
-    reach = min(len(levels) - len(shares) + 1 + spare, 4 * len(levels) // len(shares) + 4, 60)
     lows, highs = (grid.ravel() for grid in np.meshgrid(levels[:reach], levels[::-1][:reach]))
     lows, spans = lows[highs > lows], (highs - lows)[highs > lows]
     misses = np.zeros(len(lows), dtype=np.int64)

@@ -377,7 +377,7 @@ def test_a_long_search_keeps_its_best_candidates_and_its_ends():
     values = np.random.default_rng(1).permutation(260) / 10 + 5
     with watch() as log:
         for value in values:
-            mean_absolute_error(Y, Constant(value).fit(X, Y).predict(X) + 0.5)
+            mean_absolute_error(Y, Constant(value).fit(X, Y).predict(X) + 0.55)
     scored = {fit.estimator.value for fit in log.of(Fit)}
     assert scored >= {*np.sort(values)[:40], values[0], values[-1], values.max()}
     assert len(scored) < 60

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -131,6 +132,8 @@ class Log:
     )  # by line and name, forgotten ones included
     scores: dict[tuple[Line, str], list[float]] = field(default_factory=dict)  # every value, likewise
     faults: list[str] = field(default_factory=list)  # what the hooks could not follow, as sentences
+    # The last figures that the script printed, each with the turn of the call before it.
+    printed: deque[tuple[int, str]] = field(default_factory=lambda: deque(maxlen=5000))
 
     def of(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]

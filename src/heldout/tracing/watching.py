@@ -7,6 +7,7 @@ from heldout.tracing.hooks.hook import Hook
 from heldout.tracing.hooks.libraries import hooked_libraries
 from heldout.tracing.hooks.recorder import Recorder
 from heldout.tracing.log import Log
+from heldout.tracing.printing import overheard_figures
 from heldout.tracing.steering import Steering
 
 
@@ -20,7 +21,7 @@ def watch(steering: Steering | None = None) -> Iterator[Log]:
         return
     recorder = Hook.recorder = Recorder(steering or Steering())
     try:
-        with nullcontext() if outer else hooked_libraries():
+        with nullcontext() if outer else hooked_libraries(), overheard_figures(recorder.log):
             yield recorder.log
     finally:
         Hook.recorder = outer

@@ -79,6 +79,7 @@ class Recorder:
             part.events = [event for event in log.events if event.turn >= start]
             part.calls = {at: n - calls.get(at, 0) for at, n in log.calls.items() if n != calls.get(at)}
             part.scores = {at: log.scores[at][-n:] for at, n in part.calls.items() if at in log.scores}
+            part.printed = self.log.printed
             part.faults = log.faults[faults:]
 
     @staticmethod

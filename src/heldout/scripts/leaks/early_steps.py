@@ -1,6 +1,7 @@
 """Steps that feed the model and were fitted on the test rows, and the harm that they do."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +61,8 @@ def measure(case: Case) -> EarlySteps:
             after = mended.hidden.value if mended else before
             shares[order[start]], before = abs(after - before), after
         suspects.sort(key=lambda call: -shares.get(call, 0))
+    if damage and not steps[suspects[0]].saw_answers and damage.matters(is_proved=False):
+        damage = attempt(partial(refits.with_noise, damage), case.settings.seed) or damage
     return EarlySteps(
         steps=tuple(steps[call] for call in suspects), damage=damage, sampled_rows=refits.sampled_rows
     )
@@ -99,6 +102,8 @@ def _steps(folds: Sequence[_Fold]) -> dict[Call, EarlyStep]:
     for fold in folds:
         alone = counterparts(fold.train, fold.test)
         for fit in sorted(fold.seen, key=lambda fit: fit.turn):
+            if _call(fit) in steps:
+                continue
             steps[_call(fit)] = EarlyStep(
                 name=fit.name,
                 place=place_of(fit.line),

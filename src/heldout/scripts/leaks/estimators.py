@@ -4,11 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
 from heldout._arrays import Floats, Ints
+from heldout.scripts.leaks.columns import prints, rows_at
+from heldout.scripts.leaks.refits import attempt
+from heldout.scripts.values import array_of
 from heldout.tracing.log import Fit
+
+_ROWS_TRIED = 2000
 
 # They learn a list of levels, or the number of columns, and no more.
 _LEARN_NOTHING = {
@@ -33,7 +38,25 @@ def saw_answers(fit: Fit) -> bool:
     """A scaler ignores the targets that it is handed."""
     if fit.target is None:
         return False
-    return fit.role in {"model", "search"} or any(map(_needs_answers, _parts(fit.estimator)))
+    parts = list(_parts(fit.estimator))
+    if fit.role in {"model", "search"} or any(map(_needs_answers, parts)):
+        return True
+    is_foreign = any(not type(part).__module__.startswith("sklearn.") for part in parts)
+    return is_foreign and _heeds(fit.estimator, fit.inputs.data, fit.target.data)
+
+
+def _heeds(step: Any, inputs: Any, target: Any) -> bool:
+    """Whether shuffled targets change what it makes. A step of the user's own declares nothing."""
+    rows = np.random.default_rng(0).permutation(inputs.shape[0])[:_ROWS_TRIED]
+    some = rows_at(inputs, np.sort(rows))
+
+    def made(order: Ints) -> list[int]:
+        answers = array_of(target)[order]
+        if hasattr(target, "iloc"):  # pandas would put them back in order by their index
+            answers = type(target)(answers, index=target.index[np.sort(rows)])
+        return prints(fresh(step).fit(some, answers).transform(some))
+
+    return attempt(lambda: made(np.sort(rows)), 0) != attempt(lambda: made(rows), 0)
 
 
 def _parts(estimator: Any) -> Iterator[Any]:
@@ -50,13 +73,14 @@ def _parts(estimator: Any) -> Iterator[Any]:
 def _learns(step: Any) -> bool:
     if type(step).__name__ in _LEARN_NOTHING or getattr(step, "strategy", None) == "constant":
         return False
-    return not hasattr(step, "__sklearn_tags__") or bool(get_tags(step).requires_fit)
+    return not isinstance(step, BaseEstimator) or bool(get_tags(step).requires_fit)
 
 
 def _needs_answers(step: Any) -> bool:
-    # Selectors that wrap a model do not all declare that they need targets.
-    wraps_model = hasattr(step, "get_support") and hasattr(step, "estimator")
-    return wraps_model or (hasattr(step, "__sklearn_tags__") and bool(get_tags(step).target_tags.required))
+    # Selectors do not all declare that they need targets.
+    if hasattr(step, "get_support") and (hasattr(step, "estimator") or hasattr(step, "score_func")):
+        return True
+    return isinstance(step, BaseEstimator) and bool(get_tags(step).target_tags.required)
 
 
 def fresh(step: Any) -> Any:

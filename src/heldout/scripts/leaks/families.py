@@ -98,17 +98,20 @@ def _points(pool: Pool) -> Floats:
     return np.asarray(points)
 
 
-def _clusters(points: Floats, count: int) -> Families | None:
-    """If the rows fall into `count` tight clumps."""
-    if not 1.5 * count <= len(points) <= _MOST_COPIES * count:
+def _clusters(points: Floats, most: int) -> Families | None:
+    """If the rows fall into tight clumps, of which there are no more than `most`."""
+    if len(points) < max(1.5 * most, 2 * _MOST_COPIES):
         return None
     graph = kneighbors_graph(points, _MOST_COPIES + 1, mode="distance")
     graph.data += 1e-12  # A graph has no edges of no length.
     tree = csgraph.minimum_spanning_tree(graph)
-    lengths = np.sort(tree.data)
-    inner, outer = lengths[: len(points) - count], lengths[len(points) - count :]
-    if not len(outer) or np.median(inner) >= _NEAR * np.median(outer):
+    lengths, first = np.sort(tree.data), len(points) - most
+    if len(lengths) <= first:
         return None
-    tree.data[tree.data > inner[-1]] = 0
+    # The script may have dropped some rows first, so the widest gap decides how many clumps there are.
+    inner = first + int(np.argmax((lengths[first:] / lengths[first - 1 : -1])[: most // 2 + 1]))
+    if np.median(lengths[:inner]) >= _NEAR * np.median(lengths[inner:]):
+        return None
+    tree.data[tree.data > lengths[inner - 1]] = 0
     tree.eliminate_zeros()
     return Families(csgraph.connected_components(tree, directed=False)[1], np.ones(len(points), bool))

@@ -1,5 +1,6 @@
 """The script's model fitted again, and what that does to its score."""
 
+import math
 import random
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from heldout.schema.base import Estimate
 from heldout.scripts.case import Case
 from heldout.scripts.damage import damage_of
 from heldout.scripts.evaluation import Trial
@@ -21,6 +23,7 @@ T = TypeVar("T")
 
 MOST_ROWS = 50_000  # that a refit learns from
 MOST_TRIALS = 10
+_KEPT = 0.98  # of the training rows, in a refit that should change nothing
 
 
 class CannotRedoError(Exception):
@@ -91,6 +94,26 @@ class Refits:
         return damage.model_copy(
             update={"honest": (min if found.higher_is_better else max)(shifted, found.perfect)}
         )
+
+    def with_noise(self, damage: Damage) -> Damage:
+        """Its interval widened by what any small change does to this model, as a new seed would."""
+        draws, moves = np.random.default_rng(self._case.settings.seed), []
+        for _ in range(2):
+            shaken = []
+            for trial in self.trials:
+                rows = draws.permutation(trial.train.rows)[: round(_KEPT * trial.train.rows)]
+                train, target = rows_at(trial.train.data, rows), rows_at(trial.train_target.data, rows)
+                shaken.append(Tables(train, target, trial.test.data))
+            moves.append(self.against_control(shaken).hidden.value)
+        hidden, noise = damage.hidden, 2 * math.sqrt(np.mean(np.square(moves)))
+        if hidden.low is None or hidden.high is None:
+            return damage
+        low, high = (
+            math.hypot(hidden.value - hidden.low, noise),
+            math.hypot(hidden.high - hidden.value, noise),
+        )
+        widened = Estimate(value=hidden.value, low=hidden.value - low, high=min(hidden.value + high, 1))
+        return damage.model_copy(update={"hidden": widened})
 
     def against_script(self, honest: Sequence[Any], *, is_bound: bool = False) -> Damage:
         evaluation = replace(self._case.evaluation, trials=self.trials)

@@ -52,7 +52,10 @@ def early_sampler(pool: Pool) -> Fit | None:
     trial = case.evaluation.trials[0]
     for fit in reversed(_samplers(case)):
         assert fit.output is not None
-        if not hasattr(fit.estimator, "fit_resample") or fit.output.rows in (fit.inputs.rows, trial.test.rows):
+        if not hasattr(fit.estimator, "fit_resample") or fit.output.rows in (
+            fit.inputs.rows,
+            trial.test.rows,
+        ):
             continue
         if split and split.turn > fit.turn and pool.rows == fit.output.rows:
             return fit

@@ -36,7 +36,12 @@ def fitted_before_split(m: Traced, threshold: float) -> Outcome:
         said += " The script's own code comes between it and the model, so its harm was not measured."
         said += " --replay measures it." * (step.saw_answers and not m.settings.replay)
     else:
-        said += figures(score, found) + " That is no measurable harm." * (status == "note")
+        said += figures(score, found)
+        if status == "note":
+            is_small = found.damage.size < threshold
+            said += (
+                " That is no measurable harm." if is_small else " On this test, chance could explain that."
+            )
     if others:
         named = words.listing([f"{other.name} ({other.place})" for other in others])
         said += f" {named} also saw test rows."

@@ -80,7 +80,7 @@ def _fold(case: Case, flows: Flows, trial: Trial) -> _Fold:
         if fit.role == "sampler" or not learns(fit) or _is_of(fit, trained.get(fit)):
             continue
         if inputs := tested.get(fit):
-            if inputs.table is fit.inputs or flows.is_within(inputs.table, fit.inputs):
+            if inputs.table is fit.inputs or flows.is_cut_from(inputs.table, fit.inputs):
                 seen[fit] = trial.test.rows
             else:
                 seen[fit] = int(case.lineage.shared(fit.inputs, inputs.table)[inputs.rows].sum())

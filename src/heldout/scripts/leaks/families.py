@@ -9,7 +9,7 @@ from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
 from heldout._arrays import Bools, Floats, Ints
 from heldout.scripts.case import Case
-from heldout.scripts.leaks.columns import cells, row_prints
+from heldout.scripts.leaks.columns import cells, row_prints, rows_at
 from heldout.scripts.leaks.pool import Pool
 from heldout.tracing.log import Read
 
@@ -44,6 +44,28 @@ def copies(pool: Pool) -> Families:
         equal = np.unique(row_prints(pool.inputs), return_inverse=True)[1]
         of = np.where(of < 0, of.max() + 1 + equal, of)
     return Families(of, np.zeros(pool.rows, bool))
+
+
+def unread_copies(pool: Pool) -> Families | None:
+    """With no table that was read to set them against, equal rows are copies only if they look it.
+
+    That is if they are equal in a fine measurement, and either all rows are repeated or one class's are not.
+    """
+    trial = pool.case.evaluation.trials[0]
+    if pool.case.log.of(Read) or sparse.issparse(trial.test.data):
+        return None
+    families = copies(pool)
+    is_repeated = np.bincount(families.of)[families.of] > 1
+    if is_repeated[pool.test].sum() < max(_FEWEST, len(pool.test) / 10):
+        return None
+    values = cells(rows_at(pool.inputs, families.heads))
+    if not any((column % 1).any() and len(np.unique(column)) > 0.99 * len(column) for column in values.T):
+        return None
+    target = pool.target
+    spares_class = (
+        pool.case.evaluation.is_classification and len(np.setdiff1d(target, target[is_repeated])) > 0
+    )
+    return families if spares_class or is_repeated.all() else None
 
 
 def near_copies(pool: Pool) -> Families | None:

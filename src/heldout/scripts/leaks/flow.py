@@ -80,12 +80,16 @@ class Flows:
             parts.append((link, self.of(inputs, reached, link.call.turn, choosers)))
         return Flow(table, rows, tuple(parts))
 
-    def is_within(self, table: Snapshot, whole: Snapshot) -> bool:
+    def is_cut_from(self, table: Snapshot, whole: Snapshot) -> bool:
         """Whether it is the whole, a side of a split of it, or its head or tail."""
-        own = self._prints(table, prints)
-        return any(
-            prints(rows_at(whole.data, rows[_sample(table)])) == own for rows in self._cuts(table, whole)
-        )
+        return any(self._stands_at(table, whole, rows) for rows in self._cuts(table, whole))
+
+    def is_within(self, table: Snapshot, whole: Snapshot) -> bool:
+        """Whether it is any rows of the whole, unchanged."""
+        return any(self._stands_at(table, whole, rows) for rows in self._alignments(table, whole))
+
+    def _stands_at(self, table: Snapshot, whole: Snapshot, rows: Ints) -> bool:
+        return prints(rows_at(whole.data, rows[_sample(table)])) == self._prints(table, prints)
 
     def _sampled_prints(self, table: Snapshot, kind: Prints) -> list[int]:
         return kind(rows_at(table.data, _sample(table)))

@@ -9,7 +9,7 @@ from sklearn.model_selection import KFold, ShuffleSplit, StratifiedKFold, Strati
 from heldout._arrays import Ints
 from heldout.scripts.case import Case
 from heldout.scripts.leaks.columns import rows_at, stacked
-from heldout.scripts.leaks.refits import MOST_TRIALS, attempt
+from heldout.scripts.leaks.refits import attempt
 from heldout.scripts.values import Array, array_of, joined
 from heldout.tracing.log import CrossValidation, Split
 
@@ -47,15 +47,15 @@ class Pool:
     def ordered(self, of_train: Array, of_test: Array) -> Array:
         return joined([of_train, of_test])[self._order]
 
-    def folds(self, inputs: Any, target: Array) -> list[Fold]:
-        """The script's own split of these rows, or else one like it."""
+    def folds(self, inputs: Any, target: Array, count: int) -> list[Fold]:
+        """The first `count` folds of the script's own split of these rows, or else folds like them."""
         found, seed = self.case.evaluation, self.case.settings.seed
-        again = getattr(self.split, "again", None)
+        again = self.split.again if self.split else None
         if again and (folds := attempt(lambda: again(inputs, target), seed)):
-            return list(folds[: min(len(found.trials), MOST_TRIALS)])
+            return list(folds[:count])
         if len(found.trials) > 1:
             kind = StratifiedKFold if found.is_classification else KFold
-            splitter = kind(min(len(found.trials), MOST_TRIALS), shuffle=True, random_state=seed)
+            splitter = kind(min(count, 10), shuffle=True, random_state=seed)
         else:
             kind = StratifiedShuffleSplit if found.is_classification else ShuffleSplit
             splitter = kind(3, test_size=len(self.test) / self.rows, random_state=seed)

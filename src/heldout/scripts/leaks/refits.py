@@ -22,7 +22,7 @@ from heldout.scripts.score import Damage
 T = TypeVar("T")
 
 MOST_ROWS = 50_000  # that a refit learns from
-MOST_TRIALS = 10
+_FEWEST_TRIALS = 10  # that are refitted however large they are
 _KEPT = 0.98  # of the training rows, in a refit that should change nothing
 
 
@@ -62,7 +62,8 @@ def attempt(work: Callable[[], T], seed: int) -> T | None:
 class Refits:
     def __init__(self, case: Case) -> None:
         self._case = case
-        self.trials = case.evaluation.trials[:MOST_TRIALS]
+        trials = case.evaluation.trials
+        self.trials = trials[: max(_FEWEST_TRIALS, MOST_ROWS // trials[0].train.rows)]
         self.sampled_rows: int | None = None
 
     def predict(self, trial: Trial, tables: Tables) -> Any:

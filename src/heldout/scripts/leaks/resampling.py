@@ -9,13 +9,14 @@ from heldout._arrays import Ints
 from heldout.scripts.case import Case
 from heldout.scripts.damage import damage_from
 from heldout.scripts.leaks.columns import row_prints, rows_at, width
-from heldout.scripts.leaks.families import Families, copied_rows, copies, near_copies
+from heldout.scripts.leaks.families import Families, copied_rows, copies, near_copies, unread_copies
 from heldout.scripts.leaks.flow import Flow, Flows
 from heldout.scripts.leaks.pool import Pool, pool_of
 from heldout.scripts.leaks.record import Resampling
 from heldout.scripts.leaks.redo import refit, resample
 from heldout.scripts.leaks.refits import CannotRedoError, Refits, Tables, attempt
 from heldout.scripts.leaks.sides import sides_of
+from heldout.scripts.leaks.thinning import at_true_shares, thinning
 from heldout.scripts.places import place_of
 from heldout.scripts.score import Damage
 from heldout.scripts.values import Array, array_of, joined
@@ -24,18 +25,18 @@ from heldout.tracing.log import Fit, Line
 
 def measure(case: Case) -> Resampling:
     pool, refits = pool_of(case), Refits(case)
-    if sampler := early_sampler(pool):
+    if sampler := _early_sampler(pool):
         return _by_sampler(pool, sampler, refits)
     copied = copied_rows(case)
-    families = copies(pool) if copied else near_copies(pool)
+    families = copies(pool) if copied else near_copies(pool) or unread_copies(pool)
     if families is None:
-        return Resampling()
+        return _by_thinning(pool)
     is_split = np.isin(families.of[pool.test], families.of[pool.train])
     if not (copied or is_split.any()):
         return Resampling()
     function = _resample_call(pool)
     return Resampling(
-        kind="copies" if copied else "synthetic",
+        kind="synthetic" if families.is_made_up.any() else "copies",
         sampler=function.name if function else None,
         place=place_of(function.line if function else _line_of_split(pool)),
         rows_before=len(families.heads),
@@ -46,7 +47,22 @@ def measure(case: Case) -> Resampling:
     )
 
 
-def early_sampler(pool: Pool) -> Fit | None:
+def _by_thinning(pool: Pool) -> Resampling:
+    found = thinning(pool)
+    if found is None:
+        return Resampling()
+    calls = [fit for fit in _samplers(pool.case) if pool.split is None or fit.turn < pool.split.turn]
+    return Resampling(
+        kind="fewer",
+        sampler=calls[-1].name if calls else None,
+        place=place_of(calls[-1].line if calls else _line_of_split(pool)),
+        rows_before=found.read_rows,
+        rows_after=pool.rows,
+        damage=attempt(lambda: at_true_shares(pool.case, found), pool.case.settings.seed),
+    )
+
+
+def _early_sampler(pool: Pool) -> Fit | None:
     """The sampler whose output both the training and the test rows were taken from."""
     case, split = pool.case, pool.split
     trial = case.evaluation.trials[0]
@@ -181,7 +197,7 @@ def _damage(
         [target, array_of(trial.train_target.data), array_of(trial.actual.data)], found.is_classification
     ):
         raise CannotRedoError
-    folds = pool.folds(inputs, target)
+    folds = pool.folds(inputs, target, len(refits.trials))
     actual = [target[test] for _, test in folds]
     predicted = [array_of(refits.predict(trial, tables(train, test))) for train, test in folds]
     if found.is_pooled:

@@ -14,6 +14,7 @@ from heldout.scripts.leaks.record import SeenRows
 from heldout.scripts.leaks.refits import Refits, Tables, attempt
 from heldout.scripts.places import place_of
 from heldout.scripts.values import array_of
+from heldout.tracing.log import Fit
 
 _FOLDS = 5
 _FEWEST_LEFT = 0.4  # of the training rows; a model that learns from fewer is not the script's model
@@ -37,12 +38,14 @@ def measure(case: Case) -> SeenRows:
     refits = Refits(case)
     tested = [case.lineage.shared(t.test, t.train, t.actual, t.train_target) for t in refits.trials]
     is_by_folds = any(1 - rows.mean() < _FEWEST_LEFT for rows in tested)
+    samplers = [f for f in case.lineage.makers(last.train) if isinstance(f, Fit) and f.role == "sampler"]
     predict = _by_folds if is_by_folds else _without
 
     def honest() -> list[Any]:
         return [predict(case, refits, trial, rows) for trial, rows in zip(refits.trials, tested, strict=True)]
 
-    damage = attempt(lambda: refits.against_script(honest()), case.settings.seed)
+    # Rows that a sampler made from the test rows stay in the refit.
+    damage = attempt(lambda: refits.against_script(honest(), is_bound=bool(samplers)), case.settings.seed)
     return found.model_copy(
         update={
             "seen_rows": sum(int(rows.sum()) for rows in shared),

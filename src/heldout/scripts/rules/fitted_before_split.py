@@ -33,7 +33,7 @@ def fitted_before_split(m: Traced, threshold: float) -> Outcome:
     status = _status(step, found.damage, threshold)
     said = f"{step.place} fits {step.name} on {_rows(step, score)}."
     if found.damage is None:
-        said += " The script's own code comes between it and the model, so its harm was not measured."
+        said += " The way from there to the model could not be redone, so its harm was not measured."
         said += " --replay measures it." * (step.saw_answers and not m.settings.replay)
     else:
         said += figures(score, found)

@@ -2,7 +2,7 @@ from heldout.rules.rule import Outcome, rule
 from heldout.scripts.leaks.record import Resampling
 from heldout.scripts.record import Traced
 from heldout.scripts.rules.harm import LARGE, figures
-from heldout.scripts.score import MATTERS, SIZE, ScriptScore
+from heldout.scripts.score import MATTERS, SIZE
 
 _REMEDY = (
     "Split first, and resample only the training rows. An imbalanced-learn Pipeline does that in each fold."
@@ -34,16 +34,21 @@ def resampled_before_split(m: Traced, threshold: float) -> Outcome:
     if found.kind == "fewer":
         return Outcome(
             "warn" if moved is not None and moved >= max(LARGE, threshold) else "note",
-            f"{found.place} cuts {found.rows_before:,} rows to {found.rows_after:,} with {found.sampler}, test rows "
-            f"included, so the test does not have the true class shares.{figures(score, found)}",
+            f"{_done(found)}, so the test does not have the true class shares.{figures(score, found)}",
             observed=moved,
             gist="the test rows do not have the true class shares",
             remedy=_REMEDY,
             place=found.place,
         )
+    effect = (
+        "have a copy among the training rows"
+        if found.kind == "copies"
+        else "are made up, or have near copies in training"
+    )
     return Outcome(
         "warn" if moved is not None and moved < threshold else "fail",
-        f"{_what(found, score)}{figures(score, found)}",
+        f"{_done(found)}. {found.affected_rows:,} of the {score.test_rows:,} test rows {effect}."
+        + figures(score, found),
         observed=moved,
         gist=f"rows were {'copied' if found.kind == 'copies' else 'made up'} before the split",
         remedy=_REMEDY,
@@ -51,14 +56,8 @@ def resampled_before_split(m: Traced, threshold: float) -> Outcome:
     )
 
 
-def _what(found: Resampling, score: ScriptScore) -> str:
+def _done(found: Resampling) -> str:
+    before, after = f"{found.rows_before:,}", f"{found.rows_after:,}"
     if found.sampler:
-        done = f"resamples {found.rows_before:,} rows to {found.rows_after:,} with {found.sampler}, test rows included"
-    else:
-        done = f"splits {found.rows_after:,} rows that the script made from {found.rows_before:,}"
-    effect = (
-        "have a copy among the training rows"
-        if found.kind == "copies"
-        else "are made up, or have near copies in training"
-    )
-    return f"{found.place} {done}. {found.affected_rows:,} of the {score.test_rows:,} test rows {effect}."
+        return f"{found.place} turns {before} rows into {after} with {found.sampler} before they are split"
+    return f"{found.place} splits {after} rows that the script made from {before}"

@@ -1,6 +1,7 @@
 """The short form of a trace, for the terminal and Markdown."""
 
 from heldout.render.blocks import (
+    Answer,
     Banner,
     Block,
     Bullets,
@@ -25,6 +26,7 @@ def trace_blocks(record: TraceRecord) -> list[Block]:
     notes = method_notes(record)
     return [
         Banner(record.verdict, record.summary, subject(record), record.settings.title),
+        *answer(record),
         *filter(None, [scale(record)]),
         Findings(record.told()),
         *section("Not checked", [Bullets(record.not_checked)] if record.not_checked else []),
@@ -50,13 +52,32 @@ def has_leak(record: TraceRecord) -> bool:
     return any(finding.is_alarm for finding in record.findings)
 
 
-def scale(record: TraceRecord) -> Scale | None:
+def answer(record: TraceRecord) -> list[Answer]:
+    """The audit's answer stands only where the script's own checks leave it room."""
+    question, audited = "Can I trust this score?", record.audit and record.audit.trust
+    if has_leak(record):
+        return [Answer(question, "no", "No: the script does not keep its test apart.")]
+    if record.score is None or any(finding.broken for finding in record.findings):
+        return [Answer(question, "unknown", "Cannot tell.")]
+    if audited and audited.answer != "yes":
+        return [Answer(question, audited.answer, audited.sentence)]
+    if any(finding.status == "accepted" for finding in record.findings):
+        return [Answer(question, "partly", "Only if the reason for accepting its leak holds.")]
+    if record.replay is None:
+        unseen = "Only if no column was made from the test's answers, which takes --replay to tell."
+        return [Answer(question, "partly", unseen)]
+    if audited is None:
+        return [Answer(question, "partly", "The script keeps its test apart. Its data was not audited.")]
+    return [Answer(question, "yes", "Yes. Nothing in the script or the data shows help with the test.")]
+
+
+def scale(record: TraceRecord, *, as_bars: bool = False) -> Scale | None:
     score = record.score
     if score is None or score.honest is None or not has_leak(record):
         return None
     honest = words.number(score.honest) + " at best" * score.is_bound
     return Scale(
-        caption(score.metric, score.higher_is_better),
+        caption(score.metric, score.higher_is_better) if as_bars else score.metric,
         [
             Mark("honest", score.honest, honest, "Without the leak"),
             Mark("flattered", score.reported, words.number(score.reported), "As reported: flattered"),
@@ -82,4 +103,8 @@ def _audit(record: TraceRecord) -> list[Block]:
         return [heading, *paragraphs(FLATTERED), Findings(alarms)] if alarms else []
     banner, *rest = audit.KIND.blocks(record.audit)
     assert isinstance(banner, Banner)
-    return [heading, Paragraph(" · ".join(banner.subject)), *rest]
+    return [
+        heading,
+        Paragraph(" · ".join(banner.subject)),
+        *(part for part in rest if not isinstance(part, Answer)),
+    ]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from heldout.render.blocks import Answer, Bullets, Heading, Paragraph
+from heldout.render.blocks import Bullets, Heading, Paragraph
 from heldout.render.page import (
     Page,
     Part,
@@ -28,30 +28,21 @@ def trace_page(record: TraceRecord) -> Page:
         summary=record.summary,
         title=record.settings.title,
         subject=blocks.subject(record),
-        answers=_answers(record),
+        answers=blocks.answer(record),
         sentences=(),
-        scale=blocks.scale(record),
+        scale=blocks.scale(record, as_bars=True),
         steps=next_steps(record),
         sections=[_script_section(record), *_audit_sections(record, audited), _method_section(record)],
     )
     if audited is None or blocks.has_leak(record):
         return own
-    steps = [*own.steps, *audited.steps]
     return replace(
-        audited,
-        status=own.status,
-        summary=own.summary,
-        subject=own.subject,
-        steps=steps,
-        sections=own.sections,
+        own,
+        is_grave=audited.is_grave,
+        sentences=audited.sentences,
+        scale=audited.scale,
+        steps=[*own.steps, *audited.steps],
     )
-
-
-def _answers(record: TraceRecord) -> list[Answer]:
-    question = "Can I trust this score?"
-    if blocks.has_leak(record):
-        return [Answer(question, "no", "No: the script lets its model see the test.")]
-    return [Answer(question, "unknown", "Cannot tell: no score was seen.")] * (record.score is None)
 
 
 def _script_section(record: TraceRecord) -> Section:

@@ -14,6 +14,7 @@ EQUAL, MONOTONE, FUNCTION = range(3)
 ENOUGH = 10  # rows that speak against a wrong pairing, before a right one is believed
 _COLUMNS = 40
 _ROWS = 400
+_BINS = 10
 
 
 class Follower(NamedTuple):
@@ -140,7 +141,12 @@ class _Sample:
         steps = _steps(values[order])
         ups, downs = steps > 0, steps < 0
         rising = rises > 0
-        turns = np.minimum((ups & rising).sum(axis=0), (downs & rising).sum(axis=0))
+        up, down = (ups & rising).sum(axis=0), (downs & rising).sum(axis=0)
+        turns = np.minimum(up, down)
+        if (bins := len(np.unique(values))) <= min(
+            _BINS, len(values) // 10
+        ):  # their labels may be in any order
+            turns = np.minimum(turns, np.maximum(up + down - bins + 1, 0))
         return ((ups | downs) & (rises == 0)).sum(axis=0), turns
 
 

@@ -19,6 +19,7 @@ _COLUMNS = 60  # of ours that are looked for
 _TRIES = 6  # translations of one column that are tried on the rows
 _PATIENCE = 6  # columns in a row that may fail
 _MISFIT = 4
+_TELLING_LEVELS = 12  # which another column would hardly hold too
 _EXACT_ODDS = 3  # in logs, that values are as they were read
 _RARE_ROWS = 15  # that a wrong pairing of columns would lose, for one that loses none to be right
 
@@ -98,7 +99,8 @@ def by_target(link: Link, target: Table, theirs: Table) -> Link:
         for guess in translate(own, theirs.column(number))
     ]
     guesses.sort(key=lambda guess: (not guess.is_exact, guess.misfit))
-    finer = [(link.split_by(*guess.of_rows()), guess.is_exact) for guess in guesses[: 3 * _TRIES]]
+    tries = max(2 * _TRIES, 10**5 // theirs.rows)
+    finer = [(link.split_by(*guess.of_rows()), guess.is_exact) for guess in guesses[:tries]]
     kept = [(each, is_exact) for each, is_exact in finer if each.found.sum() == link.found.sum()]
     if not kept:
         return link
@@ -227,7 +229,7 @@ class _Search:
         guessed = [taken[number] for number in sorted(taken) if self.ours.names[number] not in self.named]
         is_neat = len(taken) == len(self.numbers) and guessed == sorted(guessed)
         rare_rows = (link.wanted > 0).sum() * (link.offered == 1).sum() / self.theirs.rows
-        is_guessed = guessed and all(len(guess.ours.levels) <= FEW for guess in used)
+        is_guessed = guessed and all(len(guess.ours.levels) <= _TELLING_LEVELS for guess in used)
         return self._finished(
             replace(link, is_doubtful=bool(is_guessed and not is_neat and rare_rows < _RARE_ROWS)), used
         )
@@ -238,6 +240,8 @@ class _Search:
         kept = []
         for place, guess in islice(guesses, _TRIES):
             finer = link.split_by(*guess.of_rows())
+            if finer.found.all() and guess.is_exact and guess.ours.levels.size > _TELLING_LEVELS:
+                return place, guess, finer
             # Any column can be recoded to fit, if rows may be used as often as needed.
             is_forced = finer.excess > link.excess and guess.misfit > _MISFIT and not guess.is_exact
             if finer.found.all() and not (is_forced and place != expected and link is not self.start):

@@ -121,10 +121,13 @@ def _nearest(levels: Floats, values: Floats) -> Ints:
 def _with_gaps(
     ours: Column, theirs: Column, own: Ints, known: Ints, *, is_exact: bool = False
 ) -> Translation:
-    """Our values that they lack (-1) stand for their gaps. If there are none, the value most in excess does."""
-    gap = filled = len(theirs.levels)
+    """Our values that they lack (-1) stand for their gaps. If there are none, the likeliest fillers may too."""
+    gap = len(theirs.levels)
+    codes = np.arange(gap + 1)
     if theirs.has_gaps and not ours.has_gaps and len(own) and (own >= 0).all():
+        counts = ours.counts[:-1]
         expected = np.bincount(known, theirs.counts[:-1])[own] * len(ours.cells) / len(theirs.cells)
-        filled = int(own[np.argmax((ours.counts[:-1] - expected) / np.sqrt(expected + 1))])
-    own = np.append(np.where(own < 0, gap, own), gap)
-    return Translation(ours, theirs, own, np.append(known, filled), is_exact)
+        codes[own[np.argmax((counts - expected) / np.sqrt(expected + 1))]] = gap
+        if len(own) > 3:
+            codes[own[np.searchsorted(np.cumsum(counts), counts.sum() / 2)]] = gap
+    return Translation(ours, theirs, np.append(codes[own], gap), np.append(codes[known], gap), is_exact)

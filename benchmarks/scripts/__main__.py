@@ -4,6 +4,7 @@ python -m benchmarks.scripts [FOLDER ...] [--only TEXT] [--audit] [--peers [ENVI
 """
 
 import argparse
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -19,7 +20,9 @@ def parse():
     parser = argparse.ArgumentParser(description=__doc__)
     folders = sorted({path.parent for path in Path(__file__).parent.glob("*/*_leaky.*")}, reverse=True)
     parser.add_argument("folders", nargs="*", type=Path, default=folders, help="default: all that are here")
-    parser.add_argument("--only", default="", metavar="TEXT", help="the pairs with this in their folder/name")
+    parser.add_argument(
+        "--only", nargs="+", default=[""], metavar="TEXT", help="the pairs with this in their folder/name"
+    )
     parser.add_argument("--audit", action="store_true", help="run the audit too, and count its alarms")
     parser.add_argument(
         "--peers",
@@ -44,7 +47,10 @@ def measure(pairs, options, scratch, pool):
         ask = partial(alarmed_peers, scratch=scratch, python=peer_python(options.peers, scratch))
         alarmed = dict(zip(scripts, pool.map(ask, scripts), strict=True))
         peers = {peer: {script for script in scripts if peer in alarmed[script]} for peer in PEERS}
-    trials = list(pool.map(partial(trace, scratch=scratch, audit=options.audit), scripts))
+    trials = []
+    for trial in pool.map(partial(trace, scratch=scratch, audit=options.audit), scripts):
+        trials.append(trial)
+        print(f"{len(trials)} of {len(scripts)}: {trial.script.name}", file=sys.stderr)
     twins = list(zip(trials[::2], trials[1::2], strict=True))
     print(figures.table(twins, peers, options.audit), end="\n\n")
     for miss in figures.misses(twins):
@@ -59,8 +65,11 @@ if __name__ == "__main__":
         scratch = (options.keep or Path(temporary)).absolute()
         scratch.mkdir(parents=True, exist_ok=True)
         for folder in options.folders:
-            if pairs := [
-                pair for pair in pairs_in(folder) if options.only in f"{folder.name}/{pair[0].name}"
-            ]:
+            pairs = [
+                pair
+                for pair in pairs_in(folder)
+                if any(text in f"{folder.name}/{pair[0].name}" for text in options.only)
+            ]
+            if pairs:
                 print(f"\n## {folder.name}\n", flush=True)
                 measure(pairs, options, scratch, pool)

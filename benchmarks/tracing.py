@@ -67,7 +67,12 @@ for at in range(3_000):
     "grid_200": "FITS = 200" + GRID,
     "grid_800": "FITS = 800" + GRID,
 }
-TRACED = "import sys; from heldout.tracing.running import run_script; sys.exit(2 * bool(run_script(sys.argv[1])[0].faults))"
+TRACED = """
+import sys
+from heldout.tracing.running import run_script
+log, _ = run_script(sys.argv[1])
+assert log.events and not log.faults, log.faults
+"""
 ALLOWED_SHARE, ALLOWED_SECONDS, ALLOWED_GROWTH = 0.15, 2, 0.1
 
 

@@ -284,6 +284,20 @@ def test_estimators_look_and_save_as_they_do_untraced():
     assert pickle.loads(saved[0])[0][0].score_func is f_classif
 
 
+def test_a_class_that_came_back_from_a_worker_is_still_followed():
+    class Own(BaseEstimator):
+        def fit(self, inputs):
+            vars(self)["copy"] = pickle.loads(dumps_for_worker(self))
+            return self
+
+        def predict(self, inputs):
+            return inputs[:, 0]
+
+    with watch() as log:
+        Own().fit(X).predict(X)
+    assert told(log) == [(Fit, "Own"), (Use, "Own")]
+
+
 def test_threads_of_the_script_are_followed_but_not_those_of_a_library():
     def scoring(model, inputs, target):
         return r2_score(target, model.predict(inputs))

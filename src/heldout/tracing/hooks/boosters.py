@@ -30,6 +30,7 @@ def library_of(model: Any) -> str | None:
 
 def watched(call: Call, options: dict[str, Any], trained: Snapshot) -> Watched:
     given = {name.rpartition("__")[2]: value for name, value in options.items() if value is not None}
+    sets: Any
     if "X_val" in given:
         sets = [(given["X_val"], given.get("y_val"))]
     elif "eval_X" in given:

@@ -143,7 +143,10 @@ def _merit(event: Event) -> float:
 
 
 def _held(event: Event) -> Iterable[Event | Snapshot]:
-    held = [event, *(value for value in vars(event).values() if type(value) is Snapshot)]
+    held: list[Event | Snapshot] = [
+        event,
+        *(value for value in vars(event).values() if type(value) is Snapshot),
+    ]
     if isinstance(event, Split):
         held += event.given
     elif isinstance(event, Fit):

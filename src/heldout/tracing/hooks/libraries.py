@@ -10,12 +10,23 @@ from typing import Any
 import wrapt
 
 from heldout.tracing.hooks import containers, estimators, functions, native, reads, scores, splits
-from heldout.tracing.hooks.hook import Follower, Hook
+from heldout.tracing.hooks.hook import Call, Follower, Following, Hook
 from heldout.tracing.hooks.patches import Patches
+
+
+def _then_mend(follower: Follower, call: Call) -> Following:
+    """For a call that may send estimators to workers."""
+    yield from follower(call)
+    for patches in _open:
+        patches.mend()
+
 
 _PREDICTIONS = ("predict", "predict_proba", "predict_log_proba", "decision_function", "score_samples")
 _ESTIMATOR: dict[str, Follower] = {
-    **dict.fromkeys(("fit", "partial_fit", "fit_transform", "fit_predict", "fit_resample"), estimators.fit),
+    **dict.fromkeys(
+        ("fit", "partial_fit", "fit_transform", "fit_predict", "fit_resample"),
+        partial(_then_mend, estimators.fit),
+    ),
     **dict.fromkeys(("transform", "inverse_transform"), estimators.transform),
     **dict.fromkeys(_PREDICTIONS, estimators.predict),
     "score": scores.score,
@@ -58,7 +69,7 @@ def _base(patches: Patches, module: Any) -> None:
 
 def _selection(patches: Patches, module: Any) -> None:
     patches.functions(module, ["train_test_split"], splits.train_test_split)
-    patches.functions(module, _starting(module, "cross_val"), splits.cross_validate)
+    patches.functions(module, _starting(module, "cross_val"), partial(_then_mend, splits.cross_validate))
     for root in (
         module.BaseCrossValidator,
         module.BaseShuffleSplit,

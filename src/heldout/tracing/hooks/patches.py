@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from types import FunctionType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from heldout.tracing.hooks.callers import is_own
 from heldout.tracing.hooks.hook import Follower, Hook
@@ -14,6 +15,7 @@ class Patches:
         self._functions: dict[int, Hook] = {}
         self._methods: list[tuple[Any, str]] = []
         self._announcers: list[tuple[type, Any]] = []
+        self._own_classes: WeakKeyDictionary[type, Mapping[str, Follower]] = WeakKeyDictionary()
 
     def functions(self, module: ModuleType, names: Iterable[str], follower: Follower) -> None:
         """Only the public name is hooked. Pickle looks for a function in the module that defines it."""
@@ -24,6 +26,8 @@ class Patches:
 
     def methods(self, cls: type, followers: Mapping[str, Follower]) -> None:
         """Each is hooked in the class that defines it, which may be a mixin."""
+        if cls.__module__ == "__main__" or "<locals>" in cls.__qualname__:
+            self._own_classes[cls] = followers
         for base in cls.__mro__[:-1]:
             for name in followers.keys() & vars(base).keys():
                 # scikit-learn's `available_if` keeps the function in a descriptor.
@@ -55,6 +59,12 @@ class Patches:
         for base in announcers:
             announce(base)
 
+    def mend(self) -> None:
+        """A class of the script's that comes back from a worker is given plain methods again, by cloudpickle."""
+        for cls, followers in list(self._own_classes.items()):
+            if any(type(vars(cls).get(name)) is FunctionType for name in followers):
+                self.methods(cls, followers)
+
     def follow_earlier_imports(self) -> None:
         """The user's modules may already hold a function under a name of their own."""
         for names in _namespaces():
@@ -71,7 +81,7 @@ class Patches:
             if original is None:
                 del base.__init_subclass__
             else:
-                base.__init_subclass__ = original  # type: ignore[method-assign]
+                base.__init_subclass__ = original
         for names in _namespaces():
             if Hook in set(map(type, list(names.values()))):
                 names.update({n: v.__wrapped__ for n, v in list(names.items()) if type(v) is Hook})

@@ -1,5 +1,6 @@
 """Copies of data, one for each content. A sample finds the candidates, and a full comparison decides."""
 
+import math
 import sys
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
@@ -9,8 +10,9 @@ import numpy as np
 
 from heldout.tracing.log import Snapshot
 
-_SAMPLED_ROWS = 64
-_LOOKALIKES = 8  # how many with the same sample are compared
+_SAMPLED_CELLS = 4096
+_SAMPLED_FRAME_CELLS = 128  # which cost more to reach
+_LOOKALIKES = 4  # how many with the same sample are compared
 
 
 class UnknownDataError(TypeError):
@@ -26,20 +28,20 @@ class _Format(NamedTuple):
 
 class Snapshots:
     def __init__(self) -> None:
-        self._known: WeakValueDictionary[Hashable, Snapshot] = WeakValueDictionary()
+        self._known: WeakValueDictionary[Any, Snapshot] = WeakValueDictionary()
 
     def take(self, given: Any) -> Snapshot:
         data = given if (form := _format(given)) else _as_array(given)
         form = form or _ARRAY
-        sample = type(data), data.shape, form.sample(data)
-        vacant = None
+        sample = type(data), data.shape, hash(form.sample(data))
+        vacant = _LOOKALIKES - 1
         for place in range(_LOOKALIKES):
             known = self._known.get((sample, place))
             if known is None:
-                vacant = place if vacant is None else vacant
+                vacant = min(place, vacant)
             elif _are_equal(form, known.data, data):
                 return known
-        taken = self._known[sample, vacant or 0] = Snapshot(form.copy(data), data.shape[0])
+        taken = self._known[sample, vacant] = Snapshot(form.copy(data), data.shape[0])
         return taken
 
 
@@ -89,22 +91,20 @@ def _as_array(data: Any) -> Any:
     raise UnknownDataError(f"its data is a {type(data).__name__}")
 
 
-def _step(data: Any) -> int:
-    return int(data.shape[0]) // _SAMPLED_ROWS + 1
+def _step(data: Any, cells: int = _SAMPLED_CELLS) -> int:
+    return int(math.prod(data.shape)) // cells + 1
 
 
 def _sample_array(array: Any) -> Hashable:
     rows = array[:: _step(array)]
     if array.dtype.hasobject:
-        return tuple(cell for cell in rows.flat[:256] if type(cell) in (str, int))
-    return array.dtype, hash(rows.tobytes())
+        return tuple(cell for cell in rows.flat if type(cell) in (str, int))
+    return array.dtype, rows.tobytes()
 
 
 def _equal_arrays(kept: Any, array: Any) -> bool:
-    if kept is array or (
-        not array.dtype.hasobject and _step(array) == 1 and kept.tobytes() == array.tobytes()
-    ):
-        return True
+    if _step(array) == 1 and not array.dtype.hasobject:
+        return bool(kept.tobytes() == array.tobytes())
     if array.dtype.kind in "fmM" and array.itemsize <= 8:  # by their bits, so that gaps are equal
         kept, array = kept.view(f"u{array.itemsize}"), array.view(f"u{array.itemsize}")
     step = 2**20 * len(array) // max(array.size, 1) + 1
@@ -123,11 +123,8 @@ def _copy_array(array: Any) -> Any:
 def _sample_pandas(data: Any) -> Hashable:
     if data.ndim == 1:
         return data.name, _sample_array(np.asarray(data.array[:: _step(data)]))
-    if data.empty:
-        return None
-    return tuple(str(data.iat[row * (len(data) - 1) // 2, -row % data.shape[1]]) for row in range(3)) + tuple(
-        data.index[:: _step(data) * 4].tolist()
-    )
+    rows = data.iloc[:: _step(data, _SAMPLED_FRAME_CELLS)]
+    return str((rows.index.tolist(), rows.to_numpy().tolist()))
 
 
 def _equal_pandas(kept: Any, data: Any) -> bool:
@@ -139,10 +136,13 @@ def _size_pandas(data: Any) -> int:
 
 
 def _sample_polars(data: Any) -> Hashable:
-    rows = data.gather_every(_step(data) * 4)
-    return str(
-        (data.name, data.dtype, rows.to_list()) if len(data.shape) == 1 else (data.schema, rows[:, :8].rows())
-    )
+    if len(data.shape) == 1:
+        return str((data.name, data.dtype, data.gather_every(_step(data)).to_list()))
+    return str((data.schema, data[:: _step(data, _SAMPLED_FRAME_CELLS)].rows()))
+
+
+def _sample_sparse(data: Any) -> Hashable:
+    return data.dtype, data.nnz, data.format in ("csr", "csc", "coo") and _sample_array(data.data)
 
 
 def _equal_sparse(kept: Any, data: Any) -> bool:
@@ -160,6 +160,4 @@ _POLARS = _Format(
     lambda data: data.clone(),
     lambda data: data.estimated_size(),
 )
-_SPARSE = _Format(
-    lambda data: (data.dtype, data.nnz), _equal_sparse, lambda data: data.copy(), lambda data: data.nnz * 12
-)
+_SPARSE = _Format(_sample_sparse, _equal_sparse, lambda data: data.copy(), lambda data: data.nnz * 12)

@@ -1,8 +1,9 @@
 """A replay repeats the script, and leaves nothing behind."""
 
-import os
+import random
 import socket
 import sqlite3
+import struct
 import sys
 import tempfile
 from contextlib import closing
@@ -14,6 +15,7 @@ import pytest
 
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.privacy import hiding
+from heldout.tracing.chance import Chance
 from heldout.tracing.running import Launch, run_script
 from heldout.tracing.sandbox import Sandbox, landlock, run_again
 from heldout.tracing.steering import Steering
@@ -107,13 +109,22 @@ def test_a_connection_is_refused(replay, server):
 def test_a_failure_gives_its_reason(replay, folder, source, reason):
     with pytest.raises(CannotMeasureError, match=reason):
         replay(source)
-    assert os.listdir(folder) == ["train.py"]
+    assert [path.name for path in folder.iterdir()] == ["train.py"]
 
 
 @pytest.mark.skipif(landlock.version() < 2, reason="It needs Landlock.")
 def test_linux_holds_back_a_native_write(replay, folder):
     assert replay("import ctypes; result = ctypes.CDLL(None).creat(b'out', 0o600)") == -1
-    assert os.listdir(folder) == ["train.py"]
+    assert [path.name for path in folder.iterdir()] == ["train.py"]
+
+
+@pytest.mark.skipif(landlock.version() < 4, reason="It needs Landlock for the network.")
+def test_linux_holds_back_a_native_connection(replay, server):
+    address = struct.pack("=H", socket.AF_INET) + struct.pack("!H4B8x", server.getsockname()[1], 127, 0, 0, 1)
+    connect = f"ctypes.CDLL(None).connect(own.fileno(), {address!r}, 16)"
+    assert replay(f"import ctypes, socket; own = socket.socket(); result = {connect}") == -1
+    with pytest.raises(BlockingIOError):
+        server.accept()
 
 
 def test_an_error_does_not_quote_private_data(replay):
@@ -147,7 +158,7 @@ def test_an_endless_script_is_ended(tmp_path):
 
 def test_a_script_with_no_seed_repeats_itself_only_in_a_replay(tmp_path):
     (tmp_path / "train.py").write_text(
-        "import random, sys, numpy as np, polars as pl\n"
+        "import random, numpy as np, polars as pl\n"
         "result = [random.random(), np.random.rand(), np.random.RandomState().rand(), random.Random().random()]\n"
         "result += [np.random.default_rng().random() for _ in range(2)]\n"
         "random.seed(); np.random.seed(); result += [random.random(), np.random.rand()]\n"
@@ -159,3 +170,13 @@ def test_a_script_with_no_seed_repeats_itself_only_in_a_replay(tmp_path):
     first = sys.modules["__main__"].result
     assert len({*first, *other}) == 2 * len(first)
     assert run_again(launch, Steering(), partial(from_main, "result")) == first
+
+
+@pytest.mark.parametrize(
+    ("by_imports", "by_script", "is_allowed"), [(0, 1, True), (1, 0, True), (1, 1, False)]
+)
+def test_libraries_are_imported_early_unless_that_shifts_the_draws(by_imports, by_script, is_allowed):
+    chance = Chance.now()
+    with chance.followed():
+        random.randbytes(4 * (by_imports + by_script))
+    assert chance.allows_early(lambda: random.randbytes(4 * by_imports)) is is_allowed

@@ -6,7 +6,7 @@ import random
 import secrets
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -17,11 +17,14 @@ import wrapt
 from heldout.tracing.replacing import replaced
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Chance:
     python: tuple[Any, ...]
     numpy: Any
     entropy: int  # every generator that is given no seed gets one made from this
+    # Once it has been followed: the state of `random` when it was last seeded, and at the end.
+    seeded: tuple[Any, ...] | None = None
+    ended: tuple[Any, ...] | None = None
 
     @classmethod
     def now(cls) -> "Chance":
@@ -44,12 +47,13 @@ class Chance:
             digest = hashlib.shake_128(repr((self.entropy, place, drawn[place])).encode())
             return int.from_bytes(digest.digest(bits // 8))
 
-        def seed_one(self: random.Random, a: Any = None, version: int = 2) -> None:
+        def seed_one(generator: random.Random, a: Any = None, version: int = 2) -> None:
             is_new = sys._getframe(1).f_globals is vars(random)
-            seed(self, draw(128, 2 + is_new) if a is None else a, version)
+            seed(generator, draw(128, 2 + is_new) if a is None else a, version)
 
         def seed_shared(a: Any = None, version: int = 2) -> None:
             shared(draw(128, 2) if a is None else a, version)
+            self.seeded = random.getstate()
 
         def seed_polars(polars: Any) -> None:
             if is_on and hasattr(polars, "set_random_seed"):
@@ -64,4 +68,13 @@ class Chance:
             try:
                 yield
             finally:
-                is_on = False
+                is_on, self.ended = False, random.getstate()
+
+    def allows_early(self, imports: Callable[[], None]) -> bool:
+        """Makes the imports, and tells whether the script's draws stay the same with those made before it starts.
+
+        Some libraries draw from `random` as they are imported, which shifts every later draw.
+        """
+        random.setstate(start := self.seeded or self.python)
+        imports()
+        return random.getstate() in (start, self.ended) or self.ended in (start, None)

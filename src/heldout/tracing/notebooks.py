@@ -132,7 +132,7 @@ class _Kernel:
 
 
 def _parse(source: str, name: str) -> ast.Module:
-    tree: ast.Module = compile(source, name, "exec", _FLAGS | ast.PyCF_ONLY_AST, dont_inherit=True)  # type: ignore[assignment]
+    tree: ast.Module = compile(source, name, "exec", _FLAGS | ast.PyCF_ONLY_AST, dont_inherit=True)
     return tree
 
 

@@ -33,11 +33,11 @@ def serve(scratch: str) -> None:
     os.dup2(nowhere, 1)
     try:
         launch = pickle.loads(Path(scratch, "launch").read_bytes())
-        if _CAN_FORK:
-            _preload(launch)
+        is_forked = _CAN_FORK and launch.chance.allows_early(lambda: _preload(launch))
+        context = multiprocessing.get_context("fork" if is_forked else "spawn")
         for line in requests:
             request = json.loads(line)
-            _run(launch, [Path(folder) for folder in request["folders"]], request["seconds"], client)
+            _run(context, launch, list(map(Path, request["folders"])), request["seconds"], client)
             os.write(replies, b"\n")
     finally:
         _end_children()
@@ -55,8 +55,7 @@ def _preload(launch: Launch) -> None:
     import_module("heldout.tracing.watching")
 
 
-def _run(launch: Launch, waiting: list[Path], seconds: float, client: int) -> None:
-    context: Any = multiprocessing.get_context("fork" if _CAN_FORK else "spawn")
+def _run(context: Any, launch: Launch, waiting: list[Path], seconds: float, client: int) -> None:
     running: dict[Any, tuple[Path, float]] = {}
     while (waiting or running) and os.getppid() == client:
         while waiting and len(running) < _cores():

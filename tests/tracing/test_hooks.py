@@ -12,6 +12,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn
+import wrapt
 from joblib.externals.loky.backend.reduction import dumps as dumps_for_worker
 from scipy import sparse
 from sklearn import datasets, feature_selection, metrics, preprocessing, utils
@@ -296,6 +297,20 @@ def test_a_class_that_came_back_from_a_worker_is_still_followed():
     with watch() as log:
         Own().fit(X).predict(X)
     assert told(log) == [(Fit, "Own"), (Use, "Own")]
+
+
+def test_a_method_that_another_has_wrapped_is_followed(monkeypatch):
+    heard = []
+
+    def listen(wrapped, instance, args, kwargs):
+        heard.append((type(instance), len(args)))
+        return wrapped(*args, **kwargs)
+
+    monkeypatch.setattr(Ridge, "fit", wrapt.FunctionWrapper(Ridge.fit, listen))
+    with watch() as log:
+        Ridge().fit(X, Y)
+    assert told(log) == [(Fit, "Ridge")]
+    assert heard == [(Ridge, 2)]
 
 
 def test_threads_of_the_script_are_followed_but_not_those_of_a_library():

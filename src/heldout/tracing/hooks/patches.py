@@ -13,7 +13,7 @@ from heldout.tracing.hooks.hook import Follower, Hook
 class Patches:
     def __init__(self) -> None:
         self._functions: dict[int, Hook] = {}
-        self._methods: list[tuple[Any, str]] = []
+        self._methods: list[tuple[Any, str, Any]] = []
         self._announcers: list[tuple[type, Any]] = []
         self._own_classes: WeakKeyDictionary[type, Mapping[str, Follower]] = WeakKeyDictionary()
 
@@ -33,9 +33,10 @@ class Patches:
                 # scikit-learn's `available_if` keeps the function in a descriptor.
                 found = vars(base)[name]
                 owner, attribute = (found, "fn") if hasattr(found, "attribute_name") else (base, name)
-                if type(function := vars(owner).get(attribute)) is FunctionType:
-                    setattr(owner, attribute, Hook(function, followers[name]))
-                    self._methods.append((owner, attribute))
+                if isinstance(function := vars(owner).get(attribute), FunctionType):
+                    # Another's wrapt wrapper passes for a function, but must be told that it is a method.
+                    setattr(owner, attribute, Hook(function.__get__(None, base), followers[name]))
+                    self._methods.append((owner, attribute, function))
 
     def family(self, root: type, followers: Mapping[str, Follower], *rewriters: type) -> None:
         """Hooks a class and its subclasses, future ones too, once `rewriters` have wrapped their methods."""
@@ -74,9 +75,9 @@ class Patches:
                 )
 
     def remove(self) -> None:
-        for owner, name in self._methods:
-            if type(hook := vars(owner).get(name)) is Hook:
-                setattr(owner, name, hook.__wrapped__)
+        for owner, name, function in self._methods:
+            if type(vars(owner).get(name)) is Hook:
+                setattr(owner, name, function)
         for base, original in reversed(self._announcers):
             if original is None:
                 del base.__init_subclass__

@@ -278,3 +278,52 @@ def test_rows_are_taken_from_any_container(hold):
 def test_text_becomes_codes_and_gaps_stay(hold):
     found = as_matrix(hold({"town": ["b", None, "a"], "size": [1, 2, None]}))
     assert np.array_equal(found, [[1, 1], [np.nan, 2], [0, np.nan]], equal_nan=True)
+
+
+@pytest.mark.parametrize(("is_read", "tested"), [(True, 80), (True, 15), (False, 15)])
+def test_windows_of_a_series_share_values_but_no_rows(is_read, tested):
+    series, script = np.random.default_rng(0).standard_normal(300).cumsum(), Script()
+    if is_read:
+        script.read(pd.DataFrame({"level": series}))
+    windows = np.lib.stride_tricks.sliding_window_view(series, 25)
+    x, y = windows[:, :-1], windows[:, -1]
+    fit = script.fit(x[:-tested], y[:-tested])
+    script.step(StandardScaler(), fit.inputs)
+    test, actual, lineage = snap(x[-tested:]), snap(y[-tested:]), script.lineage()
+    assert not lineage.shared(fit.inputs, test).any()
+    assert not lineage.shared(fit.inputs, test, fit.target, actual).any()
+    assert lineage.shared(snap(x), test).all()
+    if is_read:
+        assert list(lineage.origins(test, actual).rows) == list(range(300 - tested, 300))
+
+
+def test_the_target_of_a_few_rows_is_known_by_the_rows_that_were_learned_from():
+    frame, script = _numbers().assign(y=lambda frame: np.where(frame["y"] > 2, "yes", "no")), Script()
+    script.read(frame)
+    x, y = frame.drop(columns="y").to_numpy(), (frame["y"] == "yes").to_numpy(int)
+    script.fit(x[4:], y[4:])
+    lineage = script.lineage()
+    assert lineage.target_column(lineage.origins(snap(x[:4])), y[:4]) == "y"
+
+
+@pytest.mark.parametrize("tested", [12, 100])
+def test_the_rows_of_a_lookup_table_are_not_copies(tested):
+    rng, script = np.random.default_rng(0), Script()
+    shops = _numbers(60).drop(columns="y").assign(shop=range(60))
+    sales = pd.DataFrame({"shop": rng.integers(60, size=400), "y": rng.integers(4, size=400)})
+    script.read(sales)
+    script.read(shops)
+    merged = sales.merge(shops).sample(frac=1, random_state=0)
+    x, y = merged[list("abcd")].to_numpy(), merged["y"].to_numpy()
+    sides = [snap(each) for each in (x[tested:], x[:tested], y[tested:], y[:tested])]
+    assert not script.lineage().shared(*sides).any()
+    assert not script.lineage().copies(*sides).any()
+
+
+def test_halves_of_unread_numbers_are_not_each_other_in_another_unit():
+    rng, lineage = np.random.default_rng(0), Script().lineage()
+    for x in (np.arange(200.0), rng.random(200)):
+        assert not lineage.shared(snap(x[:100]), snap(x[100:])).any()
+    design = snap(np.arange(50.0))
+    assert not lineage.shared(design, design, snap(rng.random(50)), snap(rng.random(50))).any()
+    assert lineage.shared(design, design).all()

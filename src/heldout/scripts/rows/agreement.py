@@ -31,6 +31,9 @@ class Follower(NamedTuple):
 class Agreement:
     followers: tuple[Follower, ...] = ()
     strays: int = 0  # columns that vary, and follow none
+    is_slid: bool = (
+        False  # both have the same layout, but ours follow other columns, as later windows of a series do
+    )
 
     @property
     def equal(self) -> set[int]:
@@ -51,6 +54,8 @@ class Agreement:
 
     @property
     def convinces(self) -> bool:
+        if self.is_slid:
+            return False
         if any(f.is_varied and f.how != FUNCTION and f.evidence >= ENOUGH for f in self.followers):
             return True
         return self.share >= 0.5 and sum(follower.evidence for follower in self.followers) >= ENOUGH
@@ -76,20 +81,25 @@ def agreement(
         return Agreement()
     columns = ours.some_columns(_COLUMNS) if columns is None else columns
     sample = _Sample(theirs.block(positions[paired]), theirs.names)
-    followers, strays = [], 0
+    followers, strays = list[Follower](), 0
     for number, values in zip(columns.tolist(), ours.block(paired, columns).T, strict=True):
+        name = ours.names[number]
         bits = rounded(values).view(np.uint32)
         changes = int((bits[1:] != bits[:-1]).sum())
         is_varied = 2 * len(np.unique(bits)) > len(bits)
         if equals := sample.places.get(bits.tobytes()):
-            named = [place for place in equals if theirs.names[place] == ours.names[number]]
-            followers.append(Follower(number, (named or equals)[-1], EQUAL, changes, is_varied))
+            named = [place for place in equals if name and theirs.names[place] == name]
+            following = [place for place in equals if followers and place == followers[-1].theirs + 1]
+            followers.append(Follower(number, (named or following or equals)[-1], EQUAL, changes, is_varied))
         elif changes >= enough:
-            if found := sample.leader(values, ours.names[number], enough):
+            if found := sample.leader(values, name, enough):
                 followers.append(Follower(number, *found, is_varied))
             else:
                 strays += 1
-    return Agreement(tuple(followers), strays)
+    is_alike = ours.main.width == theirs.main.width > 1 and ours.main.labels == theirs.main.labels
+    is_moved = all(follower.ours != follower.theirs for follower in followers if follower.is_varied)
+    is_slid = is_alike and strays > 0 and is_moved and any(follower.is_varied for follower in followers)
+    return Agreement(tuple(followers), strays, is_slid)
 
 
 @dataclass

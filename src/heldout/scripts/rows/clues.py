@@ -3,7 +3,7 @@
 import numpy as np
 
 from heldout._arrays import Ints
-from heldout.scripts.rows.agreement import EQUAL, agreement
+from heldout.scripts.rows.agreement import ENOUGH, EQUAL, agreement
 from heldout.scripts.rows.column import rounded
 from heldout.scripts.rows.link import Link
 from heldout.scripts.rows.matching import Match
@@ -12,8 +12,8 @@ from heldout.scripts.rows.table import Table
 _CHECKED_IN_FULL = 3  # columns
 
 
-def confirmed(ours: Table, theirs: Table, positions: Ints) -> Match | None:
-    agreed = agreement(ours, theirs, positions)
+def confirmed(ours: Table, theirs: Table, positions: Ints, enough: int = ENOUGH) -> Match | None:
+    agreed = agreement(ours, theirs, positions, enough=enough)
     if not agreed.convinces:
         return None
     # A sample may miss a few rows that are out of step. One column may also have had a few cells mended.

@@ -48,6 +48,7 @@ class Edge(NamedTuple):
 
 class Family:
     def __init__(self, log: Log) -> None:
+        self._log = log
         self.nodes: list[Node] = []
         self._of: dict[Snapshot, Node] = {}
         self._splits: dict[tuple[Snapshot, ...], Node] = {}
@@ -78,6 +79,12 @@ class Family:
         named = [each for each in self._of if any(Table(self.part(each)).names)]
         return [each for node in nodes for each in named if self.part(each) is node.table.main]
 
+    def targets(self) -> list[tuple[Snapshot, Snapshot]]:
+        """Inputs and targets that were learned from, longest first."""
+        learned = [each for each in self._log.events if isinstance(each, Fit | CrossValidation)]
+        pairs = dict.fromkeys((each.inputs, each.target) for each in learned if each.target)
+        return sorted(pairs, key=lambda pair: -pair[0].rows)
+
     def _part(self, snapshot: Snapshot) -> Part:
         return Part(snapshot.data)
 
@@ -98,6 +105,13 @@ class Family:
         elif isinstance(event, Score):
             self._add(event, event.actual)
             self._add(event, event.predicted)
+            self._add_answers(event)
+
+    def _add_answers(self, score: Score) -> None:
+        """What predictions are scored against is the target of the rows that they were made for."""
+        edge = self._of[score.predicted].parent
+        if edge and edge.node.target is None and edge.node.table.rows == score.actual.rows:
+            edge.node.target = self.part(score.actual)
 
     def _add_fit(self, fit: Fit) -> None:
         for inputs, target in ((fit.inputs, fit.target), *fit.watched):
@@ -177,7 +191,7 @@ class Family:
         best: tuple[Node, Match] | None = None
         for found in (self._by_clues(ours, older), self._by_values(ours, older), self._by_ends(ours, older)):
             for each in found:
-                if best is None or _is_better(each[1], best[1]):
+                if best is None or _is_better(each, best):
                     best = each
                 if best[1].merit == (1, 1) and not best[1].link.excess:
                     break
@@ -200,11 +214,9 @@ class Family:
 
     def _is_credible(self, node: Node, found: Match) -> bool:
         """Rows that merely equal some of a table's need not be from it, unless nothing else has such values."""
-        if found.link.is_pinned:
-            return True
         if found.link.found.all() and (node.role == "read" or (found.exact == 1 and _has_new_values(node))):
             return True
-        return is_beyond_chance(found.link)
+        return found.link.is_pinned or is_beyond_chance(found.link)
 
     def _sampled(self, ours: Table, fit: Fit) -> Edge | None:
         """A sampler says which rows it took, or puts its own after those that it was given."""
@@ -222,13 +234,23 @@ class Family:
         return Edge(node, Link.pinned(positions, rows))
 
 
-def _is_better(found: Match, best: Match) -> bool:
-    """A table that already holds our copies is nearer than the one that they were copied from."""
-    return (found.merit[0], -found.link.excess, found.merit[1]) > (
-        best.merit[0],
-        -best.link.excess,
-        best.merit[1],
-    )
+def _is_better(found: tuple[Node, Match], best: tuple[Node, Match]) -> bool:
+    """A table that already holds our copies is nearer than the one that they were copied from.
+
+    And of two that were read and merged, the rows are those of the one that is not repeated.
+    """
+    are_read = found[0].role == best[0].role == "read"
+
+    def rank(each: Match) -> tuple[bool, float, int, float]:
+        is_one_to_one = not each.link.excess and bool((each.link.choices == 1).mean() > 0.5)
+        return (
+            are_read and is_one_to_one and bool(each.link.found.all()),
+            each.merit[0],
+            -each.link.excess,
+            each.merit[1],
+        )
+
+    return rank(found[1]) > rank(best[1])
 
 
 def _sources(older: list[Node]) -> list[Node]:
@@ -263,6 +285,7 @@ def _by_fold(ours: Table, node: Node) -> Match | None:
         sides = same or sides
     if len(sides) > _SIDES_TRIED:
         return None
-    fits = [found for side in sides if (found := confirmed(ours, node.table, side))]
+    # That they are as many as a side is evidence already, and sorted rows give little more.
+    fits = [found for side in sides if (found := confirmed(ours, node.table, side, enough=3))]
     fits.sort(key=lambda found: found.merit, reverse=True)
     return fits[0] if fits and all(other.merit < fits[0].merit for other in fits[1:]) else None

@@ -1,8 +1,9 @@
 """Which rows are which, across all that a script did."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cache, reduce
 from typing import Any, NamedTuple
@@ -11,17 +12,19 @@ import numpy as np
 
 from heldout._arrays import Bools, Ints
 from heldout.schema.exceptions import CannotMeasureError, HeldoutError
-from heldout.scripts.rows.agreement import EQUAL, agreement
+from heldout.scripts.rows.agreement import agreement
 from heldout.scripts.rows.clues import by_index, by_order
 from heldout.scripts.rows.data import labels_of
 from heldout.scripts.rows.family import Edge, Family, Node
-from heldout.scripts.rows.link import Link, pick, turn_in_kind
+from heldout.scripts.rows.link import Link, pick
 from heldout.scripts.rows.matching import by_target, match
 from heldout.scripts.rows.overlap import Overlap, is_beyond_chance
 from heldout.scripts.rows.table import WIDE, Part, Table
 from heldout.tracing.log import Fit, Log, Read, Snapshot, Use
 
 _TARGET_ROWS = 5000  # enough to hold some of a rare class
+_FEW_ROWS = 100
+_TARGETS_TRIED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,16 +96,15 @@ class Lineage:
                 return label
         own = Table(self._family.part(values) if isinstance(values, Snapshot) else Part(values))
         theirs = self._read_table(read)
-        rows = origins.rows if origins.link is None else by_target(origins.link, own, theirs).positions()
-        for guess in (origins.rows, rows):
-            if followers := agreement(own, theirs, guess, rows=_TARGET_ROWS, enough=5).followers:
-                part, place = theirs.slots[followers[0].theirs]
-                if part is not theirs.main:
-                    return None
-                return part.labels[place] if part.labels else place
-        raise CannotMeasureError(
-            "The script's target is not made from any one column that it read. Name the column with --target."
-        )
+        number = next(self._target_columns(origins, own, theirs), None)
+        if number is None:
+            raise CannotMeasureError(
+                "The script's target is not made from any one column that it read. Name the column with --target."
+            )
+        part, place = theirs.slots[number]
+        if part is not theirs.main:
+            return None
+        return part.labels[place] if part.labels else place
 
     def makers(self, snapshot: Snapshot) -> list[Fit | Use]:
         """The steps whose output it is, or is rows or columns of, from first to last."""
@@ -114,11 +116,23 @@ class Lineage:
         if part.labels and any(isinstance(label, str) for label in part.labels):
             return [str(label) for label in part.labels]
         names = self._names_from_step(snapshot) or self._names_from_values(snapshot)
-        is_first = turn_in_kind(np.unique([name or "" for name in names], return_inverse=True)[1]) == 0
+        uses = Counter(names)
         return [
-            name if name and is_first[at] else f"{name or 'x'}{'_' * bool(name)}{at}"
+            f"x{at}" if not name else name if uses[name] == 1 else f"{name} (x{at})"
             for at, name in enumerate(names)
         ]
+
+    def _target_columns(self, origins: Origins, own: Table, theirs: Table) -> Iterator[int]:
+        """A few rows fit many columns, or prove none. Then the targets that models learned from say which it is."""
+        if own.rows > _FEW_ROWS:
+            yield from _leaders(origins, own, theirs)
+        for inputs, target in self._family.targets()[:_TARGETS_TRIED]:
+            if (larger := self.origins(inputs, target)) and self._read_table(larger.read) is theirs:
+                for number in _leaders(larger, Table(self._family.part(target)), theirs):
+                    column = Table(Part(theirs.column(number).values))
+                    if agreement(own, column, origins.rows, enough=0).followers:
+                        yield number
+        yield from _leaders(origins, own, theirs)
 
     def _relate(
         self, seen: Snapshot, tested: Snapshot, seen_target: Snapshot | None, tested_target: Snapshot | None
@@ -135,6 +149,9 @@ class Lineage:
         to = next(to for to, edge in enumerate(second) if edge.node is first[at].node)
         seen_link, tested_link = _through(first[: at + 1]), _through(second[: to + 1])
         near = Overlap.of(seen_link, tested_link)
+        if near.is_doubtful and self._is_rows_of(tested, seen):
+            # Rows that mostly differ are known by their values, whatever they were made from.
+            near = replace(near, is_doubtful=len(np.unique(self._family.part(seen).digest)) < 0.9 * seen.rows)
         if near.is_split_after_copying:
             shared, copies = none, near.copies(was_copied_before=False)
         else:
@@ -144,7 +161,26 @@ class Lineage:
             far = Overlap.of(seen_link.then(above), tested_link.then(above))
             copies = copies | (far.copies(was_copied_before=True) & ~shared)
             positions = np.where(copies & (positions < 0), far.link.positions(), positions)
-        return _Relation(shared, copies, positions)
+        # One row may also become several that differ, by a merge or a melt, and one matrix may have two targets.
+        is_repeated = seen_link.has_copies or tested_link.has_copies or copies.any()
+        pairs = (
+            [(tested_target, seen_target)]
+            if is_repeated or (seen is tested and first[-1].node.role != "read")
+            else []
+        )
+        if is_repeated and at and to and self._family.part(seen).width == self._family.part(tested).width:
+            pairs.append((tested, seen))
+        if all(self._agree(ours, theirs, positions, seen.rows) for ours, theirs in pairs):
+            return _Relation(shared, copies, positions)
+        return _Relation(none, none, np.full(tested.rows, -1))
+
+    def _agree(self, ours: Snapshot | None, theirs: Snapshot | None, positions: Ints, rows: int) -> bool:
+        if not ours or not theirs or (ours.rows, theirs.rows) != (len(positions), rows):
+            return True
+        agreed = agreement(
+            Table(self._family.part(ours)), Table(self._family.part(theirs)), positions, enough=3
+        )
+        return 3 * agreed.strays <= len(agreed.followers)
 
     def _bridged(
         self,
@@ -162,7 +198,7 @@ class Lineage:
         if not ours.rows or not ours.width or not theirs.width:
             return first, second
         found = by_order(ours, theirs) or by_index(ours, theirs) or match(ours, theirs)
-        if found and (found.link.is_pinned or is_beyond_chance(found.link)):
+        if found and not found.link.is_doubtful and (found.link.is_pinned or is_beyond_chance(found.link)):
             return first, [*second, Edge(first[-1].node, found.link)]
         return first, second
 
@@ -208,15 +244,19 @@ class Lineage:
         for event in self._log.events:
             if isinstance(event, Fit | Use) and event.output:
                 steps.setdefault(event.output, event)
-        makers: set[Fit | Use] = set()
-        for output, step in steps.items():
-            if output is snapshot or (
-                self._family.node(output).age < node.age and self._made(step, snapshot)
-            ):
-                makers.add(step)
-                if self._family.node(step.inputs).age < node.age:
-                    makers |= self._makers(step.inputs)
+        own = steps.get(snapshot)
+        older = [step for output, step in steps.items() if self._family.node(output).age < node.age]
+        makers: set[Fit | Use] = {own} if own else set()
+        for step in [own] if own and node.event is own and own.inputs is not snapshot else older[::-1]:
+            if step is own or self._made(step, snapshot):
+                makers |= {step, *self._makers(step.inputs)}
+                if step.output and self._is_rows_of(snapshot, step.output):
+                    break
         return frozenset(makers)
+
+    def _is_rows_of(self, snapshot: Snapshot, other: Snapshot) -> bool:
+        ours, theirs = self._family.part(snapshot), self._family.part(other)
+        return ours.width == theirs.width and bool(np.isin(ours.digest, theirs.digest).all())
 
     def _made(self, step: Fit | Use, snapshot: Snapshot) -> bool:
         """Whether the step's output explains the snapshot better than its inputs do."""
@@ -266,21 +306,28 @@ class Lineage:
         for source in (*outputs, *named):
             assert source
             theirs, known = Table(self._family.part(source)), self.column_names(source)
+            if self._is_rows_of(snapshot, source):
+                return [name or other for name, other in zip(names, known, strict=True)]
             rows = self.positions(snapshot, source)
-            if (rows >= 0).any() and np.array_equal(
-                theirs.main.digest[rows[rows >= 0]], part.digest[rows >= 0]
-            ):
-                return [name or other for name, other in zip(names, known, strict=False)] + names[
-                    len(known) :
-                ]
             open_columns = np.flatnonzero([names[place] is None for place in part.places])
             enough = (
                 _TARGET_ROWS if ours.width * theirs.width > WIDE**2 else 5
             )  # too wide for all but equal ones
+            last = -1
             for follower in agreement(ours, theirs, rows, columns=open_columns, enough=enough).followers:
-                if follower.evidence or follower.how != EQUAL:
+                if follower.evidence or follower.theirs == last + 1:  # a constant is known only by its place
                     names[part.places[follower.ours]] = known[theirs.slots[follower.theirs][1]]
+                    last = follower.theirs
         return names
+
+
+def _leaders(origins: Origins, target: Table, theirs: Table) -> Iterator[int]:
+    """The read column that decides the target. Equal rows may have been given the wrong places among themselves."""
+    refined = by_target(origins.link, target, theirs).positions() if origins.link else origins.rows
+    for rows in (origins.rows, refined):
+        yield from (
+            each.theirs for each in agreement(target, theirs, rows, rows=_TARGET_ROWS, enough=5).followers
+        )
 
 
 def _through(edges: Sequence[Edge]) -> Link:

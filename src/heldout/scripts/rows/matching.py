@@ -19,6 +19,7 @@ _COLUMNS = 60  # of ours that are looked for
 _TRIES = 6  # translations of one column that are tried on the rows
 _PATIENCE = 6  # columns in a row that may fail
 _MISFIT = 4
+_MOST = 0.6
 _TELLING_LEVELS = 12  # which another column would hardly hold too
 _EXACT_ODDS = 3  # in logs, that values are as they were read
 _RARE_ROWS = 15  # that a wrong pairing of columns would lose, for one that loses none to be right
@@ -149,7 +150,9 @@ def _as_slice(link: Link) -> Link:
     start, odd = divmod(at := whole.find(run), link.ours.itemsize)
     if at < 0 or odd or whole.find(run, at + 1) >= 0:
         return link
-    return Link.pinned(start + np.arange(len(link.ours)), len(link.theirs))
+    return replace(
+        Link.pinned(start + np.arange(len(link.ours)), len(link.theirs)), is_doubtful=link.is_doubtful
+    )
 
 
 class _Offer(NamedTuple):
@@ -169,7 +172,7 @@ class _Search:
         # A target of few values is used last, to tell equal rows apart. One of many can find the rows itself.
         inputs = len(ours.main.places)
         numbers = spread(inputs, _COLUMNS)
-        if ours.width > inputs and len(ours.column(inputs).levels) > FEW:
+        if ours.width > inputs and len(ours.column(inputs).levels) > _TELLING_LEVELS:
             numbers = np.append(numbers, inputs)
         sample = ours.block(np.arange(0, ours.rows, 1 + ours.rows // 1000), numbers)
         levels = {
@@ -216,7 +219,9 @@ class _Search:
     def greedily(self, preference: Preference) -> Match | None:
         """Prefers the nearest column whose shares fit, the nearest of all, or the one that fits the rows best."""
         link, used, taken, shift, failures = self.start, [], dict[int, int](), 0, 0
-        for number in self.numbers:
+        # The target comes first once, since it marks the row where inputs are earlier values of the same column.
+        is_late = preference != "place"
+        for number in sorted(self.numbers, key=lambda n: (n >= len(self.ours.main.places)) == is_late):
             guesses = self._guesses(number, number + shift, set(taken.values()), preference)
             best = self._best(link, guesses, number + shift, tries_all=preference == "shares")
             failures = 0 if best else failures + 1
@@ -230,9 +235,11 @@ class _Search:
         is_neat = len(taken) == len(self.numbers) and guessed == sorted(guessed)
         rare_rows = (link.wanted > 0).sum() * (link.offered == 1).sum() / self.theirs.rows
         is_guessed = guessed and all(len(guess.ours.levels) <= _TELLING_LEVELS for guess in used)
-        return self._finished(
-            replace(link, is_doubtful=bool(is_guessed and not is_neat and rare_rows < _RARE_ROWS)), used
-        )
+        found = self._finished(link, used)
+        # Where many columns are left over, they may be lags, and another of them would point to other rows.
+        if found and (found.share <= _MOST or (is_guessed and not is_neat and rare_rows < _RARE_ROWS)):
+            return replace(found, link=replace(found.link, is_doubtful=True))
+        return found
 
     def _best(
         self, link: Link, guesses: Iterator[tuple[int, Translation]], expected: int, *, tries_all: bool

@@ -51,7 +51,9 @@ class Overlap:
         tested = np.minimum(link.wanted, 1) if self.tested_has_copies else link.wanted
         forced = np.maximum(seen + tested - self.had, 0)
         is_sure = (tested == self.had) & (tested > 0) & (not self.is_doubtful)
-        if not (forced[is_sure].any() or seen.sum() + tested.sum() > self.had.sum()):
+        # Copies that the seen side hides would force rows too, but could not hide among many small kinds.
+        is_widespread = (forced[self.had <= _SURE_ROWS] > 0).sum() >= _KINDS and not self.is_doubtful
+        if not (forced[is_sure].any() or is_widespread or seen.sum() + tested.sum() > self.had.sum()):
             return np.zeros(len(link.ours), dtype=bool)
         turns = turn_in_kind(link.ours)
         shared = turns < pick(np.where(forced == tested, link.wanted, forced), link.ours, 0)
@@ -63,7 +65,7 @@ class Overlap:
         return shared
 
     def _share(self) -> float:
-        """Of the tested rows that were seen, by the rows without twins, or else by how the kinds' counts go together."""
+        """Of the tested rows that were seen, by those without twins, or else by the counts of each kind."""
         seen, tested, had = self.link.offered, self.link.wanted, self.had
         singles = seen[(had == 1) & (tested > 0)] > 0
         is_all = len(singles) >= _SURE_ROWS and singles.all() and (tested <= seen).all()

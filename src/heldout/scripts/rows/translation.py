@@ -59,7 +59,11 @@ def recoded(ours: Column, theirs: Column) -> Iterator[Translation]:
     if theirs.labels:
         yield from (Translation(**vars(found) | {"is_exact": False}) for found in exact(ours, theirs.ordinal))
     count = len(theirs.levels)
-    if len(ours.levels) != count:
+    # Any two columns can be put in the same order, so only values that repeat say anything.
+    repeats = 2 * count <= len(ours.cells) or (
+        np.array_equal(ours.counts, theirs.counts) and ours.counts[:-1].max(initial=0) > 1
+    )
+    if len(ours.levels) != count or not repeats:
         return
     places = np.arange(count)
     yield _with_gaps(ours, theirs.ordinal, places, places)
@@ -77,6 +81,9 @@ def rescaled(ours: Column, theirs: Column) -> Iterator[Translation]:
     is_narrow = bool((rounded(own) == own).all())
     blur = (1e-6 if is_narrow else 1e-11) * max(np.abs(own).max(), own[-1] - own[0]) / (own[-1] - own[0])
     shares = (own - own[0]) / (own[-1] - own[0])
+    is_counter = len(own) > FEW // 3 and np.ptp(ours.counts[:-1]) == 0 and np.ptp(np.diff(shares)) <= 4 * blur
+    if is_counter and len(ours.cells) < FEW * len(own):  # it would fit any stretch of another counter
+        return
     reach = min(len(theirs.levels) - len(own) + 2, 6 * len(theirs.cells) // len(ours.cells) + 4, 60)
     for curve in _CURVES:
         with np.errstate(all="ignore"):

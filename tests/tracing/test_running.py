@@ -42,7 +42,7 @@ def test_a_script_sees_what_python_shows_it(capfd):
     path = script(
         "# coding: latin-1\n'''Doc.'''\nimport os, sys, sibling_of_script as s\n"
         "print(__name__, __file__, __doc__, __spec__, sys.argv, sys.path[0], os.getcwd(), s.WORD, ord('é'))\n"
-        "print(sorted(globals()), file=sys.stderr)\nsys.exit(0)",
+        "print(type(__loader__), __builtins__, __package__, file=sys.stderr)\nsys.exit(0)",
         "latin-1",
     )
     plain = subprocess.run([sys.executable, path, "--k", "a b"], capture_output=True, text=True, check=True)

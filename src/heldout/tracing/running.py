@@ -94,7 +94,7 @@ def load(launch: Launch) -> Callable[[], BaseException | None]:
             try:
                 if cells is None:
                     main.__file__ = file = str(launch.file)
-                    vars(main).update(__loader__=SourceFileLoader("__main__", file), __cached__=None)
+                    main.__loader__ = SourceFileLoader("__main__", file)
                     exec(compile(source, file, "exec", dont_inherit=True), vars(main))
                 else:
                     run_cells(cells, launch.file, main)
@@ -110,7 +110,7 @@ def load(launch: Launch) -> Callable[[], BaseException | None]:
 @contextmanager
 def _as_main(launch: Launch) -> Iterator[ModuleType]:
     ours, main, home = sys.modules["__main__"], ModuleType("__main__"), launch.file.resolve().parent
-    vars(main).update(__builtins__=builtins, __annotations__={})
+    vars(main)["__builtins__"] = builtins
     our_path, its_path = sys.path, [str(home), *launch.import_path]
 
     def inherited(name: str) -> Any:

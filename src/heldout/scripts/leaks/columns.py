@@ -12,6 +12,10 @@ from heldout.scripts.values import Array
 _FEW_VALUES = 4  # columns with no more are often in the same order by chance
 
 
+def is_sparse(data: Any) -> bool:
+    return sparse.issparse(data)
+
+
 def width(data: Any) -> int:
     return 1 if len(data.shape) == 1 else int(data.shape[1])
 
@@ -19,7 +23,7 @@ def width(data: Any) -> int:
 def rows_at(data: Any, rows: Ints) -> Any:
     if hasattr(data, "iloc"):
         return data.iloc[rows]
-    return data.tocsr()[rows] if sparse.issparse(data) else data[rows]
+    return data.tocsr()[rows] if is_sparse(data) else data[rows]
 
 
 def columns_at(data: Any, columns: Sequence[int]) -> Any:
@@ -27,7 +31,7 @@ def columns_at(data: Any, columns: Sequence[int]) -> Any:
         return data
     if hasattr(data, "iloc"):
         return data.iloc[:, list(columns)]
-    return (data.tocsr() if sparse.issparse(data) else data)[:, list(columns)]
+    return (data.tocsr() if is_sparse(data) else data)[:, list(columns)]
 
 
 def stacked(first: Any, second: Any) -> Any:
@@ -38,13 +42,11 @@ def stacked(first: Any, second: Any) -> Any:
         return pd.concat([first, second], ignore_index=True)
     if hasattr(first, "vstack"):
         return first.vstack(second)
-    return (
-        sparse.vstack([first, second], "csr") if sparse.issparse(first) else np.concatenate([first, second])
-    )
+    return sparse.vstack([first, second], "csr") if is_sparse(first) else np.concatenate([first, second])
 
 
 def dense(data: Any) -> Array:
-    values = data.toarray() if sparse.issparse(data) else np.asarray(data)
+    values = data.toarray() if is_sparse(data) else np.asarray(data)
     return np.asarray(values).reshape(data.shape[0], -1)
 
 
@@ -67,7 +69,7 @@ def _numbers(column: Array) -> Array:
 def prints(data: Any) -> list[int]:
     """A number for each column, which equal columns share."""
     weights = np.random.default_rng(0).integers(2**64, size=data.shape[0], dtype=np.uint64)
-    if not sparse.issparse(data):
+    if not is_sparse(data):
         return list((weights @ _bits(cells(data))).tolist())
     entries, sums = data.tocoo(), np.zeros(width(data), np.uint64)
     np.add.at(sums, entries.col, weights[entries.row] * _bits(entries.data.astype(np.float32)))
@@ -75,12 +77,12 @@ def prints(data: Any) -> list[int]:
 
 
 def row_prints(data: Any) -> Array:
-    return np.array(prints(data.T if sparse.issparse(data) else cells(data).T), np.uint64)
+    return np.array(prints(data.T if is_sparse(data) else cells(data).T), np.uint64)
 
 
 def order_prints(data: Any) -> list[int]:
     """The same for columns that put the rows in the same order. It is 0 where that says little."""
-    if sparse.issparse(data):
+    if is_sparse(data):
         return [0] * width(data)
     ranks = stats.rankdata(np.nan_to_num(cells(data)), "dense", axis=0)
     return prints(ranks * (ranks.max(axis=0) > _FEW_VALUES))
@@ -119,8 +121,8 @@ def patched(data: Any, patches: Sequence[Patch]) -> Any:
         return type(data)(columns)
     starts = np.cumsum([0, *map(width, blocks)])
     order = [starts[block] + column for source in sources for block, column in source]
-    if sparse.issparse(data):
-        blocks = [sparse.csr_matrix(block if sparse.issparse(block) else dense(block)) for block in blocks]
+    if is_sparse(data):
+        blocks = [sparse.csr_matrix(block if is_sparse(block) else dense(block)) for block in blocks]
         return sparse.hstack(blocks, "csr")[:, order]
     return np.hstack([dense(block) for block in blocks])[:, order]
 

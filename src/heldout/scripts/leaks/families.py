@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse import csgraph
 from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
 from heldout._arrays import Bools, Floats, Ints
 from heldout.scripts.case import Case
-from heldout.scripts.leaks.columns import cells, row_prints, rows_at
+from heldout.scripts.leaks.columns import cells, is_sparse, row_prints, rows_at
 from heldout.scripts.leaks.pool import Pool
 from heldout.tracing.log import Read
 
@@ -41,8 +40,8 @@ def copied_rows(case: Case) -> int:
 def copies(pool: Pool) -> Families:
     of = _origins(pool)
     if (of < 0).any():
-        equal = np.unique(row_prints(pool.inputs), return_inverse=True)[1]
-        of = np.where(of < 0, of.max() + 1 + equal, of)
+        _, first, kind = np.unique(row_prints(pool.inputs), return_index=True, return_inverse=True)
+        of = np.where(of < 0, of.max() + 1 + first[kind], of)
     return Families(of, np.zeros(pool.rows, bool))
 
 
@@ -52,7 +51,7 @@ def unread_copies(pool: Pool) -> Families | None:
     That is if they are equal in a fine measurement, and either all rows are repeated or one class's are not.
     """
     trial = pool.case.evaluation.trials[0]
-    if pool.case.log.of(Read) or sparse.issparse(trial.test.data):
+    if pool.case.log.of(Read) or is_sparse(trial.test.data):
         return None
     families = copies(pool)
     is_repeated = np.bincount(families.of)[families.of] > 1
@@ -71,7 +70,7 @@ def unread_copies(pool: Pool) -> Families | None:
 def near_copies(pool: Pool) -> Families | None:
     """If test rows are in no file, and either there are more rows than were read or they hug the real ones."""
     reads = pool.case.log.of(Read)
-    if not reads or pool.rows > _MOST_ROWS or sparse.issparse(pool.case.evaluation.trials[0].test.data):
+    if not reads or pool.rows > _MOST_ROWS or is_sparse(pool.case.evaluation.trials[0].test.data):
         return None
     of = _origins(pool)
     is_made_up = of < 0
@@ -136,4 +135,6 @@ def _clusters(points: Floats, most: int) -> Families | None:
         return None
     tree.data[tree.data > lengths[inner - 1]] = 0
     tree.eliminate_zeros()
-    return Families(csgraph.connected_components(tree, directed=False)[1], np.ones(len(points), bool))
+    return Families(
+        csgraph.connected_components(tree, directed=False)[1].astype(np.int64), np.ones(len(points), bool)
+    )

@@ -28,6 +28,9 @@ def measure(case: Case) -> Resampling:
     if sampler := _early_sampler(pool):
         return _by_sampler(pool, sampler, refits)
     copied = copied_rows(case)
+    trial = case.evaluation.trials[0]
+    if not copied and case.lineage.shared(trial.train, trial.test, trial.train_target, trial.actual).any():
+        return Resampling()  # The two sides overlap, so together they are no table that was split.
     families = copies(pool) if copied else near_copies(pool) or unread_copies(pool)
     if families is None:
         return _by_thinning(pool)

@@ -16,11 +16,12 @@ def fitted_before_split(m: Traced, threshold: float) -> Outcome:
     heldout fits the steps again on the training rows alone, refits the model, and compares the scores. A step that
     saw the test rows' answers is a `warn` if it flatters the score by 5%, and a `fail` if by 20% and beyond chance.
     If the script's own code between the steps keeps that from being measured, it is a `warn`. A step that saw no
-    answers must move the score by 5% and beyond chance. Otherwise it is a `note`, as a scaler nearly always is.
+    answers must move the score by 5% and beyond chance. Otherwise it is a `note`, as a scaler nearly always is. A step
+    that is fitted again on the test rows alone is also a `warn` if it spoils the score by as much.
 
     Why: What a step learns from the test rows, the model gets to use. New rows will give it no such help.
 
-    Example: SelectKBest picks 20 of 2,000 columns of noise on all rows. Accuracy is 0.84, and without the leak 0.52.
+    Example: SelectKBest picks 15 of 600 columns of noise on all rows. Accuracy is 0.87, and without the leak 0.55.
 
     Remedy: Put the step in a `Pipeline` with the model, so that it is fitted on the training rows alone.
     """

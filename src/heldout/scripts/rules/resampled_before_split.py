@@ -1,4 +1,5 @@
 from heldout.rules.rule import Outcome, rule
+from heldout.schema.findings import Status
 from heldout.scripts.leaks.record import Resampling
 from heldout.scripts.record import Traced
 from heldout.scripts.rules.harm import LARGE, figures
@@ -15,13 +16,14 @@ def resampled_before_split(m: Traced, threshold: float) -> Outcome:
 
     What: A sampler, or the script's own code, added copies or synthetic rows, and the split put some on each side.
     The honest score comes from splitting the original rows, resampling only the training side, and scoring on
-    original rows at their true class shares. It is a `fail`, or a `warn` if the score is flattered by under 5%.
-    Dropping rows of a class before the split puts no row on both sides, but changes the test's class shares. That is
-    a `note`, or a `warn` if it flatters the score by 20%. Copies that the file itself has are left to the audit.
+    original rows at their true class shares. It is a `fail`. If the score is flattered by under 5%, it is a `warn`
+    for a sampler and a `note` otherwise. Dropping rows of a class before the split puts no row on both sides, but
+    changes the test's class shares. That is a `note`, or a `warn` if it flatters the score by 20%. Copies that the
+    file itself has are left to the audit.
 
     Why: The model is tested on rows that it has all but seen, and at class shares that it will never meet.
 
-    Example: SMOTE grows 1,000 rows to 1,900 before the split. F1 is 0.95, and without the leak 0.31.
+    Example: SMOTE grows 1,470 rows to 2,466 before the split. F1 is 0.92, and without the leak 0.30.
 
     Remedy: Split first, and resample only the training rows.
     """
@@ -45,8 +47,9 @@ def resampled_before_split(m: Traced, threshold: float) -> Outcome:
         if found.kind == "copies"
         else "are made up, or have near copies in training"
     )
+    mild: Status = "warn" if found.sampler else "note"  # a join can repeat rows too, and mean no harm
     return Outcome(
-        "warn" if moved is not None and moved < threshold else "fail",
+        mild if moved is not None and moved < threshold else "fail",
         f"{_done(found)}. {found.affected_rows:,} of the {score.test_rows:,} test rows {effect}."
         + figures(score, found),
         observed=moved,

@@ -134,7 +134,7 @@ class _Sample:
         evidence = moved_splits + is_monotone * moved_turns * weight
         levels = (self._sorted[1][:, places] > 0).sum(axis=0)
         ranked = [
-            (name is None or self.names[places[at]] != name, not is_monotone[at], levels[at], -at)
+            (name is None or self.names[places[at]] != name, levels[at], not is_monotone[at], -at)
             for at in np.flatnonzero(evidence >= enough).tolist()
         ]
         if not ranked:
@@ -147,7 +147,7 @@ class _Sample:
 
         Gaps on either side count for nothing, since they may have been filled or made.
         """
-        order, rises = (each[:, places] for each in self._sorted)
+        order, rises = self._sorted[0][:, places], self._sorted[1][:, places]
         steps = _steps(values[order])
         ups, downs = steps > 0, steps < 0
         rising = rises > 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -31,6 +31,9 @@ class Node:
     target: Part | None = None
     folds: list[tuple[Ints, Ints]] = field(default_factory=list)
 
+    def with_target(self, target: Part | None) -> Table:
+        return Table(*self.table.parts, target) if target and target not in self.table.parts else self.table
+
     @cached_property
     def sides(self) -> dict[int, list[Ints]]:
         """The different sides of its folds, by their size."""
@@ -46,9 +49,12 @@ class Edge(NamedTuple):
     keeps_order: bool = False  # so a target of the child is one of the parent too
 
 
+def through(edges: Sequence[Edge]) -> Link:
+    return reduce(Link.then, (edge.link for edge in edges))
+
+
 class Family:
     def __init__(self, log: Log) -> None:
-        self._log = log
         self.nodes: list[Node] = []
         self._of: dict[Snapshot, Node] = {}
         self._splits: dict[tuple[Snapshot, ...], Node] = {}
@@ -67,23 +73,21 @@ class Family:
     def ancestry(self, snapshot: Snapshot, target: Snapshot | None = None) -> list[Edge]:
         """The snapshot itself, and then each table that its rows came through, with the link from the one before."""
         node = self.node(snapshot)
-        known = self.part(target) if target and target.rows == snapshot.rows else None
+        known = self.target(snapshot, target)
         edges = [Edge(node, Link.same(snapshot.rows))]
         while edge := node.parent or self._parent(node, known or node.target):
             edges.append(edge)
             node, known = edge.node, known if edge.keeps_order else None
         return edges
 
-    def named(self, nodes: Sequence[Node]) -> list[Snapshot]:
-        """The snapshots of these nodes whose columns have names, nearest first."""
-        named = [each for each in self._of if any(Table(self.part(each)).names)]
-        return [each for node in nodes for each in named if self.part(each) is node.table.main]
+    def target(self, snapshot: Snapshot, target: Snapshot | None) -> Part | None:
+        return self.part(target) if target and target.rows == snapshot.rows else None
 
-    def targets(self) -> list[tuple[Snapshot, Snapshot]]:
-        """Inputs and targets that were learned from, longest first."""
-        learned = [each for each in self._log.events if isinstance(each, Fit | CrossValidation)]
-        pairs = dict.fromkeys((each.inputs, each.target) for each in learned if each.target)
-        return sorted(pairs, key=lambda pair: -pair[0].rows)
+    def named_ancestors(self, snapshot: Snapshot) -> list[Snapshot]:
+        """Those whose columns have names, nearest first."""
+        snapshots = {self.part(each): each for each in self._of}
+        mains = [edge.node.table.main for edge in self.ancestry(snapshot)]
+        return [snapshots[main] for main in mains if main in snapshots and any(Table(main).names)]
 
     def _part(self, snapshot: Snapshot) -> Part:
         return Part(snapshot.data)
@@ -127,7 +131,7 @@ class Family:
         self, event: Event, snapshot: Snapshot, target: Snapshot | None = None, role: Role = "other"
     ) -> None:
         if snapshot not in self._of:
-            known = self.part(target) if target and target.rows == snapshot.rows else None
+            known = self.target(snapshot, target)
             self._of[snapshot] = Node(Table(self.part(snapshot)), role, len(self.nodes), event, target=known)
             self.nodes.append(self._of[snapshot])
 
@@ -182,7 +186,7 @@ class Family:
     def _find_parent(self, node: Node, target: Part | None) -> Edge | None:
         if node.role == "read" or not node.table.rows or not node.table.width:
             return None
-        ours = Table(*node.table.parts, target) if target and target not in node.table.parts else node.table
+        ours = node.with_target(target)
         if node.role == "sample":
             assert isinstance(node.event, Fit)
             return self._sampled(ours, node.event)

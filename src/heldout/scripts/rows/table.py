@@ -43,13 +43,17 @@ class Part:
         cells = [self.column(place).cells[rows] for place in places.tolist()]
         return np.array(cells, dtype=float).reshape(len(places), len(rows)).T
 
+    def is_among(self, other: "Part") -> bool:
+        """Whether each of its rows equals one of the other's."""
+        return self.width == other.width and bool(np.isin(self.digest, other.digest).all())
+
     @cached_property
     def digest(self) -> NDArray[np.uint64]:
         """A hash of each row. Zeros add nothing, so sparse and dense agree."""
         weights = np.random.default_rng(0).integers(2**63, size=self.width, dtype=np.uint64) * 2 + 1
         if is_sparse(self.data):
             sums = np.cumsum(_mixed(self.data.data, weights[self.data.indices]))
-            return np.diff(np.append(np.uint64(0), sums)[self.data.indptr])
+            return np.asarray(np.diff(np.append(np.uint64(0), sums)[self.data.indptr]), dtype=np.uint64)
         digest = np.zeros(self.rows, dtype=np.uint64)
         if is_numeric_array(self.data):
             step = max(1, _CELLS_AT_ONCE // max(1, self.width))

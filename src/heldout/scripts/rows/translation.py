@@ -1,8 +1,9 @@
 """Guesses at how one column's values were made from another's, when it is not known which rows are which."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import sqrt
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Translation:
         )
         expected = np.maximum(known, 0.5) * seen.sum() / known.sum()
         g = 2 * float(np.sum(seen * np.log(np.maximum(seen, 1) / expected)))
-        return max(g, 0) / (2 * size) ** 0.5 - (size / 2) ** 0.5
+        return (max(g, 0) - size) / sqrt(2 * size)
 
 
 def exact(ours: Column, theirs: Column) -> Iterator[Translation]:
@@ -57,7 +58,7 @@ def exact(ours: Column, theirs: Column) -> Iterator[Translation]:
 def recoded(ours: Column, theirs: Column) -> Iterator[Translation]:
     """Categories as codes, or any change that keeps the order, if no level is missing."""
     if theirs.labels:
-        yield from (Translation(**vars(found) | {"is_exact": False}) for found in exact(ours, theirs.ordinal))
+        yield from (replace(found, is_exact=False) for found in exact(ours, theirs.ordinal))
     count = len(theirs.levels)
     # Any two columns can be put in the same order, so only values that repeat say anything.
     repeats = 2 * count <= len(ours.cells) or (
@@ -112,7 +113,8 @@ def _stretches(
     for share in np.unique(np.append(shares[1:-1][:_PROBES], shares[1:-1][-_PROBES:])):
         wanted = lows + share * spans
         misses += np.abs(levels[_nearest(levels, wanted)] - wanted) > blur * spans
-        lows, spans, misses = (each[misses <= spare] for each in (lows, spans, misses))
+        kept = misses <= spare
+        lows, spans, misses = lows[kept], spans[kept], misses[kept]
         if not len(lows):
             break
     return list(zip(lows[:8].tolist(), spans[:8].tolist(), strict=True))

@@ -15,9 +15,9 @@ from heldout.scripts.rows import Lineage, Origins
 from heldout.scripts.values import array_of, is_numeric
 from heldout.tracing.log import Read, Snapshot
 
-_FARTHEST_AHEAD = 400  # rows, for a forecast whose target is a later row's value
+_FARTHEST_AHEAD = 200  # rows, for a forecast whose target is a later row's value
 _MOST_COLUMNS = 200
-_ROWS_COMPARED = 1000
+_ROWS_COMPARED = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +61,30 @@ def find_answers(case: Case) -> Answers:
     origins = case.lineage.origins(trial.test, trial.actual)
     if origins is None:
         raise CannotMeasureError("The test rows were not found in any table that the script read.")
-    targets = array_of(trial.actual.data)
-    if targets.ndim > 1:
+    target = trial.actual
+    if array_of(target.data).ndim > 1:
         raise CannotMeasureError("The script has several targets.")
-    read = partial(
-        _answers, origins, as_numbers(targets), is_classification=case.evaluation.is_classification
-    )
+    columns = []
     with suppress(CannotMeasureError):
-        return read(case.lineage.target_column(origins, trial.actual))
-    # A forecast's target is no column of its own row.
-    for column in list(getattr(origins.read.table.data, "columns", ()))[:_MOST_COLUMNS]:
-        answers = read(column)
-        if answers.is_own and answers.is_ordered:
-            return answers
+        columns.append(case.lineage.target_column(origins, target))
+    # A few test rows would fit some column by chance.
+    trained = case.lineage.origins(trial.train, trial.train_target)
+    is_larger = trial.train.rows > trial.test.rows and array_of(trial.train_target.data).ndim == 1
+    if trained and trained.read is origins.read and is_larger:
+        origins, target = trained, trial.train_target
+    targets = as_numbers(array_of(target.data))
+    read = partial(_answers, origins, targets, is_classification=case.evaluation.is_classification)
+    if columns:
+        return read(columns[0])
+    # A forecast's target is no column of its own row, and a target may merge a column's classes.
+    found = [
+        answers
+        for answers in map(read, list(getattr(origins.read.table.data, "columns", ()))[::-1][:_MOST_COLUMNS])
+        if answers.is_own
+        and (answers.is_ordered or len(np.unique(answers.values[origins.rows])) <= len(targets) / 2)
+    ]
+    if found:
+        return min(found, key=lambda answers: answers.ahead)  # The others are its lags.
     raise CannotMeasureError(
         "No column that the script read was found to hold its target. Name it with --target."
     )

@@ -13,27 +13,23 @@ import numpy as np
 from heldout._arrays import Ints
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.scripts.damage import damage_of
-from heldout.scripts.replay.following import has_same_rows, moves
+from heldout.scripts.replay.following import has_same_rows
 from heldout.scripts.replay.inputs import Inputs, find
 from heldout.scripts.replay.runs import Replayer, Seen
 from heldout.scripts.score import Damage
 from heldout.scripts.values import Array, array_of
 
 _PARTS = 5
-_FEWEST_MOVED = 5
-_OWN_OVER_OTHERS = 3
 
 Hidden = tuple[Ints, list[Seen]]  # the rows whose answers were hidden, and each trial of that run
 
 
-def without_carried(replayer: Replayer, carriers: list[str]) -> tuple[list[str], Damage | None]:
-    """Also gives the carriers, since these runs try every row and may show more."""
+def without_carried(replayer: Replayer, carriers: list[str]) -> Damage | None:
     if any(trial.again is None for trial in replayer.case.evaluation.trials):
-        return carriers, without_own_answers(replayer, refits=False)
+        return without_own_answers(replayer, refits=False)
     cleaned = None
     with suppress(CannotMeasureError):
         runs = list(_hide(replayer, replayer.used))
-        carriers = list(dict.fromkeys([*carriers, *_more_carriers(replayer.original[-1], runs)]))
         cleaned = _refit(
             replayer, [_cleaned(was, n, runs, carriers) for n, was in enumerate(replayer.original)]
         )
@@ -41,7 +37,7 @@ def without_carried(replayer: Replayer, carriers: list[str]) -> tuple[list[str],
     with suppress(CannotMeasureError):
         left_out = _refit(replayer, [_blanked(was, carriers) for was in replayer.original])
     # A column with nothing else in it is only noise once it is cleaned, and a sound script would not have it.
-    return carriers, min(filter(None, [cleaned, left_out]), key=lambda d: d.hidden.value, default=None)
+    return min(filter(None, [cleaned, left_out]), key=lambda d: d.hidden.value, default=None)
 
 
 def without_own_answers(replayer: Replayer, *, refits: bool) -> Damage | None:
@@ -51,6 +47,8 @@ def without_own_answers(replayer: Replayer, *, refits: bool) -> Damage | None:
         return (
             None  # The model would learn the false answers by heart. Leaving those rows out is the measure.
         )
+    if any(np.mean(was.test.rows < 0) > 1 / _PARTS for was in original):
+        return None  # The answers of synthetic rows cannot be hidden.
     honest = [was.predicted.copy() for was in original]
     with suppress(CannotMeasureError):
         for hidden, run in _hide(replayer, replayer.tested):
@@ -72,22 +70,6 @@ def _hide(replayer: Replayer, rows: Ints) -> Iterator[Hidden]:
     for part in range(min(_PARTS, len(rows))):
         hidden = rows[part::_PARTS]
         yield hidden, replayer.all_trials(hidden, np.full(len(hidden), typical))
-
-
-def _more_carriers(was: Seen, runs: Sequence[Hidden]) -> list[str]:
-    """Columns that move far more in the rows whose answers were hidden than in the others."""
-    own: dict[str, list[float]] = {}
-    others: dict[str, float] = {}
-    for hidden, run in runs:
-        is_hidden = np.isin(was.test.rows, hidden)
-        for name, changes in moves(was, run[-1]).inputs.items():
-            own.setdefault(name, []).extend(np.abs(changes[is_hidden & (changes != 0)]))
-            others[name] = others.get(name, 0) + np.abs(changes[~is_hidden]).sum() / (_PARTS - 1)
-    return [
-        name
-        for name, sizes in own.items()
-        if sum(sizes) > _OWN_OVER_OTHERS * others[name] and (len(sizes) >= _FEWEST_MOVED or not others[name])
-    ]
 
 
 def _cleaned(was: Seen, trial: int, runs: Sequence[Hidden], carriers: list[str]) -> tuple[Any, Any]:

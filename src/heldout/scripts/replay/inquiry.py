@@ -9,14 +9,14 @@ from contextlib import suppress
 
 import numpy as np
 
-from heldout._arrays import Ints
+from heldout._arrays import Bools, Ints
 from heldout.schema import words
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.scripts.case import Case
 from heldout.scripts.places import place_of
 from heldout.scripts.replay import honest, source
 from heldout.scripts.replay.dropped import find_dropped
-from heldout.scripts.replay.following import Moves, evidence, has_same_rows, moves, stands_out
+from heldout.scripts.replay.following import evidence, has_same_rows, moves, stands_out
 from heldout.scripts.replay.record import Carrier, Replay, Route
 from heldout.scripts.replay.runs import Replayer, Seen
 from heldout.scripts.score import Damage
@@ -24,9 +24,17 @@ from heldout.tracing.sandbox import Sandbox
 
 _HINT = 1.75  # standard errors that are worth another run
 _PROOF = 4.5
-_MOST_PROBES = 4
+_MOST_PROBES = 8
 _MOST_DRAWS = 5
 _FEW_ROWS = 10
+_OWN_HIDDEN = "For the honest score, each test row was predicted in a replay that hid its answer."
+_HONEST_BY: dict[Route, str] = {
+    "inputs": "For the honest score, the model was fitted again with the leaking columns left out, and with each row's "
+    "own answer taken out of them. The better score is given, so a plainer repair may do worse.",
+    "columns": _OWN_HIDDEN,
+    "fit": _OWN_HIDDEN,
+    "rows": "For the honest score, the test was given its share of the rows that were left out.",
+}
 
 
 def inquire(case: Case) -> Replay:
@@ -43,7 +51,7 @@ def _findings(case: Case, replayer: Replayer) -> Replay:
     if dropped:
         route, damage = "rows", dropped.damage
     elif route == "inputs":
-        carriers, damage = honest.without_carried(replayer, carriers)
+        damage = honest.without_carried(replayer, carriers)
     elif route:
         damage = honest.without_own_answers(replayer, refits=route == "columns")
     script = source.Script(case, replayer.answers.name)
@@ -59,7 +67,7 @@ def _findings(case: Case, replayer: Replayer) -> Replay:
         carriers=tuple(named),
         dropped_rows=dropped.rows if dropped else 0,
         damage=damage,
-        notes=inquiry.notes(),
+        notes=(*inquiry.notes(), *([_HONEST_BY[route]] if route and damage else [])),
     )
 
 
@@ -169,7 +177,7 @@ class _Inquiry:
                     unsettled.remove(name)
         return carriers, unsettled
 
-    def _telling_row(self, names: list[str], is_open: np.ndarray) -> int:
+    def _telling_row(self, names: list[str], is_open: Bools) -> int:
         """A row that moved in the likeliest carrier, in as many others as can be, and far."""
         first = self.draws[0]
         sizes = {name: np.abs(first.inputs[name]) / np.abs(first.inputs[name]).max() for name in names}
@@ -194,7 +202,7 @@ class _Inquiry:
         return evidence([(run, run.inputs.get(name)) for run in self.draws])
 
     def _evidence_in_predictions(self) -> float:
-        runs: list[Moves] = self.draws
+        runs = self.draws
         names = {name for run in runs for name in run.predictions}
         return max(
             (evidence([(run, run.predictions.get(name)) for run in runs]) for name in names), default=0

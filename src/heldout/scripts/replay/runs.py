@@ -65,7 +65,15 @@ class Replayer:
         reads = [read.number for read in case.log.of(Read) if read.table is answers.read.table]
         splits = {e.number: e.folds for e in case.log.events if isinstance(e, Split | CrossValidation)}
         planting = Planting(tuple(reads), answers.column, every_donor, splits, _last_call(case))
-        collect = partial(_collect, case.settings.target, reads[0], answers.ahead, len(self.original), wanted)
+        collect = partial(
+            _collect,
+            case.settings.target,
+            len(case.log.of(Read)),
+            reads[0],
+            answers.ahead,
+            len(self.original),
+            wanted,
+        )
         self.runs += 1
         found: list[Seen] = self._sandbox.run(planting, collect)
         planted = replace(answers, values=answers.values[every_donor])
@@ -79,10 +87,16 @@ def _last_call(case: Case) -> int | tuple[Line, str]:
     return call if call and case.log.calls.get(call) == 1 else turn
 
 
-def _collect(target: str | None, read: int, ahead: int, folds: int, wanted: slice, log: Log) -> list[Seen]:
+def _collect(
+    target: str | None, tables: int, read: int, ahead: int, folds: int, wanted: slice, log: Log
+) -> list[Seen]:
     """It runs in the replay's own process."""
+    if len(log.of(Read)) > tables:  # Inputs that it saved in the first run would hide their leak.
+        raise CannotMeasureError("Run again, the script read more tables. Turn off any cache that it keeps.")
     lineage = Lineage(log, target)
-    trials = find_evaluation(log, lineage, at_turn=log.events[-1].turn if log.events else None).trials
+    trials = find_evaluation(
+        log, lineage, at_turn=log.events[-1].turn if log.events else None, trials=folds
+    ).trials
     if len(trials) != folds:
         raise CannotMeasureError("With other answers, the script tested its model in another way.")
     planted = next((event for event in log.of(Read) if event.number == read), None)

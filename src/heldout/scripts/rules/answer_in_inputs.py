@@ -80,7 +80,7 @@ def _wording(replay: Replay) -> tuple[str, str, str]:
         return (
             f"{place} puts each test row's own {target} into {names}."
             if is_made_there
-            else f"{place} fits a model on {names}, which {verb} each test row's own {target}.",
+            else f"{place} works with {names}, which {verb} each test row's own {target}.",
             f"{names} {verb} the test rows' answers",
             f"Make {names} without the row's own {target}: from the training rows alone, or from earlier rows.",
         )

@@ -1,0 +1,149 @@
+"""Planted answers: each leak is set beside a twin that is written correctly."""
+
+import json
+from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from heldout.api.trace import trace_script
+from heldout.schema.exceptions import CannotMeasureError
+from heldout.scripts.replay import inquiry
+from heldout.scripts.replay.planting import Planting
+from heldout.tracing.running import load
+from heldout.tracing.watching import watch
+
+SCRIPT = """\
+import numpy as np, pandas as pd
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import mean_squared_error
+t = pd.read_csv("table.csv")
+{prepare}
+t = t.dropna()
+train, test = t[t.index < 140], t[t.index >= 140]
+{after}
+model = LinearRegression().fit(train[columns], train["y"])
+print(mean_squared_error(test["y"], model.predict(test[columns])))
+"""
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random = np.random.default_rng(0)
+    x = random.normal(size=200)
+    y = 10 + x + random.normal(size=200)
+    frame = pd.DataFrame({"x": x, "shop": random.integers(90, size=200), "y": y})
+    frame.to_csv("table.csv", index=False)
+    return frame
+
+
+@pytest.fixture
+def traced(table, monkeypatch):
+    def sandbox(launch):
+        def run(steering, collect):
+            with watch(steering) as log:
+                error = load(launch)()
+            if isinstance(error, Exception):
+                raise CannotMeasureError(f"The script failed: {error}")
+            return collect(log)
+
+        return nullcontext(SimpleNamespace(run=run))
+
+    def trace(prepare, after="", *, replay=True):
+        Path("train.py").write_text(SCRIPT.format(prepare=prepare, after=after))
+        record = trace_script(Path("train.py"), [], None, {"replay": replay, "audit": False})._record
+        return record, next(f for f in record.findings if f.rule == "answer-in-inputs")
+
+    monkeypatch.setattr(inquiry, "Sandbox", sandbox)
+    return trace
+
+
+def test_a_window_that_includes_today_is_told_from_honest_lags(traced):
+    windows = (
+        't["recent"] = t.y{}.rolling(3).mean(); t["lag"] = t.y.shift(5); columns = ["x", "recent", "lag"]'
+    )
+    leaky, found = traced(windows.format(""))
+    twin, quiet = traced(windows.format(".shift()"))
+    assert (found.status, found.line, found.columns) == ("fail", 5, ("recent",))
+    assert leaky.score.honest == pytest.approx(twin.score.reported, rel=0.15)
+    assert quiet.status == "pass"
+
+
+def test_a_lag_of_a_target_that_is_scaled_on_all_rows_is_no_leak(traced):
+    _, found = traced(
+        't["y"] = (t.y - t.y.mean()) / t.y.std(); t["lag"] = t.y.shift(); columns = ["x", "lag"]'
+    )
+    assert found.status == "pass"
+
+
+def test_means_from_the_training_rows_are_cleared_in_one_replay(traced):
+    record, found = traced(
+        't["m"] = t.shop.map(t[:140].groupby("shop").y.mean()).fillna(10); columns = ["x", "m"]'
+    )
+    assert (found.status, record.replay.runs) == ("pass", 1)
+
+
+def test_columns_chosen_on_all_rows_are_named(traced):
+    record, found = traced(
+        "noise = pd.DataFrame(np.random.default_rng(1).normal(size=(200, 150))).add_prefix('n')\n"
+        "columns = list(noise.corrwith(t.y).abs().nlargest(8).index); t = t.join(noise[columns])"
+    )
+    assert (record.replay.route, found.line) == ("columns", 6)
+    assert record.replay.damage.honest > record.score.reported
+
+
+def test_outliers_may_be_dropped_from_the_training_rows_alone(traced, table):
+    leaky, found = traced('t = t[t.y.between(8, 12)]; columns = ["x"]')
+    _, quiet = traced('columns = ["x"]', "train = train[train.y.between(8, 12)]")
+    assert (found.status, found.line, quiet.status) == ("warn", 5, "pass")
+    kept = table[:140].query("8 <= y <= 12")
+    errors = table.y - np.polyval(np.polyfit(kept.x, kept.y, 1), table.x)
+    assert leaky.score.honest == pytest.approx(np.mean(errors**2), rel=0.15)
+
+
+def test_a_replay_that_fails_is_no_pass(traced, table):
+    checked = f'assert abs(t.y[150:170].sum() - {table.y[150:170].sum()}) < 1e-6, "changed"; columns = ["x"]'
+    record, found = traced(checked)
+    assert (record.verdict, found.status) == ("warn", "warn")
+    assert "changed" in found.summary
+    assert traced(checked, replay=False)[1].status == "skipped"
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars", "numpy"])
+def test_planting_changes_one_column_of_a_copy(library):
+    import polars as pl
+
+    data = {"x": [1, 2, 3], "y": [4, 5, 6]}
+    given = {
+        "pandas": pd.DataFrame(data),
+        "polars": pl.DataFrame(data),
+        "numpy": pd.DataFrame(data).to_numpy(),
+    }[library]
+    planted = Planting((0,), 1 if library == "numpy" else "y", np.array([2, 1, 0]), {}, 0).read(0, given)
+    assert np.asarray(planted).tolist() == [[1, 6], [2, 5], [3, 4]]
+    assert np.asarray(given).tolist() == [[1, 4], [2, 5], [3, 6]]
+
+
+def test_the_command_finds_gaps_filled_by_class_and_leaves_its_files_alone(cli, table):
+    table.assign(y=np.where(table.y > 10, "yes", "no"), x=table.x.where(table.shop > 45)).to_csv(
+        "table.csv", index=False
+    )
+    Path("train.py").write_text(
+        "import pandas as pd\n"
+        "from sklearn.tree import DecisionTreeClassifier\n"
+        "t = pd.read_csv('table.csv')\n"
+        "t['x'] = t.x.fillna(t.groupby('y').x.transform('mean'))\n"
+        "t.to_csv('filled.csv')\n"
+        "model = DecisionTreeClassifier(min_samples_leaf=5, random_state=0).fit(t[['x']][:120], t.y[:120])\n"
+        "print(model.score(t[['x']][120:], t.y[120:]))\n"
+    )
+    assert cli("trace", "train.py", "--replay", "--no-audit", "--json", "r.json").code == 1
+    found = next(
+        f for f in json.loads(Path("r.json").read_text())["findings"] if f["rule"] == "answer-in-inputs"
+    )
+    assert (found["status"], found["line"], found["columns"]) == ("fail", 4, ["x"])
+    assert list(pd.read_csv("filled.csv").y) == list(pd.read_csv("table.csv").y)

@@ -1,6 +1,5 @@
 """Planted answers: each leak is set beside a twin that is written correctly."""
 
-import json
 from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
@@ -89,7 +88,7 @@ def test_means_from_the_training_rows_are_cleared_in_one_replay(traced):
 
 def test_columns_chosen_on_all_rows_are_named(traced):
     record, found = traced(
-        "noise = pd.DataFrame(np.random.default_rng(1).normal(size=(200, 150))).add_prefix('n')\n"
+        "noise = pd.DataFrame(np.random.default_rng(1).normal(size=(200, 60))).add_prefix('n')\n"
         "columns = list(noise.corrwith(t.y).abs().nlargest(8).index); t = t.join(noise[columns])"
     )
     assert (record.replay.route, found.line) == ("columns", 6)
@@ -128,22 +127,18 @@ def test_planting_changes_one_column_of_a_copy(library):
     assert np.asarray(given).tolist() == [[1, 4], [2, 5], [3, 6]]
 
 
-def test_the_command_finds_gaps_filled_by_class_and_leaves_its_files_alone(cli, table):
-    table.assign(y=np.where(table.y > 10, "yes", "no"), x=table.x.where(table.shop > 45)).to_csv(
+def test_gaps_filled_by_class_are_named(traced, table):
+    table.assign(y=(table.y > 10).astype(int), x=table.x.where(table.shop > 45)).to_csv(
         "table.csv", index=False
     )
-    Path("train.py").write_text(
-        "import pandas as pd\n"
-        "from sklearn.tree import DecisionTreeClassifier\n"
-        "t = pd.read_csv('table.csv')\n"
-        "t['x'] = t.x.fillna(t.groupby('y').x.transform('mean'))\n"
-        "t.to_csv('filled.csv')\n"
-        "model = DecisionTreeClassifier(min_samples_leaf=5, random_state=0).fit(t[['x']][:120], t.y[:120])\n"
-        "print(model.score(t[['x']][120:], t.y[120:]))\n"
-    )
-    assert cli("trace", "train.py", "--replay", "--no-audit", "--json", "r.json").code == 1
-    found = next(
-        f for f in json.loads(Path("r.json").read_text())["findings"] if f["rule"] == "answer-in-inputs"
-    )
-    assert (found["status"], found["line"], found["columns"]) == ("fail", 4, ["x"])
-    assert list(pd.read_csv("filled.csv").y) == list(pd.read_csv("table.csv").y)
+    leaky, found = traced('t["x"] = t.x.fillna(t.groupby("y").x.transform("mean")); columns = ["x"]')
+    twin, _ = traced('t["x"] = t.x.fillna(t.x.mean()); columns = ["x"]', replay=False)
+    assert (found.status, found.columns) == ("fail", ("x",))
+    assert leaky.score.honest == pytest.approx(twin.score.reported, rel=0.15)
+
+
+def test_a_replay_in_its_own_process_leaves_no_false_answers_behind(table):
+    Path("train.py").write_text(SCRIPT.format(prepare='t.to_csv("copy.csv"); columns = ["x"]', after=""))
+    record = trace_script(Path("train.py"), [], None, {"replay": True, "audit": False})._record
+    assert (record.verdict, record.replay.runs) == ("pass", 1)
+    assert list(pd.read_csv("copy.csv").y) == pytest.approx(list(table.y))

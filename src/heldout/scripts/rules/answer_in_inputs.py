@@ -15,7 +15,7 @@ def answer_in_inputs(m: Traced, threshold: float) -> Outcome:
     What: With `--replay`, the script is run again with false answers in its test rows. An answer has got through
     if the row's own inputs or prediction follow it, if other columns are chosen, or if rows with extreme
     answers are left out of the test. It is a `fail` when that moves the score or its error by 5%, and a `warn` when the
-    harm is not certain or not known, or comes from leaving rows out. A leak that does less harm is a `note`.
+    harm is not known, or comes from leaving rows out. A leak that does less harm is a `note`.
     A replay that was asked for and could not be done is a `warn`.
 
     Why: A real prediction is made before its answer is known, so the score cannot be had in use.
@@ -42,7 +42,7 @@ def answer_in_inputs(m: Traced, threshold: float) -> Outcome:
         worth = f"{m.score.told(damage)}."
         if not damage.matters(threshold, is_proved=True):
             status, worth = "note", f"It does no measurable harm: {worth}"
-        elif replay.route != "rows" and (damage.hidden.low or 0) > 0:
+        elif replay.route != "rows":
             status = "fail"
     return Outcome(
         status,

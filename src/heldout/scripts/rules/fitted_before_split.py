@@ -37,12 +37,7 @@ def fitted_before_split(m: Traced, threshold: float) -> Outcome:
         said += " The way from there to the model could not be redone, so its harm was not measured."
         said += " --replay measures it." * (step.saw_answers and not m.settings.replay)
     else:
-        said += figures(score, found)
-        if status == "note":
-            is_small = found.damage.size < threshold
-            said += (
-                " That is no measurable harm." if is_small else " On this test, chance could explain that."
-            )
+        said += figures(score, found) + _why_harmless(found.damage, threshold) * (status == "note")
     if others:
         named = words.listing([f"{other.name} ({other.place})" for other in others])
         said += f" {named} also saw test rows."
@@ -67,6 +62,14 @@ def _status(step: EarlyStep, damage: Damage | None, threshold: float) -> Status:
         step.is_on_test_alone and -damage.hidden.value >= threshold and surely_below(damage.hidden, 0)
     )
     return "warn" if is_spoiled or damage.matters(threshold, is_proved=step.saw_answers) else "note"
+
+
+def _why_harmless(damage: Damage, threshold: float) -> str:
+    if damage.size >= threshold:
+        return " On this test, chance could explain that."
+    return (
+        " So it does not flatter the score." if damage.size <= -threshold else " That is no measurable harm."
+    )
 
 
 def _rows(step: EarlyStep, score: ScriptScore) -> str:

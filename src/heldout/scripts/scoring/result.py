@@ -32,9 +32,9 @@ def find_evaluation(
     for each in seen.rounds:
         if each.last.turn == at_turn:
             if trials in {None, len(each.folds)} or each.last.is_pooled:
-                return _evaluation(each)
+                return _evaluation(each, seen)
             same = [s for s in seen.scores if (s.line, s.metric) == each.place and s.turn <= each.last.turn]
-            return _evaluation(Round(tuple(same[-(trials or 1) :])))
+            return _evaluation(Round(tuple(same[-(trials or 1) :])), seen)
     for other in validated:
         if other.turn == at_turn:
             return other.evaluate()
@@ -42,7 +42,7 @@ def find_evaluation(
     if folded and (tested is None or _outranks(folded, tested)):
         return folded.evaluate()
     if found := tested or seen.last_resort():
-        return _evaluation(found)
+        return _evaluation(found, seen)
     raise CannotMeasureError(_nothing_found(log, seen))
 
 
@@ -137,7 +137,7 @@ def _outranks(folded: Validated, tested: Round) -> bool:
     return is_later and type(folded.estimator) not in kinds and folded.inputs.rows > fit.inputs.rows
 
 
-def _evaluation(found: Round) -> Evaluation:
+def _evaluation(found: Round, seen: Survey) -> Evaluation:
     last = found.last
     if last.fit is None:
         raise CannotMeasureError(
@@ -155,7 +155,7 @@ def _evaluation(found: Round) -> Evaluation:
         function=last.function,
         higher_is_better=higher_is_better,
         perfect=perfect,
-        reported=found.value,
+        reported=seen.value_of(found),
         trials=tuple(trial for fold in found.folds for trial in fold.trials()),
         is_classification=is_classifying(last.fit),
         is_own_metric=last.is_own_metric,

@@ -12,7 +12,7 @@ from heldout.scripts.scoring.printed import Printed
 from heldout.scripts.scoring.rounds import Round, as_reported, have_same_rows, rounds_of
 from heldout.scripts.scoring.scored import Scored, predictions, scored_in
 from heldout.scripts.values import are_equal, array_of
-from heldout.tracing.log import Line, Log, Snapshot, Split
+from heldout.tracing.log import Line, Log, Score, Snapshot, Split
 
 _NEARLY_ALL, _MOST = 0.98, 0.5
 _FEWEST_ROWS = 10  # Fewer predictions are a demonstration, and no test.
@@ -68,6 +68,12 @@ class Survey:
         """More than 1 where some of a line's scores were forgotten, or could not be linked."""
         kept = sum((each.line, each.metric) == place for each in self.scores)
         return max(self.log.calls.get(place, 0) / kept, 1) if kept else 1
+
+    def value_of(self, found: Round) -> float:
+        """The mean over all its folds, if the log has forgotten some."""
+        values = self.log.scores.get(found.place, [])
+        is_whole_line = len(found.folds) == sum((s.line, s.name) == found.place for s in self.log.of(Score))
+        return float(np.mean(values)) if is_whole_line and len(values) > len(found.folds) > 1 else found.value
 
     def is_part(self, some: Round, *, of: Round) -> bool:
         """Whether it scores one slice of the other's rows."""

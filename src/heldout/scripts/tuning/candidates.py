@@ -106,6 +106,8 @@ def _among_splits(case: Case, seen: Survey, result: Round) -> Iterator[Choice]:
                     place=place_of(each.last.line),
                     name=each.last.metric,
                     candidates=round(len(each.folds) * seen.calls_for_each_kept(each.place)),
-                    damage=damage_by_picking(case.evaluation, max(sign * (result.value - each.value), 0)),
+                    damage=damage_by_picking(
+                        case.evaluation, max(sign * (result.value - seen.value_of(each)), 0)
+                    ),
                 )
                 return

@@ -232,7 +232,7 @@ class _Search:
             if link.choices.max() <= 1 or failures > _PATIENCE + len(used):
                 break
         guessed = [taken[number] for number in sorted(taken) if self.ours.names[number] not in self.named]
-        is_neat = len(taken) == len(self.numbers) and guessed == sorted(guessed)
+        is_neat = len(taken) == len(self.numbers) and guessed == sorted(guessed) and not link.excess
         rare_rows = (link.wanted > 0).sum() * (link.offered == 1).sum() / self.theirs.rows
         is_guessed = guessed and all(len(guess.ours.levels) <= _TELLING_LEVELS for guess in used)
         found = self._finished(link, used)

@@ -42,5 +42,5 @@ class ScriptScore(Record):
 
     def told(self, damage: Damage) -> str:
         """Both figures, as a clause."""
-        bound = " at best" * damage.is_bound
-        return f"{self.metric} is {words.number(self.reported)}, and without the leak {words.number(damage.honest)}{bound}"
+        honest = words.number(damage.honest) + " at best" * damage.is_bound
+        return f"{self.metric} is {words.number(self.reported)}, and without the leak {honest}"

@@ -66,7 +66,7 @@ def evidence(draws: Sequence[tuple[Moves, Floats | None]]) -> float:
 
 def _centred_ranks(values: Floats) -> Floats:
     ranks: Floats = rankdata(values) / len(values)
-    return ranks - ranks.mean()
+    return ranks - float(ranks.mean())
 
 
 def stands_out(was: Seen, now: Seen, name: str, row: int) -> bool:

@@ -110,7 +110,7 @@ def _blanked(was: Seen, carriers: list[str]) -> tuple[Any, Any]:
 def _constant(inputs: Inputs, name: str, rows: int) -> Array:
     numbers = inputs.numbers(name)
     middle = np.argsort(numbers)[np.isfinite(numbers).sum() // 2]
-    return inputs.column(name)[np.full(rows, middle)]
+    return inputs.column(name).take(np.full(rows, middle))
 
 
 def _refit(replayer: Replayer, inputs: Sequence[tuple[Any, Any]]) -> Damage:

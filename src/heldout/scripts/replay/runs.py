@@ -144,6 +144,6 @@ def _has_same_columns(old: Inputs, new: Inputs) -> bool:
     pairs = ((old.numbers(a), new.numbers(b)) for a, b in zip(old.names, new.names, strict=True) if a != b)
     return all(
         np.array_equal(first, second, equal_nan=True)
-        or np.corrcoef(np.nan_to_num([first, second]))[0, 1] > _ALIKE
+        or np.corrcoef(np.nan_to_num(first), np.nan_to_num(second))[0, 1] > _ALIKE
         for first, second in pairs
     )

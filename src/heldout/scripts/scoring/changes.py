@@ -51,7 +51,8 @@ def _changes(before: Array, after: Array) -> Iterator[Change]:
     if before.ndim == after.ndim == 1:
         yield from _of_one_column(before, after)
     elif before.ndim == 2 and after.ndim == 1 and is_numeric(before):
-        for reduce in (lambda values: values.argmax(axis=1), lambda values: values[:, -1]):
+        reductions: tuple[Change, ...] = (lambda values: values.argmax(axis=1), lambda values: values[:, -1])
+        for reduce in reductions:
             for then in _of_one_column(reduce(before), after):
                 yield lambda values, first=reduce, then=then: then(first(values))  # type: ignore[misc]
     elif before.shape == after.shape and is_numeric(before):

@@ -47,7 +47,7 @@ class Round:
 def ranked(rivals: Sequence[Round]) -> list[Round]:
     """The best first, and of equals the last."""
     _, higher_is_better = rivals[-1].last.ideal
-    return sorted(rivals[::-1], key=lambda each: each.value, reverse=higher_is_better)
+    return sorted(rivals, key=lambda each: each.value, reverse=not higher_is_better)[::-1]
 
 
 def have_same_rows(first: Scored, second: Scored) -> bool:

@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from heldout.api.config import combine
+from heldout.api.config import combine, read_config
 from heldout.api.files import PathLike
 from heldout.api.keywords import TraceKeywords
 from heldout.api.kinds import check_rule_names
@@ -19,6 +20,10 @@ from heldout.tracing.watching import watch
 if TYPE_CHECKING:
     from heldout.api.report import Report
     from heldout.schema.audit import AuditRecord
+
+# What a settings file says of the data and the job. The script decides the rest: its model, its split, its columns.
+_FOR_AUDIT = {"time", "same", "close", "location", "categorical", "baseline", "slice", "expect", "repeats"}
+_FOR_AUDIT |= {"cost", "miss_cost", "false_alarm_cost", "cost_unit", "volume"}
 
 
 class Run:
@@ -83,10 +88,12 @@ def _report(
     from heldout.api.report import Report
     from heldout.scripts.job import measure_script
 
+    stored = read_config(Path(config)) if config else {}
+    audit = partial(_audit, **{name: stored[name] for name in _FOR_AUDIT & stored.keys()})
     with guarded(), discreet(examples=settings.examples):
-        record = judged("trace", measure_script(name, log, launch, settings, _audit))
+        record = judged("trace", measure_script(name, log, launch, settings, audit))
     read = [event.path for event in log.of(Read) if event.path]
-    return Report(record, [name, *read, *filter(None, [config])])
+    return Report(record, [name, *read, *log.opened, *filter(None, [config])])
 
 
 def _audit(data: Any, **settings: Any) -> "AuditRecord":

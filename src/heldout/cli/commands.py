@@ -131,7 +131,7 @@ def trace(
     deliver(
         lambda: trace_script(script, arguments or (), config, flags),
         outputs,
-        [script, *filter(None, [config])],
+        [script, *(arguments or ()), *filter(None, [config])],
     )
 
 

@@ -132,6 +132,7 @@ class Log:
     )  # by line and name, forgotten ones included
     scores: dict[tuple[Line, str], list[float]] = field(default_factory=dict)  # every value, likewise
     faults: list[str] = field(default_factory=list)  # what the hooks could not follow, as sentences
+    opened: set[str] = field(default_factory=set)  # the user's files that it read, in any way
     # The last figures that the script printed, each with the turn of the call before it.
     printed: deque[tuple[int, str]] = field(default_factory=lambda: deque(maxlen=5000))
 

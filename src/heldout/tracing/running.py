@@ -22,6 +22,7 @@ from heldout.tracing.chance import Chance
 from heldout.tracing.ending import own_ending
 from heldout.tracing.log import Log
 from heldout.tracing.notebooks import NeedsIPythonError, read_cells, run_cells
+from heldout.tracing.opening import noting_files
 from heldout.tracing.replacing import replaced
 from heldout.tracing.streams import flush_streams, lent_streams
 
@@ -69,7 +70,7 @@ def run_script(path: Path | str, arguments: Sequence[str] = ()) -> tuple[Log, La
 
     launch, process, start = Launch.here(Path(path), arguments), os.getpid(), time.monotonic()
     run = load(launch)
-    with lent_streams(), watch() as log:
+    with lent_streams(), watch() as log, noting_files(log.opened):
         error = run()
         if os.getpid() != process:  # The script forked, and only one of the two may go on to report.
             flush_streams()

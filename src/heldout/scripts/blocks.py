@@ -64,7 +64,8 @@ def answer(record: TraceRecord) -> list[Answer]:
     if any(finding.status == "accepted" for finding in record.findings):
         return [Answer(question, "partly", "Only if the reason for accepting its leak holds.")]
     if record.replay is None:
-        unseen = "Only if no column was made from the test's answers, which takes --replay to tell."
+        how = "The replay could not tell." if record.settings.replay else "To find out, add --replay."
+        unseen = f"Only if no column was made from the test's answers. {how}"
         return [Answer(question, "partly", unseen)]
     if audited is None:
         return [Answer(question, "partly", "The script keeps its test apart. Its data was not audited.")]
@@ -91,6 +92,11 @@ def method_notes(record: TraceRecord) -> list[str]:
         notes.append(
             f"No call of a metric was seen, so heldout worked out {score.metric} from the predictions."
         )
+    if record.audit and not has_leak(record):
+        notes.append(
+            "Settings that the audit names, such as `same`, `time` or `cost`, go in heldout.toml. "
+            "The model and the split are the script's own."
+        )
     return notes + list(record.replay.notes if record.replay else ())
 
 
@@ -105,6 +111,6 @@ def _audit(record: TraceRecord) -> list[Block]:
     assert isinstance(banner, Banner)
     return [
         heading,
-        Paragraph(" · ".join(banner.subject)),
+        Paragraph(banner.subject[0]),
         *(part for part in rest if not isinstance(part, Answer)),
     ]

@@ -7,6 +7,8 @@ from heldout.render.page import (
     Page,
     Part,
     Section,
+    Step,
+    Told,
     folded,
     next_steps,
     rules_section,
@@ -21,7 +23,8 @@ from heldout.scripts.record import TraceRecord
 
 
 def trace_page(record: TraceRecord) -> Page:
-    audited = audit.KIND.page(record.audit) if record.audit else None
+    gate = {name: getattr(record, name) for name in ("verdict", "passed", "reasons")}  # There is only one.
+    audited = audit.KIND.page(record.audit.model_copy(update=gate)) if record.audit else None
     own = Page(
         status=record.verdict,
         is_grave=blocks.has_leak(record),
@@ -31,18 +34,18 @@ def trace_page(record: TraceRecord) -> Page:
         answers=blocks.answer(record),
         sentences=(),
         scale=blocks.scale(record, as_bars=True),
-        steps=next_steps(record),
+        steps=[*_script_steps(record), *(audited.steps if audited else ())],
         sections=[_script_section(record), *_audit_sections(record, audited), _method_section(record)],
     )
     if audited is None or blocks.has_leak(record):
         return own
-    return replace(
-        own,
-        is_grave=audited.is_grave,
-        sentences=audited.sentences,
-        scale=audited.scale,
-        steps=[*own.steps, *audited.steps],
-    )
+    return replace(own, is_grave=audited.is_grave, sentences=audited.sentences, scale=audited.scale)
+
+
+def _script_steps(record: TraceRecord) -> list[Step]:
+    """Each opens with the line to mend."""
+    places = {f.rule: f"{f.place}: {f.gist}." for f in record.findings if f.place and f.gist}
+    return [replace(step, problem=places.get(step.rule, step.problem)) for step in next_steps(record)]
 
 
 def _script_section(record: TraceRecord) -> Section:
@@ -67,8 +70,11 @@ def _audit_sections(record: TraceRecord, audited: Page | None) -> list[Section]:
     if not blocks.has_leak(record):
         return list(audited.sections)
     parts: list[Part] = [Paragraph(blocks.FLATTERED)]
+    own = {step.rule for step in audited.steps}  # Its alarms that the leak does not explain stay in the open.
     for each in audited.sections:
-        parts += folded(each.title, each.parts)
+        parts += [part for part in each.parts if isinstance(part, Told) and part.finding.rule in own]
+    for each in audited.sections:
+        parts += folded(each.title, [part for part in each.parts if all(part is not p for p in parts)])
     return [Section("The audit of its model", parts)]
 
 

@@ -5,9 +5,22 @@ from typing import Any
 
 from heldout.rules.gate import conclude, shut_by
 from heldout.schema import words
+from heldout.schema.audit import AuditRecord
 from heldout.schema.findings import SEVERITY, Finding, Stop
 from heldout.scripts.record import Traced
 from heldout.scripts.score import ScriptScore
+
+# What the audit sees in the rows, of each fault in the code.
+_SYMPTOMS = {
+    "trained-on-test": {
+        "trained-on-test",
+        "twins-across-split",
+        "future-in-train",
+        "neighbours-across-split",
+    },
+    "resampled-before-split": {"trained-on-test", "twins-across-split", "neighbours-across-split"},
+    "answer-in-inputs": {"target-leak"},
+}
 
 
 def judge_script(m: Traced, findings: Sequence[Finding]) -> dict[str, Any]:
@@ -16,25 +29,70 @@ def judge_script(m: Traced, findings: Sequence[Finding]) -> dict[str, Any]:
         summary = f"Nothing was checked. {m.skipped.get('score', '')}".strip()
         stops = [Stop(why=summary, is_told=True)] * (m.settings.fail_on != "never")
         return judged | {"verdict": "warn", "summary": summary, **shut_by(*stops, *judged["stops"])}
-    judged |= shut_by(*judged["stops"], *_without_audit(m))
     alarms = sorted(
         (f for f in findings if f.is_alarm), key=lambda f: (f.cause is not None, -SEVERITY[f.status])
     )
-    score = _with_honest(m, m.score, alarms, findings)
-    return judged | {
+    score, undone = _with_honest(m, m.score, alarms, findings), _undone(m)
+    stops = [_claimed(stop, findings) for stop in judged["stops"]]
+    if m.settings.fail_on != "never":
+        stops += _unmet(m, alarms)
+    if m.settings.fail_on in {"warn", "note"}:
+        stops += [Stop(why=sentence, is_told=True) for sentence in undone]
+    return {
+        "verdict": "warn" if undone and judged["verdict"] == "pass" else judged["verdict"],
+        **shut_by(*stops),
         "score": score,
-        "summary": _summary(m, score, alarms, findings),
+        "audit": m.audit and _under(alarms, m.audit),
+        "summary": " ".join([_summary(m, score, alarms, findings), *undone]),
         "not_checked": _unchecked(m),
     }
 
 
-def _without_audit(m: Traced) -> Iterator[Stop]:
-    if m.settings.fail_on == "never" or m.audit:
-        return
+def _claimed(stop: Stop, findings: Sequence[Finding]) -> Stop:
+    """A stop belongs to a finding of the script's, or else to the gate as a whole."""
+    is_own = any(f.rule == stop.rule and f.summary in stop.why for f in findings)
+    return stop if is_own else stop.model_copy(update={"rule": None})
+
+
+def _undone(m: Traced) -> list[str]:
+    """What was asked for, and could not be done. The reasons stand with the checks."""
+    return [
+        *["The replay could not be done."] * (m.settings.replay and m.replay is None),
+        *["The model could not be audited."] * (m.settings.audit and m.audit is None),
+    ]
+
+
+def _unmet(m: Traced, alarms: Sequence[Finding]) -> Iterator[Stop]:
     if failure := m.broken.get("audit"):
         yield Stop(why=f"The audit broke, so this is no pass: {failure}")
-    elif m.settings.limit:
+    elif m.settings.limit and m.audit is None:
         yield Stop(why=f"A `limit` takes the audit, which did not run. {m.skipped.get('audit', '')}".strip())
+    elif m.settings.limit and alarms:
+        yield Stop(why=f"A flattered score cannot meet a `limit`. Mend or accept {alarms[0].rule} first.")
+
+
+def _under(alarms: Sequence[Finding], audit: AuditRecord) -> AuditRecord:
+    """The audit as part of a trace: the symptoms of a leak have it as their cause, and are not told again."""
+    causes = {
+        symptom.rule: alarm.cause or alarm.rule
+        for alarm in reversed(alarms)
+        for symptom in audit.findings
+        if symptom.is_shown and _explains(alarm, symptom)
+    }
+    findings = tuple(
+        f.model_copy(update={"cause": causes.get(f.rule) or causes.get(f.cause or "", f.cause)})
+        for f in audit.findings
+    )
+    return audit.model_copy(update={"findings": findings, "not_checked": ()})  # The trace has its own list.
+
+
+def _explains(alarm: Finding, symptom: Finding) -> bool:
+    """Never if it is the milder of the two, or names other columns."""
+    return (
+        symptom.rule in _SYMPTOMS.get(alarm.rule, ())
+        and SEVERITY[alarm.status] >= SEVERITY[symptom.status]
+        and (not alarm.columns or set(symptom.columns) <= set(alarm.columns))
+    )
 
 
 def _with_honest(
@@ -43,7 +101,8 @@ def _with_honest(
     """The worst figure of the leaks that stand. Only a replay that finds none vouches for the reported one."""
     damages = [damage for finding in alarms if (damage := m.damage_by(finding.rule))]
     if not damages:
-        is_cleared = all(finding.status in {"pass", "note"} for finding in findings)
+        is_doubted = m.audit and m.audit.trust and m.audit.trust.is_flattered
+        is_cleared = not is_doubted and all(finding.status in {"pass", "note"} for finding in findings)
         return score.model_copy(update={"honest": score.reported if is_cleared else None, "is_bound": False})
     worst = (min if score.higher_is_better else max)(damages, key=lambda damage: damage.honest)
     is_partial = any(finding.cause is None and not m.damage_by(finding.rule) for finding in alarms)
@@ -51,22 +110,40 @@ def _with_honest(
 
 
 def _summary(m: Traced, score: ScriptScore, alarms: Sequence[Finding], findings: Sequence[Finding]) -> str:
-    reported = f"{score.metric} {words.number(score.reported)}"
     if alarms:
-        why = ", and ".join([f.gist or f.rule for f in alarms if f.cause is None][:2])
-        if score.honest is None:
-            return f"Do not rely on the reported {reported}: {why}."
-        honest = words.number(score.honest) + " at best" * score.is_bound
-        fault = "flattered" if (score.reported > score.honest) == score.higher_is_better else "wrong"
-        return f"The honest {score.metric} is {honest}. The reported {words.number(score.reported)} is {fault}: {why}."
+        return _of_leak(score, alarms) + _graver(alarms, m.audit)
     if broken := sum(finding.broken for finding in findings):
-        said = f"The script reports {reported}, but {words.count(broken, 'check')} broke."
+        found = f"but {words.count(broken, 'check')} broke"
     elif any(finding.status == "accepted" for finding in findings):
-        said = f"The script reports {reported}, with a leak that was accepted."
+        found = "with a leak that was accepted"
     else:
-        how = "in the script" if m.replay else "in the calls that were traced"
-        said = f"No leak was found {how}. It reports {reported}."
-    return f"{said} The audit: {m.audit.summary}" if m.audit else said
+        found = f"and no leak was found in {'its code' if m.replay else 'the calls that were traced'}"
+        if skipped := sum(f.status == "skipped" and f.rule != "answer-in-inputs" for f in findings):
+            found += f", though {words.count(skipped, 'check')} could not run"
+    said = f"The script reports {score.metric} {words.number(score.reported)}, {found}."
+    if m.audit is None:
+        return said
+    if m.audit.verdict == "pass":
+        return f"{said} The audit of its model: {m.audit.summary}"
+    return f"The audit of the model: {m.audit.summary} {said}"  # What is wrong comes first.
+
+
+def _of_leak(score: ScriptScore, alarms: Sequence[Finding]) -> str:
+    reported = words.number(score.reported)
+    why = ", and ".join([f.gist or f.rule for f in alarms if f.cause is None][:2])
+    if score.honest is None:
+        return f"Do not rely on the reported {score.metric} {reported}: {why}."
+    honest = words.number(score.honest) + " at best" * score.is_bound
+    fault = "flattered" if (score.reported > score.honest) == score.higher_is_better else "wrong"
+    return f"The honest {score.metric} is {honest}. The reported {reported} is {fault}: {why}."
+
+
+def _graver(alarms: Sequence[Finding], audit: AuditRecord | None) -> str:
+    """If it is the audit that fails the script, the summary must say why."""
+    if audit is None or any(alarm.status == "fail" for alarm in alarms):
+        return ""
+    failed = [f.gist or f.rule for f in audit.findings if f.status == "fail" and f.cause is None]
+    return f" The audit also fails its model: {', and '.join(failed[:2])}." if failed else ""
 
 
 def _unchecked(m: Traced) -> tuple[str, ...]:
@@ -75,7 +152,7 @@ def _unchecked(m: Traced) -> tuple[str, ...]:
         sentences.append(
             "Whether the test rows' answers reach the model through plain pandas, Polars or NumPy: a group's mean, "
             "a choice of columns, gaps filled by class, a rolling window."
-            + " --replay finds those."
+            + " To find those, add --replay."
             * (not m.settings.replay)
         )
     sentences += [

@@ -11,7 +11,7 @@ from heldout.scripts.scoring.changes import selection
 from heldout.scripts.scoring.metrics import quietly
 from heldout.scripts.values import Array, array_of, is_numeric
 
-_NEAR = 0.01  # of the model's own error
+_NEAR = 0.001  # of the model's own error, so that the figures agree as they are shown
 
 
 def scale_settings(trial: Trial) -> dict[str, Any] | None:

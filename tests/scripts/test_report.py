@@ -14,6 +14,8 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.tree import DecisionTreeRegressor
 
 import heldout
+from heldout.schema.exceptions import CannotMeasureError
+from heldout.scripts import job
 
 quickly = skipping(*REFITS, "leaks", "importance", "effects", "joint_importance", "shuffling", "slices")
 LEAKY = """\
@@ -202,7 +204,8 @@ def test_a_leak_is_told_once_and_meets_no_limit(tmp_path):
     assert "The audit of its model" not in repr(run.report)
     results = sarif_of(run.report, tmp_path)["results"]
     assert [result["ruleId"] for result in results if result["level"] == "error"] == ["trained-on-test"]
-    assert any("cannot meet a `limit`" in reason for reason in run.report.reasons)
+    leak, limit = run.report.reasons
+    assert (leak.split()[0], "cannot meet a `limit`" in limit) == ("trained-on-test", True)
 
 
 @quickly
@@ -223,3 +226,17 @@ def test_an_audit_that_cannot_run_is_a_warning():
         LinearRegression().fit(x[:140], both[:140]).score(x[140:], both[140:])
     assert (run.report.verdict, run.report.passed) == ("warn", False)
     assert run.report.summary.endswith("The model could not be audited.")
+
+
+def test_a_replay_that_cannot_be_done_is_no_leak(cli, monkeypatch):
+    def refuse(case):
+        raise CannotMeasureError("It needs the network.")
+
+    monkeypatch.setitem(job._MEASURES, "replay", refuse)
+    linear_table(300).write_csv("t.csv")
+    Path("train.py").write_text(LEAKY.replace("fit(x, y)", "fit(x[:200], y[:200])"))
+    result = cli("trace", "train.py", "--replay", "--no-audit", "--fail-on", "warn", "--", "t.csv")
+    told = " ".join(result.out.split())
+    assert result.code == 1
+    assert "no leak was found in the calls that were traced. The replay could not be done." in told
+    assert "does not keep its test apart" not in told

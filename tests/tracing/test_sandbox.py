@@ -169,6 +169,7 @@ def test_a_script_with_no_seed_repeats_itself_only_in_a_replay(tmp_path):
     _, launch = run_script(tmp_path / "train.py")
     first = sys.modules["__main__"].result
     assert len({*first, *other}) == 2 * len(first)
+    launch = replace(launch, modules=())  # or it would load every library that other tests have
     assert run_again(launch, Steering(), partial(from_main, "result")) == first
 
 

@@ -128,11 +128,13 @@ def trace(
     from heldout.api.trace import trace_script
 
     outputs, config = take_outputs(flags) | ({"sarif": sarif} if sarif else {}), config_path(config)
-    deliver(
-        lambda: trace_script(script, arguments or (), config, flags),
-        outputs,
-        [script, *(arguments or ()), *filter(None, [config])],
-    )
+
+    def traced() -> "heldout.Report":
+        report = trace_script(script, arguments or (), config, flags)
+        print()  # The script's own output may not have ended its line.
+        return report
+
+    deliver(traced, outputs, [script, *(arguments or ()), *filter(None, [config])])
 
 
 @app.command()

@@ -18,6 +18,7 @@ from heldout.render.first_screen import caption
 from heldout.reports import audit
 from heldout.schema import words
 from heldout.scripts.record import TraceRecord
+from heldout.scripts.rules.verdict import leaks_among
 
 FLATTERED = "It judges the rows and the model as the script left them, so its figures have the leak in them."
 
@@ -42,14 +43,16 @@ def subject(record: TraceRecord) -> list[str]:
         return [record.script]
     test = words.count(score.test_rows, "row")
     rows = f"trained on {words.count(score.train_rows, 'row')}, tested on {score.test_rows:,}"
+    place = score.place
+    line = f"line {place.line}" if place.cell is None else f"cell {place.cell}, line {place.line}"
     return [
-        f"{record.script} · scored at {score.place}",
+        f"{record.script} · scored at {line if place.file == record.script else place}",
         rows if score.folds == 1 else f"{test} tested in {score.folds} folds",
     ]
 
 
 def has_leak(record: TraceRecord) -> bool:
-    return any(finding.is_alarm for finding in record.findings)
+    return bool(leaks_among(record.findings, record))
 
 
 def answer(record: TraceRecord) -> list[Answer]:
@@ -94,8 +97,8 @@ def method_notes(record: TraceRecord) -> list[str]:
         )
     if record.audit and not has_leak(record):
         notes.append(
-            "Settings that the audit names, such as `same`, `time` or `cost`, go in heldout.toml. "
-            "The model and the split are the script's own."
+            "Where the audit names a setting, such as `same`, `time` or `cost`, put it in heldout.toml. "
+            "To change the columns, the split or the model, change the script."
         )
     return notes + list(record.replay.notes if record.replay else ())
 

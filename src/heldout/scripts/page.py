@@ -54,7 +54,7 @@ def _script_section(record: TraceRecord) -> Section:
     status = max((finding.status for finding in record.findings), key=SEVERITY.__getitem__)
     if blocks.has_leak(record):
         answer = "No."
-    elif record.score is None or any(finding.broken for finding in record.findings):
+    elif record.score is None or any(finding.broken or finding.is_alarm for finding in record.findings):
         status, answer = "skipped", "Cannot tell."
     else:
         status, answer = (

@@ -10,6 +10,7 @@ from heldout.schema.findings import SEVERITY, Finding, Stop
 from heldout.scripts.record import Traced
 from heldout.scripts.score import ScriptScore
 
+_UNAUDITED = "The model could not be audited."
 # What the audit sees in the rows, of each fault in the code.
 _SYMPTOMS = {
     "trained-on-test": {
@@ -29,55 +30,56 @@ def judge_script(m: Traced, findings: Sequence[Finding]) -> dict[str, Any]:
         summary = f"Nothing was checked. {m.skipped.get('score', '')}".strip()
         stops = [Stop(why=summary, is_told=True)] * (m.settings.fail_on != "never")
         return judged | {"verdict": "warn", "summary": summary, **shut_by(*stops, *judged["stops"])}
-    alarms = sorted(
-        (f for f in findings if f.is_alarm), key=lambda f: (f.cause is not None, -SEVERITY[f.status])
-    )
-    score, undone = _with_honest(m, m.score, alarms, findings), _undone(m)
-    stops = [_claimed(stop, findings) for stop in judged["stops"]]
+    leaks = leaks_among(findings, m)
+    score, audit = _with_honest(m, m.score, leaks, findings), m.audit and _under(leaks, m.audit)
+    stops = [*_told_once(judged["stops"], findings, audit)]
     if m.settings.fail_on != "never":
-        stops += _unmet(m, alarms)
-    if m.settings.fail_on in {"warn", "note"}:
-        stops += [Stop(why=sentence, is_told=True) for sentence in undone]
-    return {
-        "verdict": "warn" if undone and judged["verdict"] == "pass" else judged["verdict"],
-        **shut_by(*stops),
-        "score": score,
-        "audit": m.audit and _under(alarms, m.audit),
-        "summary": " ".join([_summary(m, score, alarms, findings), *undone]),
-        "not_checked": _unchecked(m),
-    }
+        stops += _unmet(m, leaks)
+    summary = _summary(m, score, leaks, findings)
+    if m.settings.replay and m.replay is None:
+        summary += " The replay could not be done."
+    if m.settings.audit and m.audit is None:
+        summary += f" {_UNAUDITED}"
+        stops += [Stop(why=_UNAUDITED, is_told=True)] * (m.settings.fail_on in {"warn", "note"})
+        judged["verdict"] = max(judged["verdict"], "warn", key=SEVERITY.__getitem__)
+    fields = {"score": score, "audit": audit, "summary": summary, "not_checked": _unchecked(m)}
+    return judged | fields | shut_by(*stops)
 
 
-def _claimed(stop: Stop, findings: Sequence[Finding]) -> Stop:
-    """A stop belongs to a finding of the script's, or else to the gate as a whole."""
-    is_own = any(f.rule == stop.rule and f.summary in stop.why for f in findings)
-    return stop if is_own else stop.model_copy(update={"rule": None})
+def leaks_among(findings: Sequence[Finding], m: Traced) -> list[Finding]:
+    """Causes come first, and then the gravest. A replay that could not be done is an alarm, but no leak."""
+    leaks = [f for f in findings if f.is_alarm and (f.rule != "answer-in-inputs" or m.replay)]
+    return sorted(leaks, key=lambda f: (f.cause is not None, -SEVERITY[f.status]))
 
 
-def _undone(m: Traced) -> list[str]:
-    """What was asked for, and could not be done. The reasons stand with the checks."""
-    return [
-        *["The replay could not be done."] * (m.settings.replay and m.replay is None),
-        *["The model could not be audited."] * (m.settings.audit and m.audit is None),
-    ]
+def _told_once(
+    stops: Sequence[Stop], findings: Sequence[Finding], audit: AuditRecord | None
+) -> Iterator[Stop]:
+    """One of the audit's belongs to the gate as a whole, unless the leak behind it shuts the gate already."""
+    own = [stop for stop in stops if any(f.rule == stop.rule and f.summary in stop.why for f in findings)]
+    causes = {f.rule: f.cause for f in audit.findings if f.is_shown} if audit else {}
+    yield from own
+    for stop in stops:
+        if stop not in own and causes.get(stop.rule or "") not in {each.rule for each in own}:
+            yield stop.model_copy(update={"rule": None})
 
 
-def _unmet(m: Traced, alarms: Sequence[Finding]) -> Iterator[Stop]:
+def _unmet(m: Traced, leaks: Sequence[Finding]) -> Iterator[Stop]:
     if failure := m.broken.get("audit"):
         yield Stop(why=f"The audit broke, so this is no pass: {failure}")
     elif m.settings.limit and m.audit is None:
         yield Stop(why=f"A `limit` takes the audit, which did not run. {m.skipped.get('audit', '')}".strip())
-    elif m.settings.limit and alarms:
-        yield Stop(why=f"A flattered score cannot meet a `limit`. Mend or accept {alarms[0].rule} first.")
+    elif m.settings.limit and leaks:
+        yield Stop(why=f"A flattered score cannot meet a `limit`. Mend or accept {leaks[0].rule} first.")
 
 
-def _under(alarms: Sequence[Finding], audit: AuditRecord) -> AuditRecord:
+def _under(leaks: Sequence[Finding], audit: AuditRecord) -> AuditRecord:
     """The audit as part of a trace: the symptoms of a leak have it as their cause, and are not told again."""
     causes = {
-        symptom.rule: alarm.cause or alarm.rule
-        for alarm in reversed(alarms)
+        symptom.rule: leak.cause or leak.rule
+        for leak in reversed(leaks)
         for symptom in audit.findings
-        if symptom.is_shown and _explains(alarm, symptom)
+        if symptom.is_shown and _explains(leak, symptom)
     }
     findings = tuple(
         f.model_copy(update={"cause": causes.get(f.rule) or causes.get(f.cause or "", f.cause)})
@@ -86,32 +88,32 @@ def _under(alarms: Sequence[Finding], audit: AuditRecord) -> AuditRecord:
     return audit.model_copy(update={"findings": findings, "not_checked": ()})  # The trace has its own list.
 
 
-def _explains(alarm: Finding, symptom: Finding) -> bool:
+def _explains(leak: Finding, symptom: Finding) -> bool:
     """Never if it is the milder of the two, or names other columns."""
     return (
-        symptom.rule in _SYMPTOMS.get(alarm.rule, ())
-        and SEVERITY[alarm.status] >= SEVERITY[symptom.status]
-        and (not alarm.columns or set(symptom.columns) <= set(alarm.columns))
+        symptom.rule in _SYMPTOMS.get(leak.rule, ())
+        and SEVERITY[leak.status] >= SEVERITY[symptom.status]
+        and (not leak.columns or set(symptom.columns) <= set(leak.columns))
     )
 
 
 def _with_honest(
-    m: Traced, score: ScriptScore, alarms: Sequence[Finding], findings: Sequence[Finding]
+    m: Traced, score: ScriptScore, leaks: Sequence[Finding], findings: Sequence[Finding]
 ) -> ScriptScore:
     """The worst figure of the leaks that stand. Only a replay that finds none vouches for the reported one."""
-    damages = [damage for finding in alarms if (damage := m.damage_by(finding.rule))]
+    damages = [damage for finding in leaks if (damage := m.damage_by(finding.rule))]
     if not damages:
         is_doubted = m.audit and m.audit.trust and m.audit.trust.is_flattered
         is_cleared = not is_doubted and all(finding.status in {"pass", "note"} for finding in findings)
         return score.model_copy(update={"honest": score.reported if is_cleared else None, "is_bound": False})
     worst = (min if score.higher_is_better else max)(damages, key=lambda damage: damage.honest)
-    is_partial = any(finding.cause is None and not m.damage_by(finding.rule) for finding in alarms)
+    is_partial = any(finding.cause is None and not m.damage_by(finding.rule) for finding in leaks)
     return score.model_copy(update={"honest": worst.honest, "is_bound": worst.is_bound or is_partial})
 
 
-def _summary(m: Traced, score: ScriptScore, alarms: Sequence[Finding], findings: Sequence[Finding]) -> str:
-    if alarms:
-        return _of_leak(score, alarms) + _graver(alarms, m.audit)
+def _summary(m: Traced, score: ScriptScore, leaks: Sequence[Finding], findings: Sequence[Finding]) -> str:
+    if leaks:
+        return _of_leak(score, leaks) + _graver(leaks, m.audit)
     if broken := sum(finding.broken for finding in findings):
         found = f"but {words.count(broken, 'check')} broke"
     elif any(finding.status == "accepted" for finding in findings):
@@ -125,12 +127,14 @@ def _summary(m: Traced, score: ScriptScore, alarms: Sequence[Finding], findings:
         return said
     if m.audit.verdict == "pass":
         return f"{said} The audit of its model: {m.audit.summary}"
-    return f"The audit of the model: {m.audit.summary} {said}"  # What is wrong comes first.
+    if m.audit.trust and m.audit.trust.is_void:  # "No leak was found" would gainsay it.
+        return f"{m.audit.summary} The script reports {score.metric} {words.number(score.reported)}."
+    return f"{m.audit.summary} {said}"  # What is wrong comes first.
 
 
-def _of_leak(score: ScriptScore, alarms: Sequence[Finding]) -> str:
+def _of_leak(score: ScriptScore, leaks: Sequence[Finding]) -> str:
     reported = words.number(score.reported)
-    why = ", and ".join([f.gist or f.rule for f in alarms if f.cause is None][:2])
+    why = ", and ".join([f.gist or f.rule for f in leaks if f.cause is None][:2])
     if score.honest is None:
         return f"Do not rely on the reported {score.metric} {reported}: {why}."
     honest = words.number(score.honest) + " at best" * score.is_bound
@@ -138,9 +142,9 @@ def _of_leak(score: ScriptScore, alarms: Sequence[Finding]) -> str:
     return f"The honest {score.metric} is {honest}. The reported {reported} is {fault}: {why}."
 
 
-def _graver(alarms: Sequence[Finding], audit: AuditRecord | None) -> str:
+def _graver(leaks: Sequence[Finding], audit: AuditRecord | None) -> str:
     """If it is the audit that fails the script, the summary must say why."""
-    if audit is None or any(alarm.status == "fail" for alarm in alarms):
+    if audit is None or any(leak.status == "fail" for leak in leaks):
         return ""
     failed = [f.gist or f.rule for f in audit.findings if f.status == "fail" and f.cause is None]
     return f" The audit also fails its model: {', and '.join(failed[:2])}." if failed else ""

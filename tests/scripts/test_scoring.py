@@ -1,6 +1,7 @@
 """The score that is found is the one that scikit-learn gave the script as its result."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics, model_selection
 from sklearn.dummy import DummyRegressor
@@ -108,6 +109,29 @@ def by_hand():
     return result
 
 
+def by_hand_on_the_first_scale():
+    train, test, learned, actual = model_selection.train_test_split(X, Y, random_state=0)
+    result = np.abs(np.exp(Ridge().fit(train, np.log(learned)).predict(test)) - actual).mean()
+    print(f"MAE {result:.4f}")
+    return result
+
+
+def the_metric_that_is_printed():
+    predicted = fitted().predict(X[TEST])
+    metrics.mean_squared_error(Y[TEST], predicted)
+    print(result := metrics.r2_score(Y[TEST], predicted))
+    return result
+
+
+def a_model_for_each_group():
+    frame = pd.DataFrame(X.round()).assign(y=Y).set_axis(np.arange(160) * 3)
+    test = frame[TEST].assign(said=0.0)
+    for is_high, rows in frame[TRAIN].groupby(frame[1] > 0):
+        is_in = (test[1] > 0) == is_high
+        test.loc[is_in, "said"] = Ridge().fit(rows[[0, 2]], rows.y).predict(test.loc[is_in, [0, 2]])
+    return metrics.r2_score(test.y, test.said)
+
+
 def case_of(script):
     with watch() as log:
         result = script()
@@ -133,6 +157,9 @@ def case_of(script):
         (gathered, 1, 3),
         (best_score, 1, 3),
         (by_hand, 0, 1),
+        (by_hand_on_the_first_scale, 0, 1),
+        (the_metric_that_is_printed, 1, 1),
+        (a_model_for_each_group, 1, 2),
     ],
 )
 def test_the_result_is_found_and_can_be_repeated(script, perfect, folds):
@@ -140,7 +167,7 @@ def test_the_result_is_found_and_can_be_repeated(script, perfect, folds):
     found = case.evaluation
     assert found.reported == pytest.approx(result)
     assert (found.perfect, found.higher_is_better, len(found.trials)) == (perfect, perfect == 1, folds)
-    assert found.is_own_metric == (script is not by_hand)
+    assert found.is_own_metric == (script not in {by_hand, by_hand_on_the_first_scale})
     again = [each.again(each.train.data, each.train_target.data, each.test.data) for each in found.trials]
     assert found.score(again) == pytest.approx(result)
 
@@ -149,6 +176,18 @@ def test_a_change_is_repeated_on_other_predictions():
     (trial,) = case_of(logarithm_undone_and_clipped)[1].evaluation.trials
     expected = np.expm1(Ridge().fit(X[:50], np.log1p(Y[:50])).predict(3 * X)).clip(2, 4)
     assert trial.again(X[:50], np.log1p(Y[:50]), 3 * X) == pytest.approx(expected)
+
+
+def test_rows_with_equal_inputs_keep_their_own_answers(tmp_path):
+    pd.DataFrame(np.vstack([X[:80], X[:80]])).assign(y=Y).to_csv(tmp_path / "twice.csv", index=False)
+
+    def script():
+        table = pd.read_csv(tmp_path / "twice.csv").to_numpy()[np.random.default_rng(0).permutation(160)]
+        model = Ridge().fit(table[TRAIN, :3], table[TRAIN, 3])
+        return np.sqrt(np.mean((model.predict(table[TEST, :3]) - table[TEST, 3]) ** 2))
+
+    result, case = case_of(script)
+    assert case.evaluation.reported == pytest.approx(result)
 
 
 def test_no_score_is_said():

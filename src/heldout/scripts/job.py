@@ -18,6 +18,7 @@ from heldout.scripts.score import ScriptScore
 from heldout.scripts.scoring import find_evaluation
 from heldout.scripts.settings import TraceSettings
 from heldout.scripts.tuning import measure_tuning
+from heldout.tracing.hooks.scores import SUMMARIES
 from heldout.tracing.log import Log
 from heldout.tracing.running import Launch
 
@@ -53,7 +54,7 @@ def measure_script(
 def _score(case: Case) -> ScriptScore:
     found = case.evaluation
     return ScriptScore(
-        metric=found.metric,
+        metric=SUMMARIES.get(found.metric, found.metric),
         reported=found.reported,
         higher_is_better=found.higher_is_better,
         place=place_of(found.line),

@@ -19,6 +19,7 @@ from heldout.tracing.log import CrossValidation, Fit, Snapshot, Split, Use
 
 _ROWS_COMPARED = 2000
 _FOLDS_TRIED = 20
+_FEWEST_ORDERED = 8  # rows; fewer are in the same order by chance
 _NO_CHANCE = 1000  # ways to choose the columns, among which a match is no accident
 
 Prints = Callable[[Any], list[int]]
@@ -96,7 +97,7 @@ class Flows:
 
     def _find_links(self, table: Snapshot, before: int, choosers: frozenset[Fit] | None) -> list[Link]:
         links, free = [], set(range(width(table.data)))
-        for kind in (prints, order_prints):
+        for kind in (prints, order_prints) if table.rows >= _FEWEST_ORDERED else (prints,):
             for call in self._calls:
                 if free and call.turn < before and (link := self._link(table, free, call, kind, choosers)):
                     links.append(link)
@@ -187,6 +188,8 @@ def _choice(
     own: list[int], free: set[int], given: list[int], estimator: Any, *, is_exact: bool
 ) -> tuple[list[int], int | None] | None:
     """The free columns that the estimator was given, if they are just those that it found best."""
+    if len(own) == len(given):  # These are other rows, in which a column such as the month happens to repeat.
+        return None
     known = {value for value in given if value or is_exact}
     places = [place for place in sorted(free) if own[place] in known]
     present = {own[place] for place in places}

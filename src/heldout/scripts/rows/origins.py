@@ -29,6 +29,14 @@ class Origins:
     rows: Ints  # each row's position in it, or -1
     link: Link | None = field(default=None, repr=False)  # all the candidates, where rows are equal
 
+    def apart_from(self, other: "Origins") -> Ints:
+        """Among equal rows, those that the other has left over."""
+        if self.link is None or other.read.table is not self.read.table:
+            return self.rows
+        is_taken = np.isin(np.arange(len(self.link.theirs)), other.rows)
+        left = Link(self.link.ours, np.where(is_taken, -1, self.link.theirs))
+        return np.where(left.found, left.positions(), self.rows)
+
 
 class Sources:
     def __init__(self, log: Log, family: Family, target: str | None) -> None:

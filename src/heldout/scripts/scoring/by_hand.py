@@ -9,8 +9,8 @@ import numpy as np
 
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.scripts.rows import Lineage
-from heldout.scripts.scoring.changes import change
-from heldout.scripts.scoring.links import Link, alone, output_of
+from heldout.scripts.scoring.changes import Change, change
+from heldout.scripts.scoring.links import alone, output_of
 from heldout.scripts.scoring.metrics import Function, on_rows, quietly, usual_metrics
 from heldout.scripts.scoring.printed import Printed
 from heldout.scripts.scoring.scored import Scored
@@ -18,6 +18,7 @@ from heldout.scripts.values import Array, are_equal, array_of, is_numeric
 from heldout.tracing.log import Fit, Snapshot, Split, Use
 
 _MOST_CLASSES = 20
+_WAYS_BACK: tuple[Change, ...] = (np.asarray, np.expm1, np.exp)  # from the scale that was modelled
 
 
 def is_classifying(fit: Fit) -> bool:
@@ -52,10 +53,13 @@ class Answers:
         if not known or (fit := known[-1][0].fit) is None:
             return []
         is_classification = is_classifying(fit)
-        metrics = usual_metrics(
-            _read(known[-1][0], is_classification)[1], is_classification=is_classification
+        predicted = _said(output_of(known[-1][0]), is_classification)
+        metrics = usual_metrics(predicted, is_classification=is_classification)
+        tried = (
+            [_scored(*each, *metric, back, is_classification) for each in known]
+            for back in _WAYS_BACK[: 1 if is_classification else None]
+            for metric in metrics.items()
         )
-        tried = ([_scored(*each, *metric, is_classification) for each in known] for metric in metrics.items())
         first = next(tried)
         found = next(filter(self._is_printed, chain([first], tried)), first)
         return [each for each in found if np.isfinite(each.value)]
@@ -119,21 +123,26 @@ class Answers:
             return None
         is_known = trained.rows >= 0
         how = change(columns[0][trained.rows[is_known]], array_of(target.data)[is_known])
-        return how(columns[1][tested.rows]) if how else None
+        return how(columns[1][tested.apart_from(trained)]) if how else None
 
 
-def _read(use: Use, is_classification: bool) -> tuple[Link, Array]:
+def _said(output: Array, is_classification: bool) -> Array:
     """Of two classes' chances, the second is scored."""
-    is_pair = is_classification and output_of(use).shape[1:] == (2,)
-    columns = (slice(None), 1) if is_pair else slice(None)
-    return alone(use, lambda output: output[columns]), output_of(use)[columns]
+    return output[:, 1] if is_classification and output.shape[1:] == (2,) else output
 
 
-def _scored(use: Use, actual: Snapshot, name: str, function: Function, is_classification: bool) -> Scored:
-    link, predicted = _read(use, is_classification)
+def _scored(
+    use: Use, actual: Snapshot, name: str, function: Function, back: Change, is_classification: bool
+) -> Scored:
+    def read(output: Array) -> Array:
+        return back(_said(output, is_classification))
+
     with quietly():
+        predicted = read(output_of(use))
+        actual = actual if back is np.asarray else Snapshot(back(actual.data), actual.rows)
         value = on_rows(function, actual.data, predicted, np.arange(actual.rows))
-    return Scored(use.line, use.turn, name, function, value, actual, predicted, (link,), is_own_metric=False)
+    links = (alone(use, read),)
+    return Scored(use.line, use.turn, name, function, value, actual, predicted, links, is_own_metric=False)
 
 
 def _column(read: Any, name: str | int | None) -> Array:

@@ -46,7 +46,7 @@ def links_of(scored: Any, uses: Sequence[Use], splits: Sequence[Split]) -> list[
             if how := learn(output_of(use), values):
                 return [alone(use, how)]
     found = _blended(values, whole[-_MOST_BLENDED:]) or _in_part(scored, uses[-_MOST_TRIED:])
-    return [found] if found else _gathered(values, uses, splits)
+    return [found] if found else _gathered(scored, uses, splits)
 
 
 def _blended(values: Array, uses: Sequence[Use]) -> Link | None:
@@ -124,11 +124,12 @@ def _by_value(values: Array, among: Array) -> Ints | None:
     return rows if are_equal(among[rows], values) else None
 
 
-def _gathered(values: Array, uses: Sequence[Use], splits: Sequence[Split]) -> list[Link]:
-    """Each fold's predictions were put into one array."""
+def _gathered(scored: Any, uses: Sequence[Use], splits: Sequence[Split]) -> list[Link]:
+    """The predictions of each fold, or of each group's own model, were put into one array."""
+    values = array_of(scored)
     for line, method in dict.fromkeys((use.line, use.method) for use in reversed(uses[-_MOST_TRIED:])):
         on_line = [use for use in uses if (use.line, use.method) == (line, method)]
-        for parts in _layouts(values, on_line, splits):
+        for parts in _layouts(scored, on_line, splits):
             folds = on_line[-len(parts) :]
             if len(parts) > 1 and [len(part) for part in parts] == [use.output.rows for use in folds]:
                 outputs = np.concatenate([output_of(use) for use in folds])
@@ -137,8 +138,9 @@ def _gathered(values: Array, uses: Sequence[Use], splits: Sequence[Split]) -> li
     return []
 
 
-def _layouts(values: Array, uses: Sequence[Use], splits: Sequence[Split]) -> Iterator[list[Ints]]:
-    """Where the last folds' predictions may stand: as a splitter drew them, end to end, or by their values."""
+def _layouts(scored: Any, uses: Sequence[Use], splits: Sequence[Split]) -> Iterator[list[Ints]]:
+    """Where the last folds' predictions may stand: as a splitter drew them, end to end, by their values or labels."""
+    values = array_of(scored)
     for split in reversed(splits):
         if all(test.max(initial=0) < len(values) for _, test in split.folds):
             yield [test for _, test in split.folds][-len(uses) :]
@@ -153,5 +155,7 @@ def _layouts(values: Array, uses: Sequence[Use], splits: Sequence[Split]) -> Ite
         yield [rows for rows in found if rows is not None]
     if all(hasattr(use.inputs.data, "iloc") for use in uses[-count:]):
         labels = [np.asarray(use.inputs.data.index) for use in uses[-count:]]
+        if hasattr(scored, "iloc") and scored.index.is_unique:
+            labels = [scored.index.get_indexer(each) for each in labels]
         if all(each.dtype.kind == "i" and 0 <= each.min() <= each.max() < len(values) for each in labels):
             yield labels

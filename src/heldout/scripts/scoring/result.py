@@ -105,7 +105,7 @@ def _first_metric(seen: Survey, same: Sequence[Round]) -> Round:
     ]
     loop = [each for each in loop if each.place == loop[0].place]
     if len(loop) <= 2:
-        return same[0]
+        return next((each for each in same if each.is_in(seen.printed)), same[0])
     after = [each for each in same if each.last.turn > loop[-1].last.turn and counts[each.place] <= 2]
     return after[0] if after else singled_out(loop, seen.printed) or same[0]
 

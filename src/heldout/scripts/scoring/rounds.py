@@ -8,7 +8,7 @@ import numpy as np
 from heldout.scripts.scoring.printed import Printed
 from heldout.scripts.scoring.scored import Scored
 from heldout.scripts.values import are_equal, array_of
-from heldout.tracing.log import Line
+from heldout.tracing.log import Line, Use
 
 _SEEDS = ("random_state", "seed")
 
@@ -34,6 +34,9 @@ class Round:
     @property
     def value(self) -> float:
         return float(np.mean([fold.value for fold in self.folds]))
+
+    def is_in(self, printed: Printed) -> bool:
+        return _is_mean_printed(self, printed)
 
     @property
     def has_folds(self) -> bool:
@@ -121,15 +124,17 @@ def _luckiest(found: Round, printed: Printed) -> list[Round]:
     return [best] if best else []
 
 
-def _differ_in_seed(loop: Sequence[Round]) -> bool:
-    def settings(each: Round) -> str:
-        model = each.last.use.estimator
-        given = model.get_params() if hasattr(model, "get_params") else getattr(model, "params", {})
-        plain = {name: value for name, value in given.items() if value is None or np.isscalar(value)}
-        return f"{type(model)} {[item for item in plain.items() if not item[0].endswith(_SEEDS)]}"
+def settings_of(use: Use) -> str:
+    """The model's, without its seed."""
+    model = use.estimator
+    given = model.get_params() if hasattr(model, "get_params") else getattr(model, "params", {})
+    plain = {name: value for name, value in given.items() if value is None or np.isscalar(value)}
+    return f"{type(model)} {[item for item in plain.items() if not item[0].endswith(_SEEDS)]}"
 
+
+def _differ_in_seed(loop: Sequence[Round]) -> bool:
     is_refitted = len({each.model for each in loop}) == len(loop) > 1
-    return is_refitted and len({(each.last.test, settings(each)) for each in loop}) == 1
+    return is_refitted and len({(each.last.test, settings_of(each.last.use)) for each in loop}) == 1
 
 
 def _continues(folds: Sequence[Scored], scored: Scored) -> bool:

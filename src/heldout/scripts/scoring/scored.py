@@ -9,7 +9,7 @@ import numpy as np
 
 from heldout.scripts.evaluation import Trial
 from heldout.scripts.scoring.links import Link, links_of
-from heldout.scripts.scoring.metrics import Function, ideal
+from heldout.scripts.scoring.metrics import Function, ideal, on_rows, quietly
 from heldout.scripts.values import Array, array_of, rows_of
 from heldout.tracing.log import Fit, Line, Log, Score, Snapshot, Split, Use
 
@@ -41,6 +41,21 @@ class Scored:
     @property
     def is_pooled(self) -> bool:
         return len(self.links) > 1
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is of one model's whole output, changed in a way that is known."""
+        link = self.links[0]
+        return not self.is_pooled and len(link.uses) == 1 and link.rows is None and link.blend is not None
+
+    def as_for(self, use: Use) -> "Scored":
+        """A plain score, taken of another prediction for the same rows."""
+        link = replace(self.links[0], uses=(use,))
+        assert link.blend is not None
+        predicted = link.blend([array_of(use.output.data)])
+        with quietly():
+            value = on_rows(self.function, array_of(self.actual.data), predicted, np.arange(len(predicted)))
+        return replace(self, line=use.line, turn=use.turn, value=value, predicted=predicted, links=(link,))
 
     @cached_property
     def test(self) -> Snapshot:

@@ -9,10 +9,10 @@ import numpy as np
 from heldout.scripts.rows import Lineage
 from heldout.scripts.scoring.by_hand import Answers
 from heldout.scripts.scoring.printed import Printed
-from heldout.scripts.scoring.rounds import Round, as_reported, have_same_rows, rounds_of
+from heldout.scripts.scoring.rounds import Round, as_reported, have_same_rows, rounds_of, settings_of
 from heldout.scripts.scoring.scored import Scored, predictions, scored_in
 from heldout.scripts.values import are_equal, array_of
-from heldout.tracing.log import Line, Log, Score, Snapshot, Split
+from heldout.tracing.log import Line, Log, Score, Snapshot, Split, Use
 
 _NEARLY_ALL, _MOST = 0.98, 0.5
 _FEWEST_ROWS = 10  # Fewer predictions are a demonstration, and no test.
@@ -46,6 +46,7 @@ class Survey:
         self._shares: dict[tuple[Snapshot, Snapshot], float] = {}
         linked, self.unlinked = scored_in(log)
         self.scores = [each for each in linked if np.isfinite(each.value)]
+        self.scores = sorted(self.scores + self._tried_by_hand(), key=lambda each: each.turn)
         self.scores += self._by_hand()
         self.rounds = as_reported(rounds_of(self.scores), self.printed)
 
@@ -110,6 +111,23 @@ class Survey:
         first = next(each for each in self.rounds if have_same_rows(each.last, scored))
         return (first is not found and self._is_test(first)) or self._share(train, test) < _NEARLY_ALL
 
+    def _tried_by_hand(self) -> list[Scored]:
+        """A loop that predicts the test with one setting after another is scoring it, with or without a metric."""
+        tests = [each for each in self.scores if each.fit and each.use.inputs is not each.fit.inputs]
+        last = next((each for each in tests if each.use is tests[-1].use), None)
+        if last is None or not last.is_plain:
+            return []
+        linked = {use.line for each in self.scores for link in each.links for use in link.uses}
+        loops: dict[Line, list[Use]] = {}
+        for use in predictions(self.log):
+            is_alike = use.inputs is last.test and use.method == last.use.method
+            if is_alike and use.fit and use.turn < last.use.turn and use.line not in linked:
+                loops.setdefault(use.line, []).append(use)
+        tried = [
+            use for loop in loops.values() if len({settings_of(use) for use in loop}) > 2 for use in loop
+        ]
+        return [each for use in tried if np.isfinite((each := last.as_for(use)).value)]
+
     def _by_hand(self) -> list[Scored]:
         """Those of the last line that predicts unseen rows, after the last call of a metric on such rows."""
         tests = [each for each in self.scores if not each.fit or each.test is not each.fit.inputs]
@@ -120,6 +138,8 @@ class Survey:
             if any(self._share(test, last.test) > _MOST for test in {each.test for each in tests[-2:]}):
                 continue
             is_printed = self.printed.times(last.value, last.turn) > 0
+            if tests and tests[-1].turn > last.turn and not is_printed:
+                continue  # as for a submission, before the score
             if self._share(last.fit.inputs, last.test) < _MOST or (is_printed and not tests):
                 return found
             fallback = min(fallback or found, found, key=lambda each: each[-1].test.rows)

@@ -17,7 +17,7 @@ from heldout.tracing.hooks.hook import Call, Following, Hook, thread
 from heldout.tracing.log import Score, Snapshot
 
 # Tables and curves, and the one number that stands for each.
-_SUMMARIES = {
+SUMMARIES = {
     "classification_report": "accuracy_score",
     "confusion_matrix": "accuracy_score",
     "precision_recall_fscore_support": "accuracy_score",
@@ -27,14 +27,14 @@ _SUMMARIES = {
 
 def metric(call: Call) -> Following:
     value = yield
-    if not isinstance(value, Real) and call.name not in _SUMMARIES:
+    if not isinstance(value, Real) and call.name not in SUMMARIES:
         return
     function, options = call.function, call.after(1)
     actual, predicted = call.snapshot(call.at(0)), call.snapshot(call.at(1))
-    if call.name in _SUMMARIES:
+    if call.name in SUMMARIES:
         if call.name == "roc_curve" and options.get("pos_label") not in (None, np.unique(actual.data)[-1]):
             return
-        function = _metric_named(_SUMMARIES[call.name])
+        function = _metric_named(SUMMARIES[call.name])
         options = {"sample_weight": options.get("sample_weight")}
         if (value := _worked_out(_with(function, options), actual, predicted.data)) is None:
             return

@@ -38,6 +38,19 @@ def test_the_best_of_many_is_named_at_its_line():
     assert "10 candidates" in finding.summary
 
 
+def test_settings_scored_by_hand_are_candidates():
+    def tree(depth):
+        return DecisionTreeClassifier(max_depth=depth, random_state=0).fit(X[TRAIN], Y[TRAIN])
+
+    def script():
+        hits = [np.mean(tree(depth).predict(X[TEST]) == Y[TEST]) for depth in range(1, 11)]
+        return tree(np.argmax(hits) + 1).score(X[TEST], Y[TEST])
+
+    finding = traced(script)
+    assert finding.is_alarm
+    assert "10 candidates" in finding.summary
+
+
 def test_the_best_score_of_a_search_is_named():
     assert traced(lambda: search(slice(None)).best_score_).is_alarm
 

@@ -38,11 +38,11 @@ def tuned_on_test(m: Traced, threshold: float) -> Outcomes:
     or seeds on them; or a search sees them; or a search's best score is given as the result. Early stopping and ten
     or more candidates are a `warn`, unless the optimism is under a fifth of the threshold, and a `fail` if it is
     twice the threshold as a share both of the score and of the error. Four to nine candidates are a `warn` if it
-    reaches the threshold. Comparing two or three models is a `note`.
+    reaches the threshold in both. Comparing two or three models is a `note`.
 
     Why: The best of many scores is partly luck, and that luck does not return on new rows. The optimism of picking
-    is estimated by making the choice again on resamples of the test, and scoring it on the rows left out. Early
-    stopping and searches are run again on the training rows alone.
+    is estimated by making the choice again on resamples of the test, and scoring it on the rows left out. A search
+    is run again on the training rows alone. A booster is stopped on each half of the test, and scored on the other.
 
     Example: A loop tries 200 sets of columns and prints the best accuracy, 0.79. On new rows that model has 0.71.
 
@@ -80,7 +80,7 @@ def _status(choice: Choice, threshold: float) -> Status:
         return "warn" if count >= _MANY else "note"
     hidden = damage.hidden
     if count < _MANY:
-        return "warn" if damage.matters(threshold, is_proved=True) else "note"
+        return "warn" if min(hidden.value, damage.moved) >= threshold else "note"
     if min(hidden.value, damage.moved) >= _GRAVE * threshold and (
         hidden.low is None or surely_above(hidden, 0)
     ):

@@ -15,7 +15,6 @@ from heldout.scripts.values import Array, rows_of
 from heldout.tracing.log import Fit, Split
 
 MOST = 0.5  # of the test rows
-_HELD_BACK = 0.2  # of the training rows, to stop on
 
 
 def by_early_stopping(case: Case) -> Iterator[Choice]:
@@ -50,13 +49,20 @@ def _damage(case: Case) -> Damage | None:
 
 
 def _stopped_honestly(case: Case, trial: Trial) -> Array:
-    """Where the script splits without shuffling, as by time, the last training rows are held back."""
+    """Each half of the test is predicted by a model that stopped on the other, so no training row is given up.
+
+    Where the script splits without shuffling, as by time, the halves are the earlier and the later one.
+    """
     assert isinstance(trial.again, Repeat)
-    order = np.arange(trial.train.rows)
+    assert isinstance(trial.source, Fit)
+    watched, order = trial.source.watched[-1], np.arange(trial.test.rows)
+    places = order if watched[0] is trial.test else case.lineage.positions(trial.test, watched[0])
     if any((np.diff(test) != 1).any() for split in case.log.of(Split) for _, test in split.folds):
         order = np.random.default_rng(case.settings.seed).permutation(order)
-    learned, held = (
-        tuple(rows_of(each, np.sort(rows)).data for each in (trial.train, trial.train_target))
-        for rows in np.split(order, [round(len(order) * (1 - _HELD_BACK))])
-    )
-    return trial.again(learned[0], learned[1], trial.test.data, watched=held)
+    predicted = []
+    for half in np.array_split(order, 2):
+        others = np.setdiff1d(np.arange(watched[0].rows), places[half])
+        stop_on = tuple(rows_of(each, others).data for each in watched)
+        test = rows_of(trial.test, half).data
+        predicted.append(trial.again(trial.train.data, trial.train_target.data, test, watched=stop_on))
+    return np.concatenate(predicted)[np.argsort(order)]

@@ -57,6 +57,7 @@ def traced(table, monkeypatch):
         record = trace_script(Path("train.py"), [], None, {"replay": replay, "audit": False})._record
         return record, next(f for f in record.findings if f.rule == "answer-in-inputs")
 
+    monkeypatch.setattr("heldout.scripts.damage._DRAWS", 30)
     monkeypatch.setattr(inquiry, "Sandbox", sandbox)
     return trace
 
@@ -79,11 +80,58 @@ def test_a_lag_of_a_target_that_is_scaled_on_all_rows_is_no_leak(traced):
     assert found.status == "pass"
 
 
+@pytest.mark.parametrize("target", ["t.y.diff()", "t.y.pct_change().shift(-1)", "t.y.diff(3) > 0"])
+def test_a_target_that_is_a_change_has_honest_lags(traced, target):
+    prepare = f't["y"] = ({target}) * 1.0; t["recent"] = t.y{{}}.rolling(2).mean(); columns = ["recent"]'
+    found, quiet = (traced(prepare.format(shift))[1] for shift in ("", ".shift()"))
+    assert (found.status, found.columns, quiet.status) == ("fail", ("recent",), "pass")
+
+
+@pytest.mark.parametrize(("more", "status"), [("", "pass"), (', "half"', "fail")])
+def test_a_target_that_is_a_ratio_may_have_its_known_part_as_an_input(traced, more, status):
+    _, found = traced(f't["y"] = t.y / t.x; t["half"] = t.y / 2; columns = ["x", "shop"{more}]')
+    assert found.status == status
+
+
+def test_answers_in_a_file_of_their_own(traced, table):
+    table.drop(columns="y").to_csv("table.csv", index=False)
+    table.y.to_csv("labels.csv", index=False)
+    _, found = traced(
+        't["y"] = pd.read_csv("labels.csv").y\n'
+        'means = t.groupby("shop").y.agg(["mean"]).add_prefix("shop_")\n'
+        't = t.join(means, on="shop"); columns = ["x", "shop_mean"]'
+    )
+    assert (found.status, found.line, found.columns) == ("fail", 6, ("shop_mean",))
+
+
+def test_an_index_that_is_counted_anew_finds_no_rows(traced):
+    _, found = traced(
+        't["y"] = t.y.diff(); t["twice"] = 2 * t.y; columns = ["twice"]', "test = test.reset_index(drop=True)"
+    )
+    assert found.status == "warn"
+    assert "were not found" in found.summary
+
+
+def test_an_imputer_that_is_given_the_target_is_named_at_its_line(traced):
+    _, found = traced(
+        't["x"] = t.x.where(t.shop > 45); t = t[["x", "y"]]; columns = ["x"]\n'
+        "from sklearn.impute import KNNImputer; t[:] = KNNImputer().fit_transform(t)"
+    )
+    assert (found.status, found.line, found.columns) == ("fail", 6, ("x",))
+
+
 def test_means_from_the_training_rows_are_cleared_in_one_replay(traced):
     record, found = traced(
         't["m"] = t.shop.map(t[:140].groupby("shop").y.mean()).fillna(10); columns = ["x", "m"]'
     )
     assert (found.status, record.replay.runs) == ("pass", 1)
+
+
+def test_a_month_that_repeats_is_no_choice_of_columns(traced):
+    record, _ = traced(
+        't["month"] = t.index % 10; t["y"] += 5 * t.month; columns = ["x", "month"]', replay=False
+    )
+    assert not [finding.rule for finding in record.findings if finding.is_alarm]
 
 
 def test_columns_chosen_on_all_rows_are_named(traced):

@@ -1,23 +1,24 @@
 """Where the answers of a script's rows stand in the table that it read."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.scripts.case import Case
+from heldout.scripts.replay.formulas import Targets, determines
 from heldout.scripts.replay.inputs import as_numbers
 from heldout.scripts.replay.planting import Column, column_of
 from heldout.scripts.rows import Lineage, Origins
+from heldout.scripts.rows.data import is_pandas, labels_of
 from heldout.scripts.values import array_of, is_numeric
 from heldout.tracing.log import Read, Snapshot
 
-_FARTHEST_AHEAD = 200  # rows, for a forecast whose target is a later row's value
 _MOST_COLUMNS = 200
-_ROWS_COMPARED = 300
+_MOST_COMBINED = 30  # columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,9 @@ class Answers:
     is_quantity: bool
     ahead: int  # a row's answer stands this many rows further down
     is_own: bool  # each target follows from that one answer alone
+    is_rest_known: bool = (
+        False  # or from it and from what a prediction may use: an earlier value, or an input
+    )
 
     @property
     def name(self) -> str:
@@ -45,7 +49,7 @@ class Answers:
         """Whether these are the targets of just those rows."""
         if len(rows) != len(targets) or targets.ndim > 1:
             return False
-        return _determines(self.values[rows[rows >= 0]], targets[rows >= 0], self.is_ordered)
+        return determines(self.values[rows[rows >= 0]], targets[rows >= 0], is_ordered=self.is_ordered)
 
     def typical(self, rows: Ints) -> int:
         """A row whose answer says least: the median, or the commonest class."""
@@ -58,76 +62,118 @@ class Answers:
 
 def find_answers(case: Case) -> Answers:
     trial = case.evaluation.trials[-1]
-    origins = case.lineage.origins(trial.test, trial.actual)
-    if origins is None:
-        raise CannotMeasureError("The test rows were not found in any table that the script read.")
-    target = trial.actual
-    if array_of(target.data).ndim > 1:
+    if array_of(trial.actual.data).ndim > 1:
         raise CannotMeasureError("The script has several targets.")
-    columns = []
-    with suppress(CannotMeasureError):
-        columns.append(case.lineage.target_column(origins, target))
-    # A few test rows would fit some column by chance.
-    trained = case.lineage.origins(trial.train, trial.train_target)
-    is_larger = trial.train.rows > trial.test.rows and array_of(trial.train_target.data).ndim == 1
-    if trained and trained.read is origins.read and is_larger:
-        origins, target = trained, trial.train_target
-    targets = as_numbers(array_of(target.data))
-    read = partial(_answers, origins, targets, is_classification=case.evaluation.is_classification)
-    if columns:
-        return read(columns[0])
-    # A forecast's target is no column of its own row, and a target may merge a column's classes.
-    found = [
-        answers
-        for answers in map(read, list(getattr(origins.read.table.data, "columns", ()))[::-1][:_MOST_COLUMNS])
-        if answers.is_own
-        and (answers.is_ordered or len(np.unique(answers.values[origins.rows])) <= len(targets) / 2)
-    ]
-    if found:
-        return min(found, key=lambda answers: answers.ahead)  # The others are its lags.
+    if not case.log.of(Read):
+        raise CannotMeasureError("The script read no table in which answers could be planted.")
+    is_found = False
+    for read in _likely_reads(case):
+        tested, trained = (
+            answer_rows(case.lineage, inputs, target, read, 0)
+            for inputs, target in ((trial.test, trial.actual), (trial.train, trial.train_target))
+        )
+        # An index that was counted anew on each side tells nothing.
+        if (tested < 0).all() or (not _test_origins(case) and np.isin(tested[tested >= 0], trained).any()):
+            continue
+        is_found, rows, target = True, tested, trial.actual
+        # A few test rows would fit some column by chance.
+        if (trained >= 0).sum() > len(tested) and array_of(trial.train_target.data).ndim == 1:
+            rows, target = trained, trial.train_target
+        with np.errstate(all="ignore"):
+            if answers := _search(case, read, rows, as_numbers(array_of(target.data))):
+                return answers
     raise CannotMeasureError(
         "No column that the script read was found to hold its target. Name it with --target."
+        if is_found
+        else "The test rows were not found in any table that the script read."
     )
 
 
-def _answers(origins: Origins, targets: Floats, column: Column, *, is_classification: bool) -> Answers:
-    source = origins.read.target if column is None else origins.read.table
+def _test_origins(case: Case) -> Origins | None:
+    trial = case.evaluation.trials[-1]
+    return _origins(case.lineage, trial.test, trial.actual)
+
+
+def _origins(lineage: Lineage, inputs: Snapshot, target: Snapshot) -> Origins | None:
+    """A guess that takes the same rows again and again has not found them."""
+    found = lineage.origins(inputs, target)
+    return None if found and found.link and found.link.is_doubtful and found.link.excess else found
+
+
+def _likely_reads(case: Case) -> list[Read]:
+    reads = case.log.of(Read)
+    if origins := _test_origins(case):
+        return [origins.read, *(read for read in reads if _is_beside(read, origins.read))]
+    return reads
+
+
+def _is_beside(one: Read, other: Read) -> bool:
+    """Other columns of as many rows, as in a file of labels."""
+    first, second = one.table.data, other.table.data
+    names = [{name for name in labels_of(data) or () if isinstance(name, str)} for data in (first, second)]
+    return one.table.rows == other.table.rows and (first.shape != second.shape or names[0] != names[1])
+
+
+def _search(case: Case, read: Read, rows: Ints, values: Floats) -> Answers | None:
+    targets, origins = Targets(rows, values), _test_origins(case)
+    given = None
+    if origins and origins.read is read:
+        with suppress(CannotMeasureError):
+            column = case.lineage.target_column(origins, case.evaluation.trials[-1].actual)
+            given = _answers(case, read, column, targets)
+    # A forecast's target is no column of its own row, and a target may merge a column's classes.
+    names = list(getattr(read.table.data, "columns", ()))[::-1][:_MOST_COLUMNS]
+    columns = [given] if given else [_answers(case, read, name, targets) for name in names]
+    own = [
+        each
+        for each in columns
+        if each.is_own and (given or each.is_ordered or len(np.unique(each.values[rows])) <= len(rows) / 2)
+    ]
+    if own:
+        return min(own, key=lambda answers: answers.ahead)  # The others are its lags.
+    numbers = [each for each in columns if each.is_ordered][:_MOST_COMBINED]
+    return next(_worked_out(case, numbers, targets), given)
+
+
+def _worked_out(case: Case, numbers: Sequence[Answers], targets: Targets) -> Iterator[Answers]:
+    """Of what a target is made from, the answer is the part that is not known when it is predicted."""
+    for answers in numbers:
+        if (ahead := targets.ahead_as_change(answers.values)) is not None:
+            yield replace(answers, ahead=ahead, is_rest_known=True)
+    inputs = case.lineage.column_names(case.evaluation.trials[-1].train)
+    for first, second in targets.pairs_in({each: each.values for each in numbers}):
+        if first.name not in inputs:
+            yield replace(first, is_rest_known=second.name in inputs)
+
+
+def _answers(case: Case, read: Read, column: Column, targets: Targets) -> Answers:
+    source = read.target if column is None else read.table
     assert source is not None
     raw = array_of(source.data if column is None else column_of(source.data, column))
     if raw.ndim > 1:
         raise CannotMeasureError("The script's data has several targets.")
-    values, is_found, is_ordered = as_numbers(raw), origins.rows >= 0, is_numeric(raw)
-    ahead = _ahead(values, origins.rows[is_found], targets[is_found], is_ordered)
-    is_quantity = is_ordered and not is_classification
-    return Answers(
-        origins.read, column, values, is_ordered, is_quantity, ahead or 0, is_own=ahead is not None
-    )
+    values, is_ordered = as_numbers(raw), is_numeric(raw)
+    ahead = targets.ahead_in(values, is_ordered=is_ordered)
+    is_quantity = is_ordered and not case.evaluation.is_classification
+    return Answers(read, column, values, is_ordered, is_quantity, ahead or 0, is_own=ahead is not None)
 
 
 def answer_rows(lineage: Lineage, inputs: Snapshot, target: Snapshot, read: Read, ahead: int) -> Ints:
     """For each row, the row of `read` that holds its answer, or -1."""
-    origins = lineage.origins(inputs, target)
-    if origins is None or origins.read.table is not read.table:
-        return np.full(inputs.rows, -1)
-    rows = origins.rows + ahead
-    return np.where((origins.rows >= 0) & (rows < read.table.rows), rows, -1)
+    origins = _origins(lineage, inputs, target)
+    if origins is None:
+        rows = _by_labels(inputs, target, read)
+    elif origins.read.table is read.table or _is_beside(origins.read, read):
+        rows = origins.rows
+    else:
+        rows = np.full(inputs.rows, -1)
+    return np.where((rows >= 0) & (rows + ahead < read.table.rows), rows + ahead, -1)
 
 
-def _ahead(values: Floats, rows: Ints, targets: Floats, is_ordered: bool) -> int | None:
-    rows, targets = rows[:_ROWS_COMPARED], targets[:_ROWS_COMPARED]
-    for ahead in range(min(_FARTHEST_AHEAD, len(values) - rows.max(initial=0) - 1) + 1):
-        if _determines(values[rows + ahead], targets, is_ordered):
-            return ahead
-    return None
-
-
-def _determines(answers: Floats, targets: Floats, is_ordered: bool) -> bool:
-    """Whether the targets are the answers renamed, rescaled or cut into bands."""
-    is_known = ~np.isnan(answers)
-    order = np.argsort(answers[is_known])
-    gaps, steps = np.diff(answers[is_known][order]), np.diff(targets[is_known][order])
-    if not is_known.any() or steps[gaps == 0].any():
-        return False
-    is_monotone = (steps >= 0).all() or (steps <= 0).all()
-    is_banded = np.count_nonzero(steps) < len(np.unique(targets)) <= len(steps) / 2
-    return bool(is_monotone or is_banded or not is_ordered or np.mean(gaps == 0) > 0.8)
+def _by_labels(inputs: Snapshot, target: Snapshot, read: Read) -> Ints:
+    """Where every input is worked out, as returns are, only the index is left. The targets must bear it out."""
+    table = read.table.data
+    for data in (target.data, inputs.data):
+        if is_pandas(data) and is_pandas(table) and table.index.is_unique and data.index.nlevels == 1:
+            return np.asarray(table.index.get_indexer(data.index))
+    return np.full(inputs.rows, -1)

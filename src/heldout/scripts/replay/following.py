@@ -20,7 +20,7 @@ class Moves:
     """How the first run's test rows differ in a replay. A row that is not tested in both has not moved."""
 
     is_kept: Bools
-    before: Floats  # the targets
+    before: Floats  # the answers
     after: Floats
     inputs: dict[str, Floats]  # only of the columns that moved
     predictions: dict[str, Floats]
@@ -35,8 +35,8 @@ def moves(was: Seen, now: Seen) -> Moves:
         changes = ((name, change(old.numbers(name), new.numbers(name)[places]) * is_kept) for name in shared)
         return {name: values for name, values in changes if values.any()}
 
-    after = np.where(is_kept, now.actual[places], was.actual)
-    return Moves(is_kept, was.actual, after, moved(was.test, now.test), moved(_said(was), _said(now)))
+    after = np.where(is_kept, now.answers[places], was.answers)
+    return Moves(is_kept, was.answers, after, moved(was.test, now.test), moved(_said(was), _said(now)))
 
 
 def _said(seen: Seen) -> Inputs:

@@ -78,18 +78,19 @@ class _Inquiry:
         self.donors = self._first_donors()
         self.first = replayer.last_trial(self.rows, self.donors)
         self.draws = [moves(self.was, self.first)]
-        if np.array_equal(self.draws[0].before, self.draws[0].after):
+        first = self.draws[0]
+        if np.array_equal(first.before, first.after) or np.array_equal(self.was.actual, self.first.actual):
             raise CannotMeasureError(
                 f"False values of {replayer.answers.name} did not reach the test rows that the script scores. "
                 "If another column is its target, name it with --target."
             )
 
     def route(self) -> tuple[Route | None, list[str]]:
-        first = self.draws[0]
-        if first.inputs and not self.replayer.answers.is_own:
+        first, answers = self.draws[0], self.replayer.answers
+        if first.inputs and not (answers.is_own or answers.is_rest_known):
             raise CannotMeasureError(
                 f"Both the target and {words.listing(list(first.inputs))} are worked out from "
-                f"{self.replayer.answers.name} and more, so a leak cannot be told from an honest input."
+                f"{answers.name} and more, so a leak cannot be told from an honest input."
             )
         if self._chose_other_columns():
             return ("inputs", carriers) if (carriers := self._probe()[0]) else ("columns", [])

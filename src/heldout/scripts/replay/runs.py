@@ -30,6 +30,11 @@ class Seen:
     train_target: Floats
     actual: Floats
     predicted: Array
+    parts: Floats | None = None  # the test rows' answers, where those are only a part of their targets
+
+    @property
+    def answers(self) -> Floats:
+        return self.actual if self.parts is None else self.parts
 
 
 class Replayer:
@@ -37,7 +42,7 @@ class Replayer:
         self.case, self._sandbox = case, sandbox
         self.answers: Answers = find_answers(case)
         self.original = [
-            _seen(trial, case.lineage, self.answers.read, self.answers.ahead)
+            _with_parts(_seen(trial, case.lineage, self.answers.read, self.answers.ahead), self.answers)
             for trial in case.evaluation.trials
         ]
         self.tested = self.answers.known(np.concatenate([seen.test.rows for seen in self.original]))
@@ -110,9 +115,12 @@ def _seen(trial: Trial, lineage: Lineage, read: Read, ahead: int) -> Seen:
         rows = answer_rows(lineage, snapshot, target, read, ahead)
         return Inputs(snapshot.data, lineage.column_names(snapshot), rows)
 
+    train, test = inputs(trial.train, trial.train_target), inputs(trial.test, trial.actual)
+    if set(train.names) != set(test.names) and len(train.names) == len(test.names):
+        test = replace(test, names=train.names)  # An array's names are guesses, and its columns go by place.
     return Seen(
-        inputs(trial.train, trial.train_target),
-        inputs(trial.test, trial.actual),
+        train,
+        test,
         as_numbers(array_of(trial.train_target.data)),
         as_numbers(array_of(trial.actual.data)),
         array_of(trial.predicted),
@@ -134,7 +142,14 @@ def _matched(now: Seen, was: Seen, planted: Answers) -> Seen:
     train, test = placed(now.train, was.train), placed(now.test, was.test)
     if not hasattr(train.data, "columns") and _has_same_columns(was.train, train):
         train, test = replace(train, names=was.train.names), replace(test, names=was.test.names)
-    return replace(now, train=train, test=test)
+    return _with_parts(replace(now, train=train, test=test), planted)
+
+
+def _with_parts(seen: Seen, answers: Answers) -> Seen:
+    """An honest input may well follow the rest of a target, such as the value that a change starts from."""
+    if not answers.is_rest_known:
+        return seen
+    return replace(seen, parts=np.nan_to_num(answers.values[seen.test.rows]) * (seen.test.rows >= 0))
 
 
 def _has_same_columns(old: Inputs, new: Inputs) -> bool:

@@ -33,19 +33,23 @@ class Script:
         for name in dict.fromkeys([column, bare, bare.rpartition("_")[0]]):
             if made := [(line, node) for line, node in self.statements if _assigns(node, name)]:
                 sources = [*made, *self._feeding(made[0][1])]
-                return next((line for line, node in sources if self._uses_target(node)), made[0][0])
+                using = (line for line, node in sources if self._uses_target(node))
+                return next(using, None) or self._step_given_target() or made[0][0]
         return None
 
     def _feeding(self, statement: ast.stmt) -> list[tuple[Line, ast.stmt]]:
-        """Earlier statements that sum rows up into a variable which it reads, the nearest first."""
+        """Earlier statements that sum rows up into a variable or a column which it reads, the nearest first."""
         earlier = self.statements[: [node for _, node in self.statements].index(statement)]
         read = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
         return [
             (line, node)
             for line, node in reversed(earlier)
             if isinstance(node, ast.Assign)
-            and any(isinstance(name, ast.Name) and name.id in read for name in node.targets)
             and _SUMMARIES.intersection(_called(node))
+            and (
+                any(isinstance(name, ast.Name) and name.id in read for name in node.targets)
+                or any(_assigns(node, word) for word in _words(statement))
+            )
         ]
 
     def _uses_target(self, statement: ast.stmt) -> bool:
@@ -62,14 +66,40 @@ class Script:
         if taught := [fit for fit in made_by if fit and fit.target and fit.inputs.rows > trial.train.rows]:
             return taught[0].line
         if route == "columns":
-            return self._first(lambda node: any(map(_MEASURES_OF_RELATION.search, _called(node)))) or self.fit
+            return self._wider_fit() or self._first(self._relates) or self.fit
+        if route == "inputs":
+            return self._step_given_target() or self._first(self._sums_up_target) or self.fit
         return self.fit
+
+    def _step_given_target(self) -> Line | None:
+        """Such as an imputer that fills gaps from all columns."""
+        lineage = self.case.lineage
+        steps = lineage.makers(self.case.evaluation.trials[-1].test)
+        return next((step.line for step in steps if self.target in lineage.column_names(step.inputs)), None)
 
     def _first(self, matches: Callable[[ast.stmt], bool]) -> Line | None:
         """A statement that keeps nothing, such as a print, leaks nothing."""
+        kept = ((line, node) for line, node in self.statements if isinstance(node, ast.Assign | ast.Return))
+        return next((line for line, node in kept if matches(node)), None)
+
+    def _wider_fit(self) -> Line | None:
+        """An earlier model that learned from more rows, and whose weights may have chosen the columns."""
+        trial = self.case.evaluation.trials[-1]
+        fits = (fit for fit in self.case.log.of(Fit) if trial.source and fit.turn < trial.source.turn)
         return next(
-            (line for line, node in self.statements if isinstance(node, ast.Assign) and matches(node)), None
+            (
+                fit.line
+                for fit in fits
+                if fit.target and fit.inputs.rows >= trial.train.rows + trial.test.rows
+            ),
+            None,
         )
+
+    def _relates(self, node: ast.stmt) -> bool:
+        return any(map(_MEASURES_OF_RELATION.search, _called(node)))
+
+    def _sums_up_target(self, node: ast.stmt) -> bool:
+        return self.target in _words(node) and not _SUMMARIES.isdisjoint(_called(node))
 
     def _filters(self, node: ast.stmt) -> bool:
         compares = any(isinstance(part, ast.Compare) for part in ast.walk(node))

@@ -77,6 +77,12 @@ def _wording(replay: Replay) -> tuple[str, str, str]:
     if replay.route == "inputs":
         is_made_there = any(carrier.place for carrier in replay.carriers)
         verb = "carries" if len(replay.carriers) == 1 else "carry"
+        if names == target and not is_made_there:
+            return (
+                f"{place} works with {target} itself among the inputs, perhaps encoded or rescaled.",
+                f"{target} is among the inputs",
+                f"Leave {target} out of the inputs, with every column that is made from it.",
+            )
         return (
             f"{place} puts each test row's own {target} into {names}."
             if is_made_there

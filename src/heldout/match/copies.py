@@ -17,6 +17,7 @@ Hashes = NDArray[np.uint64]
 # Copies must be this many times what chance gives, and this unlikely as a Poisson count.
 _EXCESS = 3
 _UNLIKELY = 0.01
+_LUCK = 5  # groups of one size that a table may lack by chance
 _FEW_DISTINCT = 0.25  # distinct inputs for each row
 _COARSE = 10  # values in a column
 _FEWEST_PATTERNS = 50
@@ -48,7 +49,7 @@ def copy_groups(table: Table, inputs: Sequence[str], target: str) -> Ints | None
         return None
     # Where the inputs all but fix the target, its agreeing is no evidence.
     evidence = (columns, by_inputs) if 4 * conflicts <= copies else ([*columns, answers], whole)
-    if not _beyond_chance(copies, *evidence):
+    if not (_are_too_even(whole, conflicts) or _beyond_chance(copies, *evidence)):
         return None
     groups = np.arange(len(table))
     repeated = rows[are_repeated(whole)]
@@ -125,6 +126,21 @@ def _are_popular_patterns(columns: Sequence[pl.Series], whole: Hashes, copies: i
         return False
     records = pl.Series(whole).n_unique()
     return records < _FEWEST_PATTERNS or copies > 3 * (len(whole) - records)
+
+
+def _are_too_even(whole: Hashes, conflicts: int) -> bool:
+    """Whether one size of group stands out, as when a file is appended to itself. That multiplies near misses too.
+
+    Chance gives a mixture of Poisson counts, in which n(k)² is at most (k + 1) / k times n(k - 1) n(k + 1).
+    """
+    groups = np.append(np.bincount(np.unique_counts(whole).counts), 0).astype(float)
+    size = 2 + int(groups[2:].argmax())
+    if (
+        groups[1] and 4 * conflicts > groups[size]
+    ):  # A thing that is seen twice agrees with itself only at times.
+        return False
+    beside = (groups[size - 1] + _LUCK) * (groups[size + 1] + _LUCK)
+    return bool(groups[size] ** 2 > _EXCESS * (size + 1) / size * beside)
 
 
 def _beyond_chance(pairs: int, columns: Sequence[pl.Series], hashes: Hashes) -> bool:

@@ -134,6 +134,11 @@ def test_a_month_that_repeats_is_no_choice_of_columns(traced):
     assert not [finding.rule for finding in record.findings if finding.is_alarm]
 
 
+def test_a_table_sorted_by_its_target_is_replayed(traced):
+    _, found = traced('t = t.sort_values("y", ignore_index=True); columns = ["x"]')
+    assert "could not be done" not in found.summary
+
+
 def test_columns_chosen_on_all_rows_are_named(traced):
     record, found = traced(
         "noise = pd.DataFrame(np.random.default_rng(1).normal(size=(200, 60))).add_prefix('n')\n"

@@ -79,7 +79,9 @@ class _Inquiry:
         self.first = replayer.last_trial(self.rows, self.donors)
         self.draws = [moves(self.was, self.first)]
         first = self.draws[0]
-        if np.array_equal(first.before, first.after) or np.array_equal(self.was.actual, self.first.actual):
+        # A part of a target is known to have been planted, so there only the target shows that it arrived.
+        is_idle = replayer.answers.is_rest_known and np.array_equal(self.was.actual, self.first.actual)
+        if is_idle or np.array_equal(first.before, first.after):
             raise CannotMeasureError(
                 f"False values of {replayer.answers.name} did not reach the test rows that the script scores. "
                 "If another column is its target, name it with --target."

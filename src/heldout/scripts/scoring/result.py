@@ -175,7 +175,7 @@ def _nothing_found(log: Log, seen: Survey) -> str:
     if not fits:
         return (
             "No model was fitted and no score was seen. Trace the script that fits and scores a model of "
-            "scikit-learn, LightGBM, XGBoost or CatBoost."
+            "scikit-learn, LightGBM, XGBoost or CatBoost. A booster's own `cv` function is not followed."
         )
     fitted = f"{place_of(fits[-1].line)} fits {fits[-1].name} on {words.count(fits[-1].inputs.rows, 'row')}"
     return (

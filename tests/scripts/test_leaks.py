@@ -9,10 +9,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_classif
 from sklearn.linear_model import LinearRegression, RidgeClassifier
+from sklearn.metrics import accuracy_score
 from sklearn.model_selection import KFold, cross_val_score, train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.preprocessing import LabelEncoder, PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
 import heldout
@@ -252,3 +253,13 @@ def test_columns_are_known_and_replaced_in_any_container(kind):
     new = patched(table, [Patch([0], -values[:, :2]), Patch([2, 3], -values[:, 3])])
     assert type(new) is type(table)
     assert np.array_equal(dense(new), values[:, [0, 1, 1, 3]] * [-1, -1, 1, -1])
+
+
+def test_a_model_may_learn_codes_and_be_scored_on_words():
+    def script():
+        train, test, y_train, y_test = split(X, np.where(RARE, "yes", "no").astype(object))
+        codes = LabelEncoder()
+        model = RidgeClassifier().fit(train, codes.fit_transform(y_train))
+        accuracy_score(y_test, codes.inverse_transform(model.predict(test)))
+
+    assert told(traced(script)) == {}

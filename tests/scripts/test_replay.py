@@ -136,7 +136,7 @@ def test_a_month_that_repeats_is_no_choice_of_columns(traced):
 
 def test_a_table_sorted_by_its_target_is_replayed(traced):
     _, found = traced('t = t.sort_values("y", ignore_index=True); columns = ["x"]')
-    assert "could not be done" not in found.summary
+    assert found.status != "skipped"
 
 
 def test_columns_chosen_on_all_rows_are_named(traced):

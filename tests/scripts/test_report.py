@@ -240,3 +240,5 @@ def test_a_replay_that_cannot_be_done_is_no_leak(cli, monkeypatch):
     assert result.code == 1
     assert "no leak was found in the calls that were traced. The replay could not be done." in told
     assert "does not keep its test apart" not in told
+    assert "WARN" in told
+    assert "warn answer-in-inputs" not in told

@@ -18,7 +18,6 @@ from heldout.render.first_screen import caption
 from heldout.reports import audit
 from heldout.schema import words
 from heldout.scripts.record import TraceRecord
-from heldout.scripts.rules.verdict import leaks_among
 
 FLATTERED = "It judges the rows and the model as the script left them, so its figures have the leak in them."
 
@@ -52,7 +51,7 @@ def subject(record: TraceRecord) -> list[str]:
 
 
 def has_leak(record: TraceRecord) -> bool:
-    return bool(leaks_among(record.findings, record))
+    return any(finding.is_alarm for finding in record.findings)
 
 
 def answer(record: TraceRecord) -> list[Answer]:

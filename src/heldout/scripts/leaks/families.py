@@ -61,9 +61,7 @@ def unread_copies(pool: Pool) -> Families | None:
     if not any((column % 1).any() and len(np.unique(column)) > 0.99 * len(column) for column in values.T):
         return None
     target = pool.target
-    spares_class = (
-        pool.case.evaluation.is_classification and len(np.setdiff1d(target, target[is_repeated])) > 0
-    )
+    spares_class = pool.case.evaluation.is_classification and set(target.flat) > set(target[is_repeated].flat)
     return families if spares_class or is_repeated.all() else None
 
 
@@ -110,7 +108,7 @@ def _points(pool: Pool) -> Floats:
     target = pool.target
     is_classification = pool.case.evaluation.is_classification
     if is_classification:
-        target = np.unique(target, return_inverse=True)[1]
+        target = np.unique(target.astype(str), return_inverse=True)[1]
     points = np.column_stack([cells(pool.inputs), cells(target)]).astype(float)
     points[~np.isfinite(points)] = np.nan
     points = np.nan_to_num((points - np.nanmean(points, axis=0)) / np.nanstd(points, axis=0))

@@ -11,7 +11,7 @@ from heldout.scripts.damage import damage_from
 from heldout.scripts.leaks.columns import columns_at
 from heldout.scripts.leaks.pool import Pool
 from heldout.scripts.score import Damage
-from heldout.scripts.values import Array, array_of, joined
+from heldout.scripts.values import Array, array_of, is_numeric, joined
 
 _EVEN = 1.15  # the commonest class's rows over the rarest's
 _UNEVEN = 1.5
@@ -29,7 +29,10 @@ def thinning(pool: Pool) -> Thinning | None:
     trial = case.evaluation.trials[0]
     if not case.evaluation.is_classification or pool.target.ndim > 1:
         return None
-    classes, counts = np.unique(pool.target, return_counts=True)
+    actual = array_of(trial.actual.data)
+    # A model may learn codes and be scored on words. Then the test rows stand for all.
+    is_coded = is_numeric(actual) != is_numeric(array_of(trial.train_target.data))
+    classes, counts = np.unique(actual if is_coded else pool.target, return_counts=True)
     origins = case.lineage.origins(trial.test, trial.actual)
     if counts.max() > _EVEN * counts.min() or origins is None or (origins.rows < 0).any():
         return None
@@ -37,7 +40,7 @@ def thinning(pool: Pool) -> Thinning | None:
         column = case.lineage.target_column(origins, trial.actual)
     except CannotMeasureError:
         return None
-    read, actual = origins.read, array_of(trial.actual.data)
+    read = origins.read
     if column is None and read.target:
         labels = array_of(read.target.data).astype(str)
     else:

@@ -16,7 +16,6 @@ def answer_in_inputs(m: Traced, threshold: float) -> Outcome:
     if the row's own inputs or prediction follow it, if other columns are chosen, or if rows with extreme
     answers are left out of the test. It is a `fail` when that moves the score or its error by 5%, and a `warn` when the
     harm is not known, or comes from leaving rows out. A leak that does less harm is a `note`.
-    A replay that was asked for and could not be done is a `warn`.
 
     Why: A real prediction is made before its answer is known, so the score cannot be had in use.
 
@@ -59,15 +58,7 @@ def answer_in_inputs(m: Traced, threshold: float) -> Outcome:
 def _not_done(m: Traced) -> Outcome:
     if "replay" in m.broken:
         raise RuntimeError(m.broken["replay"])
-    reason = m.skipped.get("replay", "")
-    if not m.settings.replay or m.score is None:
-        return Outcome("skipped", reason)
-    return Outcome(
-        "warn",
-        f"The replay could not be done, so a leak in plain code would go unseen. {reason}",
-        gist="the replay that would check it could not be done",
-        because=_CAUSES,
-    )
+    return Outcome("skipped", m.skipped.get("replay", ""))
 
 
 def _wording(replay: Replay) -> tuple[str, str, str]:

@@ -10,7 +10,6 @@ from heldout.schema.findings import SEVERITY, Finding, Stop
 from heldout.scripts.record import Traced
 from heldout.scripts.score import ScriptScore
 
-_UNAUDITED = "The model could not be audited."
 # What the audit sees in the rows, of each fault in the code.
 _SYMPTOMS = {
     "trained-on-test": {
@@ -30,25 +29,31 @@ def judge_script(m: Traced, findings: Sequence[Finding]) -> dict[str, Any]:
         summary = f"Nothing was checked. {m.skipped.get('score', '')}".strip()
         stops = [Stop(why=summary, is_told=True)] * (m.settings.fail_on != "never")
         return judged | {"verdict": "warn", "summary": summary, **shut_by(*stops, *judged["stops"])}
-    leaks = leaks_among(findings, m)
+    leaks = _leaks_among(findings)
     score, audit = _with_honest(m, m.score, leaks, findings), m.audit and _under(leaks, m.audit)
     stops = [*_told_once(judged["stops"], findings, audit)]
     if m.settings.fail_on != "never":
         stops += _unmet(m, leaks)
     summary = _summary(m, score, leaks, findings)
-    if m.settings.replay and m.replay is None:
-        summary += " The replay could not be done."
-    if m.settings.audit and m.audit is None:
-        summary += f" {_UNAUDITED}"
-        stops += [Stop(why=_UNAUDITED, is_told=True)] * (m.settings.fail_on in {"warn", "note"})
+    for undone in _undone(m):
+        summary += f" {undone}"
+        stops += [Stop(why=undone, is_told=True)] * (m.settings.fail_on in {"warn", "note"})
         judged["verdict"] = max(judged["verdict"], "warn", key=SEVERITY.__getitem__)
     fields = {"score": score, "audit": audit, "summary": summary, "not_checked": _unchecked(m)}
     return judged | fields | shut_by(*stops)
 
 
-def leaks_among(findings: Sequence[Finding], m: Traced) -> list[Finding]:
-    """Causes come first, and then the gravest. A replay that could not be done is an alarm, but no leak."""
-    leaks = [f for f in findings if f.is_alarm and (f.rule != "answer-in-inputs" or m.replay)]
+def _undone(m: Traced) -> Iterator[str]:
+    """What was asked for and could not be done accuses the script of nothing, but is no pass."""
+    if m.settings.replay and m.replay is None:
+        yield f"The replay could not be done. {m.skipped.get('replay', '')}".strip()
+    if m.settings.audit and m.audit is None:
+        yield "The model could not be audited."
+
+
+def _leaks_among(findings: Sequence[Finding]) -> list[Finding]:
+    """Causes come first, and then the gravest."""
+    leaks = [f for f in findings if f.is_alarm]
     return sorted(leaks, key=lambda f: (f.cause is not None, -SEVERITY[f.status]))
 
 

@@ -108,7 +108,7 @@ def test_an_index_that_is_counted_anew_finds_no_rows(traced):
     _, found = traced(
         't["y"] = t.y.diff(); t["twice"] = 2 * t.y; columns = ["twice"]', "test = test.reset_index(drop=True)"
     )
-    assert found.status == "warn"
+    assert found.status == "skipped"
     assert "were not found" in found.summary
 
 
@@ -160,9 +160,9 @@ def test_outliers_may_be_dropped_from_the_training_rows_alone(traced, table):
 def test_a_replay_that_fails_is_no_pass(traced, table):
     checked = f'assert abs(t.y[150:170].sum() - {table.y[150:170].sum()}) < 1e-6, "changed"; columns = ["x"]'
     record, found = traced(checked)
-    assert (record.verdict, found.status) == ("warn", "warn")
+    assert (record.verdict, found.status) == ("warn", "skipped")
     assert "changed" in found.summary
-    assert traced(checked, replay=False)[1].status == "skipped"
+    assert traced(checked, replay=False)[0].verdict == "pass"
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars", "numpy"])

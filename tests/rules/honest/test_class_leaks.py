@@ -83,6 +83,7 @@ SOUND = {
     "clusters": TWO.assign(a=TWO.a + 9 * yes, b=TWO.b + 7 * yes),
     "two species far apart": iris.assign(y=species)[:100],
     "petals alone": iris.iloc[:, 2:].assign(y=species),
+    "one species of three is larger": THREE[["a", "y"]].assign(size=np.log(u) + 2.3 * (code == 0)),
     "many levels": TWO.assign(
         **{f"h{n}": random.integers(ROWS // n, size=ROWS).astype(str) for n in (2, 3, 6)}
     ),

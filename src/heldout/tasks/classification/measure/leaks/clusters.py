@@ -17,6 +17,7 @@ _Z = 3
 _IF_MADE, _IF_MEASURED = (0.25, 2.0), (0.3, 4.0)
 # An easy problem has a few good measurements, and the rest still tell much.
 _IF_MEASURED_WITH_OTHERS = (0.6, 6.0)
+_FEWEST_OTHERS = 3  # One size often parts a species from the rest, where one or two other sizes do not.
 _KNOW_NOTHING = 0.95
 _DOUBT_LEFT = 1 / 3  # about marked rows, of that which the classes' shares leave
 _STRAYS_EXPECTED = 8
@@ -70,7 +71,7 @@ def _judged(refit: Refit, suspect: Suspect, has_company: bool) -> Leak | None:
             _is_far_worse(others.unexplained, suspect, has_company)
             and others.unexplained - _Z * others.error > leak.unexplained
             and len(sample.rows) - sample.counts.max() >= _FEWEST_OF_A_CLASS
-            and (suspect.looks_made or bool(refit.columns))
+            and (suspect.looks_made or len(refit.columns) >= (1 if suspect.among is None else _FEWEST_OTHERS))
         )
         right = others.right
     return with_clue(leak, others_unexplained=others.unexplained, others_right=right) if stands else None

@@ -61,6 +61,8 @@ class LossScore(Score):
 class BoundedScore(Score, ABC):
     """From `lowest` up to a perfect 1. Its `shares` are influence values, moved so that their mean is the value."""
 
+    least_freedom: ClassVar[int] = 0
+
     @property
     def lowest(self) -> float:
         return 0.0
@@ -85,7 +87,7 @@ class BoundedScore(Score, ABC):
     def interval(self) -> Interval:
         """Wilson's, for as many independent rows as would be this precise (Korn and Graubard 1998)."""
         value, lowest = self.value, self.lowest
-        if (margin := self.losses.resampler.margin(self.shares)) is None:
+        if (margin := self.losses.resampler.margin(self.shares, self.least_freedom)) is None:
             return Interval(value)
         span = 1 - lowest
         low, high = (lowest + span * end for end in _skewed((value - lowest) / span, margin / span))
@@ -112,7 +114,11 @@ class BoundedScore(Score, ABC):
         if margin < _ROUNDING and abs(1 - ratio) < _ROUNDING:  # the rival's very answers
             return Interval(0.0, 0.0, 0.0)
         factor = float(np.exp(min(margin / error, 50))) if error >= _ROUNDING else 1.0
-        most = min(max(ratio * factor, (error + self.paired_slack) / whole), (1 - self.lowest) / whole)
+        most, ours, theirs = ratio * factor, self.interval(), rival.interval()
+        # With a mistake or two, that goes far past our worst error over the rival's least.
+        if ours.low is not None and theirs.high is not None and theirs.high < 1:
+            most = min(most, (1 - ours.low) / (1 - theirs.high))
+        most = min(max(most, (error + self.paired_slack) / whole), (1 - self.lowest) / whole)
         least = min(ratio / factor, error / (whole + rival.paired_slack))
         return Interval(1 - ratio, 1 - max(most, ratio), 1 - least)
 

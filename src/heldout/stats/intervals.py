@@ -82,7 +82,7 @@ class Resampler:
     def standard_error(self, values: Floats) -> float:
         return self._centre(self.totals(values))[2]
 
-    def margin(self, values: Floats) -> float | None:
+    def margin(self, values: Floats, least_freedom: int = 0) -> float | None:
         """Half the width of Student's interval for the mean. A single unit has none.
 
         Where a few units make most of the variance, it is known less well (Satterthwaite 1946).
@@ -92,7 +92,7 @@ class Resampler:
             return None
         squares = residuals**2
         freedom = 2 * size * squares.mean() ** 2 / squares.var() if squares.var() else size
-        return float(stdtrit(min(size - 1, freedom), 1 - _TAIL)) * error
+        return float(stdtrit(min(size - 1, max(freedom, least_freedom)), 1 - _TAIL)) * error
 
     def mean_of_totals(self, totals: Floats) -> Interval:
         value, residuals, error = self._centre(totals)

@@ -67,6 +67,8 @@ class LabelScore(BoundedScore):
 
     tallied: _RowCounts | _PoolCounts
 
+    least_freedom = 8  # Wilson's interval already allows for counting only a mistake or two.
+
     @staticmethod
     def formula(hits: Floats, actual: Floats, called: Floats) -> Floats:
         """The last axis of each is the class. Of two, the positive one is last."""

@@ -90,6 +90,15 @@ def test_accuracy_has_about_wilsons_interval(right):
     assert found[1:] == pytest.approx(binomtest(right, 200).proportion_ci(method="wilson"), abs=0.001)
 
 
+def test_a_single_mistake_does_not_widen_the_interval():
+    actual = np.arange(84) % 2.0
+    predicted = np.where(np.arange(84) < 83, actual, 1 - actual)
+    accuracy, resampler = rows_of(2)[0]["accuracy"], Resampler(np.arange(84))
+    wilson = binomtest(83, 84).proportion_ci(method="wilson")
+    assert accuracy.interval(actual, predicted, resampler).low == pytest.approx(wilson.low, abs=0.015)
+    assert accuracy.gain(actual, predicted, np.zeros(84), resampler).low > 0.7
+
+
 def test_the_gain_is_the_share_of_the_shortfall_that_is_removed():
     metrics, actual, ours, theirs = rows_of(2, 2000)
     for name in ("auc", "f1", "mcc"):

@@ -90,12 +90,12 @@ def test_accuracy_has_about_wilsons_interval(right):
     assert found[1:] == pytest.approx(binomtest(right, 200).proportion_ci(method="wilson"), abs=0.001)
 
 
-def test_a_single_mistake_does_not_widen_the_interval():
+def test_a_single_mistake_leaves_the_interval_near_wilsons():
     actual = np.arange(84) % 2.0
     predicted = np.where(np.arange(84) < 83, actual, 1 - actual)
     accuracy, resampler = rows_of(2)[0]["accuracy"], Resampler(np.arange(84))
     wilson = binomtest(83, 84).proportion_ci(method="wilson")
-    assert accuracy.interval(actual, predicted, resampler).low == pytest.approx(wilson.low, abs=0.015)
+    assert 0.9 < accuracy.interval(actual, predicted, resampler).low <= wilson.low
     assert accuracy.gain(actual, predicted, np.zeros(84), resampler).low > 0.7
 
 

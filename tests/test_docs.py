@@ -14,6 +14,7 @@ import re
 import shlex
 import textwrap
 import tomllib
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -55,7 +56,8 @@ def run_commands(script, cli):
 def check_flags(script):
     for name, *arguments in commands(script):
         known = typer.main.get_command(app).commands[name].params
-        flags = {argument.partition("=")[0] for argument in arguments if argument.startswith("--")}
+        ours = takewhile("--".__ne__, arguments)  # The rest go to a traced script.
+        flags = {argument.partition("=")[0] for argument in ours if argument.startswith("--")}
         assert flags <= {flag for option in known for flag in (*option.opts, *option.secondary_opts)}
 
 

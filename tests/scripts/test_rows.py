@@ -235,6 +235,8 @@ def test_a_wide_table_is_searched_for_a_few_scaled_columns():
     rows = np.random.default_rng(1).permutation(60)[:20]
     assert list(script.lineage().origins(snap(x[rows][:, [1500, 30, 900]])).rows) == list(rows)
     assert list(script.lineage().origins(snap(x[rows] / x.std(axis=0) + 1)).rows) == list(rows)
+    standard = (x - x.mean(axis=0)) / x.std(axis=0)
+    assert list(script.lineage().origins(snap(standard[rows][:, [1500, 300, 900]])).rows) == list(rows)
 
 
 @pytest.mark.parametrize(

@@ -123,6 +123,44 @@ def the_metric_that_is_printed():
     return result
 
 
+def columns_chosen_and_tested_by_one_helper():
+    def score(columns, rows):
+        return Ridge().fit(X[TRAIN, columns], Y[TRAIN]).score(X[rows, columns], Y[rows])
+
+    best = max([[0], [1], [2]], key=lambda columns: score(columns, slice(100, 130)))
+    return score(best, slice(130, None))
+
+
+def folds_fitted_on_all_rows():
+    folds = model_selection.KFold(3).split(X)
+    result = np.mean([Ridge().fit(X, Y).score(X[test], Y[test]) for _, test in folds])
+    print(f"{result:.4f}")
+    return result
+
+
+def tuned_and_shown(*shown):
+    tuning, other = slice(100, 130), slice(130, None)
+    best = max((fitted(Ridge(alpha)) for alpha in (100, 10, 1)), key=lambda m: m.score(X[tuning], Y[tuning]))
+    scores = {}
+    for label, rows in shown:
+        rows = tuning if rows == "tuning" else other
+        scores[label] = best.score(X[rows], Y[rows])
+        print(f"{label} score:", round(scores[label], 4))
+    return scores
+
+
+def tuned_on_what_it_calls_the_test():
+    return tuned_and_shown(("Validation", "other"), ("Test", "tuning"))["Test"]
+
+
+def validation_score_last():
+    return tuned_and_shown(("Test", "other"), ("Validation", "tuning"))["Test"]
+
+
+def validation_as_the_final_test():
+    return tuned_and_shown(("Test", "tuning"), ("Validation", "other"))["Validation"]
+
+
 def a_model_for_each_group():
     frame = pd.DataFrame(X.round()).assign(y=Y).set_axis(np.arange(160) * 3)
     test = frame[TEST].assign(said=0.0)
@@ -159,6 +197,11 @@ def case_of(script):
         (by_hand, 0, 1),
         (by_hand_on_the_first_scale, 0, 1),
         (the_metric_that_is_printed, 1, 1),
+        (columns_chosen_and_tested_by_one_helper, 1, 1),
+        (folds_fitted_on_all_rows, 1, 3),
+        (tuned_on_what_it_calls_the_test, 1, 1),
+        (validation_score_last, 1, 1),
+        (validation_as_the_final_test, 1, 1),
         (a_model_for_each_group, 1, 2),
     ],
 )

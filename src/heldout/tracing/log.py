@@ -20,6 +20,14 @@ class Line(NamedTuple):
     cell: int | None = None
 
 
+class Figure(NamedTuple):
+    """A number that the script printed."""
+
+    turn: int  # of the call before it
+    text: str
+    is_called_test: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     """An argument or a result as it was at the call. Equal content gives the same object, so `is` compares it."""
@@ -133,8 +141,7 @@ class Log:
     scores: dict[tuple[Line, str], list[float]] = field(default_factory=dict)  # every value, likewise
     faults: list[str] = field(default_factory=list)  # what the hooks could not follow, as sentences
     opened: set[str] = field(default_factory=set)  # the user's files that it read, in any way
-    # The last figures that the script printed, each with the turn of the call before it.
-    printed: deque[tuple[int, str]] = field(default_factory=lambda: deque(maxlen=5000))
+    printed: deque[Figure] = field(default_factory=lambda: deque(maxlen=5000))  # the last ones
 
     def of(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]

@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from heldout.tracing.log import Log
+from heldout.tracing.log import Figure, Log
 
-_FIGURE = re.compile(r"\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?")
+_FIGURE_OR_LABEL = re.compile(
+    r"(?P<figure>\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?)|(?<![a-z])(?:(?P<test>test)|train|val(?!ue))|\n",
+    re.IGNORECASE,
+)
 _READ = 2000  # characters of each write
 
 
@@ -25,9 +28,16 @@ def overheard_figures(log: Log) -> Iterator[None]:
 
 
 def _noting(write: Callable[[Any], int], log: Log) -> Callable[[Any], int]:
+    is_called_test = False  # `print` writes a label and its figure apart.
+
     def noted(text: Any) -> int:
+        nonlocal is_called_test
         if isinstance(text, str) and (last := log.events[-1:]):
-            log.printed.extend((last[0].turn, figure) for figure in _FIGURE.findall(text, 0, _READ))
+            for found in _FIGURE_OR_LABEL.finditer(text, 0, _READ):
+                if found["figure"]:
+                    log.printed.append(Figure(last[0].turn, found["figure"], is_called_test))
+                else:
+                    is_called_test = bool(found["test"])
         return write(text)
 
     return noted

@@ -42,7 +42,8 @@ class EarlySteps(Measurable):
 class Resampling(Measurable):
     kind: Literal["copies", "synthetic", "fewer"] | None = None  # None if the test rows are as they were read
     sampler: str | None = None  # None if it was done by hand
-    place: Place | None = None  # of the sampler, or else of the split
+    place: Place | None = None  # where the rows are made, or else where they are split
+    is_made_there: bool = False
     rows_before: int = 0
     rows_after: int = 0
     affected_rows: int = 0  # test rows that are made up, or have a copy among the training rows

@@ -1,5 +1,6 @@
 """Rows that were copied, made up or dropped before the split, and what a script that split first would report."""
 
+import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,8 +20,24 @@ from heldout.scripts.leaks.sides import sides_of
 from heldout.scripts.leaks.thinning import at_true_shares, thinning
 from heldout.scripts.places import place_of
 from heldout.scripts.score import Damage
+from heldout.scripts.statements import statements_of
 from heldout.scripts.values import Array, array_of, joined
 from heldout.tracing.log import Fit, Line
+
+_ADDERS = {
+    "concat",
+    "concatenate",
+    "vstack",
+    "repeat",
+    "tile",
+    "merge",
+    "join",
+    "explode",
+    "melt",
+    "sample",
+    "choice",
+}
+_SIDEWAYS = {"axis=1", "axis='columns'", "how='horizontal'", "frac=1", "frac=1.0", "replace=False"}
 
 
 def measure(case: Case) -> Resampling:
@@ -38,10 +55,12 @@ def measure(case: Case) -> Resampling:
     if not (copied or is_split.any()):
         return Resampling()
     function = _resample_call(pool)
+    line = function.line if function else _line_that_adds_rows(case)
     return Resampling(
         kind="synthetic" if families.is_made_up.any() else "copies",
         sampler=function.name if function else None,
-        place=place_of(function.line if function else _line_of_split(pool)),
+        place=place_of(line or _line_of_split(pool)),
+        is_made_there=line is not None,
         rows_before=len(families.heads),
         rows_after=pool.rows,
         affected_rows=copied or _in_all_trials(pool, is_split.mean()),
@@ -96,6 +115,18 @@ def _resample_call(pool: Pool) -> Fit | None:
         if is_early and len(set(row_prints(fit.output.data))) < fit.output.rows:
             return fit
     return None
+
+
+def _line_that_adds_rows(case: Case) -> Line | None:
+    """By the source, and only if one statement alone could have."""
+    lines = {line for line, statement in statements_of(case.log) if any(map(_adds_rows, ast.walk(statement)))}
+    return lines.pop() if len(lines) == 1 else None
+
+
+def _adds_rows(node: ast.AST) -> bool:
+    if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
+        return False
+    return node.func.attr in _ADDERS and not _SIDEWAYS.intersection(map(ast.unparse, node.keywords))
 
 
 def _line_of_split(pool: Pool) -> Line:

@@ -1,19 +1,18 @@
 """The line of a script at which a leak is made. Plain pandas makes no call that is traced, so the source is read."""
 
 import ast
-import json
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable
 
 from heldout.scripts.case import Case
 from heldout.scripts.replay.record import Route
+from heldout.scripts.statements import called, statements_of
 from heldout.tracing.log import Fit, Line
 
 _MEASURES_OF_RELATION = re.compile(
     r"corr|cov$|mutual_info|^f_(classif|regression)$|chi2|pearson|spearman|ttest|importances"
 )
+_RANKINGS = {"argsort", "argpartition", "nlargest", "nsmallest", "top_k"}
 _FILTERS = {"query", "filter", "between", "where"}
 _SUMMARIES = {"groupby", "group_by", "over", "pivot_table", "crosstab", "rolling", "expanding", "ewm"}
 
@@ -23,8 +22,7 @@ class Script:
         self.case, self.target = case, target
         source = case.evaluation.trials[-1].source
         self.fit = source.line if source else case.evaluation.line
-        files = dict.fromkeys(event.line.file for event in case.log.events)
-        self.statements = [statement for file in files for statement in _statements(file)]
+        self.statements = statements_of(case.log)
 
     def making(self, column: str) -> Line | None:
         """The statement that gives the column its values, or the one from which that draws the target."""
@@ -45,7 +43,7 @@ class Script:
             (line, node)
             for line, node in reversed(earlier)
             if isinstance(node, ast.Assign)
-            and _SUMMARIES.intersection(_called(node))
+            and _SUMMARIES.intersection(called(node))
             and (
                 any(isinstance(name, ast.Name) and name.id in read for name in node.targets)
                 or any(_assigns(node, word) for word in _words(statement))
@@ -53,7 +51,7 @@ class Script:
         ]
 
     def _uses_target(self, statement: ast.stmt) -> bool:
-        return self.target in _words(statement) or bool(_SUMMARIES.intersection(_called(statement)))
+        return self.target in _words(statement) or bool(_SUMMARIES.intersection(called(statement)))
 
     def line_of(self, route: Route | None) -> Line:
         """For a leak that no column's name leads to."""
@@ -66,7 +64,7 @@ class Script:
         if taught := [fit for fit in made_by if fit and fit.target and fit.inputs.rows > trial.train.rows]:
             return taught[0].line
         if route == "columns":
-            return self._wider_fit() or self._first(self._relates) or self.fit
+            return self._wider_fit() or self._first(self._relates) or self._first(self._ranks) or self.fit
         if route == "inputs":
             return self._step_given_target() or self._first(self._sums_up_target) or self.fit
         return self.fit
@@ -96,40 +94,18 @@ class Script:
         )
 
     def _relates(self, node: ast.stmt) -> bool:
-        return any(map(_MEASURES_OF_RELATION.search, _called(node)))
+        return any(map(_MEASURES_OF_RELATION.search, called(node)))
+
+    def _ranks(self, node: ast.stmt) -> bool:
+        return not _RANKINGS.isdisjoint(called(node))
 
     def _sums_up_target(self, node: ast.stmt) -> bool:
-        return self.target in _words(node) and not _SUMMARIES.isdisjoint(_called(node))
+        return self.target in _words(node) and not _SUMMARIES.isdisjoint(called(node))
 
     def _filters(self, node: ast.stmt) -> bool:
         compares = any(isinstance(part, ast.Compare) for part in ast.walk(node))
         naming = re.compile(rf"(?<!\w){re.escape(self.target)}(?!\w)")  # perhaps within a query
-        return (compares or not _FILTERS.isdisjoint(_called(node))) and any(map(naming.search, _words(node)))
-
-
-def _statements(file: str) -> Iterator[tuple[Line, ast.stmt]]:
-    """Those that hold no others, in the order of the file."""
-    for cell, code in _sources(file):
-        with suppress(SyntaxError, ValueError):
-            nodes = [
-                n for n in ast.walk(ast.parse(code)) if isinstance(n, ast.stmt) and not hasattr(n, "body")
-            ]
-            for node in sorted(nodes, key=lambda node: node.lineno):
-                yield Line(file, node.lineno, cell), node
-
-
-def _sources(file: str) -> list[tuple[int | None, str]]:
-    with suppress(OSError, ValueError, KeyError):
-        text = Path(file).read_text(encoding="utf-8")
-        if not file.endswith(".ipynb"):
-            return [(None, text)]
-        cells = enumerate(json.loads(text)["cells"], 1)
-        return [
-            (number, re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", "".join(cell["source"])))
-            for number, cell in cells
-            if cell["cell_type"] == "code"
-        ]
-    return []
+        return (compares or not _FILTERS.isdisjoint(called(node))) and any(map(naming.search, _words(node)))
 
 
 def _assigns(statement: ast.stmt, name: str) -> bool:
@@ -173,12 +149,3 @@ def _words(statement: ast.stmt) -> list[str]:
     nodes = list(ast.walk(statement))
     strings = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
     return strings + [node.attr for node in nodes if isinstance(node, ast.Attribute)]
-
-
-def _called(statement: ast.stmt) -> list[str]:
-    nodes = ast.walk(statement)
-    return [
-        n.attr if isinstance(n, ast.Attribute) else n.id
-        for n in nodes
-        if isinstance(n, ast.Attribute | ast.Name)
-    ]

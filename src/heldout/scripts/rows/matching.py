@@ -278,13 +278,21 @@ class _Search:
         places = np.argsort(np.abs(np.arange(len(self.offers)) - expected - 0.25))
         if self.theirs.width <= WIDE or not len(levels := self.ours.column(number).levels):
             return list(places.tolist())
-        least, greatest = ((self._cells == end).any(axis=0) for end in rounded(levels[[0, -1]]))
-        holding = places[(least & greatest)[places]]
-        return list(dict.fromkeys([*holding[:FEW].tolist(), *places[:FEW].tolist()]))
+        holding = []
+        for cells in self._views:
+            least, greatest = ((cells == end).any(axis=0) for end in rounded(levels[[0, -1]]))
+            holding += places[(least & greatest)[places]].tolist()
+        return list(dict.fromkeys([*holding[:FEW], *places[:FEW].tolist()]))
 
     @cached_property
-    def _cells(self) -> "np.typing.NDArray[np.float32]":
-        return rounded(self.theirs.block(np.arange(min(self.theirs.rows, 10**7 // self.theirs.width))))
+    def _views(self) -> "list[np.typing.NDArray[np.float32]]":
+        """Their cells as they are, and as NumPy and pandas would standardise them."""
+        cells = self.theirs.block(np.arange(min(self.theirs.rows, 10**7 // self.theirs.width)))
+        if len(cells) < max(self.theirs.rows, 2):
+            return [rounded(cells)]
+        with np.errstate(all="ignore"):
+            centred = cells - cells.mean(axis=0)
+            return [rounded(cells), *(rounded(centred / cells.std(axis=0, ddof=ddof)) for ddof in (0, 1))]
 
     def _column(self, place: int) -> Column:
         _, number, level = self.offers[place]

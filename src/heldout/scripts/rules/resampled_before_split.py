@@ -63,4 +63,6 @@ def _done(found: Resampling) -> str:
     before, after = f"{found.rows_before:,}", f"{found.rows_after:,}"
     if found.sampler:
         return f"{found.place} turns {before} rows into {after} with {found.sampler} before they are split"
+    if found.is_made_there:
+        return f"{found.place} turns {before} rows into {after} before they are split"
     return f"{found.place} splits {after} rows that the script made from {before}"

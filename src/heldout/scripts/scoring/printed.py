@@ -1,17 +1,18 @@
 """Whether a script printed a figure. Only that tells a loop's best score from its mean."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 
 import numpy as np
 
-from heldout.tracing.log import Log
+from heldout.tracing.log import Figure
 
 _FEWEST_DIGITS = 2
 
 
 class Printed:
-    def __init__(self, log: Log) -> None:
-        figures = [(turn, Decimal(text.replace(",", ""))) for turn, text in getattr(log, "printed", ())]
+    def __init__(self, printed: Iterable[Figure]) -> None:
+        figures = [(each.turn, Decimal(each.text.replace(",", ""))) for each in printed]
         figures = [(turn, each) for turn, each in figures if len(each.as_tuple().digits) >= _FEWEST_DIGITS]
         self._turns = np.array([turn for turn, _ in figures])
         self._values = np.array([float(each) for _, each in figures])

@@ -78,9 +78,15 @@ def _before_folds(seen: Survey, last: Round) -> Round:
 
 
 def _final_test(seen: Survey) -> Round:
-    """Of the last model's tests, that of the rows which were kept back the longest."""
+    """Of the last model's tests, that of the rows which were kept back the longest.
+
+    But a script that ends by calling a score its test has made its claim, whatever it did with those rows before.
+    """
     tests = seen.tests
     own = [each for each in tests if each.model == tests[-1].model]
+    called_test = [each for each in own if each.is_in(seen.printed_as_test)]
+    if own[-1] in called_test and all(each.has_rows_of(own[-1]) for each in called_test):
+        own = [each for each in own if each.has_rows_of(own[-1])]
     fit = own[-1].last.fit
     stopped_on = fit.watched[-1][0] if fit and fit.stops_early and fit.watched else None
     own = [each for each in own if each.last.test is not stopped_on] or own

@@ -1,6 +1,6 @@
 """Scores that belong together: the folds of one loop."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from heldout.scripts.scoring.printed import Printed
 from heldout.scripts.scoring.scored import Scored
 from heldout.scripts.values import are_equal, array_of
-from heldout.tracing.log import Line, Use
+from heldout.tracing.log import Fit, Line, Snapshot, Use
 
 _SEEDS = ("random_state", "seed")
 
@@ -74,17 +74,29 @@ def rounds_of(scores: Sequence[Scored]) -> list[Round]:
 
 
 def as_reported(rounds: Sequence[Round], printed: Printed) -> list[Round]:
-    """A loop over a model's seeds is one round if it prints their mean, and one over splits may report its best."""
-    loops: dict[tuple[Line, str, int], list[Round]] = {}
+    """A loop over a model's seeds or tests is one round if it prints their mean. One over splits may give its best."""
+    found = _averaged(rounds, printed, lambda each: (each.place, each.last.test.rows), _differ_in_seed)
+    found = _averaged(found, printed, lambda each: each.place, _differ_in_test)
+    return [one for each in found for one in (each, *_luckiest(each, printed))]
+
+
+def _averaged(
+    rounds: Sequence[Round],
+    printed: Printed,
+    loop_of: Callable[[Round], Hashable],
+    belong_together: Callable[[Sequence[Round]], bool],
+) -> list[Round]:
+    loops: dict[Hashable, list[Round]] = {}
     for each in rounds:
-        loops.setdefault((*each.place, each.last.test.rows), []).append(each)
+        loops.setdefault(loop_of(each), []).append(each)
     found = []
     for loop in loops.values():
         whole = Round(tuple(fold for each in loop for fold in each.folds))
-        is_mean = _differ_in_seed(loop) and _is_mean_printed(whole, printed)
-        found += [whole] if is_mean else loop
-    found.sort(key=lambda each: each.last.turn)
-    return [one for each in found for one in (each, *_luckiest(each, printed))]
+        is_refitted = len({each.model for each in loop}) == len(loop) > 1
+        found += (
+            [whole] if is_refitted and belong_together(loop) and _is_mean_printed(whole, printed) else loop
+        )
+    return sorted(found, key=lambda each: each.last.turn)
 
 
 def singled_out(loop: Sequence[Round], printed: Printed) -> Round | None:
@@ -133,8 +145,15 @@ def settings_of(use: Use) -> str:
 
 
 def _differ_in_seed(loop: Sequence[Round]) -> bool:
-    is_refitted = len({each.model for each in loop}) == len(loop) > 1
-    return is_refitted and len({(each.last.test, settings_of(each.last.use)) for each in loop}) == 1
+    return len({(each.last.test, settings_of(each.last.use)) for each in loop}) == 1
+
+
+def _differ_in_test(loop: Sequence[Round]) -> bool:
+    """As folds do whose model is fitted on all the rows by mistake."""
+    is_one_model = (
+        len({(each.last.fit and each.last.fit.inputs, settings_of(each.last.use)) for each in loop}) == 1
+    )
+    return is_one_model and len({each.last.actual for each in loop}) == len(loop) > 2
 
 
 def _continues(folds: Sequence[Scored], scored: Scored) -> bool:
@@ -146,15 +165,22 @@ def _continues(folds: Sequence[Scored], scored: Scored) -> bool:
         (last.line, last.metric, last.use.line) == (scored.line, scored.metric, scored.use.line)
         and (last.fit.line, last.fit.name) == (scored.fit.line, scored.fit.name)
         and (last.test is last.fit.inputs) == (scored.test is scored.fit.inputs)
-        and last.fit.inputs is not scored.fit.inputs
+        and not _learned_same_rows(last.fit, scored.fit)
         and not any(_is_retest(fold, scored) for fold in folds)
     )
 
 
+def _learned_same_rows(first: Fit, second: Fit) -> bool:
+    target = first.target
+    return first.inputs is second.inputs or bool(target and target is second.target and _tells_rows(target))
+
+
 def _is_retest(first: Scored, second: Scored) -> bool:
+    return have_same_rows(first, second) and (first.test is second.test or _tells_rows(first.actual))
+
+
+def _tells_rows(target: Snapshot) -> bool:
     """Stratified folds of sorted rows have equal targets, so there the inputs must agree too."""
-    if not have_same_rows(first, second):
-        return False
-    actual = np.asarray(first.actual.data).ravel()
-    is_sorted = (actual[1:] != actual[:-1]).sum() < len(set(actual.tolist()))
-    return first.test is second.test or not is_sorted
+    values = np.asarray(target.data).ravel()
+    levels = len(set(values.tolist()))
+    return 2 * levels > len(values) > 2 or bool((values[1:] != values[:-1]).sum() >= levels)

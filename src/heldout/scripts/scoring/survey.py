@@ -42,7 +42,8 @@ def alternatives(rounds: Sequence[Round]) -> list[Round]:
 
 class Survey:
     def __init__(self, log: Log, lineage: Lineage) -> None:
-        self.log, self.lineage, self.printed = log, lineage, Printed(log)
+        self.log, self.lineage, self.printed = log, lineage, Printed(log.printed)
+        self.printed_as_test = Printed(each for each in log.printed if each.is_called_test)
         self._shares: dict[tuple[Snapshot, Snapshot], float] = {}
         linked, self.unlinked = scored_in(log)
         self.scores = [each for each in linked if np.isfinite(each.value)]

@@ -195,3 +195,25 @@ def test_a_replay_in_its_own_process_leaves_no_false_answers_behind(table):
     record = trace_script(Path("train.py"), [], None, {"replay": True, "audit": False})._record
     assert (record.verdict, record.replay.runs) == ("pass", 1)
     assert list(pd.read_csv("copy.csv").y) == pytest.approx(list(table.y))
+
+
+CHOICE = 'columns = list({rows}.drop(columns="y").corrwith({rows}.y).abs().nlargest(5).index)'
+
+
+@pytest.fixture
+def noise(table):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(200, 60))).add_prefix("c").assign(y=table.y)
+    table.to_csv("table.csv", index=False)
+
+
+@pytest.mark.usefixtures("noise")
+@pytest.mark.parametrize(("rows", "is_alarm"), [("t", True), ("train", False)])
+def test_a_choice_of_columns_is_judged_by_the_rows_that_made_it(traced, rows, is_alarm):
+    assert traced("", CHOICE.format(rows=rows))[1].is_alarm == is_alarm
+
+
+@pytest.mark.usefixtures("noise")
+def test_other_columns_under_a_split_that_moves_with_the_answers_are_no_pass(traced):
+    split = "order = t.y.rank() % 3 == 0; train, test = t[~order], t[order]; "
+    assert traced("", split + CHOICE.format(rows="t"))[1].status != "pass"

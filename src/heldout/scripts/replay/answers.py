@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout._arrays import Floats, Ints
+from heldout._arrays import Bools, Floats, Ints
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.scripts.case import Case
 from heldout.scripts.replay.formulas import Targets, determines
@@ -87,6 +87,16 @@ def find_answers(case: Case) -> Answers:
         if is_found
         else "The test rows were not found in any table that the script read."
     )
+
+
+def surely_placed(case: Case) -> Bools:
+    """Of the last test's rows, those that equal no other row, unless that leaves too few.
+
+    A false answer for any other may land in the training rows.
+    """
+    origins, rows = _test_origins(case), case.evaluation.trials[-1].test.rows
+    is_sure = origins.link.choices == 1 if origins and origins.link else np.ones(rows, dtype=bool)
+    return is_sure | (is_sure.mean() < 0.5)
 
 
 def _test_origins(case: Case) -> Origins | None:

@@ -15,6 +15,7 @@ from heldout.schema.exceptions import CannotMeasureError
 from heldout.scripts.case import Case
 from heldout.scripts.places import place_of
 from heldout.scripts.replay import honest, source
+from heldout.scripts.replay.answers import surely_placed
 from heldout.scripts.replay.dropped import find_dropped
 from heldout.scripts.replay.following import evidence, has_same_rows, moves, stands_out
 from heldout.scripts.replay.record import Carrier, Replay, Route
@@ -74,7 +75,7 @@ def _findings(case: Case, replayer: Replayer) -> Replay:
 class _Inquiry:
     def __init__(self, replayer: Replayer) -> None:
         self.replayer, self.was = replayer, replayer.original[-1]
-        self.rows = replayer.answers.known(self.was.test.rows)
+        self.rows = replayer.answers.known(self.was.test.rows[surely_placed(replayer.case)])
         self.donors = self._first_donors()
         self.first = replayer.last_trial(self.rows, self.donors)
         self.draws = [moves(self.was, self.first)]
@@ -94,7 +95,8 @@ class _Inquiry:
                 f"Both the target and {words.listing(list(first.inputs))} are worked out from "
                 f"{answers.name} and more, so a leak cannot be told from an honest input."
             )
-        if self._chose_other_columns():
+        chose_others = self._chose_other_columns()
+        if chose_others and has_same_rows(self.was, self.first):
             return ("inputs", carriers) if (carriers := self._probe()[0]) else ("columns", [])
         carriers, unsettled = self._probe()
         while not carriers and len(self.draws) < _MOST_DRAWS:
@@ -105,7 +107,14 @@ class _Inquiry:
         carriers += [name for name in unsettled if self._evidence(name) > _PROOF]
         if carriers:
             return "inputs", carriers
-        return "fit" if self._evidence_in_predictions() > _PROOF else None, []
+        if self._evidence_in_predictions() > _PROOF:
+            return "fit", []
+        if chose_others:
+            raise CannotMeasureError(
+                "With false answers the script chose other columns, but its training rows changed too, so that "
+                "may be no leak. Check that it chooses them from the training rows alone."
+            )
+        return None, []
 
     def notes(self) -> tuple[str, ...]:
         runs = self.replayer.runs
@@ -148,9 +157,7 @@ class _Inquiry:
 
     def _chose_other_columns(self) -> bool:
         chosen = set(self.was.train.names)
-        if set(self.first.train.names) == chosen or not has_same_rows(self.was, self.first):
-            return False
-        return set(self.replayer.control.train.names) == chosen
+        return set(self.first.train.names) != chosen and set(self.replayer.control.train.names) == chosen
 
     def _probe(self) -> tuple[list[str], list[str]]:
         """The columns that one false answer proves to carry it, and those that it leaves in doubt."""

@@ -179,9 +179,11 @@ class _Search:
             number: len(np.unique(cells)) for number, cells in zip(numbers.tolist(), sample.T, strict=True)
         }
         self.has_flags = 2 in levels.values()
-        # Columns of many values are the least likely to be mistaken. The others stay in order.
+        # Columns of many values are the least likely to be mistaken. The others stay in order, unless ours are a
+        # few picked from a wide table, where order says nothing.
+        few = 0 if theirs.width > max(WIDE, 2 * inputs) else FEW
         self.numbers = sorted(
-            (n for n in levels if levels[n] > 1), key=lambda n: -levels[n] * (levels[n] > FEW)
+            (n for n in levels if levels[n] > 1), key=lambda n: -levels[n] * (levels[n] > few)
         )
 
     @cached_property

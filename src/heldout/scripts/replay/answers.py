@@ -96,7 +96,7 @@ def surely_placed(case: Case) -> Bools:
     """
     origins, rows = _test_origins(case), case.evaluation.trials[-1].test.rows
     is_sure = origins.link.choices == 1 if origins and origins.link else np.ones(rows, dtype=bool)
-    return is_sure | (is_sure.mean() < 0.5)
+    return np.asarray(is_sure | (is_sure.mean() < 0.5))
 
 
 def _test_origins(case: Case) -> Origins | None:

@@ -265,16 +265,23 @@ def test_a_model_may_learn_codes_and_be_scored_on_words():
     assert told(traced(script)) == {}
 
 
-def test_copies_made_by_hand_are_placed_where_they_are_made(tmp_path, file, cli):
+@pytest.mark.parametrize(
+    ("copying", "sentence"),
+    [
+        ("rows = np.vstack([rows, rows])", "train.py:5 seems to be where 200 rows become 400"),
+        ("rows, title = np.r_[rows, rows], ', '.join('ab')", "train.py:6 splits 400 rows"),
+    ],
+)
+def test_copies_made_by_hand_are_placed_where_they_are_made(tmp_path, file, cli, copying, sentence):
     lines = [
         "import numpy as np",
         "from sklearn.model_selection import train_test_split",
         "from sklearn.neighbors import KNeighborsRegressor",
         f"rows = np.load({str(file)!r})",
-        "rows = np.vstack([rows, rows])",
+        copying,
         "train, test = train_test_split(rows, random_state=0)",
         "KNeighborsRegressor(1).fit(train[:, :4], train[:, 4]).score(test[:, :4], test[:, 4])",
     ]
     (tmp_path / "train.py").write_text("\n".join(lines), encoding="utf-8")
     said = cli("trace", str(tmp_path / "train.py"), "--no-audit").out
-    assert "train.py:5 turns 200 rows into 400" in " ".join(said.split())
+    assert sentence in " ".join(said.split())

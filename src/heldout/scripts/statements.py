@@ -9,6 +9,9 @@ from pathlib import Path
 
 from heldout.tracing.log import Line, Log
 
+_ADDERS = re.compile(r"concat|concatenate|vstack|repeat|tile|merge|join|explode|melt|sample|choice")
+_SIDEWAYS = {"axis=1", "axis='columns'", "how='horizontal'", "frac=1", "frac=1.0", "replace=False"}
+
 
 def statements_of(log: Log) -> list[tuple[Line, ast.stmt]]:
     files = dict.fromkeys(event.line.file for event in log.events)
@@ -22,6 +25,22 @@ def called(statement: ast.stmt) -> list[str]:
         for n in nodes
         if isinstance(n, ast.Attribute | ast.Name)
     ]
+
+
+def line_that_adds_rows(log: Log) -> Line | None:
+    """Only if one statement alone could have."""
+    kept = ((line, node) for line, node in statements_of(log) if isinstance(node, ast.Assign | ast.Return))
+    lines = {line for line, node in kept if any(map(_adds_rows, ast.walk(node)))}
+    return lines.pop() if len(lines) == 1 else None
+
+
+def _adds_rows(node: ast.AST) -> bool:
+    if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
+        return False
+    owner = node.func.value
+    is_of_text = isinstance(owner, ast.Constant) or ast.unparse(owner).endswith("path")  # as `join` may be
+    is_sideways = not _SIDEWAYS.isdisjoint(map(ast.unparse, node.keywords))
+    return bool(_ADDERS.fullmatch(node.func.attr)) and not (is_of_text or is_sideways)
 
 
 def _statements(file: str) -> Iterator[tuple[Line, ast.stmt]]:

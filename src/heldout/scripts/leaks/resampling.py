@@ -1,6 +1,5 @@
 """Rows that were copied, made up or dropped before the split, and what a script that split first would report."""
 
-import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,24 +19,9 @@ from heldout.scripts.leaks.sides import sides_of
 from heldout.scripts.leaks.thinning import at_true_shares, thinning
 from heldout.scripts.places import place_of
 from heldout.scripts.score import Damage
-from heldout.scripts.statements import statements_of
+from heldout.scripts.statements import line_that_adds_rows
 from heldout.scripts.values import Array, array_of, joined
 from heldout.tracing.log import Fit, Line
-
-_ADDERS = {
-    "concat",
-    "concatenate",
-    "vstack",
-    "repeat",
-    "tile",
-    "merge",
-    "join",
-    "explode",
-    "melt",
-    "sample",
-    "choice",
-}
-_SIDEWAYS = {"axis=1", "axis='columns'", "how='horizontal'", "frac=1", "frac=1.0", "replace=False"}
 
 
 def measure(case: Case) -> Resampling:
@@ -55,7 +39,7 @@ def measure(case: Case) -> Resampling:
     if not (copied or is_split.any()):
         return Resampling()
     function = _resample_call(pool)
-    line = function.line if function else _line_that_adds_rows(case)
+    line = function.line if function else line_that_adds_rows(case.log)
     return Resampling(
         kind="synthetic" if families.is_made_up.any() else "copies",
         sampler=function.name if function else None,
@@ -115,18 +99,6 @@ def _resample_call(pool: Pool) -> Fit | None:
         if is_early and len(set(row_prints(fit.output.data))) < fit.output.rows:
             return fit
     return None
-
-
-def _line_that_adds_rows(case: Case) -> Line | None:
-    """By the source, and only if one statement alone could have."""
-    lines = {line for line, statement in statements_of(case.log) if any(map(_adds_rows, ast.walk(statement)))}
-    return lines.pop() if len(lines) == 1 else None
-
-
-def _adds_rows(node: ast.AST) -> bool:
-    if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
-        return False
-    return node.func.attr in _ADDERS and not _SIDEWAYS.intersection(map(ast.unparse, node.keywords))
 
 
 def _line_of_split(pool: Pool) -> Line:

@@ -64,5 +64,5 @@ def _done(found: Resampling) -> str:
     if found.sampler:
         return f"{found.place} turns {before} rows into {after} with {found.sampler} before they are split"
     if found.is_made_there:
-        return f"{found.place} turns {before} rows into {after} before they are split"
+        return f"{found.place} seems to be where {before} rows become {after}, before they are split"
     return f"{found.place} splits {after} rows that the script made from {before}"

@@ -217,3 +217,25 @@ def test_a_choice_of_columns_is_judged_by_the_rows_that_made_it(traced, rows, is
 def test_other_columns_under_a_split_that_moves_with_the_answers_are_no_pass(traced):
     split = "order = t.y.rank() % 3 == 0; train, test = t[~order], t[order]; "
     assert traced("", split + CHOICE.format(rows="t"))[1].status != "pass"
+
+
+def scored_on(kept, predicted="model.predict(test[columns])"):
+    script = SCRIPT.rpartition("print(")[0].format(prepare='columns = ["x"]', after="")
+    scoring = f"p = {predicted}; kept = {kept}; print(mean_squared_error(test.y[kept], p[kept]))"
+    Path("train.py").write_text(script + scoring)
+    return trace_script(Path("train.py"), [], None, {"replay": True, "audit": False})._record
+
+
+@pytest.mark.usefixtures("traced")
+@pytest.mark.parametrize(
+    ("kept", "route"), [("abs(p - test.y) < 1.5", "scored"), ("test.x > -1", None), ("test.y > 9", None)]
+)
+def test_rows_that_are_scored_for_their_small_errors(kept, route):
+    record = scored_on(kept)
+    assert (record.replay.route, record.verdict) == (route, "warn" if route else "pass")
+
+
+@pytest.mark.usefixtures("traced")
+def test_a_printed_score_that_cannot_be_followed_is_not_replaced_by_another():
+    record = scored_on("abs(p - test.y) < 1.5", "model.predict(test[columns].round())")
+    assert (record.score, record.verdict == "pass") == (None, False)

@@ -23,6 +23,7 @@ class Trial:
     # Fits a fresh copy on other inputs and targets, and predicts other test inputs as the metric takes them.
     again: Callable[[Any, Any, Any], Any] | None
     source: Fit | CrossValidation | None  # None if the model was fitted before the tracing began
+    is_partial: bool = False  # more rows were predicted than were scored
 
 
 @dataclass(frozen=True, eq=False)

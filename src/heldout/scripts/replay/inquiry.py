@@ -53,7 +53,7 @@ def _findings(case: Case, replayer: Replayer) -> Replay:
         route, damage = "rows", dropped.damage
     elif route == "inputs":
         damage = honest.without_carried(replayer, carriers)
-    elif route:
+    elif route in {"columns", "fit"}:
         damage = honest.without_own_answers(replayer, refits=route == "columns")
     script = source.Script(case, replayer.answers.name)
     named = [
@@ -95,6 +95,8 @@ class _Inquiry:
                 f"Both the target and {words.listing(list(first.inputs))} are worked out from "
                 f"{answers.name} and more, so a leak cannot be told from an honest input."
             )
+        if self._picked_rows_to_score():
+            return "scored", []
         chose_others = self._chose_other_columns()
         if chose_others and has_same_rows(self.was, self.first):
             return ("inputs", carriers) if (carriers := self._probe()[0]) else ("columns", [])
@@ -153,6 +155,16 @@ class _Inquiry:
             np.ptp(values := test.numbers(name)) == 0 and values[0] not in train.numbers(name)
             for name in test.names
             if name in train.positions
+        )
+
+    def _picked_rows_to_score(self) -> bool:
+        """Traded answers all pass a filter on the target alone, so this one looks at the row too, as at its error."""
+        was = self.was
+        return (
+            self.replayer.case.evaluation.trials[-1].is_partial
+            and np.array_equal(was.train.rows, self.first.train.rows)
+            and not self.draws[0].is_kept[was.test.rows >= 0].all()
+            and has_same_rows(was, self.replayer.control)
         )
 
     def _chose_other_columns(self) -> bool:

@@ -7,8 +7,8 @@ from heldout.schema.findings import Place
 from heldout.scripts.score import Damage
 
 # A test row's answer reaches its own inputs, the choice of columns, its prediction by some other way,
-# or the choice of the rows that are tested.
-Route = Literal["inputs", "columns", "fit", "rows"]
+# the choice of the rows that are tested, or of the predicted rows that are scored.
+Route = Literal["inputs", "columns", "fit", "rows", "scored"]
 
 
 class Carrier(Record):

@@ -56,6 +56,8 @@ class Script:
     def line_of(self, route: Route | None) -> Line:
         """For a leak that no column's name leads to."""
         trial = self.case.evaluation.trials[-1]
+        if route == "scored":
+            return self.case.evaluation.line
         if route == "rows":
             return self._first(self._filters) or self.fit
         made_by = [

@@ -13,9 +13,9 @@ def answer_in_inputs(m: Traced, threshold: float) -> Outcome:
     """The test rows' answers reach the model that is tested on them.
 
     What: With `--replay`, the script is run again with false answers in its test rows. An answer has got through
-    if the row's own inputs or prediction follow it, if other columns are chosen, or if rows with extreme
-    answers are left out of the test. It is a `fail` when that moves the score or its error by 5%, and a `warn` when the
-    harm is not known, or comes from leaving rows out. A leak that does less harm is a `note`.
+    if the row's own inputs or prediction follow it, if other columns are chosen, or if rows are left out of the
+    test for an extreme answer or a large error. It is a `fail` when that moves the score or its error by 5%, and a
+    `warn` when the harm is not known, or comes from leaving rows out. A leak that does less harm is a `note`.
 
     Why: A real prediction is made before its answer is known, so the score cannot be had in use.
 
@@ -86,6 +86,13 @@ def _wording(replay: Replay) -> tuple[str, str, str]:
             f"{place} uses the test rows' {target} in the choice of columns: with false answers, others were chosen.",
             "the columns were chosen with the test rows' answers",
             "Split first, and choose the columns on the training rows alone.",
+        )
+    if replay.route == "scored":
+        return (
+            f"{place} scores only some of the predicted rows, and picks them by their {target}: "
+            "with false answers, others were scored.",
+            "the scored rows were picked by their answers",
+            "Score every test row, however wrong its prediction is.",
         )
     if replay.route == "rows":
         return (

@@ -127,13 +127,15 @@ def _summary(m: Traced, score: ScriptScore, leaks: Sequence[Finding], findings: 
         found = f"and no leak was found in {'its code' if m.replay else 'the calls that were traced'}"
         if skipped := sum(f.status == "skipped" and f.rule != "answer-in-inputs" for f in findings):
             found += f", though {words.count(skipped, 'check')} could not run"
-    said = f"The script reports {score.metric} {words.number(score.reported)}, {found}."
+    subject = "The script reports" if score.is_own_metric else "The script's predictions have"
+    reported = f"{subject} {score.metric} {words.number(score.reported)}"
+    said = f"{reported}, {found}."
     if m.audit is None:
         return said
     if m.audit.verdict == "pass":
         return f"{said} The audit of its model: {m.audit.summary}"
     if m.audit.trust and m.audit.trust.is_void:  # "No leak was found" would gainsay it.
-        return f"{m.audit.summary} The script reports {score.metric} {words.number(score.reported)}."
+        return f"{m.audit.summary} {reported}."
     return f"{m.audit.summary} {said}"  # What is wrong comes first.
 
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from heldout.schema import words
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.scripts.evaluation import Evaluation
@@ -13,7 +15,7 @@ from heldout.scripts.scoring.metrics import ideal
 from heldout.scripts.scoring.rounds import Round, ranked, singled_out
 from heldout.scripts.scoring.survey import Survey, is_dummy
 from heldout.scripts.scoring.validation import Validated, validated_in
-from heldout.scripts.values import joined
+from heldout.scripts.values import array_of, joined
 from heldout.tracing.log import Fit, Log
 
 _CLEARLY = 0.95  # of the last model's error: an earlier one with less is the result, and the last a baseline
@@ -42,8 +44,23 @@ def find_evaluation(
     if folded and (tested is None or _outranks(folded, tested)):
         return folded.evaluate()
     if found := tested or seen.last_resort():
+        _refuse_stand_in(found, seen)
         return _evaluation(found, seen)
     raise CannotMeasureError(_nothing_found(log, seen))
+
+
+def _refuse_stand_in(found: Round, seen: Survey) -> None:
+    """A score that heldout worked out must not take the place of another that the script printed."""
+    if found.last.is_own_metric or found.is_in(seen.printed):
+        return
+    for score in seen.unlinked:
+        is_of_a_model = len(np.unique(array_of(score.predicted.data))) > 1  # and of no baseline
+        if is_of_a_model and score.turn > found.last.turn and seen.printed.times(score.value, score.turn):
+            raise CannotMeasureError(
+                f"{place_of(score.line)} works out {score.name} on {words.count(score.actual.rows, 'row')} that "
+                f"could not be matched to the model's {words.count(found.last.test.rows, 'prediction')}. "
+                "Score the predictions as they are, on all the test rows."
+            )
 
 
 def _best_test(seen: Survey, validated: Sequence[Validated]) -> Round | None:

@@ -83,6 +83,7 @@ class Scored:
             model=use.fit.estimator,
             again=Repeat(link) if _can_repeat(link) else None,
             source=use.fit,
+            is_partial=link.rows is not None,
         )
 
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from heldout.schema.exposure import Exposure
     from heldout.schema.findings import Finding, Stop, Verdict
     from heldout.schema.floor import Floor
+    from heldout.schema.forecast import Backtest, Forecast, LookAhead, Panel
     from heldout.schema.honesty import Chronology, Inflation
     from heldout.schema.leaks import Leak
     from heldout.schema.learning import Effect, Importance, JointImportance, Shuffling
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from heldout.schema.own import OwnOutcome
     from heldout.schema.piles import Cap, Spike
     from heldout.schema.places import Neighbours
+    from heldout.schema.ranges import Coverage, Ranges
     from heldout.schema.recipe import Recipe
     from heldout.schema.reliability import Reliability
     from heldout.schema.score import Baseline, FoldScore, MetricScore
@@ -70,6 +72,12 @@ class Fields:
     positive: str | None
     form: Form | None
     has_two_values: bool
+    forecast: Forecast | None
+    panel: Panel | None
+    look_ahead: LookAhead | None
+    backtest: Backtest | None
+    quantile_share: Coverage | None
+    ranges: Ranges | None
     ledger: Ledger | None
     exposure: Exposure | None
     twins: Twins | None

@@ -37,6 +37,8 @@ class _SharedKeywords(GateKeywords, total=False):
     gap: str | float | None
     seed: int | None
     time: Column | None
+    series: Columns | None
+    horizon: int | None
     same: Columns | None
     close: Mapping[str, str | float] | Texts | None
     location: Columns | None
@@ -47,6 +49,9 @@ class _SharedKeywords(GateKeywords, total=False):
     task: Literal["regression", "classification"] | None
     positive: str | int | float | bool | None
     cutoff: float | None
+    season: int | None
+    origin: Column | None
+    quantile: float | str | None
     miss_cost: str | float | None
     false_alarm_cost: str | float | None
     unit: str | None
@@ -73,6 +78,9 @@ class AuditKeywords(_SharedKeywords, total=False):
     model: Any
     prediction: Any
     probability: Mapping[Any, Column] | Texts | None
+    lower: Any
+    upper: Any
+    level: float | str | None
     repeats: int | None
     expect: Mapping[str, str] | Texts | None
     scheduler: str | None

@@ -34,7 +34,7 @@ def parts_of(
     if hasattr(chosen.get("split"), "_in_audit"):
         chosen = chosen["split"]._in_audit(chosen)
     arrays = {}
-    for name in (*models, "prediction"):
+    for name in (*models, "prediction", "lower", "upper"):
         if name != "model" and _is_array(chosen.get(name)):
             arrays[column := "<array>" if name == "prediction" else f"<{name}>"] = chosen[name]
             chosen[name] = column

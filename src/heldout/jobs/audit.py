@@ -6,7 +6,7 @@ from typing import Any
 from heldout.jobs.choice import check_settings, with_models_found
 from heldout.jobs.given import Given
 from heldout.jobs.live import Live, live_parts
-from heldout.jobs.loading import load
+from heldout.jobs.loading import load, with_middles
 from heldout.jobs.partitions.audit import PartitionedAudit
 from heldout.jobs.partitions.plan import make_plan, partitions_of
 from heldout.jobs.prepare import split_study, with_column, with_model, with_verdict_metric
@@ -37,9 +37,10 @@ def run_audit(data: Any, given: Given, settings: Settings) -> tuple[Measurements
             whole = PartitionedAudit(make_plan(data, partitions, settings, given, workers), workers, step)
             study = whole.sample()
         else:
-            study = split_study(
-                *load(data, given, settings), has_predictions=bool(settings.prediction_columns), given=given
-            )
+            table, settings, from_data = load(data, given, settings)
+            table, settings = with_middles(table, settings)
+            has_predictions = bool(settings.prediction_columns)
+            study = split_study(table, settings, from_data, has_predictions=has_predictions, given=given)
         if settings.scheduler:
             study = replace(study, spread=workers.map)
         step("Fitting and predicting")

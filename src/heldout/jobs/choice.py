@@ -13,10 +13,15 @@ from heldout.tables.formula import parse_formula
 from heldout.tables.table import Table
 from heldout.tasks import TASKS, Task
 
+_NEEDS = {
+    "mase": "a forecast: `time`, with `series` or `horizon`",
+    "pinball": "the `quantile` that is predicted",
+}
+
 
 def check_settings(settings: Settings, given: Given) -> None:
     """A slip in these should not wait for the reading and fitting."""
-    _check_metrics(settings, TASKS[_asked(settings, given) or "regression"](given.metric))
+    _check_metrics(settings, TASKS[_asked(settings, given) or "regression"](given.metric).asked(settings))
     if settings.cost:
         parse_formula(settings.cost, "cost")
 
@@ -35,6 +40,7 @@ def choose_task(table: Table, settings: Settings, given: Given) -> Task:
     """As yet it has not met the table's classes. Numbers mean regression, unless something says otherwise."""
     is_classes = holds_labels(table, settings.target or "") or any(map(only_classifies, given.found.values()))
     task = TASKS[_asked(settings, given) or ("classification" if is_classes else "regression")](given.metric)
+    task = task.asked(settings)
     _check_metrics(settings, task)
     return task
 
@@ -52,6 +58,9 @@ def _asked(settings: Settings, given: Given) -> TaskName | None:
 
 
 def _check_metrics(settings: Settings, task: Task) -> None:
+    for name in {settings.metric, *(limit.quantity for limit in settings.limits)} - set(task.metrics):
+        if name in _NEEDS:
+            raise HeldoutError(f"The metric {name} needs {_NEEDS[name]}.")
     if "metric" in settings.model_fields_set and settings.metric not in task.metrics:
         is_of_other = any(settings.metric in other().metrics for other in TASKS.values())
         raise HeldoutError(

@@ -85,6 +85,7 @@ def run_comparison(data: Any, given: Given, settings: CompareSettings) -> tuple[
         stages = (
             *task.honesty_stages,
             *_STAGES,
+            *task.comparison_stages(champion),
             Stage(
                 "champion_exposure",
                 "Checking the champion",

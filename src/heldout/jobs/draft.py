@@ -1,6 +1,7 @@
 """Propose settings from what discovery finds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from heldout.jobs.loading import RowFilter, check_columns, with_columns_of
 from heldout.measure.honest.discovery import groupings, time_evidence
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.honest.leaks import leaked_columns
+from heldout.measure.honest.panels import measure_panel
 from heldout.measure.honest.places import coordinates
 from heldout.measure.sampler import Sampler
 from heldout.measure.study import Study
@@ -98,6 +100,10 @@ def _honesty(study: Study) -> Iterator[Proposal]:
         what = "The order of the rows" if time == ROW_ORDER else time
         why = f"{what} looks like the time. Keep this if the model will predict later rows: they become the test."
         yield Proposal(setting="time", value=time, why=why)
+    timed = replace(study, settings=study.settings.model_copy(update={"time": time}))
+    if time in study.table.types and not study.task.classes and (panel := measure_panel(timed)):
+        why = f"Each has one row for each {time}. For a forecast, use this, and set `horizon` to its steps ahead."
+        yield Proposal(setting="series", value=panel.columns, why=why, active=False)
     keys = [grouping for grouping in groupings(study) if grouping.source == "key"]
     for key in keys:
         why = f"Rows with the same {'part of ' * bool(key.part)}{words.listing(key.columns)} look like one thing."

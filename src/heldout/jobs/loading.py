@@ -13,7 +13,7 @@ from heldout.jobs.given import Given
 from heldout.measure.task import Measuring
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
-from heldout.schema.settings import ROW_ORDER, Settings, Splitting
+from heldout.schema.settings import MIDDLE, ROW_ORDER, Settings, Splitting
 from heldout.split.plan import split_kind
 from heldout.tables import Table, read_table, stack
 from heldout.tables.table import numbered
@@ -22,8 +22,8 @@ from heldout.tables.unused import unused_reading
 S = TypeVar("S", bound=Splitting)
 A = TypeVar("A", bound=Settings)
 
-_ONE_COLUMN = ("target", "weight", "prediction", "baseline", "time")
-_MANY_COLUMNS = ("same", "drop", "inputs", "location")
+_ONE_COLUMN = ("target", "weight", "prediction", "baseline", "time", "origin", "lower", "upper")
+_MANY_COLUMNS = ("same", "series", "drop", "inputs", "location")
 _COLUMN_KEYS = ("close", "expect")
 
 
@@ -49,6 +49,19 @@ def with_row_order(table: Table, settings: Splitting) -> Table:
         return table
     numbers = pl.Series(ROW_ORDER, np.arange(1, len(table) + 1))
     return replace(table, frame=table.frame.with_columns(numbers), types={**table.types, ROW_ORDER: "number"})
+
+
+def with_middles(table: Table, settings: A) -> tuple[Table, A]:
+    """Where ranges come with no prediction and no model, the middle of each is scored."""
+    if not (settings.lower and settings.upper) or settings.prediction or settings.model:
+        return table, settings
+    for setting, name in (("lower", settings.lower), ("upper", settings.upper)):
+        table.need_numbers(name, setting)
+    middles = pl.Series(
+        MIDDLE, table.numbers(settings.lower) / 2 + table.numbers(settings.upper) / 2, nan_to_null=True
+    )
+    table = replace(table, frame=table.frame.with_columns(middles), types={**table.types, MIDDLE: "number"})
+    return table, settings.model_copy(update={"prediction": MIDDLE})
 
 
 def need_target(table: Table, settings: Settings) -> None:
@@ -86,12 +99,15 @@ def with_columns_of(table: Table, settings: S) -> S:
 
 def check_columns(table: Table, settings: Settings, task: Measuring) -> None:
     """The target, and the columns that stand beside it."""
-    for setting, check in (("target", task.check), ("baseline", task.check), ("weight", check_numbers)):
+    checks = dict.fromkeys(("target", "baseline"), task.check)
+    for setting, check in (checks | dict.fromkeys(("weight", "lower", "upper"), check_numbers)).items():
         if name := getattr(settings, setting):
             check(table, setting, name)
             check_is_not_target(settings, setting, name)
     for name in settings.location:
         check_is_not_target(settings, "location", name)
+    for name in settings.series:
+        check_is_not_target(settings, "series", name)
     check_weights(table, settings)
 
 

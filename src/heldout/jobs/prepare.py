@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from heldout._arrays import Floats, Ints
+from heldout._arrays import Bools, Floats, Ints
 from heldout.jobs.arrays import check_one_number
 from heldout.jobs.choice import choose_task
+from heldout.jobs.forecasts import forecast_split, with_past
 from heldout.jobs.given import NOTHING, Given
 from heldout.jobs.loading import RowFilter, check_columns, check_is_not_target
 from heldout.match import twin_groups
@@ -27,6 +28,7 @@ from heldout.split.areas import area_groups, area_notes, plain_sizes, points_of
 from heldout.split.folds import Fold
 from heldout.split.own import group_labels, split_by_column, split_by_splitter
 from heldout.split.plan import Split, plan_split, split_kind
+from heldout.split.timeline import notes_on_repeats, timeline_of
 from heldout.split.unused import split_notes
 from heldout.tables import Table
 from heldout.tasks.task import Task
@@ -61,24 +63,22 @@ def split_study(
     table, strata = table.noting(*notes), task.strata(table, settings.target or "")
     groups = twin_groups(table, settings.same, settings.close) if settings.twin_columns else None
     sampler = Sampler(settings.seed)
-    rows, positions = np.arange(len(table)), np.flatnonzero(usable.kept)
+    positions, first_test = np.flatnonzero(usable.kept), int(usable.kept[:from_data].sum())
+    positions[first_test:] -= from_data
+    if split_kind(settings) == "space" and not (all_test or settings.test):
+        table, settings = _with_area(table, settings, task, inputs, sampler)
+    rows = np.arange(len(table))
     if all_test:
         split = Split("none", (Fold(rows[:0], rows),))
     elif settings.test:
-        train_rows = int(usable.kept[:from_data].sum())
-        split = Split("given", (Fold(rows[:train_rows], rows[train_rows:]),))
-        positions[train_rows:] -= from_data
-    elif given.splitter is not None:
-        target = task.target(table, settings.target or "") if strata is None else strata
-        labels = group_labels(table, groups, settings.same)
-        split = split_by_splitter(given.splitter, table, target, labels, usable.kept)
-    elif split_kind(settings) == "folds":
-        split = split_by_column(table, settings.split_column or "")
+        split = Split("given", (Fold(rows[:first_test], rows[first_test:]),))
     else:
-        if split_kind(settings) == "space":
-            table, settings = _with_area(table, settings, task, inputs, sampler)
-        split = plan_split(table, settings, groups, settings.folds, strata)
+        split = _drawn_split(table, settings, task, groups, given.splitter, usable.kept)
     table = table.noting(*split_notes(table, settings, split))
+    timeline = timeline_of(table, settings, settings.origin) if settings.for_forecasts else None
+    if timeline:
+        table = table.noting(*notes_on_repeats(table, settings, timeline, first_test))
+        split = forecast_split(table, settings, split, timeline)
     if strata is not None and len(split.test):
         table = table.noting(*task.notes_on_strata(strata, split))
     if split.retests:
@@ -87,7 +87,7 @@ def split_study(
         raise HeldoutError(f"The test table has no row with a value of '{settings.target}'.")
     if settings.baseline and not table.column(settings.baseline).gather(split.test).count():
         raise HeldoutError(f"No test row has a {settings.baseline}. Check the column and the split.")
-    return Study(
+    study = Study(
         settings=settings,
         table=table,
         split=split,
@@ -99,6 +99,19 @@ def split_study(
         task=task,
         dropped=usable.dropped,
     )
+    return with_past(study, timeline) if timeline else study
+
+
+def _drawn_split(
+    table: Table, settings: Settings, task: Task, groups: Ints | None, splitter: Any, kept: Bools
+) -> Split:
+    strata = task.strata(table, settings.target or "")
+    if splitter is not None:
+        target = task.target(table, settings.target or "") if strata is None else strata
+        return split_by_splitter(splitter, table, target, group_labels(table, groups, settings.same), kept)
+    if split_kind(settings) == "folds":
+        return split_by_column(table, settings.split_column or "")
+    return plan_split(table, settings, groups, settings.folds, strata)
 
 
 def with_verdict_metric(study: Study) -> Study:
@@ -166,6 +179,7 @@ def with_model(study: Study, spec: Any) -> tuple[Study, ModelInfo]:
         seed=settings.seed,
         classes=study.task.classes,
         groups=group_labels(study.table, study.groups, settings.same),
+        quantile=settings.quantile,
     )
     name = f"{model.name} model" if spec in ("linear", "boosting", "forest") else model.name
     is_own_split = study.split.kind in {"given", "column"}

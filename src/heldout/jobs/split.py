@@ -14,6 +14,7 @@ from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import GROUP_COLUMN, Settings, SplitSettings
 from heldout.split.areas import area_notes, plain_sizes, points_of
 from heldout.split.plan import plan_split, split_kind
+from heldout.split.timeline import timeline_of, without_horizon
 from heldout.split.unused import split_notes
 from heldout.tables import Cells, Table, fold_name, read_cells, read_table
 from heldout.tables.unused import unused_reading
@@ -69,6 +70,8 @@ def run_split(data: Any, cells: Cells, settings: SplitSettings) -> Parts:
         None if groups is None else groups[rows],
         strata=None if strata is None else strata[rows],
     )
+    if settings.horizon and split.kind == "time":
+        split = without_horizon(split, timeline_of(table, settings))
     train, test = (np.sort(rows[side]) for side in split.folds[0])
 
     unused = [*unused_reading(settings, table.used), *split_notes(table, settings, split)]

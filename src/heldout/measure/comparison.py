@@ -26,6 +26,7 @@ from heldout.stats.scores import Score, UndefinedError
 from heldout.stats.tally import ByRow
 
 _ALL = slice(None)
+_FEWEST_SERIES = 12  # fewer are no sample of anything
 _COST = Metric("Cost", "", lambda _, costs: costs, MEAN, MeanCost)  # with costs in the place of predictions
 
 
@@ -35,17 +36,18 @@ class _Side(NamedTuple):
     metric: Metric
     actual: Floats
     predicted: Floats
+    rows: Ints
 
     def score(self, by: ByRow, at: Ints | slice = _ALL) -> Score:
-        return self.metric.score(self.actual[at], self.predicted[at], by)
+        return self.metric.on(self.rows[at]).score(self.actual[at], self.predicted[at], by)
 
 
 def _side_of(study: Study, settings: CompareSettings) -> _Side:
     scored = study.scored
     if settings.decide_by == "metric":
-        return _Side(study.metric, scored.actual, scored.predicted)
+        return _Side(study.metric.on(scored.rows), scored.actual, scored.predicted, scored.rows)
     costs = gross(study, settings.volume * costs_of(study, scored.predicted))
-    return _Side(_COST, np.zeros(len(costs)), costs)
+    return _Side(_COST, np.zeros(len(costs)), costs, scored.rows)
 
 
 class Duel:
@@ -145,9 +147,11 @@ class Duel:
 
     def _values(self, at: Ints) -> list[float]:
         weights = self._study.weights(self._study.scored.rows[at])
-        return [side.metric.value(side.actual[at], side.predicted[at], weights) for side in self._sides]
+        return [side.score(ByRow(weights), at).value for side in self._sides]
 
 
 def known_units(study: Study) -> list[Ints]:
     """A promotion is unattended, so things that were only discovered count as well as declared ones."""
-    return [grouping.groups for grouping in groupings(study)]
+    line = study.past and study.past.timeline
+    series = [line.series] if line and line.series_count >= _FEWEST_SERIES else []
+    return [*(grouping.groups for grouping in groupings(study)), *series]

@@ -21,12 +21,13 @@ def describe_data(study: Study) -> Data:
     # Later entries win: a time column that the model reads is an input.
     roles: dict[str | None, Role] = {
         **dict.fromkeys(settings.drop, "dropped"),
-        settings.time: "time",
+        **dict.fromkeys((settings.time, settings.origin), "time"),
+        **dict.fromkeys(settings.series, "series"),
         **dict.fromkeys(study.inputs, "input"),
         settings.split_column: "split",
         settings.weight: "weight",
         settings.baseline: "baseline",
-        **dict.fromkeys(settings.prediction_columns, "prediction"),
+        **dict.fromkeys((*settings.prediction_columns, settings.lower, settings.upper), "prediction"),
         settings.target: "target",
     }
     columns = {name: Column(type=kind, role=roles.get(name, "unused")) for name, kind in table.types.items()}

@@ -39,7 +39,7 @@ def without_private(measured: M, study: Study) -> M:
 def _private_columns(measured: Measurements, study: Study) -> set[str]:
     """Keys, whether declared or found, ids, text, and categories that may well be keys."""
     table = study.table
-    found = {*study.settings.twin_columns, *id_columns(study), *key_columns(study)}
+    found = {*study.settings.twin_columns, *study.settings.series, *id_columns(study), *key_columns(study)}
     for twins in (measured.twins, *measured.other_twins):
         found.update(twins.columns if twins and twins.source == "key" else ())
     found.update(name for name in table.types if _looks_private(table, name))

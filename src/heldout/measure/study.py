@@ -9,6 +9,7 @@ import numpy as np
 
 from heldout._arrays import Bools, Floats, Ints
 from heldout._rows import as_series, blank, in_every_column, squares
+from heldout.measure.past import Past
 from heldout.measure.split_table import SplitTable
 from heldout.measure.task import Measuring
 from heldout.models.builtin import builtin_model
@@ -17,7 +18,7 @@ from heldout.schema.base import Estimate
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.split.folds import Fold
 from heldout.split.plan import Split
-from heldout.stats.intervals import Interval, Resampler, time_blocks
+from heldout.stats.intervals import Interval, Resampler, forecast_units, time_blocks
 from heldout.stats.metric import Metric
 from heldout.stats.tally import ByPool, ByRow, Tallying
 from heldout.tables.table import Table
@@ -57,6 +58,7 @@ class Study(SplitTable):
     failure: str | None = None  # why there are no predictions
     infinite: int = 0  # how many of the lost rows have an infinite prediction
     is_fitted_here: bool = False  # so that it cannot have seen the test rows
+    past: Past | None = None  # of a forecast
     pools: Ints | None = None  # in a partition, the pool of each row
 
     @property
@@ -148,7 +150,13 @@ class Study(SplitTable):
     def plain_model(self, kind: str, columns: Sequence[str], table: Table | None = None) -> Model:
         """A quick built-in model for this task, not yet fitted."""
         return builtin_model(
-            kind, table or self.table, columns, seed=self.settings.seed, quick=True, classes=self.task.classes
+            kind,
+            table or self.table,
+            columns,
+            seed=self.settings.seed,
+            quick=True,
+            classes=self.task.classes,
+            quantile=self.settings.quantile,
         )
 
     def fit(self, model: Model, rows: Ints, without: Sequence[str] = ()) -> Model:
@@ -158,7 +166,10 @@ class Study(SplitTable):
         """Draws whole groups, areas or blocks of time, whichever the errors hang together by the most."""
         errors, losses = as_series(errors), squares(errors)
         units = [labels[rows] for labels in (self.groups, self.areas) if labels is not None]
-        if self.settings.time:
+        if self.past:
+            line = self.past.timeline
+            units += forecast_units(line.series[rows], line.steps[rows], line.known_until[rows], errors)
+        elif self.settings.time:
             classes = None if self.strata is None else as_series(self.actual[rows])
             units.append(time_blocks(self.table.numbers(self.settings.time)[rows], errors, classes))
         weights, seed = self.weights(rows), self.settings.seed

@@ -5,17 +5,19 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 if TYPE_CHECKING:
     from heldout._arrays import Floats, Ints
     from heldout.measure.noise import Noise
+    from heldout.measure.past import Past
     from heldout.measure.study import Study
     from heldout.models.classes import Answers, Classes
     from heldout.models.model import Model
     from heldout.schema.challenge import ChallengerKind
     from heldout.schema.exposure import Lead
     from heldout.schema.leaks import Leak
+    from heldout.schema.score import BaselineKind
     from heldout.schema.settings import Settings
     from heldout.schema.terms import Form, TaskName
     from heldout.stats.metric import Metric
@@ -24,9 +26,9 @@ if TYPE_CHECKING:
 
 
 class Guess(NamedTuple):
-    """Predictions for the test rows that need no model."""
+    """Predictions that need no model."""
 
-    kind: Literal["column", "constant", "last", "flat"]
+    kind: BaselineKind
     label: str
     predicted: Floats
 
@@ -61,6 +63,10 @@ class Measuring(ABC):
 
     def hearing(self, model: Model, settings: Settings) -> Self:
         """The task for this model's predictions."""
+        return self
+
+    def looking_back(self, past: Past, weights: Floats | None) -> Self:
+        """The task for a forecast with this past."""
         return self
 
     @abstractmethod
@@ -129,4 +135,4 @@ class Measuring(ABC):
 
     @abstractmethod
     def guesses(self, study: Study) -> list[Guess]:
-        """The task's own baselines, besides today's practice and the training constant."""
+        """The task's own baselines, for the test rows, besides today's practice and the training constant."""

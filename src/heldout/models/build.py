@@ -38,14 +38,15 @@ def build_model(
     groups: Ints | None = None,
     classes: Classes | None = None,
     voice: Voice | None = None,
+    quantile: float | None = None,
 ) -> Model:
     """`spec` is a built-in name, a path, module:name, or the user's object. It may read any of `inputs`.
 
     `trust` allows whatever runs code. `may_import` allows only module:name. `groups` has a label for each row.
-    `voice` is how the model spoke of the classes on another table.
+    `voice` is how the model spoke of the classes on another table. A built-in model aims at the `quantile`.
     """
     if isinstance(spec, str) and spec in BUILTIN_MODELS:
-        return builtin_model(spec, table, inputs, seed=seed, classes=classes)
+        return builtin_model(spec, table, inputs, seed=seed, classes=classes, quantile=quantile)
     spec = find_model(spec, trust=trust, may_import=may_import)
     adapter = _adapt(spec, table)
     if classes is None and voice is None and only_classifies(spec):

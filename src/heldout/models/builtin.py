@@ -7,6 +7,7 @@ import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.models.classes import Classes
+from heldout.models.encoding import Standard
 from heldout.models.least_squares import LinearFit, fit_linear
 from heldout.models.logistic import LogisticFit, fit_logistic
 from heldout.models.model import Donors, Model
@@ -15,6 +16,9 @@ from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.tables.table import Table
 
 BUILTIN_MODELS = ("linear", "boosting", "forest")
+_PARTS = 5
+
+Fit = LinearFit | LogisticFit | TreeFit
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,8 @@ class BuiltinModel:
     seed: int
     quick: bool
     classifies: bool = False
-    fitted: LinearFit | LogisticFit | TreeFit | None = None
+    quantile: float | None = None
+    fitted: Fit | None = None
 
     can_refit = True
     takes_weights = True
@@ -45,9 +50,24 @@ class BuiltinModel:
         # Only the ratios of weights count.
         weights = weights / weights.mean() if weights is not None and np.ptp(weights) else None
         columns = [name for name in self.columns if name not in without]
+        fitted = self._fit(columns, rows, target, weights)
+        if self.quantile and isinstance(fitted, LinearFit):
+            shift = _quantile_miss(self.quantile, fitted, rows, target, weights)
+            fitted = replace(fitted, mean=fitted.mean + shift)
+        elif self.quantile and self.name == "forest" and isinstance(fitted, TreeFit):
+            # A forest hardly misses its own training rows, so its misses come from a trial on some of the others.
+            aside = np.arange(len(rows)) % _PARTS == 1
+            sides = [
+                (rows[at], target[at], None if weights is None else weights[at]) for at in (~aside, aside)
+            ]
+            shift = _quantile_miss(self.quantile, self._fit(columns, *sides[0]), *sides[1])
+            fitted = replace(fitted, target=Standard(fitted.target.mean + shift, fitted.target.spread))
+        return replace(self, fitted=fitted)
+
+    def _fit(self, columns: list[str], rows: Ints, target: Floats, weights: Floats | None) -> Fit:
         linear = fit_logistic if self.classifies else fit_linear
         if self.name == "linear":
-            return replace(self, fitted=linear(self.table, columns, rows, target, weights))
+            return linear(self.table, columns, rows, target, weights)
         trees = fit_trees(
             self.name,
             self.table,
@@ -58,8 +78,9 @@ class BuiltinModel:
             seed=self.seed,
             quick=self.quick,
             classifies=self.classifies,
+            quantile=self.quantile,
         )
-        return replace(self, fitted=trees or linear(self.table, [], rows, target, weights))
+        return trees or linear(self.table, [], rows, target, weights)
 
     def predict(self, rows: Ints, donors: Donors | None = None) -> Floats:
         if self.fitted is None:
@@ -73,6 +94,12 @@ class BuiltinModel:
         return {name: slopes.get(name, 0.0) for name in self.columns if self.table.types[name] == "number"}
 
 
+def _quantile_miss(quantile: float, fit: Fit, rows: Ints, target: Floats, weights: Floats | None) -> float:
+    return float(
+        np.quantile(target - fit.predict(rows, {}), quantile, method="inverted_cdf", weights=weights)
+    )
+
+
 def builtin_model(
     kind: str,
     table: Table,
@@ -81,9 +108,10 @@ def builtin_model(
     seed: int,
     quick: bool = False,
     classes: Classes | None = None,
+    quantile: float | None = None,
 ) -> Model:
     """An unfitted model of the numbers and categories among `columns`. `quick` trades accuracy for time."""
     if kind not in BUILTIN_MODELS:
         raise HeldoutError(f"There is no built-in `model` '{kind}'. {suggestion(kind, BUILTIN_MODELS)}")
     usable = tuple(name for name in columns if table.types[name] in ("number", "category"))
-    return BuiltinModel(kind, table, usable, seed, quick, classes is not None)
+    return BuiltinModel(kind, table, usable, seed, quick, classes is not None, quantile)

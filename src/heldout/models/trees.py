@@ -81,6 +81,7 @@ def fit_trees(
     seed: int,
     quick: bool,
     classifies: bool = False,
+    quantile: float | None = None,
 ) -> TreeFit | None:
     """None if there is nothing to learn: the target, or else every column, is constant."""
     classes = likeliest(target) if classifies else None
@@ -107,6 +108,8 @@ def fit_trees(
     sizes = None if classes is None else np.unique(classes, return_counts=True)[1]
     if kind == "boosting":
         estimator = _boosting(len(rows), [name in levels for name in encoders], seed, quick, sizes)
+        if quantile:
+            estimator.set_params(loss="quantile", quantile=quantile)
     else:
         estimator = _forest(len(rows), len(encoders), seed, quick, sizes)
     fit = TreeFit(table, encoders, estimator, standard, target.shape[1:])

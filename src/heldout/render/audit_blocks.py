@@ -15,6 +15,7 @@ from heldout.render.blocks import (
     section,
     unchecked,
 )
+from heldout.render.forecasts import backtest_grids
 from heldout.render.slice_table import slice_grid
 from heldout.schema import words
 from heldout.schema.audit import AuditRecord
@@ -56,12 +57,17 @@ def _score(record: AuditRecord) -> list[Block]:
         phrases.floor_sentence(record) if record.floor_to_tell else None,
         *phrases.metric_caveats(record),
     )
-    return [*paragraphs(phrases.flattered_sentence(record)), _metric_grid(record), *remarks]
+    return [
+        *paragraphs(phrases.flattered_sentence(record)),
+        _metric_grid(record),
+        *remarks,
+        *backtest_grids(record, "Baseline", 5),
+    ]
 
 
 def _metric_grid(record: AuditRecord) -> Grid:
     header, rows = ["", "Model", "95% interval"], phrases.metric_rows(record)
-    if column := record.settings.baseline:
+    if column := record.settings.baseline or (record.naive and "past value"):
         return Grid([*header, f"Baseline ({column})"], rows)
     constants = [phrases.constant_name(score) for score in record.metrics.values()]
     if not any(constants):

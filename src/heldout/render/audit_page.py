@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from heldout.render import error_charts, first_screen, learning_charts, phrases
 from heldout.render.blocks import Grid, Heading, Paragraph, paragraphs
+from heldout.render.forecast_charts import forecast_charts
+from heldout.render.forecasts import backtest_grids
 from heldout.render.honesty_charts import honesty_charts, honesty_exhibits
 from heldout.render.page import Page, Section, folded, gallery, next_steps, rules_section
 from heldout.render.questions import Exhibit, charted, exhibits, question_section
@@ -16,6 +18,7 @@ from heldout.schema.data import ExampleRow
 from heldout.schema.findings import Question
 
 _IMPORTANCES_LISTED = 15
+_PARTS_LISTED = 12
 
 
 def audit_page(record: AuditRecord, own: Mapping[Question, Sequence[Exhibit]], singly: str | None) -> Page:
@@ -91,10 +94,10 @@ def _score(record: AuditRecord) -> list[Exhibit]:
     for (label, *figures), score in zip(phrases.metric_rows(record), record.metrics.values(), strict=True):
         value = "" if score.value is None else score.shown(score.value, record.settings.unit)
         meaning = " ".join(filter(None, [value and score.meaning.format(value), score.reason]))
-        if not record.settings.baseline and (constant := phrases.constant_name(score)):
+        if not (record.settings.baseline or record.naive) and (constant := phrases.constant_name(score)):
             figures[-1] += f" ({first_screen.BLANKETS.get(constant, constant)})"
         rows.append([label, *figures[: 2 + has_baseline], meaning])
-    against = f"Baseline ({record.settings.baseline or 'from training'})"
+    against = f"Baseline ({record.settings.baseline or ('past value' if record.naive else 'from training')})"
     header = ["Metric", "Model", "95% interval", *[against] * has_baseline, "What it means here"]
     rivals = [
         [b.label, record.score(b.score), words.percent(b.gain.value), words.span(b.gain, share=True)]
@@ -106,7 +109,8 @@ def _score(record: AuditRecord) -> list[Exhibit]:
     if rivals:
         header = ["Instead of the model", record.metric_label, "The model removes", "95% interval"]
         found += exhibits(["no-better-than-baseline"], Grid(header, rivals))
-    return found + _floor(record)
+    found += charted(*forecast_charts(record, "model", "baseline"))
+    return found + exhibits([], *backtest_grids(record, "Baseline", _PARTS_LISTED)) + _floor(record)
 
 
 def _floor(record: AuditRecord) -> list[Exhibit]:

@@ -14,6 +14,7 @@ from heldout.render.blocks import (
     section,
     unchecked,
 )
+from heldout.render.forecasts import backtest_grids
 from heldout.render.slice_table import slice_grid
 from heldout.schema import words
 from heldout.schema.base import Estimate
@@ -31,7 +32,7 @@ def compare_blocks(record: CompareRecord) -> list[Block]:
         *paragraphs(difference_sentence(record), answers_sentence(record), wins_sentence(record)),
         Findings(record.told()),
         *section(QUESTIONS["honest"], unchecked(record)),
-        *section(metrics_title(record), [metric_grid(record)]),
+        *section(metrics_title(record), [metric_grid(record), *backtest_grids(record, "Champion", 5)]),
         *section("In slices", slice_grids(record)),
         *checks(record),
         *section("How it was done", [Bullets(notes)] if notes else []),
@@ -43,6 +44,7 @@ def subject(record: CompareRecord) -> list[str]:
     return [
         f"{phrases.target_of(record)} · {sides}",
         phrases.split_sentence(record),
+        *phrases.forecast_line(record),
         *phrases.task_hint(record),
     ]
 

@@ -19,6 +19,8 @@ from heldout.render.compare_blocks import (
     whose_difference,
     wins_sentence,
 )
+from heldout.render.forecast_charts import forecast_charts
+from heldout.render.forecasts import backtest_grids
 from heldout.render.honesty_charts import honesty_charts, honesty_exhibits
 from heldout.render.page import Chart, Page, Part, Section, folded, gallery, next_steps, rules_section
 from heldout.render.questions import charted, exhibits, question_section
@@ -36,6 +38,8 @@ def compare_page(record: CompareRecord) -> Page:
     better: list[Part] = [
         *paragraphs(difference_sentence(record), answers_sentence(record)),
         *gallery(None if is_unproven else standing, _period_chart(record)),
+        *gallery(*forecast_charts(record, "challenger", "champion")),
+        *backtest_grids(record, "Champion", 12),
     ]
     title, table = metrics_title(record), metric_grid(record)
     better += folded(title, [table]) if phrases.is_flattered(record) else [Heading(title), table]
@@ -120,7 +124,13 @@ def _scale(record: CompareRecord) -> Scale:
             *(
                 []
                 if honest.baseline is None
-                else [mark("baseline", honest.baseline, honest.practice or "Guessing, with no model")]
+                else [
+                    mark(
+                        "baseline",
+                        honest.baseline,
+                        honest.practice or honest.naive or "Guessing, with no model",
+                    )
+                ]
             ),
         ]
     return Scale(first_screen.caption(record.quantity, record.direction > 0), marks)

@@ -60,11 +60,12 @@ def plain_sentences(record: AuditRecord, singly: str | None) -> list[str]:
         return [f"{score.label} has no value on these rows. {score.reason or ''}".strip()]
     said = [meaning(record, honest.score.value if honest else score.value)]
     if honest and honest.baseline is not None:
-        said.append(_what_the_baseline_is(record, honest.practice))
+        said.append(_what_the_baseline_is(record, honest))
     elif score.baseline is not None:
-        said.append(_what_the_baseline_is(record, record.settings.baseline))
+        said.append(_what_the_baseline_is(record))
     elif record.flat_line:
-        guess = _baseline_name(record, None) if record.classes else "guessing the average of these rows"
+        middle = "quantile" if record.settings.quantile else "average"
+        guess = _baseline_name(record) if record.classes else f"guessing the {middle} of these rows"
         said.append(f"{guess.capitalize()} would score {record.score(record.flat_line.score)}.")
     return [" ".join(filter(None, said)), *([singly] if singly and not phrases.is_flattered(record) else [])]
 
@@ -73,13 +74,19 @@ def meaning(m: Measurements, value: float) -> str:
     return _RMSE if m.settings.metric == "rmse" else m.metric.meaning.format(m.score(value))
 
 
-def _what_the_baseline_is(m: Measurements, column: str | None) -> str:
-    return f"The baseline is the score with no model: {_baseline_name(m, column)}."
+def _what_the_baseline_is(m: Measurements, honest: HonestScore | None = None) -> str:
+    return f"The baseline is the score with no model: {_baseline_name(m, honest)}."
 
 
-def _baseline_name(m: Measurements, column: str | None) -> str:
+def _baseline_name(m: Measurements, honest: HonestScore | None = None) -> str:
+    """That of the honest test, or else of the headline."""
+    column, naive = (honest.practice, honest.naive) if honest else (m.settings.baseline, m.naive)
     if column:
         return f"today's practice ({column})"
+    if naive:
+        return naive
+    if m.settings.metric == "pinball":
+        return f"always guessing the {m.metric.best_constant}"
     if m.classes and m.settings.metric in _OF_RANKS:
         return "ranking all rows alike"
     constant = _CONSTANTS.get(m.metric.best_constant, "same class" if m.classes else "same value")
@@ -99,23 +106,23 @@ def scale(record: AuditRecord, *, with_unit: bool = False) -> Scale | None:
             name, found.value, metric.shown(found.value, unit) + (f" ({span})" if span else ""), label
         )
 
-    def baseline(value: float | None, column: str | None) -> list[Mark]:
-        label = f"Baseline: {_baseline_name(record, column)}"
+    def baseline(value: float | None, honest: HonestScore | None = None) -> list[Mark]:
+        label = f"Baseline: {_baseline_name(record, honest)}"
         return [] if value is None else [mark("baseline", label, Estimate(value=value))]
 
     if trust and (honest := trust.honest):
         who = "A stand-in model" if honest.stand_in else "This model"
         marks = [
             mark("honest", f"{who}, {honest.test}", honest.score),
-            *baseline(honest.baseline, honest.practice),
+            *baseline(honest.baseline, honest),
             mark("flattered", f"As reported: {flaw(trust)}", Estimate(value=score.value)),
         ]
     elif trust and trust.is_flattered:
         reported = mark("flattered", f"As reported: {flaw(trust)}", score)
-        marks = [reported, *baseline(metric.baseline, record.settings.baseline)]
+        marks = [reported, *baseline(metric.baseline)]
     else:
         has_accepted = any(f.question == "honest" and f.status == "accepted" for f in record.findings)
-        marks = [mark("model", "This model", score), *baseline(metric.baseline, record.settings.baseline)]
+        marks = [mark("model", "This model", score), *baseline(metric.baseline)]
         marks = sorted(
             [*(_floor(record, marks, unit) if not has_accepted else []), *marks], key=lambda each: each.value
         )

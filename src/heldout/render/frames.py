@@ -12,6 +12,7 @@ def frames(record: Judgement) -> dict[str, pl.DataFrame]:
     fields = record.model_dump(mode="json")
     fields["worst"] = (fields.get("errors") or fields.get("doubtful_labels") or {}).get("worst")
     fields |= {name: (fields.get("confusion") or {}).get(name) for name in ("by_class", "mix_ups")}
+    fields |= {name: (fields.get("backtest") or {}).get(name) for name in ("by_fold", "by_step", "by_series")}
     found = {name: _rows(value) for name, value in fields.items()}
     # Not strict, since a pair of text and truth value has no one type.
     return {

@@ -22,6 +22,7 @@ _SPLITS = {
     "given": "from your test table",
     "folds": "by your fold column",
     "splitter": "by your splitter",
+    "origins": "after the history",
 }
 
 
@@ -33,13 +34,24 @@ def printable(text: str) -> str:
 def subject(m: Measurements) -> list[str]:
     """What was audited, and on which rows."""
     form = f", read as {m.form}" * (m.form in {"scores", "labels"})
-    return [f"{target_of(m)} · {m.model.name}{form}", split_sentence(m), *task_hint(m)]
+    return [f"{target_of(m)} · {m.model.name}{form}", split_sentence(m), *forecast_line(m), *task_hint(m)]
 
 
 def target_of(m: Measurements) -> str:
     if m.positive is not None:
         return f"{m.target} (positive class: {m.positive})"
     return f"{m.target} ({len(m.classes)} classes)" if m.classes else m.target
+
+
+def forecast_line(m: Measurements) -> list[str]:
+    if (found := m.forecast) is None:
+        return []
+    series = f"{found.series:,} series in steps" if m.settings.series else "steps"
+    reach = f"{'up to ' * bool(m.settings.origin)}{words.count(found.horizon, 'step')} ahead"
+    season = f"a season of {found.season} steps" if found.season > 1 else "no season"
+    return [
+        f"{series} of {found.step}, predicted {reach}; {season}{'' if m.settings.season else ' was found'}"
+    ]
 
 
 def task_hint(m: Measurements) -> list[str]:
@@ -54,7 +66,7 @@ def split_sentence(m: Measurements) -> str:
         return f"tested on {test}"
     if split.folds > 1:
         return f"{test} tested in {split.folds} folds, {_SPLITS[split.kind]}"
-    if split.kind == "time" and split.train_period and split.test_period:
+    if split.kind in {"time", "origins"} and split.train_period and split.test_period:
         return (
             f"trained on {m.settings.time} {period(split.train_period)} ({train}), "
             f"tested on {period(split.test_period)} ({test})"
@@ -213,7 +225,13 @@ def provenance(m: Measurements) -> list[str]:
         f"{each.label} is empty in {words.count(each.gaps.rows, 'test row')}, so the baseline's figures, and the "
         "gain on it, are from the others."
         for each in m.baselines
-        if each.gaps
+        if each.gaps and each.kind == "column"
+    ]
+    gaps += [
+        f"In {words.count(each.gaps.rows, 'test row')} no value of the series was known yet, so the baseline's "
+        "figures, and the gain on it, are from the others."
+        for each in m.baselines
+        if each.gaps and each.is_headline
     ]
     return [*m.data.notes, *_where_rows_went(m), *gaps, *m.model.notes, *drawn]
 

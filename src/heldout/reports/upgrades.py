@@ -13,6 +13,8 @@ def upgrade_audit(stored: dict[str, Any]) -> dict[str, Any]:
         field: _described(stored[field]) for field in ("metrics", "champion_metrics") if field in stored
     }
     later = [] if "location" in stored["settings"] else ["neighbours"]
+    if "series" not in stored["settings"] and stored.get("task", "regression") == "regression":
+        later += ["look_ahead", *["ranges"] * (stored.get("kind") != "compare")]
     if "stages" not in stored and "stops" not in stored:
         later += ["ledger", "exposure", *(["retrials"] if stored.get("kind") == "compare" else [])]
     added["skipped"] = stored.get("skipped", {}) | dict.fromkeys(later, _NOT_MADE)

@@ -12,7 +12,7 @@ from heldout.schema.gate import rule_name
 M = TypeVar("M", bound=Measured)
 
 SECTIONS = ("What", "Why", "Example", "Remedy")
-_OUTCOMES_TOLD = 3
+_OUTCOMES_TOLD, _MOST_TOLD = 3, 12
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Outcome:
     measures: Sequence[str] = ()  # the rules whose damage this is; accepting one of them accepts this
     despite: Sequence[str] = ()  # rules among `withheld_by` whose leak this outcome has allowed for
     reason: str | None = None  # for which the user accepted it
+    closing: str | None = None  # said once after the outcomes, which are then short enough to tell more of
     place: Place | None = None  # in a script
 
 
@@ -73,9 +74,12 @@ class Rule(Generic[M]):
         """The gravest outcomes, told as one."""
         status = max((outcome.status for outcome in outcomes), key=SEVERITY.__getitem__)
         gravest = [outcome for outcome in outcomes if outcome.status == status]
-        told = [outcome.summary for outcome in gravest[:_OUTCOMES_TOLD]]
+        told = [
+            outcome.summary for outcome in gravest[: _MOST_TOLD if gravest[0].closing else _OUTCOMES_TOLD]
+        ]
         if len(gravest) > len(told):
             told.append(f"And {len(gravest) - len(told)} more like these.")
+        told += filter(None, [gravest[0].closing])
         if reasons := dict.fromkeys(outcome.reason for outcome in gravest if outcome.reason):
             told.append(f"Accepted: {'; '.join(reasons)}")
         return Finding(

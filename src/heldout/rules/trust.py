@@ -32,6 +32,7 @@ def honest_score(m: Measurements, findings: Sequence[Finding]) -> HonestScore | 
                 cause=cause,
                 baseline=m.metric.baseline,
                 practice=m.settings.baseline,
+                naive=m.naive,
             )
         )
     found = [
@@ -60,6 +61,7 @@ def without_leak(m: Measurements, leak: Inflation) -> HonestScore:
         cause=leak.cause,
         baseline=leak.to_beat,
         practice=None if leak.practice is None else m.settings.baseline,
+        naive=None if leak.practice is None else m.naive,
         stand_in=leak.stand_in,
     )
 

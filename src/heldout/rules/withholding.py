@@ -6,7 +6,7 @@ from heldout.rules.rule import M, Outcome, Rule
 from heldout.schema.findings import Finding
 
 # A model that reads the answer will be thrown away, and so nothing is worth saying about it.
-LEAKED_ANSWER = ("target-leak",)
+LEAKED_ANSWER = ("target-leak", "look-ahead")
 # Errors on a flattered test are not those of real use. `inflated-score` stands for every other kind of leak.
 FLATTERED_TEST = (
     *LEAKED_ANSWER,

@@ -20,12 +20,14 @@ from heldout.schema.errors import Calibration, Errors, PeriodError
 from heldout.schema.exposure import Exposure
 from heldout.schema.findings import Judgement, Measured
 from heldout.schema.floor import Floor
+from heldout.schema.forecast import Backtest, Forecast, LookAhead, Panel
 from heldout.schema.honesty import Chronology, Inflation
 from heldout.schema.leaks import Leak
 from heldout.schema.learning import Effect, Importance, JointImportance, Shuffling
 from heldout.schema.ledger import Ledger
 from heldout.schema.piles import Cap, Spike
 from heldout.schema.places import Neighbours
+from heldout.schema.ranges import Coverage, Ranges
 from heldout.schema.recipe import Recipe
 from heldout.schema.reliability import Reliability
 from heldout.schema.score import Baseline, FoldScore, MetricScore
@@ -39,7 +41,7 @@ _LEAKS_BETWEEN_ROWS = {"twins-across-split", "future-in-train", "neighbours-acro
 
 
 class Measurements(Measured):
-    KNOWN_TO_ALL = ("task", "classes", "positive", "form")
+    KNOWN_TO_ALL = ("task", "classes", "positive", "form", "forecast")
 
     settings: Settings
     data: Data
@@ -50,6 +52,7 @@ class Measurements(Measured):
     positive: str | None = None  # of two classes
     form: Form | None = None  # of a classifier's predictions
     has_two_values: bool = False  # a target of numbers, which may well be classes
+    forecast: Forecast | None = None
     recipe: Recipe | None = None
 
     ledger: Ledger | None = None
@@ -59,6 +62,8 @@ class Measurements(Measured):
 
     chronology: Chronology | None = None
     neighbours: Neighbours | None = None
+    panel: Panel | None = None
+    look_ahead: LookAhead | None = None
     leaks: tuple[Leak, ...] = ()
     inflation: tuple[Inflation, ...] = ()
     ids: tuple[IdColumn, ...] = ()
@@ -69,6 +74,7 @@ class Measurements(Measured):
     metrics: dict[str, MetricScore] = Field(default_factory=dict)
     baselines: tuple[Baseline, ...] = ()
     folds: tuple[FoldScore, ...] = ()
+    backtest: Backtest | None = None
 
     challenge: Challenge | None = None
     rematches: tuple[Rematch, ...] = ()
@@ -77,6 +83,8 @@ class Measurements(Measured):
     errors: Errors | None = None
 
     calibration: Calibration | None = None
+    quantile_share: Coverage | None = None
+    ranges: Ranges | None = None
     doubtful_labels: DoubtfulLabels | None = None
     confusion: Confusion | None = None
     curves: tuple[Curve, ...] = ()
@@ -139,8 +147,14 @@ class Measurements(Measured):
 
     @property
     def baseline(self) -> Baseline | None:
-        """The one that headlines use: today's practice if the user named it, else the training constant."""
-        return next((b for b in self.baselines if b.kind in {"column", "constant"}), None)
+        """The one that headlines use: today's practice, a forecast's own past, or else the training constant."""
+        constant = next((b for b in self.baselines if b.kind == "constant"), None)
+        return next((b for b in self.baselines if b.kind == "column" or b.is_headline), constant)
+
+    @property
+    def naive(self) -> str | None:
+        """What that baseline is called, if it is a forecast's own past."""
+        return self.forecast.baseline if self.forecast and not self.settings.baseline else None
 
     @property
     def flat_line(self) -> Baseline | None:

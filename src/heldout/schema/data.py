@@ -6,8 +6,12 @@ from pydantic import Field
 
 from heldout.schema.base import ColumnType, Record
 
-Role = Literal["target", "input", "prediction", "baseline", "weight", "split", "time", "dropped", "unused"]
-SplitKind = Literal["random", "time", "group", "space", "column", "given", "none", "folds", "splitter"]
+Role = Literal[
+    "target", "input", "prediction", "baseline", "weight", "split", "time", "series", "dropped", "unused"
+]
+SplitKind = Literal[
+    "random", "time", "group", "space", "column", "given", "none", "folds", "splitter", "origins"
+]
 
 
 class Column(Record):

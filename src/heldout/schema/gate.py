@@ -11,7 +11,7 @@ from heldout.schema.options import TYPED, Options, Texts, Word, listed, pairs
 
 COSTS = ("cost", "net_cost")  # what a limit may be set on, besides a metric
 # Metrics whose limit may be written in percent.
-_SHARES = {"mape", "accuracy", "balanced_accuracy", "precision", "recall"}
+_SHARES = {"mape", "wape", "accuracy", "balanced_accuracy", "precision", "recall"}
 _SHARES |= {"auc", "average_precision", "f1", "mcc"}
 
 
@@ -52,8 +52,8 @@ def _limits(value: Any, info: ValidationInfo) -> dict[str, Any]:
         quantity = _limit(name, 0).quantity
         if quantity in _SHARES and str(given).endswith("%"):
             limits[name] = float(given[:-1]) / 100
-        elif quantity == "mape" and info.context == TYPED and float(given) >= 1:
-            raise ValueError(f"write a limit on MAPE with its percent sign, as in {given}%")
+        elif quantity in {"mape", "wape"} and info.context == TYPED and float(given) >= 1:
+            raise ValueError(f"write a limit on {quantity.upper()} with its percent sign, as in {given}%")
     return limits
 
 

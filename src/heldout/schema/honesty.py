@@ -44,7 +44,7 @@ class Inflation(Record):
     honest_low: float | None
     honest_high: float | None
     baseline: float  # the best constant's score under the honest scheme
-    practice: float | None = None  # that of the `baseline` column on the same rows, if it has no gaps there
+    practice: float | None = None  # that of the `baseline` column, or of a forecast's past, on the same rows
     hidden: Estimate  # the share of the honest error that the leak hides; paired
     # The same for the absolute error with the largest 2% capped, which no outlier can sway.
     # Classes have no outliers, so for them it is the metric's own share again.
@@ -59,6 +59,7 @@ class Inflation(Record):
     overall: float | None = None
     harder: Estimate | None = None
     is_named: bool = True  # the columns name the thing that was kept on one side
+    looks_ahead: bool = False  # one of the columns is made from values of the target that were not yet known
     folds: int | None = None  # an audit on the honest split with this many folds gives `honest` as its score
     # Only for classes:
     auc: Refitted | None = None
@@ -70,7 +71,7 @@ class Inflation(Record):
     def cause(self) -> str:
         """The rule that tells of this leak."""
         rules = {"columns": "target-leak", "time": "future-in-train", "space": "neighbours-across-split"}
-        return rules.get(self.kind, "twins-across-split")
+        return "look-ahead" if self.looks_ahead else rules.get(self.kind, "twins-across-split")
 
     @property
     def to_beat(self) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from heldout.schema.base import Estimate, Record
+from heldout.schema.forecast import Reach
 from heldout.schema.gate import Gate
 
 # How the columns and the target are related.
@@ -19,6 +20,7 @@ Relation = Literal[
     "mean of others",
     "marks",
     "predictions",
+    "look-ahead",
 ]
 # The rows that a column marks: those where it has a value or none, its usual one (such as 0) or another, or one level.
 Mark = Literal["filled", "empty", "usual", "unusual", "value"]
@@ -82,6 +84,7 @@ class Leak(Record):
     # Of a mean: the share of the error that it hides, in a quick refit against one made from the training rows.
     hidden: Estimate | None = None
     clue: ClassClue | None = None
+    reach: Reach | None = None  # of a look-ahead
 
     @property
     def to_drop(self) -> tuple[str, ...]:
@@ -109,6 +112,8 @@ class Leak(Record):
         return not self.innocent and self.unexplained <= _LOOSER_IF_NEAR * threshold
 
     def gives_answer(self, threshold: float) -> bool:
+        if self.reach:
+            return True
         if self.innocent or self.kind in MEANS:
             return False
         if self.clue:

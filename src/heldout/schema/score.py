@@ -6,6 +6,7 @@ from heldout.schema import words
 from heldout.schema.base import Estimate, Record
 
 PREVIOUS_LABEL = "the previous label"
+BaselineKind = Literal["column", "constant", "last", "seasonal", "average", "flat"]
 
 
 def mid_sentence(label: str) -> str:
@@ -58,7 +59,7 @@ class MetricScore(Record):
 
 
 class BaselineGaps(Record):
-    """Test rows in which a baseline column is empty. Its figures are from the others."""
+    """Test rows in which a baseline has no value. Its figures are from the others."""
 
     rows: int
     model_score: float  # on the others
@@ -69,7 +70,7 @@ class BaselineGaps(Record):
 class Baseline(Record):
     """A way to predict without the model, scored on the test rows in the verdict's metric."""
 
-    kind: Literal["column", "constant", "last", "flat"]
+    kind: BaselineKind
     label: str
     score: float
     rmse: float
@@ -79,6 +80,7 @@ class Baseline(Record):
     gaps: BaselineGaps | None = None
     # What `gain` is in, with the model's value and this baseline's, where the verdict's metric can be gamed.
     ranked_by: MetricScore | None = None
+    is_headline: bool = False  # of a forecast: the better of its last and its seasonal value
 
     @property
     def is_one_step_ahead(self) -> bool:

@@ -1,7 +1,8 @@
 """The settings of an audit."""
 
 import re
-from typing import Annotated, ClassVar, Literal, Self
+from contextlib import suppress
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -14,7 +15,20 @@ from heldout.schema.terms import TaskName
 GROUP_COLUMN = "heldout_group"  # written by `heldout split`, and never a model's input
 _SPLITS = ("random", "time", "group", "space", "column:NAME", "folds:NAME")
 _FOR_CLASSES = ("positive", "probability", "cutoff", "miss_cost", "false_alarm_cost")
+_FOR_FORECASTS = ("series", "horizon", "season", "origin")
+MIDDLE = "(the middle of each range)"  # the prediction, where only `lower` and `upper` are given
 ROW_ORDER = "(row order)"  # a value of `time`, for a series that has no column of times
+
+
+def _share(value: Any) -> Any:
+    """It may be written in percent: 0.9, 90% or 90."""
+    with suppress(TypeError, ValueError):
+        number = float(str(value).strip().removesuffix("%"))
+        return number / 100 if number > 1 or "%" in str(value) else number
+    return value
+
+
+_Share = Annotated[float, BeforeValidator(_share), Field(gt=0, lt=1)]
 
 
 class Splitting(Reading):
@@ -35,6 +49,12 @@ class Splitting(Reading):
     seed: int = Field(42, ge=0, lt=2**32, description="The seed of every random choice.")
     time: Text | None = Field(
         None, description=f"The column that orders rows in time, or {ROW_ORDER} if the file's own order does."
+    )
+    series: Texts = Field(
+        (), description="For a forecast: a column that tells its series apart, such as the shop."
+    )
+    horizon: int | None = Field(
+        None, ge=1, le=10**6, description="For a forecast: how many steps ahead it predicts. Default: 1."
     )
     same: Texts = Field((), description="A column that must match for two rows to be one thing.")
     close: Pairs = Field(
@@ -89,12 +109,19 @@ class Splitting(Reading):
             raise ValueError("A time split needs `time`, the column that orders the rows.")
         if self.time is None and self.gap:
             raise ValueError("`gap` needs `time`, the column that orders the rows.")
+        if self.time is None and self.for_forecasts:
+            raise ValueError(f"`{self.for_forecasts[0]}` needs `time`, the column that orders the rows.")
         if self.split == "group" and not self.twin_columns:
             raise ValueError("A group split needs `same` or `close`, to say which rows are one thing.")
         if not self.location and (self.split == "space" or self.area):
             what = "A space split" if self.split == "space" else "`area`"
             raise ValueError(f"{what} needs `location`, the two columns that place a row.")
         return self
+
+    @property
+    def for_forecasts(self) -> list[str]:
+        """The settings that were given, among those that make a regression a forecast."""
+        return [name for name in _FOR_FORECASTS if getattr(self, name, None)]
 
     @property
     def key_columns(self) -> tuple[str, ...]:
@@ -162,6 +189,23 @@ class Settings(Gate, Predicting):
         None,
         description="The least probability, or score, at which a row is called positive. Default: the model's.",
     )
+    season: int | None = Field(
+        None,
+        ge=1,
+        le=10**6,
+        description="For a forecast: the steps in its cycle, or 1 for none. Default: found.",
+    )
+    origin: Text | None = Field(
+        None, description="For a backtest: the column of the last time that each prediction knew, its cutoff."
+    )
+    quantile: _Share | None = Field(
+        None, description="The share of actual values that the predictions should lie above, such as 0.9."
+    )
+    lower: Text | None = Field(None, description="A column with the low end of each predicted range.")
+    upper: Text | None = Field(None, description="A column with the high end of each predicted range.")
+    level: _Share | None = Field(
+        None, description="The share of actual values that the ranges should hold, such as 0.9."
+    )
     trust_model: bool = Field(False, description="Allow loading a model that can run code, such as a pickle.")
     test: str | None = Field(None, description="Your own test table; DATA is then the training table.")
     folds: int | None = Field(
@@ -179,7 +223,7 @@ class Settings(Gate, Predicting):
     metric: str = Field(
         "rmse",
         description="The metric that verdicts use: a name such as mae, r2, auc or f1, or module:name for your own. "
-        "For classes the default is brier.",
+        "For classes the default is brier, and for a quantile pinball.",
     )
     rules: Texts = Field((), description="A rule of your own, as module:name: a function of the report.")
     baseline: Text | None = Field(None, description="A column that holds today's practice, to compare with.")
@@ -223,6 +267,11 @@ class Settings(Gate, Predicting):
         return [name for name in _FOR_CLASSES if getattr(self, name) not in (None, {})]
 
     @property
+    def for_numbers(self) -> list[str]:
+        """The same for those that only regression has."""
+        return [*self.for_forecasts, *(name for name in ("quantile", "lower") if getattr(self, name))]
+
+    @property
     def reserved(self) -> set[str | None]:
         """Columns with a job of their own, which do not describe a row."""
         return {
@@ -230,6 +279,9 @@ class Settings(Gate, Predicting):
             self.weight,
             self.baseline,
             self.split_column,
+            self.origin,
+            self.lower,
+            self.upper,
             ROW_ORDER,
             *self.prediction_columns,
         }
@@ -244,6 +296,16 @@ class Settings(Gate, Predicting):
             raise ValueError("Give `cost`, or `miss_cost` and `false_alarm_cost`, not both.")
         if not self.is_priced and any(limit.quantity in COSTS for limit in self.limits):
             raise ValueError("A `limit` on the cost needs a `cost` formula.")
+        return self
+
+    @model_validator(mode="after")
+    def _ranges_are_whole(self) -> Self:
+        lacking = [name for name in ("lower", "upper", "level") if getattr(self, name) is None]
+        if 0 < len(lacking) < 3:
+            raise ValueError(
+                f"Ranges need `lower`, `upper` and `level`, and `{lacking[0]}` is not given. "
+                "For one bound alone, give it as the `prediction`, with its `quantile`."
+            )
         return self
 
     @model_validator(mode="after")
@@ -265,7 +327,10 @@ class Settings(Gate, Predicting):
 
 
 class CompareSettings(Settings):
-    NOT_USED: ClassVar = ("model", "prediction", "probability", "expect", "repeats", "scheduler")
+    NOT_USED: ClassVar = (
+        *("model", "prediction", "probability", "expect", "repeats", "scheduler"),
+        *("lower", "upper", "level"),
+    )
 
     champion: Text = Field(
         description="The model in use: a column of predictions, or anything that `model` takes."
@@ -291,6 +356,8 @@ class CompareSettings(Settings):
             raise ValueError(
                 "A comparison takes `champion` and `challenger`, not `model`, `prediction` or `expect`."
             )
+        if self.lower:
+            raise ValueError("A comparison takes no ranges. Audit each model, or compare them by `quantile`.")
         if self.decide_by == "cost" and not self.is_priced:
             raise ValueError("Deciding by cost needs a `cost` formula.")
         if self.decide_by == "metric" and self.metric == "max_error":

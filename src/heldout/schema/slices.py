@@ -68,6 +68,7 @@ class Slice(Record):
     other_bias: float | None = None
     excess_share: float | None = None  # of the squared error: what mending a weak slice would remove
     spread_ratio: float | None = None  # weak by error: its scatter over that of comparable rows
+    size_ratio: float | None = None  # in a forecast: how much its series move, over how much the others do
     rates: ErrorRates | None = None
     claim: Claim | None = None
     metrics: dict[str, float | None] = Field(default_factory=dict)
@@ -110,12 +111,13 @@ class Slice(Record):
             return False
         if self.claim:
             return self._belies(self.claim, _LARGE_BIAS * self.other_rmse)
+        usual = self.other_rmse * max(1, self.size_ratio or 1)
         if self.weak_by == "bias":
-            return abs((self.bias or 0) - (self.other_bias or 0)) >= _LARGE_BIAS * self.other_rmse
+            return abs((self.bias or 0) - (self.other_bias or 0)) >= _LARGE_BIAS * usual
         times, surely = _NOISIER if (self.excess_share or 0) >= _COSTLY else _MUCH_NOISIER
         return (
-            self.rmse >= times * self.other_rmse
-            and (self.rmse_low or 0) >= surely * self.other_rmse
+            self.rmse >= times * usual
+            and (self.rmse_low or 0) >= surely * usual
             and (self.spread_ratio or 0) >= surely
         )
 

@@ -13,6 +13,7 @@ class HonestScore(Record):
     cause: str  # the rule that tells of the leak
     baseline: float | None = None
     practice: str | None = None  # the column that is the baseline; without one, it is the best constant
+    naive: str | None = None  # in place of either, what a forecast's own past is called
     standing: str | None = None  # against the baseline, as it follows "it": "does worse than guessing"
     beats_baseline: bool | None = None
     stand_in: str | None = None  # the model that was refitted, if the user's could not be
@@ -22,7 +23,7 @@ class HonestScore(Record):
 
     @property
     def rival(self) -> str:
-        return f"today's practice ({self.practice})" if self.practice else "guessing"
+        return f"today's practice ({self.practice})" if self.practice else self.naive or "guessing"
 
 
 class Trust(Record):

@@ -155,6 +155,27 @@ def time_blocks(times: Floats, errors: Floats, classes: Floats | None = None) ->
     return labels
 
 
+def forecast_units(series: Ints, steps: Ints, origins: Ints, errors: Floats) -> list[Ints]:
+    """The ways in which a forecast's errors may hang together. All series share what happens at one time.
+
+    Only where the test is too short to have blocks of time are the series taken for a sample.
+    """
+    units = [_blocks_of_steps(times, errors) for times in (steps, origins)]
+    is_short = len(np.unique(steps)) < _FEWEST_TO_RESAMPLE
+    return [*units, series] if is_short else units
+
+
+def _blocks_of_steps(steps: Ints, errors: Floats) -> Ints:
+    position = np.unique(steps, return_inverse=True)[1]
+    rows = np.bincount(position)
+    length = (
+        _BLOCK_IN_MEMORIES
+        * (max(memory(np.bincount(position, e) / rows) for e in (errors, np.abs(errors))) - 1)
+        + 1
+    )
+    return position * min(len(rows), max(_FEWEST_BLOCKS, int(len(rows) / length))) // len(rows)
+
+
 def memory(series: Floats) -> float:
     """How many values in a row are worth one independent value.
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from heldout._arrays import Floats
+from heldout._arrays import Floats, Ints
 from heldout._rows import centre
 from heldout.stats import weighted
 from heldout.stats.intervals import Interval, Resampler
@@ -76,6 +76,10 @@ class Metric:
             name: getattr(self, name) for name in ("label", "higher_is_better", "scale", "meaning", "highest")
         }
         return stored | {"best_constant": self.constant.name}
+
+    def on(self, rows: Ints) -> "Metric":
+        """For scoring these rows of the table, in this order. Few metrics need to know which they are."""
+        return self
 
     def summarise(self, actual: Floats, predicted: Floats, by: Tallying) -> Score | None:
         """The score of one partition, or None if scores of this kind do not add up."""

@@ -51,7 +51,8 @@ class Score:
     @property
     def remark(self) -> str | None:
         """What the value leaves out, or takes by convention."""
-        return None
+        rows = f"{self.left_out:,} row{'s' * (self.left_out != 1)}"
+        return f"Leaves out {rows} whose actual value is 0." if self.left_out else None
 
     @property
     def shares(self) -> Floats | None:

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from heldout.measure.task import Measuring
+from heldout.schema.exceptions import HeldoutError
 
 if TYPE_CHECKING:
     from heldout._arrays import Ints
     from heldout.measure.comparison import Duel
     from heldout.measure.stage import Stage
+    from heldout.measure.study import Study
     from heldout.render.blocks import Block
     from heldout.render.questions import Exhibit
     from heldout.rules.rule import Rule
@@ -49,6 +51,19 @@ class Task(Measuring):
         from heldout.measure.comparison import Duel
 
         return Duel
+
+    def asked(self, settings: Settings) -> Task:
+        """The task under these settings. It refuses those that are another task's."""
+        if settings.for_numbers:
+            gap = " To leave time out before the test, use `gap`." * bool(settings.horizon)
+            raise HeldoutError(
+                f"`{settings.for_numbers[0]}` is for predicting a number, and this is a {self.name}. Drop it.{gap}"
+            )
+        return self
+
+    def comparison_stages(self, champion: Study) -> Sequence[Stage]:
+        """Its own, besides those of honesty."""
+        return ()
 
     def knowing(self, labels: Counter[Any], settings: Settings) -> tuple[Task, list[str]]:
         """The task for a target with these labels, with notes on what it decided."""

@@ -74,7 +74,8 @@ def partitions_of(data: Any, given: Given, settings: Settings) -> list[tuple[Any
         else split_kind(settings)
     )
     needs_all = settings.close or settings.folds or given.arrays or settings.time == ROW_ORDER
-    if needs_all or kind in {"folds", "splitter", "space"}:
+    has_only_ranges = settings.lower and not (settings.model or settings.prediction)
+    if needs_all or settings.for_forecasts or has_only_ranges or kind in {"folds", "splitter", "space"}:
         if cells > 10 * IN_MEMORY_CELLS and kind == "space":
             raise HeldoutError(
                 "A split by space needs the whole table in memory. Add a column that names each row's area "
@@ -82,7 +83,8 @@ def partitions_of(data: Any, given: Given, settings: Settings) -> list[tuple[Any
             )
         if cells > 10 * IN_MEMORY_CELLS:
             raise HeldoutError(
-                "`close`, folds, arrays of predictions and the row order as `time` need the whole table in memory. "
+                "`close`, folds, forecasts, ranges with no `prediction`, arrays of predictions and the row order as "
+                "`time` need the whole table in memory. "
                 "Use `same`, one split and columns for the predictions and the time, or a smaller table."
             )
         return None

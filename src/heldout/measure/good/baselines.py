@@ -7,7 +7,7 @@ import numpy as np
 from heldout._arrays import Floats
 from heldout._rows import are_known, centre, sizes
 from heldout.measure.once import settled
-from heldout.measure.practice import given_practice, practice_for
+from heldout.measure.practice import given_practice, has_practice, naive_guess, practice_for
 from heldout.measure.study import Study, estimate
 from heldout.measure.summed import Summary, Summed
 from heldout.measure.task import Guess
@@ -27,10 +27,10 @@ def _against(study: Study, guess: Floats, kind: str) -> Summary:
     scored, metric, yardstick = study.scored, study.metric, study.task.yardstick
     known, gaps = np.flatnonzero(are_known(guess)), np.flatnonzero(~are_known(guess))
     sums: Summary = {"gaps": len(gaps)}
-    if _has_gaps(study):
-        filled = np.where(np.isnan(guess), scored.actual, guess)
-        sums["our whole error"] = metric.for_gains.summarise(scored.actual, scored.predicted, study.tallying)
-        sums["their least error"] = metric.for_gains.summarise(scored.actual, filled, study.tallying)
+    if _has_gaps(study) or (study.past and len(gaps)):
+        filled, whole = np.where(np.isnan(guess), scored.actual, guess), metric.for_gains.on(scored.rows)
+        sums["our whole error"] = whole.summarise(scored.actual, scored.predicted, study.tallying)
+        sums["their least error"] = whole.summarise(scored.actual, filled, study.tallying)
         for name, at in (("in gaps", gaps), ("elsewhere", known)):
             if len(at):
                 sums[name] = yardstick.summarise(
@@ -38,6 +38,7 @@ def _against(study: Study, guess: Floats, kind: str) -> Summary:
                 )
     if not len(known):
         return sums
+    metric = metric.on(scored.rows[known])
     actual, predicted, guess, by = where_known(study, guess)
     if cap := _cap(study):
         for name, each in (("our capped", predicted), ("their capped", guess)):
@@ -83,7 +84,7 @@ def _cap(study: Study) -> float:
 
 
 def _finish(study: Study, summary: Summary) -> tuple[Baseline, ...]:
-    found = []
+    found, naive = [], None if study.settings.baseline else naive_guess(study)
     for (kind, label), sums in summary.items():
         if "guess" not in sums:
             continue
@@ -102,6 +103,7 @@ def _finish(study: Study, summary: Summary) -> tuple[Baseline, ...]:
                     else None,
                     gaps=_gaps(sums) if "in gaps" in sums else None,
                     ranked_by=_ranked_by(study, sums),
+                    is_headline=naive is not None and naive.kind == kind,
                 )
             )
     return tuple(found)
@@ -150,7 +152,7 @@ def flat_guess(study: Study, label: str) -> Guess:
 
 def baseline_predictions(study: Study, metric: str) -> Floats | None:
     """The headline baseline on the test rows: today's practice, or else the training constant."""
-    if study.settings.baseline:
+    if has_practice(study):
         return practice_for(study, metric)[study.split.test]
     return training_constant(study, metric)
 

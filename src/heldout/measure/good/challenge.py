@@ -68,17 +68,17 @@ def challenge_on(
 ) -> Challenge | None:
     """On the rows `at` these positions. None where the metric has no value."""
     actual, predicted, resampler = scored.actual[at], scored.predicted[at], scored.resampler.within(at)
-    challengers = []
+    challengers, metric = [], study.metric.on(scored.rows[at])
     for kind, rival in rivals.items():
         with suppress(UndefinedError):
-            gain = estimate(study.metric.gain(actual, rival, predicted, resampler))
-            score = study.metric.value(actual, rival, resampler.weights)
+            gain = estimate(metric.gain(actual, rival, predicted, resampler))
+            score = metric.value(actual, rival, resampler.weights)
             added = _added_skill(study, actual, rival, predicted, resampler)
             challengers.append(Challenger(kind=kind, score=score, gain=gain, added_skill=added))
     if not challengers:
         return None
     return Challenge(
         test_rows=len(np.unique(scored.rows[at])),
-        model_score=study.metric.value(actual, predicted, resampler.weights),
+        model_score=metric.value(actual, predicted, resampler.weights),
         challengers=tuple(challengers),
     )

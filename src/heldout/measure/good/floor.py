@@ -62,6 +62,12 @@ def noise_left_by(study: Study, best: BestPrediction) -> Noise:
 
 
 def measure_floor(study: Study) -> Floor:
+    if study.settings.quantile:
+        raise CannotMeasureError(
+            "The floor is that of predicting the mean, and these predictions are a quantile."
+        )
+    if study.past and study.column:
+        raise CannotMeasureError("A forecast may draw on more of its series' past than the columns hold.")
     scored, noise, shown = study.scored, study.task.noise(study), _terms(study).from_root
     floor, is_bound, model = noise.floor, noise.is_bound, None
     with suppress(CannotMeasureError):

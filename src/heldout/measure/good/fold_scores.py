@@ -27,7 +27,7 @@ def measure_fold_scores(study: Study) -> tuple[FoldScore, ...]:
         rows, score = fold.test[known], None
         with suppress(UndefinedError):
             if len(rows):
-                score = study.metric.value(study.actual[rows], predicted[known], study.weights(rows))
+                score = study.metric.on(rows).value(study.actual[rows], predicted[known], study.weights(rows))
         found.append(FoldScore(fold=number, train_rows=len(fold.train), test_rows=len(rows), score=score))
     return tuple(found)
 

@@ -99,9 +99,11 @@ def _result(study: Study, rows: Ints, predicted: Floats) -> _Result:
     if not known.any():
         raise CannotMeasureError("The training rows have no predictions.")
     given, gauge = (study.actual[rows[known]], predicted[known]), _gauge(study)
-    by = ByRow(study.weights(rows[known]))
+    by, gauge = ByRow(study.weights(rows[known])), gauge.on(rows[known])
     try:
         error = gauge.for_gains.score(*given, by).error
-        return _Result(study.metric.score(*given, by).value, error**0.5 if gauge.is_in_squares else error)
+        return _Result(
+            study.metric.on(rows[known]).score(*given, by).value, error**0.5 if gauge.is_in_squares else error
+        )
     except UndefinedError as reason:
         raise CannotMeasureError(str(reason)) from reason

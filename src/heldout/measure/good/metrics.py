@@ -7,7 +7,6 @@ from heldout.measure.good.baselines import baseline_predictions, where_known
 from heldout.measure.practice import chances_of_practice
 from heldout.measure.study import Study
 from heldout.measure.summed import Summary, Summed
-from heldout.schema import words
 from heldout.schema.score import MetricScore
 from heldout.stats.metric import Metric
 from heldout.stats.scores import Score, UndefinedError
@@ -18,15 +17,16 @@ def _summarise(study: Study) -> Summary:
         return {}
     scored, metrics = study.scored, study.task.metrics
     scores = {
-        (name, "model"): metric.summarise(scored.actual, scored.predicted, study.tallying)
+        (name, "model"): metric.on(scored.rows).summarise(scored.actual, scored.predicted, study.tallying)
         for name, metric in metrics.items()
     }
     for name, metric in metrics.items():
         if metric.unavailable:
             continue
         if (rival := baseline_predictions(study, name)) is not None and are_known(rival).any():
+            rows = scored.rows[are_known(rival)]
             actual, _, rival, by = where_known(study, rival)
-            scores[name, "baseline"] = metric.summarise(actual, rival, by)
+            scores[name, "baseline"] = metric.on(rows).summarise(actual, rival, by)
     return scores
 
 
@@ -49,9 +49,7 @@ def _figures(study: Study, metric: Metric, score: Score, rival: Score | None) ->
     baseline, left_out = None, score.left_out
     with suppress(UndefinedError):
         baseline = rival.value if rival else None
-    reason = (
-        f"Leaves out {words.count(left_out, 'row')} whose actual value is 0." if left_out else score.remark
-    )
+    reason = score.remark
     if study.whole and score.losses.rows < study.whole.test_rows:
         reason = f"It is from a sample of {score.losses.rows:,} test rows. {score.remark or ''}".strip()
     if rival and metric.punishes_certainty and chances_of_practice(study) is not None:

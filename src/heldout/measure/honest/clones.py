@@ -94,7 +94,7 @@ def _refits(
     best = min(honest, key=lambda each: ruler.error(_misses(actual, each)))
     best = np.where(np.isfinite(best), best, honest[0])
     with suppress(UndefinedError):
-        score = estimate(study.metric.interval(actual, best, resampler))
+        score = estimate(study.metric.on(test).interval(actual, best, resampler))
     return Refits(
         score=score,
         model=study.task.yardstick.value(zero, ours, resampler.weights),

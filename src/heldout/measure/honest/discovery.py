@@ -75,6 +75,8 @@ def groupings(study: Study) -> list[Grouping]:
     """The declared twins, and then each other way in which rows turn out to be one thing."""
     declared, content = study.settings.twin_columns, tuple(content_columns(study))
     found = [] if study.groups is None else [Grouping("declared", declared, study.groups)]
+    if study.past:  # Its series recur by design, and each has one row for each time.
+        return found
     if (copied := copies(study)) is not None:
         found.append(Grouping("copies", content, copied))
     things = find_recurring(study).things
@@ -88,7 +90,7 @@ def groupings(study: Study) -> list[Grouping]:
 @once
 def categories(study: Study) -> list[Grouping]:
     """Rows of one category are no twins, so only the question of new categories makes use of these."""
-    found = find_recurring(study).category
+    found = None if study.past else find_recurring(study).category
     return [_grouping(study, "category", found)] if found and study.groups is None else []
 
 

@@ -32,6 +32,7 @@ def id_columns(study: SplitTable) -> list[str]:
 def _find_ids(study: SplitTable) -> list[IdColumn]:
     table, settings = study.table, study.settings
     declared = {settings.target, settings.time, settings.prediction, settings.baseline, settings.weight}
+    declared |= {settings.lower, settings.upper}
     found = []
     for name, kind in table.types.items():
         column = table.column(name)

@@ -10,7 +10,7 @@ from heldout._arrays import Floats, Ints
 from heldout._rows import are_known, as_series, sizes, squares
 from heldout.measure.honest.discovery import Grouping, categories, groupings, time_evidence, times_of
 from heldout.measure.honest.fits import Fits
-from heldout.measure.honest.leaks import drop_choices
+from heldout.measure.honest.leaks import drop_choices, looks_ahead
 from heldout.measure.honest.places import areas, coordinates, measure_neighbours
 from heldout.measure.honest.refit_pairs import (
     RefitPair,
@@ -24,7 +24,7 @@ from heldout.measure.honest.refit_pairs import (
 from heldout.measure.honest.time_order import measure_chronology
 from heldout.measure.honest.twins import has_twin
 from heldout.measure.once import once
-from heldout.measure.practice import practice_for
+from heldout.measure.practice import has_practice, practice_for
 from heldout.measure.study import Study, can_be_scored, estimate
 from heldout.models import Model
 from heldout.schema.base import Estimate
@@ -37,6 +37,7 @@ from heldout.stats.scores import UndefinedError
 
 _CAPPED = 0.98  # errors above this quantile count as if they were at it
 _Z = 1.96
+_MOSTLY = 0.9
 _MANY_COPIES = 1 / 3  # of the test rows
 
 
@@ -173,15 +174,13 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
     rows = np.concatenate([pair.test for pair in pairs])[scored]
     actual, leaky, honest = study.actual[rows], leaky[scored], honest[scored]
 
-    resampler = _resampler(study, suspect, rows, actual - honest)
+    metric, resampler = study.metric.on(rows), _resampler(study, suspect, rows, actual - honest)
     # If time did not matter the rows would be independent, so that is the chance to rule out.
     chance = Resampler(np.arange(len(rows)), resampler.weights) if suspect.kind == "time" else resampler
-    with_leak, without = (
-        study.metric.interval(actual, predicted, resampler) for predicted in (leaky, honest)
-    )
+    with_leak, without = (metric.interval(actual, predicted, resampler) for predicted in (leaky, honest))
     is_of_classes = study.strata is not None
     typical = (
-        study.metric.gain(actual, leaky, honest, chance)
+        metric.gain(actual, leaky, honest, chance)
         if is_of_classes
         else _typical_gain(actual - leaky, actual - honest, chance)
     )
@@ -194,9 +193,9 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
         honest=without.value,
         honest_low=without.low,
         honest_high=without.high,
-        baseline=study.metric.value(actual, baseline[scored], resampler.weights),
-        practice=_practice(study, rows, resampler),
-        hidden=estimate(study.metric.gain(actual, leaky, honest, resampler)),
+        baseline=metric.value(actual, baseline[scored], resampler.weights),
+        practice=_practice(study, rows),
+        hidden=estimate(metric.gain(actual, leaky, honest, resampler)),
         typical=estimate(typical),
         without=unseen,
         fits=leaky_fits + honest_fits,
@@ -205,10 +204,11 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
         overall=None if overall is None else overall.score,
         harder=None if overall is None else _harder(study, _misses(study, actual, honest), overall.misses),
         is_named=suspect.is_named,
+        looks_ahead=is_columns and looks_ahead(study, suspect.columns),
         is_alternative=is_columns and suspect.columns != leaked,
         folds=None if stand_in or study.whole else folds_to_repeat(study, pairs),
         auc=_auc(study, actual, leaky, honest, resampler.weights),
-        remaining=1 - study.metric.gain(actual, honest, baseline[scored], resampler).value
+        remaining=1 - metric.gain(actual, honest, baseline[scored], resampler).value
         if is_of_classes
         else None,
     )
@@ -228,13 +228,15 @@ def _auc(
     return None
 
 
-def _practice(study: Study, rows: Ints, resampler: Resampler) -> float | None:
-    if study.settings.baseline is None:
+def _practice(study: Study, rows: Ints) -> float | None:
+    """A forecast's past has no value for the first rows of a series, which are few."""
+    if not has_practice(study):
         return None
-    guess = practice_for(study, study.settings.metric)[rows]
+    guess = practice_for(study, study.settings.metric)
+    known = rows[can_be_scored(guess[rows])]
     with suppress(UndefinedError):
-        if can_be_scored(guess).all():
-            return study.metric.value(study.actual[rows], guess, resampler.weights)
+        if len(known) >= len(rows) * (1 if study.settings.baseline else _MOSTLY):
+            return study.metric.on(known).value(study.actual[known], guess[known], study.weights(known))
     return None
 
 
@@ -245,7 +247,7 @@ def _over_all_periods(study: Study, fits: Fits, unseen: tuple[str, ...]) -> _Ove
     rows, predicted = rows[are_known(predicted)], predicted[are_known(predicted)]
     actual = study.actual[rows]
     return _Overall(
-        study.metric.value(actual, predicted, study.weights(rows)), _misses(study, actual, predicted)
+        study.metric.on(rows).value(actual, predicted, study.weights(rows)), _misses(study, actual, predicted)
     )
 
 

@@ -31,5 +31,10 @@ def drop_choices(study: Study) -> list[tuple[str, ...]]:
     return choices[: 1 + _MOST_ALTERNATIVES]
 
 
+def looks_ahead(study: Study, columns: tuple[str, ...]) -> bool:
+    """Whether one of these is made from values of the target that were not yet known."""
+    return any(leak.reach and leak.columns[0] in columns for leak in study.task.leaks(study))
+
+
 def alarming(study: Study, leaks: list[Leak] | tuple[Leak, ...]) -> list[Leak]:
     return [leak for leak in leaks if leak.is_alarming(leak_threshold(study.settings))]

@@ -1,6 +1,9 @@
 """How good predictions that cannot be made again could honestly be."""
 
 from contextlib import suppress
+from dataclasses import replace
+
+import polars as pl
 
 from heldout._rows import spread
 from heldout.measure.good.floor import estimate_noise
@@ -14,7 +17,7 @@ from heldout.schema.exposure import Plausibility
 def measure_plausibility(study: Study) -> Plausibility:
     if leaked_columns(study):
         raise CannotMeasureError("An input gives the answer away, so any score is plausible.")
-    scored, noise, training = study.scored, estimate_noise(study), None
+    scored, noise, training = study.scored, estimate_noise(_with_past_as_inputs(study)), None
     with suppress(CannotMeasureError, ModelError):
         training = training_error(study)
     return Plausibility(
@@ -25,3 +28,14 @@ def measure_plausibility(study: Study) -> Plausibility:
         training=training,
         lead=study.task.lead_on_plain_models(study),
     )
+
+
+def _with_past_as_inputs(study: Study) -> Study:
+    """A forecast may honestly draw on its series' past, whether or not the table has columns for it."""
+    if study.past is None:
+        return study
+    added = [pl.Series(f"({guess.label})", guess.predicted, nan_to_null=True) for guess in study.past.guesses]
+    names, table = [column.name for column in added], study.table
+    types = {**table.types, **dict.fromkeys(names, table.types[study.target])}
+    table = replace(table, frame=table.frame.with_columns(added), types=types, native=None)
+    return replace(study, table=table, inputs=(*study.inputs, *names))

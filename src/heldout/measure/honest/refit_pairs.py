@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heldout._arrays import Floats, Ints
+from heldout.measure.honest.panels import measure_panel
 from heldout.measure.honest.twins import has_twin
 from heldout.measure.once import once
 from heldout.measure.study import Study
@@ -22,6 +23,7 @@ from heldout.split.folds import Fold, group_folds, random_fold, random_folds, ti
 _FOLDS = 5
 _MOST_ROWS = 12_000
 _MOST_ROWS_ON_A_MAP = 25_000  # thinning takes away the very neighbours whose worth is measured
+_MOST_ROWS_OF_SERIES = 250_000
 _FEWEST_GROUPS = 50
 _ENOUGH_TEST_ROWS = 1000
 _MOST_PARTS = 4
@@ -40,8 +42,18 @@ class RefitPair(NamedTuple):
 
 @once
 def column_pairs(study: Study) -> list[RefitPair]:
+    if (study.past or measure_panel(study)) and len(study.split.train) and not _is_random(study):
+        return _whole_split(study)
     folds = _random_folds(study) if _is_small_and_random(study) else _draws(study, _sample(study))
     return [RefitPair(test, train, train) for train, test in folds]
+
+
+def _whole_split(study: Study) -> list[RefitPair]:
+    """A model learns each series from that series' own rows, so a small sample would overstate its error."""
+    kept = np.zeros(len(study.table), dtype=np.bool_)
+    kept[study.sampler.draw(np.arange(len(kept)), _MOST_ROWS_OF_SERIES, "refitting without columns")] = True
+    folds = [Fold(train[kept[train]], test[kept[test]]) for train, test in study.planned.folds[-2 * _FOLDS :]]
+    return [RefitPair(test, train, train) for train, test in folds if len(test) and len(train) >= _FEWEST_TO_FIT]
 
 
 def group_pairs(study: Study, groups: Ints) -> list[RefitPair]:

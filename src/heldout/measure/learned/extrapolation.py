@@ -77,6 +77,10 @@ def _score(metric: Metric, scored: Scored, at: Ints) -> Estimate | None:
     if not len(at):
         return None
     try:
-        return estimate(metric.interval(scored.actual[at], scored.predicted[at], scored.resampler.within(at)))
+        return estimate(
+            metric.on(scored.rows[at]).interval(
+                scored.actual[at], scored.predicted[at], scored.resampler.within(at)
+            )
+        )
     except UndefinedError:
         return None

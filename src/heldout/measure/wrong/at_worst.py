@@ -79,7 +79,7 @@ def summarise_at_worst(study: Study, selection: Selection, penalty: Penalty | No
         )
         predicted[lost] = penalty.predictions(study, actual[lost], side)
         sums = {
-            name: metric.summarise(actual[rows], predicted[rows], by)
+            name: metric.on(everyone.scored.rows[rows]).summarise(actual[rows], predicted[rows], by)
             for name, metric in study.task.metrics.items()
         }
         summary[side] = {"metrics": sums}

@@ -9,7 +9,7 @@ import numpy as np
 from heldout._arrays import Floats, Ints
 from heldout.measure.good.baselines import training_constant
 from heldout.measure.once import once, settled
-from heldout.measure.practice import given_practice
+from heldout.measure.practice import given_practice, has_practice
 from heldout.measure.study import Study, ends, estimate
 from heldout.measure.summed import Summary, Summed
 from heldout.measure.wrong.outcomes import actual_as_given, check_labels
@@ -65,7 +65,7 @@ def _baseline_costs(study: Study) -> Floats | None:
 
 def _rival(study: Study) -> Floats | None:
     """Today's labels are priced as they were given, and not as the chances that a metric makes of them."""
-    if study.settings.baseline:
+    if has_practice(study):
         return given_practice(study)[study.split.test]
     return training_constant(study, study.settings.metric)
 

@@ -30,7 +30,7 @@ def measure_periods(study: Study) -> tuple[PeriodError, ...]:
         bias = weighted.mean(errors, weights) if errors.ndim == 1 else None
         score = None
         with suppress(UndefinedError):
-            score = study.metric.value(scored.actual[at], scored.predicted[at], weights)
+            score = study.metric.on(scored.rows[at]).value(scored.actual[at], scored.predicted[at], weights)
         found.append(
             PeriodError(first=period.first, last=period.last, rows=len(at), rmse=rmse, bias=bias, score=score)
         )

@@ -67,10 +67,11 @@ def summarise_slice(study: Study, selection: Selection) -> Summary:
         sums["errors"] = by.tally(errors[rows]) if errors.ndim == 1 else None
         sums["yardstick"] = study.task.yardstick.summarise(actual, at_face_value(study)[rows], by)
         sums["metrics"] = {
-            name: each.summarise(actual, predicted, by) for name, each in study.task.metrics.items()
+            name: each.on(scored.rows[rows]).summarise(actual, predicted, by)
+            for name, each in study.task.metrics.items()
         }
         if selection.named is None and len(at := np.flatnonzero(~inside)):
-            sums["other score"] = study.metric.summarise(
+            sums["other score"] = study.metric.on(scored.rows[at]).summarise(
                 scored.actual[at], scored.predicted[at], study.tallying.within(at)
             )
         if (costs := row_costs(study)) is not None:

@@ -27,7 +27,11 @@ def against_all(m: Measurements, threshold: float) -> Outcome:
     if outcome.status != "fail" and constant:
         if surely_below(constant.gain, TWICE_THE_ERROR):
             return _no_gain(m, constant, is_settled=True)
-        if constant.gain.value < threshold and _rests_on_wild_misses(m.baseline):
+        if (
+            constant.gain.value < threshold
+            and m.baseline.kind == "column"
+            and _rests_on_wild_misses(m.baseline)
+        ):
             outcome = _no_gain(m, constant, is_settled=_is_settled(m, constant, WORTH_WAITING_FOR))
             cause = f"Most of its gain on {m.baseline.label} comes from wild misses of that column."
             return replace(outcome, summary=f"{outcome.summary} {cause}")
@@ -52,7 +56,7 @@ def _against(m: Measurements, baseline: Baseline, threshold: float) -> Outcome:
     if gain.value < threshold:
         return _no_gain(m, baseline, is_settled=_is_settled(m, baseline, WORTH_WAITING_FOR))
     beats = f"{words.percent(gain.value)} less error than {baseline.label}: {both_scores(m, baseline)}"
-    if (gaps := baseline.gaps) and gaps.gain_if_exact.value < threshold:
+    if (gaps := baseline.gaps) and baseline.kind == "column" and gaps.gain_if_exact.value < threshold:
         if gaps.model_is_worse_there or not surely_above(gain, max(threshold, _DESPITE_GAPS)):
             return _hidden_by_gaps(baseline, gaps, beats)
         return Outcome(
@@ -104,7 +108,7 @@ def _is_settled(m: Measurements, baseline: Baseline, level: float) -> bool:
     is_below = any(
         each and each.high is not None and each.high < level for each in (gain, baseline.capped_gain)
     )
-    has_gaps = bool(m.split.lost_rows or baseline.gaps)
+    has_gaps = bool(m.split.lost_rows or (baseline.gaps and baseline.kind == "column"))
     return gain.value < level and (is_below or has_gaps or gain.value <= TWICE_THE_ERROR)
 
 

@@ -43,7 +43,8 @@ def target_leak(m: Measurements, threshold: float) -> Outcomes:
 
     Remedy: Drop the columns. If they really are known beforehand, accept the finding with that reason.
     """
-    if leaks := [leak for leak in m.leaks if leak.is_alarming(threshold)]:
+    found = [leak for leak in m.leaks if not leak.reach]
+    if leaks := [leak for leak in found if leak.is_alarming(threshold)]:
         refit = next((i for i in m.inflation if i.kind == "columns" and not i.is_alternative), None)
         remedy = _remedy(m, leaks, refit)
         return [replace(_judge(m, leak, threshold, refit), remedy=remedy) for leak in leaks]
@@ -55,13 +56,14 @@ def target_leak(m: Measurements, threshold: float) -> Outcomes:
             gist="the predictions are a copy of the target",
             remedy="Check that the right column was named as the predictions, and how it was joined.",
         )
-    if m.leaks:
-        leak = m.leaks[0]
+    if found:
+        leak = found[0]
         if leak.clue and leak.kind == "predictions":
             return class_leaks.copied_predictions(m, leak, leak.clue)
         return Outcome("note", _doubt(m, leak), leak.columns, leak.unexplained)
     caveat = " With so few rows, only a plain formula would show." if m.data.rows < _FEW_ROWS else ""
-    return Outcome("pass", f"Found no inputs that give {m.target} away, alone or together.{caveat}")
+    other = "other " * (len(found) < len(m.leaks))
+    return Outcome("pass", f"Found no {other}inputs that give {m.target} away, alone or together.{caveat}")
 
 
 def _copies_target(m: Measurements) -> bool:

@@ -20,7 +20,7 @@ _SWALLOWED = 0.2
 @rule(
     "honest",
     needs=["twins", "other_twins"],
-    reads=["chronology", "inflation", "metrics"],
+    reads=["panel", "chronology", "inflation", "metrics"],
     quantity="test rows with a twin in training",
     threshold=0,
 )
@@ -31,7 +31,8 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
     Declared twins on both sides of the split are a `fail`. heldout also looks for copied rows, nearly
     identical rows, and columns or parts of an id that identify a recurring thing. Those are a `warn` if they
     measurably inflate the score, and else a `note`. A thing that recurs across a split in time is a `note`,
-    since predicting its future is the job. So is an ordinary category, such as a neighbourhood, on whose new
+    since predicting its future is the job; if each has one row for each time, it proposes `series`.
+    So is an ordinary category, such as a neighbourhood, on whose new
     values the error would rise. A table that is mostly one repeated row is a `warn`. So is a test of classes of which a
     third or more are copies, if they would flatter a random forest: it could not tell a model that learns
     from one that recalls.
@@ -46,8 +47,10 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
     """
     assert m.twins is not None
     besides = [*_one_row(m, m.twins), *(found for twins in m.other_twins for found in _category(m, twins))]
+    besides = [*_panel(m), *besides]
     if m.twins.source == "none":
         nothing = "No copied rows, and no id whose values recur."
+        nothing = "A forecast meets its series again by design." if m.forecast else nothing
         return besides or Outcome("pass", nothing, observed=0)
     # Beside declared twins, and for near-copies beside plainer ones, more is worth words only if it does harm.
     is_declared = m.twins.source == "declared"
@@ -58,7 +61,21 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
         or twins.source == "copies"
         or (twins.source == "key" and not is_declared)
     ]
-    return [*(_judge(m, twins, threshold) for twins in (m.twins, *others)), *besides]
+    recurring = m.panel.columns if m.panel and m.is_forecast else None
+    told = [twins for twins in (m.twins, *others) if twins.source != "key" or twins.columns != recurring]
+    return [*(_judge(m, twins, threshold) for twins in told), *besides]
+
+
+def _panel(m: Measurements) -> Iterator[Outcome]:
+    if m.panel and (m.is_forecast or not m.split.train_rows):
+        flags = f"{words.flag('series', *m.panel.columns)} --horizon STEPS"
+        yield Outcome(
+            "note",
+            f"This looks like {m.panel.series:,} series, with one row for each {words.listing(m.panel.columns)} and "
+            f"{m.settings.time}. Meeting them again is no leak, but a constant is then far too easy to beat. "
+            f"To judge it as a forecast, against each series' own past: {flags}.",
+            m.panel.columns,
+        )
 
 
 def _one_row(m: Measurements, twins: Twins) -> Iterator[Outcome]:

@@ -28,6 +28,9 @@ def weak_slice(m: Measurements, threshold: float) -> list[Outcome]:
     Milder slices are a `note`, as are errors that grow with the prediction. On a small table, so is a slice
     that falls short of these sizes on repeated folds.
 
+    In a forecast, each error is first set against how much its own series moves, so that a busy series is not weak
+    for being busy.
+
     A classifier's slice is weak where it is worse than its own probabilities claim: a class is more or less
     common than it says, or its likeliest class is wrong more often. Rows that it rightly calls uncertain are not.
     It is a `warn` if the slice is worth a twentieth of the Brier score, and the gap is half the square root of the
@@ -48,7 +51,7 @@ def weak_slice(m: Measurements, threshold: float) -> list[Outcome]:
     if m.confirmation:
         pairs = zip(outcomes, m.slices, m.confirmation.slices, strict=True)
         outcomes = [_on_folds(m, *each, threshold) for each in pairs]
-    if (growth := m.error_growth) and growth.grows:
+    if (growth := m.error_growth) and growth.grows and not m.settings.series:
         summary = (
             f"Errors grow with the prediction: they scatter by {m.amount(growth.small_spread)} in the fifth of "
             f"rows with the smallest predictions, and by {m.amount(growth.large_spread)} in the fifth with the largest."

@@ -15,7 +15,7 @@ def explain_r2(m: Measurements) -> str | None:
         or flat.constant is None
     ):
         return None
-    if r2.value >= _LOW_R2 or rmse.value >= baseline.rmse:
+    if m.settings.quantile or r2.value >= _LOW_R2 or rmse.value >= baseline.rmse:
         return None
     opening = (
         f"R² is only {r2.value:.2f} because it compares the model (RMSE {m.amount(rmse.value)}) with a flat "

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from heldout.tasks.regression.explain import explain_r2
 from heldout.tasks.regression.rules import RULES
-from heldout.tasks.regression.text import error_blocks, single_misses
+from heldout.tasks.regression.text import coverage_blocks, error_blocks, single_misses
 from heldout.tasks.task import Task
 
 if TYPE_CHECKING:
     from heldout._arrays import Floats, Ints
     from heldout.measure.noise import Noise
+    from heldout.measure.past import Past
     from heldout.measure.stage import Stage
     from heldout.measure.study import Study
     from heldout.measure.task import Guess
@@ -29,9 +31,11 @@ if TYPE_CHECKING:
     from heldout.tables.table import Table
 
 
+@dataclass(frozen=True, eq=False)
 class Regression(Task):
+    asked_metrics: Mapping[str, Metric] = field(default_factory=dict)
+
     name = "regression"
-    default_metric = "rmse"
     challengers = ("linear", "boosting")
     rules = RULES
 
@@ -39,11 +43,26 @@ class Regression(Task):
     def metrics(self) -> Mapping[str, Metric]:
         from heldout.tasks.regression.metrics import METRICS, RMSE
 
+        metrics = {**METRICS, **self.asked_metrics}
         if self.own_metric is None:
-            return METRICS
+            return metrics
         from heldout.measure.good.own_metric import with_own
 
-        return with_own(METRICS, self.own_metric, RMSE)
+        return with_own(metrics, self.own_metric, RMSE)
+
+    @property
+    def default_metric(self) -> str:
+        return "pinball" if "pinball" in self.asked_metrics else "rmse"
+
+    def asked(self, settings: Settings) -> Self:
+        from heldout.tasks.regression.asked_metrics import asked_metrics
+
+        return replace(self, asked_metrics=asked_metrics(settings))
+
+    def looking_back(self, past: Past, weights: Floats | None) -> Self:
+        from heldout.tasks.regression.asked_metrics import mase
+
+        return replace(self, asked_metrics={**self.asked_metrics, "mase": mase(past, weights)})
 
     @property
     def yardstick(self) -> Metric:
@@ -61,10 +80,18 @@ class Regression(Task):
 
         return HONESTY_STAGES
 
+    def comparison_stages(self, champion: Study) -> Sequence[Stage]:
+        from heldout.tasks.regression.stages import backtest_stage
+
+        return [backtest_stage(champion)]
+
     def described(self, study: Study) -> dict[str, Any]:
+        from heldout.tasks.regression.measure.backtest import describe_forecast
+
         ends = study.actual.min(), study.actual.max()
         has_two = ends[0] < ends[1] and bool(((study.actual == ends[0]) | (study.actual == ends[1])).all())
-        return {"has_two_values": bool(has_two) and study.settings.task is None}
+        is_in_doubt = bool(has_two) and study.settings.task is None and not study.settings.for_numbers
+        return {"has_two_values": is_in_doubt, "forecast": describe_forecast(study)}
 
     def check(self, table: Table, setting: str, name: str) -> None:
         are_labels = setting == "target" and table.types[name] in {"category", "text"}
@@ -111,7 +138,7 @@ class Regression(Task):
         return single_misses(record)
 
     def blocks(self, record: AuditRecord) -> Mapping[Question, Sequence[Block]]:
-        return {"wrong": error_blocks(record)}
+        return {"wrong": [*coverage_blocks(record), *error_blocks(record)]}
 
     def exhibits(self, record: AuditRecord) -> Mapping[Question, Sequence[Exhibit]]:
         from heldout.tasks.regression.page import error_exhibits

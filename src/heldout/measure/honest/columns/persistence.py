@@ -6,12 +6,15 @@ import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.measure.honest.columns.sample import ROWS
+from heldout.measure.honest.panels import likely_past, measure_panel
+from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.schema.leaks import Leak, leak_threshold
 from heldout.stats import dependence
 
 ROUNDING_SHARE = 1e-9  # left unexplained
 _BEATS_LAST_ROW = 3  # times less left unexplained than by the row before
+_BEATS_THE_PAST = 10  # the same in a forecast, where a good input or a rival model does beat the past
 _OUT_OF_ORDER = 0.01  # of the steps of a sorted column
 _LINGERING = 1  # times a miss's mean square, for its change from row to row; unrelated misses give 2
 _NEARER = 0.9  # times the mean square by which a guess misses its own row, for a neighbour
@@ -26,7 +29,9 @@ def excused(study: Study, leak: Leak) -> Leak:
         return leak
     time = study.settings.time
     left = _left_by_row_before(study, *_neighbours(study, time))
-    if not time and _is_sorted(study.actual):
+    if _left_by_past(study) is not None:
+        is_slow = is_like_a_forecast(study, leak)
+    elif not time and _is_sorted(study.actual):
         is_slow = False
     elif not time and any(_is_sorted(study.table.numbers(name)) for name in leak.columns):
         # Sorting by a copy makes the row before nearly as good as the copy, but never better.
@@ -42,6 +47,8 @@ def may_be_the_past(study: Study, leak: Leak, predict: Callable[[Ints], Floats])
 
     A blurred copy, even of a slow series, is nearest to its own row's target and misses it afresh each time.
     """
+    if is_like_a_forecast(study, leak):
+        return True
     for before, rows in orders(study):
         if _left_by_row_before(study, before, rows) < _BEATS_LAST_ROW * leak.unexplained:
             guesses = np.array([predict(before), predict(rows)])
@@ -49,6 +56,23 @@ def may_be_the_past(study: Study, leak: Leak, predict: Callable[[Ints], Floats])
             if known.any() and _trails(study.actual[np.array([before, rows])][:, known], guesses[:, known]):
                 return True
     return any(_holds_other_rows_targets(study, name) for name in leak.columns)
+
+
+def is_like_a_forecast(study: Study, leak: Leak) -> bool:
+    """Whether the series' own past comes about as near to the target as these columns do."""
+    left = _left_by_past(study)
+    return left is not None and left < _BEATS_THE_PAST * leak.unexplained
+
+
+@once
+def _left_by_past(study: Study) -> float | None:
+    """By the best guess from each series' own past. Where series differ in size, any forecast explains nearly all."""
+    if not (study.past or measure_panel(study)) or (past := likely_past(study)) is None:
+        return None
+    rows = np.linspace(0, len(study.table) - 1, min(ROWS, len(study.table))).astype(np.int64)
+    rows = rows[~np.isnan(past.guesses[0].predicted[rows])]
+    left = (dependence.unexplained(study.actual[rows], guess.predicted[rows]) for guess in past.guesses)
+    return min(left) if len(rows) > 1 else None
 
 
 def is_counter(x: Floats) -> bool:

@@ -5,6 +5,7 @@ import numpy as np
 from heldout._arrays import Floats, Ints
 from heldout.measure.good.baselines import flat_guess
 from heldout.measure.good.later_test import times_if_test_is_later
+from heldout.measure.once import settled
 from heldout.measure.study import Study
 from heldout.measure.task import Guess
 from heldout.stats import weighted
@@ -14,8 +15,27 @@ _LAST_PERIOD_ROWS = 20
 
 
 def guesses(study: Study) -> list[Guess]:
-    last, flat = _last_known(study), flat_guess(study, "a flat line at the test mean")
+    flat = _flat_line(study)
+    if study.past:
+        return [
+            *(each._replace(predicted=each.predicted[study.split.test]) for each in study.past.guesses),
+            flat,
+        ]
+    last = _last_known(study)
     return [flat] if last is None else [Guess("last", "the last known value", last), flat]
+
+
+def _flat_line(study: Study) -> Guess:
+    if not study.settings.quantile:
+        return flat_guess(study, "a flat line at the test mean")
+    return Guess(
+        "flat", "a flat line at the test's quantile", np.full(len(study.split.test), _quantile(study))
+    )
+
+
+@settled
+def _quantile(study: Study) -> float:
+    return float(study.task.metrics["pinball"].constant.best(study.scored.actual, study.scored.weights))
 
 
 def _last_known(study: Study) -> Floats | None:

@@ -12,6 +12,7 @@ from heldout.measure.summed import Summary
 from heldout.measure.wrong.slice_figures import Selection, meeting
 from heldout.measure.wrong.slice_space import MEAN_BAR, Candidate, cautious_error, space_to_search
 from heldout.measure.wrong.slices import SliceSearch
+from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.slices import Slice
 from heldout.stats import weighted
 from heldout.stats.intervals import Resampler
@@ -27,36 +28,45 @@ _CLEAR_STEP, _NO_TREND = 7.5, 2.5
 
 class NumericWeakness(NamedTuple):
     spread_ratio: float | None  # None where it is the bias that stands out
+    size_ratio: float | None = None
 
     def summarise(self, study: Study, selection: Selection) -> Summary:
         return {}
 
     def told(self, piece: Slice, sums: Summary, squared_error: float) -> Slice:
-        ratio = self.spread_ratio
+        ratio, piece = self.spread_ratio, piece.model_copy(update={"size_ratio": self.size_ratio})
         return _by_bias(piece, squared_error) if ratio is None else _by_error(piece, ratio)
 
 
 @settled
 def _candidates(study: Study) -> list[Candidate]:
+    if study.settings.quantile:
+        raise CannotMeasureError("A quantile's errors lean by design; `biased-errors` judges its slices.")
     if not has_errors(study):
         return []
     space, scored = space_to_search(study), study.scored
     search = _Search(space.columns, scored.resampler.within(space.positions))
-    errors = scored.errors[space.positions]
+    # A busy series is not weak for being busy.
+    scales = study.past.sizes[scored.rows[space.positions]] if study.past else None
+    errors = scored.errors[space.positions] / (1 if scales is None else scales)
     biased = search.biased(errors)
     misses = _misses(errors, biased)
     noisy, strata = search.noisy(misses), None
     growth = measure_error_growth(study)
     if noisy and growth and (growth.grows or (growth.correlation.low or 0) > 0):
-        sizes = prediction_sizes(study)[space.positions]
+        sizes = prediction_sizes(study)[space.positions] / (1 if scales is None else scales)
         if not _is_step(noisy[0], misses, sizes):
             strata = ((ranks(sizes) + 0.5) * max(2, len(sizes) // _STRATUM_ROWS)).astype(np.int64)
             noisy = search.noisy(misses, strata)
     ratios = [search.spread_ratio(misses, found.inside, ~found.inside, strata) for found in noisy]
     return [
-        Candidate(meeting(study, space.conditions(found)), found.inside, NumericWeakness(ratio))
+        Candidate(meeting(study, space.conditions(found)), found.inside, NumericWeakness(ratio, _size_ratio(scales, found.inside)))
         for found, ratio in zip([*biased, *noisy], [*[None] * len(biased), *ratios], strict=True)
     ]
+
+
+def _size_ratio(scales: Floats | None, inside: Bools) -> float | None:
+    return None if scales is None else float(np.mean(scales[inside] ** 2) / np.mean(scales[~inside] ** 2)) ** 0.5
 
 
 @dataclass(frozen=True)
@@ -142,7 +152,7 @@ def _by_error(s: Slice, ratio: float) -> Slice:
 
 
 def _weakness_of(piece: Slice) -> NumericWeakness:
-    return NumericWeakness(piece.spread_ratio)
+    return NumericWeakness(piece.spread_ratio, piece.size_ratio)
 
 
 SLICES = SliceSearch(_candidates, _weakness_of)

@@ -1,10 +1,11 @@
 from heldout.rules.evidence import surely_above, surely_below
 from heldout.rules.on_folds import confirmed
-from heldout.rules.rule import Outcome, rule
+from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.rules.withholding import FLATTERED_TEST
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.base import Estimate
+from heldout.tasks.regression.rules.quantile_bias import quantile_bias
 
 _AIMS_AT_THE_MEAN = {"rmse", "mse", "r2"}
 # Under a metric that aims at the middle, errors this evenly divided are what was asked for.
@@ -16,18 +17,21 @@ _GLARING = 0.3
 @rule(
     "wrong",
     needs=["errors"],
-    reads=["baselines", "calibration", "confirmation"],
+    reads=["baselines", "calibration", "confirmation", "quantile_share"],
     quantity="share of the squared error that is bias",
     threshold=0.1,
     withheld_by=FLATTERED_TEST,
 )
-def biased_errors(m: Measurements, threshold: float) -> Outcome:
+def biased_errors(m: Measurements, threshold: float) -> Outcomes:
     """The model aims too high or too low on average.
 
     What: The mean error, actual minus predicted, is clearly away from zero and makes up at least a tenth of
     the squared error. A smaller bias that is beyond doubt is a `note` from a fiftieth. So is the bias of a
     model that is judged by a metric of the middle, such as MAE, while its errors fall evenly on both sides,
     and on a small table a bias that is less than a tenth on repeated folds.
+    With a `quantile`, bias is the wrong share of actual values under the predictions. That is a `warn` when it is
+    beyond doubt and a shift would remove 2% of the pinball loss. So is a slice of a twentieth of the rows or more
+    in which the odds of lying beyond the quantile are twice what they should be.
 
     Why: Errors in both directions cancel in a total. A bias adds up: every budget, order or forecast that
     sums the predictions is off by it.
@@ -40,6 +44,9 @@ def biased_errors(m: Measurements, threshold: float) -> Outcome:
     assert errors is not None
     if m.is_exact:
         return Outcome("pass", "The predictions are exact, but for rounding.")
+    if m.settings.quantile:
+        assert m.quantile_share is not None
+        return quantile_bias(m, m.quantile_share, threshold)
     bias, share = _with_training_luck(m, errors.bias_estimate), errors.bias_share
     if not _is_clear(bias, share) or share < threshold / 5:
         interval = f" ({span})" if (span := words.span(errors.bias_estimate)) else ""

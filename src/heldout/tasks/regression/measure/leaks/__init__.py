@@ -1,7 +1,10 @@
 """Inputs that give the target away. The closest relations are taken first, and the rest judged without them."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from heldout.measure.honest.columns.persistence import is_like_a_forecast
 from heldout.measure.honest.columns.sample import FEWEST_ROWS, Sample, draw_sample
 from heldout.measure.honest.columns.target_means import target_means
 from heldout.measure.honest.leaks import alarming
@@ -16,6 +19,7 @@ from heldout.tasks.regression.measure.leaks.near_copies import (
     near_copies,
 )
 from heldout.tasks.regression.measure.leaks.together import best_formula
+from heldout.tasks.regression.measure.look_ahead import find_look_aheads
 
 _MOST_STRONG = 5
 _MOST_FORMULAS = 3
@@ -24,6 +28,13 @@ _MOST_FORMULAS = 3
 @once
 @np.errstate(all="ignore")
 def find_leaks(study: Study) -> tuple[Leak, ...]:
+    if not (ahead := find_look_aheads(study)):
+        return _within_rows(study)
+    rest = tuple(name for name in study.inputs if name not in columns_to_drop(ahead))
+    return (*ahead, *_within_rows(replace(study, inputs=rest)))
+
+
+def _within_rows(study: Study) -> tuple[Leak, ...]:
     sample = draw_sample(study)
     if len(sample.rows) < FEWEST_ROWS or not np.ptp(sample.y):
         return ()
@@ -38,6 +49,7 @@ def find_leaks(study: Study) -> tuple[Leak, ...]:
     near = near_copies(study, sample, suspects, dropped) or near_copies(study, sample, loose, dropped)
     found = _updated(found, near)
     threshold = leak_threshold(study.settings)
+    found = [leak for leak in found if leak.is_alarming(threshold) or not is_like_a_forecast(study, leak)]
     found.sort(
         key=lambda leak: (not leak.gives_answer(threshold), not leak.is_alarming(threshold), leak.unexplained)
     )

@@ -1,0 +1,150 @@
+"""Inputs that are made from values of the target which were not yet known. See docs/forecasts.md."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from heldout._arrays import Floats
+from heldout.measure.honest.panels import likely_past, measure_panel
+from heldout.measure.once import once
+from heldout.measure.past import Past
+from heldout.measure.study import Study
+from heldout.schema.exceptions import CannotMeasureError
+from heldout.schema.forecast import LookAhead, Reach
+from heldout.schema.leaks import Leak
+from heldout.stats.hindsight.mixes import Mixes
+from heldout.stats.hindsight.strip import Strip, Used
+from heldout.stats.hindsight.updates import updated_by
+from heldout.stats.hindsight.windows import STATISTICS, Windows
+from heldout.tasks.regression.measure.look_ahead.across import Across, Family
+from heldout.tasks.regression.measure.look_ahead.strips import strips_of
+
+_FEWEST_ROWS, _FEWEST_STEPS = 30, 4
+_OF_A_FAMILY = ("sum", "mean", "highest", "lowest", "median")
+
+
+def measure_look_ahead(study: Study) -> LookAhead:
+    past = _past(study)
+    find_look_aheads(study)
+    panel = None if study.past else measure_panel(study)
+    series = panel.columns if panel else study.settings.series
+    return LookAhead(columns=len(_examined(study)), horizon=past.timeline.horizon, series=series)
+
+
+@once
+@np.errstate(all="ignore")
+def find_look_aheads(study: Study) -> tuple[Leak, ...]:
+    try:
+        past = _past(study)
+    except CannotMeasureError:
+        return ()
+    across = Across(study, past)
+    searches = [_Search(past, across, strip, is_declared=bool(study.past)) for strip in strips_of(past)]
+    found = []
+    for name in _examined(study):
+        column = study.table.numbers(name)
+        family = across.family_sharing(column)
+        reaches = (reach for search in searches for reach in search.reaches(column, family))
+        if reach := next(reaches, None):
+            found.append(Leak(columns=(name,), kind="look-ahead", unexplained=0, reach=reach))
+    return tuple(found)
+
+
+def _past(study: Study) -> Past:
+    if (past := likely_past(study)) is None:
+        why = "a sample of rows holds no whole series" if study.whole else "no `time` was given"
+        raise CannotMeasureError(f"It takes series in time, and {why}.")
+    if len(study.table) < _FEWEST_ROWS or np.bincount(past.history.series).max() < _FEWEST_STEPS:
+        raise CannotMeasureError(f"It takes {_FEWEST_ROWS} rows, and series of {_FEWEST_STEPS} steps.")
+    return past
+
+
+def _examined(study: Study) -> list[str]:
+    """Predictions that were given may be such a column themselves."""
+    names = [*study.inputs_of("number"), *filter(None, [study.column])]
+    return [name for name in names if name not in {study.settings.time, *study.settings.series}]
+
+
+class _Source:
+    """One array of values along a strip, and the tests of whether a column is made from it."""
+
+    def __init__(self, strip: Strip, values: Floats, statistics: tuple[str, ...], **whose: Any) -> None:
+        self.whose, self._strip, self._values = whose, strip, values
+        self._windows = Windows(strip, values, statistics, is_own=not whose)
+        self._is_thorough = len(statistics) > 2
+
+    @cached_property
+    def _mixes(self) -> Mixes:
+        return Mixes(self._strip, self._values, is_own=not self.whose)
+
+    def used_by(self, x: Floats) -> Used | None:
+        if (used := self._windows.used_by(x)) or not self._is_thorough:
+            return used
+        return updated_by(self._strip, self._values, x) or self._mixes.used_by(x)
+
+
+class _Search:
+    def __init__(self, past: Past, across: Across, strip: Strip, *, is_declared: bool) -> None:
+        self._across, self._strip, self._is_declared = across, strip, is_declared
+        self._own = past.history.at(strip.series, strip.steps)
+        self._sources: dict[tuple[str | None, bool] | None, list[_Source]] = {}
+        self._horizon = past.timeline.horizon
+        self._is_pooled = np.ptp(strip.series) > 0
+
+    def reaches(self, column: Floats, family: Family | None) -> Iterator[Reach]:
+        """`family` is that within which the column has one value at each step, if there is one."""
+        x = self._strip.of(column)
+        if not _changes(self._strip, x) or (family and not self._is_pooled):
+            return
+        for source in self._shared(family) if family else self._single():
+            if used := source.used_by(x):
+                yield self._reach(used, **source.whose)
+        # Outside a forecast, to predict one series from another's present value is a fair job.
+        if (
+            self._is_declared
+            and self._is_pooled
+            and (used := self._across.copied_by(self._strip, x, self._own))
+        ):
+            yield self._reach(used, across="another")
+
+    def _reach(self, used: Used, **whose: Any) -> Reach:
+        return Reach.model_validate(used._asdict() | whose | {"last_known": -self._horizon})
+
+    def _shared(self, family: Family) -> list[_Source]:
+        if (key := (family.column, True)) not in self._sources:
+            self._sources[key] = [
+                _Source(
+                    self._strip,
+                    self._across.along(self._strip, family, statistic),
+                    STATISTICS[: 5 if statistic in {"sum", "mean"} else 2],
+                    across=statistic,
+                    within=family.column,
+                )
+                for statistic in _OF_A_FAMILY
+            ]
+        return self._sources[key]
+
+    def _single(self) -> list[_Source]:
+        if None not in self._sources:
+            self._sources[None] = [_Source(self._strip, self._own, STATISTICS)]
+            for family in self._across.families if self._is_pooled else ():
+                total, count = (self._across.along(self._strip, family, name) for name in ("sum", "count"))
+                figures = {"share": self._own / total}
+                if self._is_declared:
+                    figures |= {
+                        "others": total - self._own,
+                        "mean of others": (total - self._own) / (count - 1),
+                    }
+                self._sources[None] += [
+                    _Source(self._strip, values, STATISTICS[:2], across=name, within=family.column)
+                    for name, values in figures.items()
+                ]
+        return self._sources[None]
+
+
+def _changes(strip: Strip, x: Floats) -> bool:
+    """Whether it is ever different within a series."""
+    known = ~np.isnan(x)
+    return bool(((np.diff(x[known]) != 0) & (np.diff(strip.series[known]) == 0)).any())

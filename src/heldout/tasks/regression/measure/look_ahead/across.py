@@ -1,0 +1,125 @@
+"""What the other series hold at each step, from which an input may be made too."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from heldout._arrays import Floats, Ints
+from heldout.measure.past import Past
+from heldout.measure.study import Study
+from heldout.split.timeline import series_codes
+from heldout.stats import layout
+from heldout.stats.hindsight.strip import Strip, Used
+from heldout.stats.history import History
+
+_MOST_FAMILIES = 4
+_ROWS_GLANCED_AT = 20_000
+_MOST_LOOKED_UP = 300
+_FEWEST_LOOKED_UP = 30
+
+
+class Family(NamedTuple):
+    """Series that belong together: all of them, or those that share a value of a column, such as their region."""
+
+    column: str | None
+    of_series: Ints
+
+
+class Across:
+    def __init__(self, study: Study, past: Past) -> None:
+        self._study, self._past = study, past
+        self._figures: dict[str | None, tuple[History, pl.DataFrame]] = {}
+
+    @cached_property
+    def families(self) -> list[Family]:
+        """The widest first."""
+        table, line = self._study.table, self._past.timeline
+        if line.series_count < 2:
+            return []
+        firsts, found = np.unique(line.series, return_index=True)[1], []
+        glanced = table.take(self._glanced)
+        for name in self._study.descriptive:
+            key = layout.encode(glanced.numbers(name))
+            if 0 < key.max() < line.series_count / 2 and _is_fixed(key, line.series[self._glanced]):
+                found.append(Family(name, series_codes(table.take(firsts), [name])))
+        found = [family for family in found if _is_fixed_throughout(self._study, family, line.series, firsts)]
+        found.sort(key=lambda family: family.of_series.max())
+        return [Family(None, np.zeros(line.series_count, np.int64)), *found[:_MOST_FAMILIES]]
+
+    def family_sharing(self, column: Floats) -> Family | None:
+        """The widest in which all series have the same value of the column at each step."""
+        line, rows = self._past.timeline, self._glanced
+        rows = rows[~np.isnan(column[rows])]
+        for family in self.families:
+            cells = np.column_stack([family.of_series[line.series[rows]], line.steps[rows], line.ahead[rows]])
+            if len(rows) and _is_fixed(
+                column[rows], np.unique(cells, axis=0, return_inverse=True)[1].ravel()
+            ):
+                return family
+        return None
+
+    def along(self, strip: Strip, family: Family, statistic: str) -> Floats:
+        """The statistic of the family's values at each place, or how many it has: their "count"."""
+        if family.column not in self._figures:
+            history, value = self._past.history, pl.col("value")
+            cells = {
+                "family": family.of_series[history.series],
+                "step": history.steps,
+                "value": history.values,
+            }
+            named = {"sum": value.sum(), "mean": value.mean(), "highest": value.max(), "lowest": value.min()}
+            named |= {"median": value.median(), "count": value.len().cast(float)}
+            figures = pl.DataFrame(cells).group_by("family", "step").agg(**named).sort("family", "step")
+            index = History(
+                figures["family"].to_numpy(), figures["step"].to_numpy(), figures["sum"].to_numpy()
+            )
+            self._figures[family.column] = index, figures
+        index, figures = self._figures[family.column]
+        return index.at(family.of_series[strip.series], strip.steps, figures[statistic].to_numpy())
+
+    def copied_by(self, strip: Strip, column: Floats, own: Floats) -> Used | None:
+        """Whether it holds another series' values, as a shift of rows that are sorted by time does."""
+        places = strip.sample[~np.isnan(column[strip.sample])]
+        places = places[column[places] != own[places]]
+        # A value that is common would be found at every step.
+        places = places[np.sort(np.unique(column[places], return_index=True)[1])][:_MOST_LOOKED_UP]
+        if len(places) < _FEWEST_LOOKED_UP:
+            return None
+        wanted = pl.DataFrame({"value": column[places], "from": strip.steps[places]})
+        found = (
+            wanted.join(self._cells, on="value")
+            .select("value", step=pl.col("step") - pl.col("from"))
+            .unique()
+        )
+        steps, counts = np.unique(found["step"].to_numpy(), return_counts=True)
+        is_unknown, shares = steps > -strip.horizon, counts / len(places)
+        best, honest = shares[is_unknown].max(initial=0), shares[~is_unknown].max(initial=0)
+        if best < 0.5 or best - honest < 0.25:
+            return None
+        step = int(steps[is_unknown][shares[is_unknown].argmax()])
+        return Used("value", step, step)
+
+    @cached_property
+    def _cells(self) -> pl.DataFrame:
+        return pl.DataFrame({"value": self._past.history.values, "step": self._past.history.steps}).unique()
+
+    @cached_property
+    def _glanced(self) -> Ints:
+        """The rows of a few steps, spread over the time."""
+        steps = self._past.timeline.steps
+        distinct = np.unique(steps)
+        count = min(len(distinct), max(3, _ROWS_GLANCED_AT * len(distinct) // len(steps)))
+        return np.flatnonzero(np.isin(steps, distinct[np.linspace(0, len(distinct) - 1, count).astype(int)]))
+
+
+def _is_fixed(values: Floats | Ints, groups: Ints) -> bool:
+    """Whether each group has one value, and some have it more than once."""
+    _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
+    return len(firsts) < len(groups) and bool(np.allclose(values, values[firsts][members], rtol=1e-9, atol=0))
+
+
+def _is_fixed_throughout(study: Study, family: Family, series: Ints, firsts: Ints) -> bool:
+    values = study.table.numbers(family.column or "")
+    return np.array_equal(values, values[firsts][series], equal_nan=True)

@@ -29,15 +29,29 @@ PANELS = [
     Panel("ggplot2/txhousing", "tried", "sales", "date", ("city",), (1, 3), ("month", "median", "listings")),
     Panel("plm/Cigar", "tried", "sales", "year", ("state",), (1, 2), ("price", "pop", "cpi", "ndi", "pimin")),
     Panel("datasets/EuStockMarkets", "tried", "y", "rownames", ("series",), (1, 5), melt=slice(1, 5)),
-    Panel("nycflights13/weather", "tried", "temp", "time_hour", ("origin",), (1, 24), ("hour", "dewp", "humid")),
+    Panel(
+        "nycflights13/weather", "tried", "temp", "time_hour", ("origin",), (1, 24), ("hour", "dewp", "humid")
+    ),
     Panel("plm/Produc", "tried", "gsp", "year", ("state",), (1, 2), ("pcap", "hwy", "pc", "emp", "unemp")),
     Panel("mosaicData/Weather", "set-aside", "precip", "date", ("city",), (1, 3), ("month", "avg_humidity")),
-    Panel("mosaicData/Birthdays", "set-aside", "births", "date", ("state",), (7, 14), ("year", "month", "day")),
-    Panel("dslabs/us_contagious_diseases", "set-aside", "count", "year", ("disease", "state"), (1, 2), ("population",)),
+    Panel(
+        "mosaicData/Birthdays", "set-aside", "births", "date", ("state",), (7, 14), ("year", "month", "day")
+    ),
+    Panel(
+        "dslabs/us_contagious_diseases",
+        "set-aside",
+        "count",
+        "year",
+        ("disease", "state"),
+        (1, 2),
+        ("population",),
+    ),
     Panel("AER/Guns", "set-aside", "violent", "year", ("state",), (1, 3), ("murder", "prisoners", "income")),
     Panel("plm/SumHes", "set-aside", "gdp", "year", ("country",), (1, 2), ("pop", "sr")),
     Panel("AER/Grunfeld", "set-aside", "invest", "year", ("firm",), (1, 2), ("value", "capital")),
-    Panel("ggplot2/economics", "set-aside", "unemploy", "date", (), (1, 6), ("pce", "pop", "psavert", "uempmed")),
+    Panel(
+        "ggplot2/economics", "set-aside", "unemploy", "date", (), (1, 6), ("pce", "pop", "psavert", "uempmed")
+    ),
 ]
 
 
@@ -114,7 +128,9 @@ def main(parts=("tried", "set-aside")):
             for horizon in panel.horizons:
                 missed, leaks, accused, honest = trial(panel, horizon)
                 totals += leaks - len(missed), leaks, len(accused), honest
-                print(f"{panel.table}, horizon {horizon}: missed {missed} of {leaks}; accused {accused} of {honest}")
+                print(
+                    f"{panel.table}, horizon {horizon}: missed {missed} of {leaks}; accused {accused} of {honest}"
+                )
         print("{}: {} of {} look-aheads named; {} of {} honest inputs accused".format(part, *totals))
 
 

@@ -38,9 +38,13 @@ def _grid(m: Measurements, title: str, parts: Sequence[PartScore], rival: str) -
     besides = [name for name in ("wape", "mase") if name != own]
     rows = [
         [
-            *(part.label, f"{part.rows:,}", shown(own, part.score), shown(own, part.rival)),
+            *(part.label, f"{part.rows:,}", shown(own, part.score), shown(own, part.rival) + _where(part)),
             *(shown(name, getattr(part, name)) for name in besides),
         ]
         for part in parts
     ]
     return Grid([title, "Rows", m.metric_label, rival, *(m.metrics[name].label for name in besides)], rows)
+
+
+def _where(part: PartScore) -> str:
+    return f" (in {part.rival_rows:,})" * (part.rival is not None and part.rival_rows < part.rows)

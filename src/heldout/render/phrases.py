@@ -101,7 +101,7 @@ def constant_name(score: MetricScore) -> str:
 
 def folds_sentence(m: Measurements) -> str | None:
     scores = [fold.score for fold in m.folds if fold.score is not None]
-    if not scores:
+    if not scores or (m.backtest and m.backtest.by_fold):
         return None
     if len(m.folds) > _FOLDS_LISTED:
         return f"In single folds, {m.metric_name} runs from {m.score(min(scores))} to {m.score(max(scores))}."

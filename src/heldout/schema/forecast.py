@@ -20,6 +20,8 @@ class Panel(Record):
 
     columns: tuple[str, ...]
     series: int
+    baseline: str | None = None  # the better of their last and seasonal values, one step ahead
+    baseline_score: float | None = None
 
 
 class PartScore(Record):
@@ -28,9 +30,8 @@ class PartScore(Record):
     label: str
     rows: int
     score: float | None  # in the verdict's metric
-    rival: (
-        float | None
-    )  # the same for the baseline, or in a comparison the champion; None if it lacks rows here
+    rival: float | None  # the same for the baseline, or in a comparison the champion
+    rival_rows: int  # those that it has a value for, and is scored on
     wape: float | None
     mase: float | None
 

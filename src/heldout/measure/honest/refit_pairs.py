@@ -53,7 +53,9 @@ def _whole_split(study: Study) -> list[RefitPair]:
     kept = np.zeros(len(study.table), dtype=np.bool_)
     kept[study.sampler.draw(np.arange(len(kept)), _MOST_ROWS_OF_SERIES, "refitting without columns")] = True
     folds = [Fold(train[kept[train]], test[kept[test]]) for train, test in study.planned.folds[-2 * _FOLDS :]]
-    return [RefitPair(test, train, train) for train, test in folds if len(test) and len(train) >= _FEWEST_TO_FIT]
+    return [
+        RefitPair(test, train, train) for train, test in folds if len(test) and len(train) >= _FEWEST_TO_FIT
+    ]
 
 
 def group_pairs(study: Study, groups: Ints) -> list[RefitPair]:

@@ -53,6 +53,8 @@ def comparable_rows(study: Study) -> ComparableRows:
         for rows in whole
     )
     things = [grouping for grouping in groupings(study) if grouping.source in {"declared", "key"}]
+    if study.past and study.settings.series:
+        things.append(Grouping("declared", study.settings.series, study.past.timeline.series))
     # New things have new names, and later rows have later times. Neither is drift.
     expected = {
         time,
@@ -60,6 +62,8 @@ def comparable_rows(study: Study) -> ComparableRows:
         *(n for thing in things for n in thing.columns if _only_names(study, thing.columns, n)),
     }
     inputs = [name for name in study.inputs_of("number", "category") if name not in expected]
+    if study.split.kind == "origins":  # A backtest holds other models' forecasts, which its history cannot.
+        inputs = [name for name in inputs if table.column(name).gather(whole.train).count()]
     are_new = bool(things) and not np.isin(things[0].groups[test], things[0].groups[train]).any()
     groups = things[0].groups if are_new else None
     order = groups if are_new else table.numbers(time) if time else None

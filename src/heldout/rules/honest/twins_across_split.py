@@ -69,10 +69,12 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
 def _panel(m: Measurements) -> Iterator[Outcome]:
     if m.panel and (m.is_forecast or not m.split.train_rows):
         flags = f"{words.flag('series', *m.panel.columns)} --horizon STEPS"
+        score = m.panel.baseline_score
+        past = "" if score is None else f": {m.panel.baseline} has {m.metric_name} {m.score(score)}"
         yield Outcome(
             "note",
             f"This looks like {m.panel.series:,} series, with one row for each {words.listing(m.panel.columns)} and "
-            f"{m.settings.time}. Meeting them again is no leak, but a constant is then far too easy to beat. "
+            f"{m.settings.time}. Meeting them again is no leak, but a constant is then far too easy to beat{past}. "
             f"To judge it as a forecast, against each series' own past: {flags}.",
             m.panel.columns,
         )

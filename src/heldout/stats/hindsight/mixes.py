@@ -69,8 +69,10 @@ class Mixes:
     def _used(self, x: Floats, y: Floats, *, recurs: bool) -> Used | None:
         """A column that `recurs` is made from its own last value too."""
         terms = np.column_stack([np.ones(len(x)), x[:, 1 : 1 + recurs], y])
-        whole = np.isfinite(terms).all(axis=1) & np.isfinite(x[:, 0])
-        if whole.sum() < _ROWS_A_TERM * terms.shape[1]:
+        whole = np.flatnonzero(np.isfinite(terms).all(axis=1) & np.isfinite(x[:, 0]))
+        # What all series share comes once for each, and would be scored on the very rows that it was fitted on.
+        whole = whole[np.sort(np.unique(x[whole, 0] + 1j * y[whole].sum(axis=1), return_index=True)[1])]
+        if len(whole) < _ROWS_A_TERM * terms.shape[1]:
             return None
         # A busy series must not drown the others.
         sizes = np.abs(y[whole]).mean(axis=1)

@@ -14,6 +14,7 @@ def updated_by(strip: Strip, values: Floats, column: Floats) -> Used | None:
     moves = np.flatnonzero(
         (np.abs(now - before) > 1e-5 * np.abs(now)) & (np.diff(strip.series, prepend=-1) == 0)
     )
+    moves = moves[np.unique(now[moves] + 1j * before[moves], return_index=True)[1]]  # Series may share them.
     places = moves[:: 1 + len(moves) // _MOST_PLACES]
     steps = np.concatenate([strip.unknown, strip.known])
     x = strip.around(column, places, np.array([-2, -1, 0]))

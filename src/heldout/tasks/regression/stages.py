@@ -2,11 +2,10 @@
 
 from functools import partial
 
-from heldout.measure.honest.panels import measure_panel
 from heldout.measure.stage import Stage
 from heldout.measure.stages import GOOD, HONEST, WRONG, confirmation_stage, learned_stages, slice_stages
 from heldout.measure.study import Study
-from heldout.tasks.regression.measure.backtest import measure_backtest
+from heldout.tasks.regression.measure.backtest import measure_backtest, propose_series
 from heldout.tasks.regression.measure.calibration import measure_calibration
 from heldout.tasks.regression.measure.caps import measure_caps
 from heldout.tasks.regression.measure.coverage import measure_quantile_share, measure_ranges
@@ -22,7 +21,7 @@ def backtest_stage(champion: Study | None = None) -> Stage:
 
 
 HONESTY_STAGES = (
-    Stage("panel", "Looking for series", measure_panel),
+    Stage("panel", "Looking for series", propose_series),
     Stage("look_ahead", "Looking for inputs from the future", measure_look_ahead),
     *HONEST,
     Stage("caps", "Looking for a cap", measure_caps),

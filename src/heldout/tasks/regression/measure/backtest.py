@@ -1,23 +1,26 @@
 """A forecast's score by fold, by step ahead and by series, and its course over time."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from heldout._arrays import Floats, Ints
 from heldout.measure.description import describe_period
 from heldout.measure.examples import shown_cell
+from heldout.measure.honest.panels import likely_past, measure_panel
 from heldout.measure.past import Past
 from heldout.measure.practice import has_practice, naive_guess, practice_for
 from heldout.measure.study import Study
 from heldout.schema import words
 from heldout.schema.exceptions import CannotMeasureError
-from heldout.schema.forecast import Backtest, Course, Forecast, PartScore
+from heldout.schema.forecast import Backtest, Course, Forecast, Panel, PartScore
 from heldout.schema.privacy import alias
 from heldout.stats.scores import UndefinedError
 
 _MOST_LISTED = 1000
 _STEPS_DRAWN = 120
+_FEW_NEW = 0.1
 
 
 def describe_forecast(study: Study) -> Forecast | None:
@@ -31,6 +34,21 @@ def describe_forecast(study: Study) -> Forecast | None:
         season=past.season,
         baseline=naive and naive.label,
     )
+
+
+def propose_series(study: Study) -> Panel | None:
+    """With the score of the baseline that they would bring."""
+    if study.past or (panel := measure_panel(study)) is None:
+        return None
+    past = likely_past(study)
+    assert past is not None
+    naive, rows = naive_guess(replace(study, past=past)), study.split.test
+    with suppress(UndefinedError):
+        if naive and not np.isnan(naive.predicted[rows]).mean() > _FEW_NEW:
+            rows = rows[~np.isnan(naive.predicted[rows])]
+            score = study.metric.value(study.actual[rows], naive.predicted[rows], study.weights(rows))
+            return panel.model_copy(update={"baseline": naive.label, "baseline_score": score})
+    return panel
 
 
 def measure_backtest(study: Study, champion: Study | None = None) -> Backtest:
@@ -93,11 +111,13 @@ class _Parts:
 
     def score(self, label: str, at: Ints) -> PartScore:
         ours, metric = self._scored.predicted, self._study.settings.metric
+        shared = at[~np.isnan(self._rival[at])]
         return PartScore(
             label=label,
             rows=len(at),
             score=self._value(metric, ours, at),
-            rival=None if np.isnan(self._rival[at]).any() else self._value(metric, self._rival, at),
+            rival=self._value(metric, self._rival, shared) if len(shared) else None,
+            rival_rows=len(shared),
             wape=self._value("wape", ours, at),
             mase=self._value("mase", ours, at),
         )

@@ -60,13 +60,19 @@ def _candidates(study: Study) -> list[Candidate]:
             noisy = search.noisy(misses, strata)
     ratios = [search.spread_ratio(misses, found.inside, ~found.inside, strata) for found in noisy]
     return [
-        Candidate(meeting(study, space.conditions(found)), found.inside, NumericWeakness(ratio, _size_ratio(scales, found.inside)))
+        Candidate(
+            meeting(study, space.conditions(found)),
+            found.inside,
+            NumericWeakness(ratio, _size_ratio(scales, found.inside)),
+        )
         for found, ratio in zip([*biased, *noisy], [*[None] * len(biased), *ratios], strict=True)
     ]
 
 
 def _size_ratio(scales: Floats | None, inside: Bools) -> float | None:
-    return None if scales is None else float(np.mean(scales[inside] ** 2) / np.mean(scales[~inside] ** 2)) ** 0.5
+    return (
+        None if scales is None else float(np.mean(scales[inside] ** 2) / np.mean(scales[~inside] ** 2)) ** 0.5
+    )
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,6 @@ import polars as pl
 from heldout._arrays import Floats, Ints
 from heldout.measure.past import Past
 from heldout.measure.study import Study
-from heldout.split.timeline import series_codes
-from heldout.stats import layout
 from heldout.stats.hindsight.strip import Strip, Used
 from heldout.stats.history import History
 
@@ -18,6 +16,7 @@ _MOST_FAMILIES = 4
 _ROWS_GLANCED_AT = 20_000
 _MOST_LOOKED_UP = 300
 _FEWEST_LOOKED_UP = 30
+_MOSTLY = 0.9
 
 
 class Family(NamedTuple):
@@ -39,24 +38,29 @@ class Across:
         if line.series_count < 2:
             return []
         firsts, found = np.unique(line.series, return_index=True)[1], []
-        glanced = table.take(self._glanced)
         for name in self._study.descriptive:
-            key = layout.encode(glanced.numbers(name))
-            if 0 < key.max() < line.series_count / 2 and _is_fixed(key, line.series[self._glanced]):
-                found.append(Family(name, series_codes(table.take(firsts), [name])))
-        found = [family for family in found if _is_fixed_throughout(self._study, family, line.series, firsts)]
+            values = table.numbers(name)
+            if np.array_equal(values, values[firsts][line.series], equal_nan=True):
+                members = np.unique(values[firsts], return_inverse=True)[1]
+                found += [Family(name, members)] * (0 < int(members.max()) < line.series_count / 2)
         found.sort(key=lambda family: family.of_series.max())
         return [Family(None, np.zeros(line.series_count, np.int64)), *found[:_MOST_FAMILIES]]
 
     def family_sharing(self, column: Floats) -> Family | None:
-        """The widest in which all series have the same value of the column at each step."""
+        """The widest in which the series have the same value of the column at each step, but for a few near gaps."""
         line, rows = self._past.timeline, self._glanced
-        rows = rows[~np.isnan(column[rows])]
+        if not len(rows := rows[~np.isnan(column[rows])]):
+            return None
+        values, (levels, counts) = column[rows], np.unique(column[rows], return_counts=True)
         for family in self.families:
-            cells = np.column_stack([family.of_series[line.series[rows]], line.steps[rows], line.ahead[rows]])
-            if len(rows) and _is_fixed(
-                column[rows], np.unique(cells, axis=0, return_inverse=True)[1].ravel()
-            ):
+            cells = (
+                family.of_series[line.series[rows]] * (line.horizon + 1) + line.ahead[rows]
+            ) + 1j * line.steps[rows]
+            _, firsts, members = np.unique(cells, return_index=True, return_inverse=True)
+            agrees = np.isclose(values, values[firsts][members], rtol=1e-9, atol=0)
+            tells = ~agrees | (values != levels[counts.argmax()])
+            tells[firsts] = False
+            if tells.any() and agrees[tells].mean() >= _MOSTLY:
                 return family
         return None
 
@@ -112,14 +116,3 @@ class Across:
         distinct = np.unique(steps)
         count = min(len(distinct), max(3, _ROWS_GLANCED_AT * len(distinct) // len(steps)))
         return np.flatnonzero(np.isin(steps, distinct[np.linspace(0, len(distinct) - 1, count).astype(int)]))
-
-
-def _is_fixed(values: Floats | Ints, groups: Ints) -> bool:
-    """Whether each group has one value, and some have it more than once."""
-    _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
-    return len(firsts) < len(groups) and bool(np.allclose(values, values[firsts][members], rtol=1e-9, atol=0))
-
-
-def _is_fixed_throughout(study: Study, family: Family, series: Ints, firsts: Ints) -> bool:
-    values = study.table.numbers(family.column or "")
-    return np.array_equal(values, values[firsts][series], equal_nan=True)

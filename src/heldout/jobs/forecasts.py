@@ -73,7 +73,7 @@ def _notes_on_split(study: Study, line: Timeline) -> list[str]:
             f"Training ends at least {line.step.length(line.horizon)} before the first test row, "
             "which is when that row is predicted."
         )
-    elif first_known < last < line.steps[test].min():
+    elif study.split.kind != "origins" and first_known < last < line.steps[test].min():
         notes.append(
             f"Training ends less than the horizon before the test, so the test's first "
             f"{line.step.length(last - first_known)} had a model that could not yet have been fitted."

@@ -58,6 +58,7 @@ class Study(SplitTable):
     failure: str | None = None  # why there are no predictions
     infinite: int = 0  # how many of the lost rows have an infinite prediction
     is_fitted_here: bool = False  # so that it cannot have seen the test rows
+    is_cleared: bool = False  # its inputs are known to hold no leak
     past: Past | None = None  # of a forecast
     pools: Ints | None = None  # in a partition, the pool of each row
 

@@ -36,7 +36,12 @@ def _course(m: Measurements, name: str, whose: str, course: Course, ours: str, r
         axes.plot(course.predicted, color=BLUE, linewidth=1.2, label=ours)
         theirs = [math.nan if value is None else value for value in course.rival]
         axes.plot(theirs, color=ORANGE, linewidth=0.9, linestyle="--", label=rival, zorder=1)
-        charts.some_ticks(axes, course.times)
+        named = sorted(
+            {steps // 8, steps // 2, steps * 7 // 8}
+            if len(course.times[0]) <= 10
+            else {steps // 4, steps * 3 // 4}
+        )
+        axes.set_xticks(named, [charts.label(course.times[at], 16) for at in named])
         axes.set(
             xlabel=charts.label(m.settings.time or ""), ylabel=charts.axis_name(m.target, m.settings.unit)
         )

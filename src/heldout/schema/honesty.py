@@ -59,6 +59,7 @@ class Inflation(Record):
     overall: float | None = None
     harder: Estimate | None = None
     is_named: bool = True  # the columns name the thing that was kept on one side
+    is_as_split: bool = False  # both fits had all the rows of the split itself
     looks_ahead: bool = False  # one of the columns is made from values of the target that were not yet known
     folds: int | None = None  # an audit on the honest split with this many folds gives `honest` as its score
     # Only for classes:

@@ -26,6 +26,8 @@ class Step(NamedTuple):
 
     def length(self, steps: int) -> str:
         """So many steps, in words."""
+        if self.unit == "minute" and steps * self.size % 60 == 0:
+            return words.count(round(steps * self.size / 60), "hour")
         return words.count(round(steps * self.size), self.unit) if self.unit else words.count(steps, "step")
 
 

@@ -95,7 +95,7 @@ def notes_on_repeats(table: Table, settings: Splitting, timeline: Timeline, firs
     is_first = pl.DataFrame(cells).select(pl.struct(pl.all()).is_first_distinct()).to_series()
     if not len(repeats := np.flatnonzero(~is_first.to_numpy())):
         return []
-    within = f" within a {words.listing(settings.series)}" if settings.series else ""
+    within = " within a series" * bool(settings.series)
     found = (
         f"{words.count(len(repeats), 'row repeats', 'rows repeat')} a step of '{settings.time}'{within}, "
         f"the first at {table.places.describe(int(repeats[0]))}."

@@ -204,6 +204,7 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
         overall=None if overall is None else overall.score,
         harder=None if overall is None else _harder(study, _misses(study, actual, honest), overall.misses),
         is_named=suspect.is_named,
+        is_as_split=is_columns and _are_the_split(study, pairs),
         looks_ahead=is_columns and looks_ahead(study, suspect.columns),
         is_alternative=is_columns and suspect.columns != leaked,
         folds=None if stand_in or study.whole else folds_to_repeat(study, pairs),
@@ -214,6 +215,14 @@ def _refit(study: Study, fits: Fits, suspect: Suspect, stand_in: str | None) -> 
     )
     is_reached = not is_columns or bool(set(suspect.columns) & set(fits.model.columns))
     return Refit(inflation, is_reached, rows, honest, resampler)
+
+
+def _are_the_split(study: Study, pairs: list[RefitPair]) -> bool:
+    folds = study.planned.folds
+    return len(pairs) == len(folds) and all(
+        np.array_equal(pair.test, test) and np.array_equal(pair.honest, train)
+        for pair, (train, test) in zip(pairs, folds, strict=True)
+    )
 
 
 def _auc(

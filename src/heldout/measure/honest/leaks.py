@@ -16,7 +16,7 @@ def measure_leaks(study: Study) -> tuple[Leak, ...]:
 
 def leaked_columns(study: Study) -> list[tuple[str, ...]]:
     """For each leak, the inputs that must go."""
-    return [leak.to_drop for leak in alarming(study, study.task.leaks(study))]
+    return [] if study.is_cleared else [leak.to_drop for leak in alarming(study, study.task.leaks(study))]
 
 
 def drop_choices(study: Study) -> list[tuple[str, ...]]:

@@ -146,7 +146,7 @@ def refitted(inflation: Inflation) -> str:
     """With the reason why its figure is not the headline's."""
     how = f"With {inflation.stand_in} standing in" if inflation.stand_in else "Refitted"
     without = f" without {words.listing(inflation.without)}" if inflation.without else ""
-    return f"{how}{without} on other draws of the rows"
+    return f"{how}{without}{'' if inflation.is_as_split else ' on other draws of the rows'}"
 
 
 def describe_harmless(m: Measurements, inflation: Inflation) -> str:

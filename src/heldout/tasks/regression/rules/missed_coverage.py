@@ -8,6 +8,7 @@ from heldout.schema.ranges import PartCoverage, Ranges
 
 _GRAVE = 2  # times the promised share of misses
 _IN_A_PART = 1.4  # times the threshold, since no ranges are right everywhere
+_VAST, _ENOUGH_ROWS = 0.4, 30  # so small a share of their width is evidence in itself
 _WASTEFUL = 1.5  # times the interval score that narrower ranges would have
 
 
@@ -61,12 +62,13 @@ def _overall(m: Measurements, found: Ranges, threshold: float) -> Outcome:
             f" In {words.count(found.crossed_rows, 'row')} the bounds are crossed, which counts as a miss."
         )
     if found.is_sure and times >= threshold:
+        wider = f"{words.number(found.widen)} times as wide" if found.widen else "wider"
         return Outcome(
             "fail" if _times(found, coverage.high or 0) >= _GRAVE else "warn",
             f"{summary} {_need(m, found)}",
             observed=times,
             gist=f"its {level} ranges cover only {words.percent(coverage.value)}",
-            remedy=f"Do not plan with these ranges. {_need(m, found)}",
+            remedy=f"Make the ranges {wider} before you plan with them.",
         )
     if found.rows_without:
         at_worst = coverage.value * found.rows / (found.rows + found.rows_without)
@@ -76,7 +78,8 @@ def _overall(m: Measurements, found: Ranges, threshold: float) -> Outcome:
             status: Status = "fail" if worst >= _GRAVE else "warn"
             gist, remedy = "some rows have no range", "Give every test row a range."
             return Outcome(status, summary, observed=worst, gist=gist, remedy=remedy)
-    if found.is_sure and times <= 1 / threshold:
+    is_vast = found.rows >= _ENOUGH_ROWS and found.widen is not None and 0 < found.widen < _VAST
+    if (found.is_sure or is_vast) and times <= 1 / threshold:
         return _too_wide(m, found, summary)
     is_in_doubt = times >= threshold
     summary += " That is too few, but with so few rows it could be chance." * is_in_doubt

@@ -54,8 +54,8 @@ class BuiltinModel:
         if self.quantile and isinstance(fitted, LinearFit):
             shift = _quantile_miss(self.quantile, fitted, rows, target, weights)
             fitted = replace(fitted, mean=fitted.mean + shift)
-        elif self.quantile and self.name == "forest" and isinstance(fitted, TreeFit):
-            # A forest hardly misses its own training rows, so its misses come from a trial on some of the others.
+        elif self.quantile and isinstance(fitted, TreeFit):
+            # Trees hardly miss their own training rows, so the misses come from a trial fit without some.
             aside = np.arange(len(rows)) % _PARTS == 1
             sides = [
                 (rows[at], target[at], None if weights is None else weights[at]) for at in (~aside, aside)

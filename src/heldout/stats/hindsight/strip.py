@@ -55,6 +55,7 @@ class Strip:
     rows: Ints  # in the table, or -1 where no row is to be examined
     horizon: int  # in places
     season: int
+    skips_gaps: bool = False  # whether a window that lacks a value is taken from the others, or is unknown
 
     @cached_property
     def sample(self) -> Ints:

@@ -104,6 +104,8 @@ class Windows:
         strip, ends = self._strip, widths - 1
         back = strip.around(self._values, places, last - np.arange(widths.max()))
         is_whole = strip.holds(places, last - ends) & strip.holds(places, np.array([last]))
+        if not strip.skips_gaps:
+            is_whole &= np.isnan(back).cumsum(axis=1)[:, ends] == 0
         return np.where(is_whole, _running(statistic, back, ends), np.nan)
 
 

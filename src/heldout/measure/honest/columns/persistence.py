@@ -15,6 +15,7 @@ from heldout.stats import dependence
 ROUNDING_SHARE = 1e-9  # left unexplained
 _BEATS_LAST_ROW = 3  # times less left unexplained than by the row before
 _BEATS_THE_PAST = 10  # the same in a forecast, where a good input or a rival model does beat the past
+_RECENT, _ROWS_A_TERM = 4, 10
 _OUT_OF_ORDER = 0.01  # of the steps of a sorted column
 _LINGERING = 1  # times a miss's mean square, for its change from row to row; unrelated misses give 2
 _NEARER = 0.9  # times the mean square by which a guess misses its own row, for a neighbour
@@ -70,9 +71,19 @@ def _left_by_past(study: Study) -> float | None:
     if not (study.past or measure_panel(study)) or (past := likely_past(study)) is None:
         return None
     rows = np.linspace(0, len(study.table) - 1, min(ROWS, len(study.table))).astype(np.int64)
-    rows = rows[~np.isnan(past.guesses[0].predicted[rows])]
-    left = (dependence.unexplained(study.actual[rows], guess.predicted[rows]) for guess in past.guesses)
-    return min(left) if len(rows) > 1 else None
+    line, history = past.timeline, past.history
+    known = [guess.predicted[rows] for guess in past.guesses]
+    known += [history.latest(line.series[rows], line.known_until[rows] - back) for back in range(1, _RECENT)]
+    terms = np.column_stack([np.ones(len(rows)), *known])
+    is_whole = ~np.isnan(terms).any(axis=1)
+    if is_whole.sum() < _ROWS_A_TERM * terms.shape[1]:
+        terms, is_whole = terms[:, :2], ~np.isnan(known[0])
+    y, terms = study.actual[rows[is_whole]], terms[is_whole]
+    if len(y) < _ROWS_A_TERM:
+        return None
+    # A smooth series is foretold far better by a line through its last few values than by any one of them.
+    guesses = (*terms.T[1:], terms @ np.linalg.lstsq(terms, y)[0])
+    return min(dependence.unexplained(y, guess) for guess in guesses)
 
 
 def is_counter(x: Floats) -> bool:

@@ -98,9 +98,9 @@ class _Search:
         x = self._strip.of(column)
         if not _changes(self._strip, x) or (family and not self._is_pooled):
             return
-        for source in self._shared(family) if family else self._single():
-            if used := source.used_by(x):
-                yield self._reach(used, **source.whose)
+        sources = self._shared(family) if family else self._single()
+        found = [self._reach(used, **source.whose) for source in sources if (used := source.used_by(x))]
+        yield from sorted(found, key=lambda reach: reach.is_transformed)  # A mean rises with its sum.
         # Outside a forecast, to predict one series from another's present value is a fair job.
         if (
             self._is_declared

@@ -1,6 +1,7 @@
 """The ways in which a table's series may have been lined up when its columns were made."""
 
 from bisect import bisect_left
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def strips_of(past: Past) -> list[Strip]:
         latest = np.searchsorted(places, np.arange(places[-1] + 1), side="right") - 1
         since = np.arange(places[-1] + 1) - places[latest]
         filled = np.where(since == 0, rows[cells][latest], -1)
-        strips.insert(0, Strip(series[latest], steps[latest] + since, filled, horizon, past.season))
+        by_step = Strip(series[latest], steps[latest] + since, filled, horizon, past.season)
+        strips = [by_step, replace(by_step, skips_gaps=True), *strips]
     moves = np.bincount(
         series[1:], (np.diff(history.values[cells]) != 0) & (np.diff(series) == 0), minlength=1
     )

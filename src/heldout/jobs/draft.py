@@ -101,7 +101,7 @@ def _honesty(study: Study) -> Iterator[Proposal]:
         why = f"{what} looks like the time. Keep this if the model will predict later rows: they become the test."
         yield Proposal(setting="time", value=time, why=why)
     timed = replace(study, settings=study.settings.model_copy(update={"time": time}))
-    if time in study.table.types and not study.task.classes and (panel := measure_panel(timed)):
+    if panel := measure_panel(timed) if time in study.table.types else None:
         why = f"Each has one row for each {time}. For a forecast, use this, and set `horizon` to its steps ahead."
         yield Proposal(setting="series", value=panel.columns, why=why, active=False)
     keys = [grouping for grouping in groupings(study) if grouping.source == "key"]
@@ -113,7 +113,8 @@ def _honesty(study: Study) -> Iterator[Proposal]:
             else " Keep this if the model will meet new ones."
         )
         setting, value = ("close", [f"{key.columns[0]}={key.part}"]) if key.part else ("same", [*key.columns])
-        yield Proposal(setting=setting, value=value, why=why, active=key is keys[0])
+        is_series = panel is not None and panel.columns == key.columns
+        yield Proposal(setting=setting, value=value, why=why, active=key is keys[0] and not is_series)
     if pair := coordinates(study):
         why = f'{words.listing(pair)} look like coordinates. To test on new areas, use this with split = "space".'
         yield Proposal(setting="location", value=pair, why=why, active=False)

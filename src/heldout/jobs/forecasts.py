@@ -55,6 +55,10 @@ def _notes(study: Study, past: Past) -> list[str]:
         notes.append("No `horizon` was given, so each value is taken to be predicted 1 step before.")
     if settings.horizon and settings.origin and settings.horizon != line.horizon:
         notes.append(f"`horizon` had no effect: by the origins it is {words.count(line.horizon, 'step')}.")
+    if settings.horizon and not settings.origin and settings.horizon != line.horizon:
+        notes.append(
+            f"A `horizon` of {settings.horizon} is taken as whole weeks: {line.step.length(line.horizon)}."
+        )
     if study.split.kind == "origins" and not settings.origin:
         notes.append("The rows before the first prediction are taken as the history.")
     return notes + _notes_on_split(study, line)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from heldout._arrays import Floats, Ints
+from heldout._arrays import Bools, Floats, Ints
 from heldout.measure.task import Guess
 from heldout.split.plan import Split
 from heldout.split.timeline import Timeline
@@ -48,7 +48,31 @@ class Past:
         average = history.latest(line.series, line.known_until, history.running_mean(history.values))
         whose = "each series'" if line.series_count > 1 else "the"
         guesses.append(Guess("average", f"{whose} average so far", average))
+        guesses = [
+            guess._replace(predicted=np.where(self._is_withheld, np.nan, guess.predicted))
+            for guess in guesses
+        ]
         return [self._aimed(guess, self.quantile) for guess in guesses] if self.quantile else guesses
+
+    @cached_property
+    def _is_withheld(self) -> Bools:
+        """Rows whose baseline was known to the forecaster, but lies between the history and a test that was given.
+
+        An older value in its place would be too easy to beat.
+        """
+        line, season = self.timeline, self.season
+        present = np.unique(line.steps)
+        firsts = np.searchsorted(present, [line.steps[fold.test].min() for fold in self.split.folds])
+
+        def is_lacking(steps: Ints) -> Bools:
+            after = np.searchsorted(present, steps)
+            return np.asarray(np.isin(after, firsts) & (present[after] != steps))
+
+        if self.split.kind == "time":
+            return np.zeros(len(line.steps), np.bool_)
+        return is_lacking(line.known_until) | is_lacking(line.steps + -line.ahead // season * season) & (
+            season > 1
+        )
 
     @cached_property
     def fold_of_row(self) -> Ints:

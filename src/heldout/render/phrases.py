@@ -228,7 +228,7 @@ def provenance(m: Measurements) -> list[str]:
         if each.gaps and each.kind == "column"
     ]
     gaps += [
-        f"In {words.count(each.gaps.rows, 'test row')} no value of the series was known yet, so the baseline's "
+        f"In {words.count(each.gaps.rows, 'test row')} the table lacks the series' earlier values, so the baseline's "
         "figures, and the gain on it, are from the others."
         for each in m.baselines
         if each.gaps and each.is_headline

@@ -15,6 +15,7 @@ from heldout.schema.findings import SEVERITY, Finding, Stop
 from heldout.schema.trust import HonestScore, Trust
 
 _GISTS_TOLD = 2
+_FEW = 0.02
 _NO_BASELINE = ", with no baseline to compare it with"
 _DOUBTS = {*FLATTERED_TEST, "no-better-than-baseline", "small-test-set"}
 
@@ -126,4 +127,6 @@ def _standing(m: Measurements) -> tuple[str, bool]:
         return "Does no better than the baseline", False
     verb = "May beat" if gain.low is not None and gain.low <= 0 else "Beats"
     ranked = f" in {by.in_sentence}" if (by := m.baseline.ranked_by) else ""
+    if m.baseline.is_headline and (gaps := m.baseline.gaps) and gaps.rows > _FEW * m.split.test_rows:
+        ranked += f" in the {m.split.test_rows - gaps.rows:,} test rows that have one"
     return f"{verb} the baseline by {words.percent(gain.value)}{ranked}", True

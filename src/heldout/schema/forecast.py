@@ -1,10 +1,6 @@
 """A forecast: its steps and season, its scores part by part, and inputs that look ahead."""
 
-from typing import Literal
-
 from heldout.schema.base import Record
-
-Statistic = Literal["value", "mean", "sum", "highest", "lowest", "median", "spread", "mix"]
 
 
 class Forecast(Record):
@@ -58,12 +54,15 @@ class Backtest(Record):
 class Reach(Record):
     """The values of the target that an input is made from. Step 0 is the row's own, and −1 the one before."""
 
-    statistic: Statistic  # of the steps; a mix is any other weighted sum, such as a smoothing or a difference
+    # Of the steps, such as "mean". A "mix" is any weighted sum, and a "spell mean" that of the row's own month or the
+    # like. Predictions that only follow the latest step closely are a "trail".
+    statistic: str
     first: int | None  # None if it goes back to the start of the series, or fades out
     last: int
-    last_known: int  # the latest step that it may use
-    # Whose values, if not those of the row's own series: another one's, or a figure of all that share `within`.
-    across: Statistic | Literal["another", "share", "others", "mean of others"] | None = None
+    stride: int = 1  # it takes every so many steps
+    is_in_days: bool = False  # the steps are days of the calendar, though the series has only working days
+    # Whose values, if not those of the row's own series: "another" one's, or a figure of all that share `within`.
+    across: str | None = None
     within: str | None = None
     is_transformed: bool = False  # it is not that figure itself, but rises with it
 

@@ -23,6 +23,14 @@ class Step(NamedTuple):
     place: Callable[[Floats], Ints]  # how many steps after the first time
     cycles: tuple[int, ...] | None = None  # the calendar's, in steps; None where there is no calendar
     is_even: bool = True
+    worked: tuple[int, ...] = ()  # of working days: which of each 7 from the first time they are
+
+    def in_days(self, steps: Ints) -> Ints:
+        """Working days as days of the calendar. Other steps stay as they are."""
+        if not self.worked:
+            return steps
+        weeks, days = np.divmod(steps, len(self.worked))
+        return np.asarray(7 * weeks + np.array(self.worked)[days])
 
     def length(self, steps: int) -> str:
         """So many steps, in words."""
@@ -69,7 +77,13 @@ def _even_step(distinct: Floats, size: float, months: int, *, are_dates: bool) -
     if (count, named) == (1, "day") and len(distinct) >= _DAYS_TO_SHOW_A_WEEK:
         worked = np.unique(place(distinct) % 7)
         if len(worked) in (5, 6):
-            return Step(1, "working day", lambda times: _working_days(place(times), worked), (len(worked),))
+            return Step(
+                1,
+                "working day",
+                lambda times: _working_days(place(times), worked),
+                (len(worked),),
+                worked=tuple(worked.tolist()),
+            )
     days = count * _UNITS[named]
     return Step(count, named, place, _cycles(1 / 24 / days, 1 / days, 7 / days, 364 / days)[:2])
 

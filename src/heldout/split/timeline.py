@@ -55,6 +55,8 @@ def timeline_of(table: Table, settings: Splitting, origin: str | None = None) ->
     ahead = np.full(len(table), settings.horizon or 1)
     if origin is None:
         step = find_step(times, series, are_dates=are_dates)
+        if step.worked and ahead[0] % 7 == 0:  # Whoever says 7 or 14 of daily values means whole weeks.
+            ahead = ahead // 7 * len(step.worked)
         return _checked(Timeline(series, step.place(times), ahead, step), time)
     table.need_values(origin, "origin")
     if table.types[origin] != table.types[time]:

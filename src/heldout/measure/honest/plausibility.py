@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from heldout._rows import spread
+from heldout.measure.good.baselines import measure_baselines
 from heldout.measure.good.floor import estimate_noise
 from heldout.measure.good.generalisation import training_error
 from heldout.measure.honest.leaks import leaked_columns
@@ -51,4 +52,6 @@ def _noise_beside_past(study: Study, past: Past) -> Noise:
     like = replace(study, table=table, inputs=(*study.inputs, *columns), predicted=predicted, is_cleared=True)
     noise = estimate_noise(like)
     ours, theirs = (weighted.mean(each.scored.squares, scored.weights) for each in (study, like))
-    return noise._replace(floor=noise.floor.scaled((ours / theirs) ** 0.5 if theirs else 1))
+    floor = noise.floor.scaled((ours / theirs) ** 0.5 if theirs else 1)
+    reached = [each.rmse for each in measure_baselines(study)]
+    return noise._replace(floor=floor.scaled(min(1, min(reached, default=floor.value) / (floor.value or 1))))

@@ -12,6 +12,7 @@ from heldout.schema.score import Baseline, BaselineGaps
 # A gain that the test rows cannot rule out is worth waiting for only above this.
 WORTH_WAITING_FOR = 0.05
 TWICE_THE_ERROR = -1
+GIVE_HISTORY = "Give the series' history as the data, and these rows as the `test`."
 _NOISY = 1.1
 _ALIKE = 0.02
 # Choosing the rows of the baseline can make up a smaller gain than this with no mark on the model's errors.
@@ -61,6 +62,15 @@ def _against(m: Measurements, baseline: Baseline, threshold: float) -> Outcome:
             return _hidden_by_gaps(baseline, gaps, beats)
         return Outcome(
             "note", f"{beats}. Nothing shows whether it is better in the others.", observed=gain.value
+        )
+    if gaps and baseline.is_headline and gaps.model_is_worse_there and gaps.gain_if_exact.value < threshold:
+        rows = words.count(gaps.rows, "test row")
+        return Outcome(
+            "warn",
+            f"{beats}. But it does clearly worse in the {rows} whose earlier values the table lacks.",
+            observed=gain.value,
+            gist="it does clearly worse in the rows that have no baseline",
+            remedy=GIVE_HISTORY,
         )
     if _is_mere_luck(m, baseline):
         return _no_gain(m, baseline, is_settled=False)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from heldout.rules.good.gains import (
+    GIVE_HISTORY,
     TWICE_THE_ERROR,
     WORTH_WAITING_FOR,
     against_all,
@@ -11,6 +12,8 @@ from heldout.rules.on_folds import confirmed, folds_view, the_folds, with_figure
 from heldout.rules.other_class import blaming_other_class
 from heldout.rules.rule import Outcome, rule
 from heldout.schema.audit import Measurements
+
+_MOST = 0.6
 
 
 @rule(
@@ -36,6 +39,7 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
     be luck is a `warn`. Recall is judged by balanced accuracy and precision by MCC, since either alone can be gamed.
     A model that ranks well but loses in Brier score or log loss is told to recalibrate. If it only draws, on a
     class under 5%, that is a `note`. So is losing to a previous label that is known only one step ahead.
+    A forecast's baseline is the better of its last and its seasonal value, and having none for most rows is a `warn`.
     Predictions with an AUC of 0.4 or less, and surely under 0.5, are suspected of being for the other class.
 
     Why: A score means nothing alone. An error of 5.6 is good if guessing gives 12.4, and worthless if
@@ -51,7 +55,23 @@ def no_better_than_baseline(m: Measurements, threshold: float) -> Outcome:
             f"{m.metric_label} has no value, so the model cannot be judged by it. {m.metric.reason or ''}".strip(),
             remedy="Choose another `metric`, or mend the values that it cannot take.",
         )
-    return blaming_other_class(m, _judged(m, threshold))
+    outcome = blaming_other_class(m, _judged(m, threshold))
+    if outcome.status not in {"warn", "fail"} and _lacks_history(m):
+        return Outcome(
+            "warn",
+            "For most test rows the table lacks the earlier values of their series, so nothing shows that the model "
+            "beats the last value or the seasonal one.",
+            gist="it could not be set against each series' own past",
+            remedy=GIVE_HISTORY,
+        )
+    return outcome
+
+
+def _lacks_history(m: Measurements) -> bool:
+    if m.forecast is None or m.settings.baseline:
+        return False
+    naive = next((each for each in m.baselines if each.is_headline), None)
+    return naive is None or bool(naive.gaps and naive.gaps.rows > _MOST * m.split.test_rows)
 
 
 def _judged(m: Measurements, threshold: float) -> Outcome:

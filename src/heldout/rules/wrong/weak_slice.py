@@ -77,7 +77,7 @@ def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
         gist = f"it does much worse where {s.label}"
         remedy = f"Find an input that explains the rows where {s.label}, or quote a wider range for them."
     return Outcome(
-        "warn" if s.matters(threshold) and not _is_hindsight(m, s) else "note",
+        "warn" if s.matters(threshold) and not (_is_hindsight(m, s) or _is_ranged(m, s)) else "note",
         f"Where {s.label}, {_weakness(m, s)}: {words.count(s.rows, 'row')}, {words.percent(s.row_share)} of the "
         f"test, with {words.percent(s.error_share or 0)} of {_whole(m, s)}.",
         columns=s.columns,
@@ -87,6 +87,11 @@ def _outcome(m: Measurements, s: Slice, threshold: float) -> Outcome:
         # A stretch of time that goes wrong is what drift looks like. Other slices stand on their own.
         because=["drift"] if m.settings.time in s.columns else [],
     )
+
+
+def _is_ranged(m: Measurements, s: Slice) -> bool:
+    """Ranges are the remedy for scatter, and `missed-coverage` tells whether they are wide enough there."""
+    return s.weak_by == "error" and m.settings.level is not None
 
 
 def _is_hindsight(m: Measurements, s: Slice) -> bool:

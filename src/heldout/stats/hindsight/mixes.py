@@ -13,6 +13,7 @@ _ROWS_A_TERM = 5
 _FEWEST_LEVELS = 8
 _KEPT = 0.9  # of the rows, since gaps at the ends of a series are often filled
 _NEARLY_EXACT = 0.03  # the error, as a share of that from known steps alone
+_TRAILS = 0.7  # the same, for predictions, as a share of that from all but the steps just before
 _ROUNDING = 1e-4  # of the column's own spread
 _HOPELESS = 0.2  # the same, for the typical miss of a first fit
 
@@ -32,6 +33,13 @@ class _Fits(NamedTuple):
 
     def error(self, used: Bools) -> float:
         return float(np.sqrt(np.mean(self.misses(used)[1::2][self.kept[1::2]] ** 2)))
+
+
+def _weighted_fits(terms: Floats, x: Floats, y: Floats) -> _Fits:
+    """A busy series must not drown the others."""
+    sizes = np.abs(y).mean(axis=1)
+    sizes += np.median(sizes) or sizes.mean() or 1
+    return _Fits(terms / sizes[:, None], x / sizes, np.ones(len(sizes), np.bool_))
 
 
 class Mixes:
@@ -56,6 +64,25 @@ class Mixes:
                     return None if is_copy or is_known else used._replace(is_transformed=at > 0)
         return None
 
+    def trailed_by(self, predictions: Floats) -> Used | None:
+        """Predictions made fewer steps ahead than is said follow the steps just before their own.
+
+        Honest ones follow those no better than they follow the present and the steps after it.
+        """
+        x, steps = predictions[self._strip.sample], np.append(np.nan, self._steps)
+        whole = np.flatnonzero(np.isfinite(self._around).all(axis=1) & np.isfinite(x))
+        recent = (steps > -self._strip.horizon) & (steps < 0)
+        if not recent.any() or len(whole) < 2 * _ROWS_A_TERM * len(steps):
+            return None
+        fits = _weighted_fits(
+            np.column_stack([np.ones(len(whole)), self._around[whole]]), x[whole], self._around[whole]
+        )
+        before, others = fits.error(~(steps >= 0)), fits.error(~recent)
+        if not before < _TRAILS * others or others < _ROUNDING * fits.error(np.isnan(steps)):
+            return None
+        last = next(step for step in steps[recent] if fits.error(~(steps > step)) <= 1.1 * before)
+        return Used("trail", None, int(last))
+
     def _scales(self, x: Floats) -> Iterator[tuple[Floats, Floats]]:
         """The column and the series, each as it is or in logarithms."""
         y = self._around
@@ -74,10 +101,7 @@ class Mixes:
         whole = whole[np.sort(np.unique(x[whole, 0] + 1j * y[whole].sum(axis=1), return_index=True)[1])]
         if len(whole) < _ROWS_A_TERM * terms.shape[1]:
             return None
-        # A busy series must not drown the others.
-        sizes = np.abs(y[whole]).mean(axis=1)
-        sizes += np.median(sizes) or sizes.mean() or 1
-        fits = _Fits(terms[whole] / sizes[:, None], x[whole, 0] / sizes, np.ones(len(sizes), np.bool_))
+        fits = _weighted_fits(terms[whole], x[whole, 0], y[whole])
         steps = np.append(np.full(1 + recurs, np.nan), self._steps)
         every, spread = np.ones(len(steps), np.bool_), fits.error(np.arange(len(steps)) == 0)
         for _ in range(3):

@@ -22,6 +22,7 @@ class Used(NamedTuple):
     first: int | None
     last: int
     is_transformed: bool = False
+    stride: int = 1
 
 
 class Misses(NamedTuple):
@@ -55,6 +56,7 @@ class Strip:
     rows: Ints  # in the table, or -1 where no row is to be examined
     horizon: int  # in places
     season: int
+    is_in_days: bool = False  # of the calendar, where the steps are working days
     skips_gaps: bool = False  # whether a window that lacks a value is taken from the others, or is unknown
 
     @cached_property

@@ -5,7 +5,7 @@ import numpy as np
 from heldout._arrays import Bools, Floats
 from heldout.stats.hindsight.strip import Misses, Strip, Used, misses_of, stands_out
 
-_MOST_PLACES = 600
+_MOST_PLACES, _MOST_SLID = 600, 200
 _SLACK = 2e-3
 
 
@@ -43,3 +43,28 @@ def updated_by(strip: Strip, values: Floats, column: Floats) -> Used | None:
         if not is_copy and stands_out(wrong[at], counted[at], [Misses(wrong[unknown:], counted[unknown:])]):
             return Used(statistic, None, int(steps[at]))
     return None
+
+
+def slid_by(strip: Strip, values: Floats, column: Floats) -> Used | None:
+    """A mean or a sum of a run of steps changes by the step that comes in, less the one that goes out.
+
+    That shows even where the table has lost some of the steps in between.
+    """
+    x = strip.around(column, strip.sample, np.array([0, -1]))
+    changes = x[:, 0] - x[:, 1]
+    moves = np.flatnonzero(np.abs(changes) > 1e-5 * np.abs(x[:, 0]))
+    moves = np.sort(moves[np.unique(changes[moves], return_index=True)[1]])[:_MOST_SLID]
+    places, changes, unknown = strip.sample[moves], changes[moves, None], len(strip.unknown)
+    steps, widths = np.concatenate([strip.unknown, strip.known]), np.array([*range(2, 32), 56, 60, 90])
+    misses = []
+    for step in steps:
+        y = strip.around(values, places, step - np.append(0, widths))
+        swaps = y[:, :1] - y[:, 1:]
+        is_right = np.isclose(swaps, changes, _SLACK, 0) | np.isclose(swaps / widths, changes, _SLACK, 0)
+        misses.append(misses_of(~is_right, ~np.isnan(swaps)))
+    at, width = np.unravel_index(
+        np.argmin([each.rates() for each in misses[:unknown]]), (unknown, len(widths))
+    )
+    if not stands_out(misses[at].wrong[width], misses[at].counted[width], misses[unknown:]):
+        return None
+    return Used("mix", int(steps[at] + 1 - widths[width]), int(steps[at]))

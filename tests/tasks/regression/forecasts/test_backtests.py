@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import alarms, audit
+from helpers import alarms, audit, finding
 from panels import backtest, forecast, shops
 from utilsforecast import losses
 
@@ -62,8 +62,30 @@ def test_the_total_counts_each_time_once(report, windows):
 
 def test_without_a_history_the_first_origin_has_no_baseline(windows):
     report = forecast(windows, "backtest", split=None, horizon=None, origin="cutoff")
-    assert [part.rival_rows for part in report.backtest.by_fold] == [0, 42, 42, 42]
-    assert "In 42 test rows no value of the series was known yet" in " ".join(repr(report).split())
+    assert [part.rival_rows for part in report.backtest.by_fold] == [0, 42, 42, 0]  # No window holds the last origin.
+    assert "In 84 test rows the table lacks the series' earlier values" in " ".join(repr(report).split())
+    assert "in the 84 test rows that have one" in report.summary
+
+
+def test_a_bad_first_window_does_not_hide_behind_the_lack_of_a_baseline(windows):
+    spoilt = windows.assign(p=windows.p * np.where(windows.cutoff == windows.cutoff.min(), 1.6, 1))
+    assert "no-better-than-baseline" in alarms(forecast(spoilt, split=None, horizon=None, origin="cutoff"))
+
+
+def test_windows_far_apart_lend_each_other_no_stale_baseline():
+    report = forecast(backtest(shops(), (-88, -48, -8)), split=None, horizon=None, origin="cutoff")
+    assert report.forecast.baseline is None
+    assert "lacks the earlier values" in finding(report, "no-better-than-baseline").summary
+
+
+def test_rows_between_your_own_two_tables_are_not_made_up_for():
+    frame = shops()
+    train, test = frame.query("day < '2023-03-26'"), frame.query("day >= '2023-04-01'")
+    (seasonal,) = (each for each in forecast(train, test=test, split=None).baselines if each.is_headline)
+    errors = (frame.y - frame.groupby("shop").y.shift(7))[
+        (frame.day == "2023-04-01") | (frame.day >= "2023-04-08")
+    ]
+    assert (seasonal.gaps.rows, seasonal.score) == (36, pytest.approx((errors**2).mean() ** 0.5))
 
 
 def test_rows_before_the_first_prediction_are_the_history():

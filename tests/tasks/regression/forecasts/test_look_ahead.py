@@ -20,7 +20,10 @@ MAKES = {
     "logged": (lambda y: np.log(y.rolling(6).mean()), "mean", 6),
     "standard": (lambda y: (y.rolling(3).mean() - y.mean()) / y.std(), "mean", 3),
     "difference": (lambda y: y.diff(2), "mix", 3),
-    "growth": (lambda y: y / y.shift() - 1, "mix", 2),
+    "growth": (lambda y: y / y.shift() - 1, "ratio", 2),
+    "z-score": (lambda y: (y - y.rolling(14).mean()) / y.rolling(14).std(), "z-score", 14),
+    "rank": (lambda y: y.rolling(28).rank(pct=True), "rank", 28),
+    "rise": (lambda y: 1.0 * (y.diff(7) > 0), "rise", 8),
     "smoothing": (lambda y: y.ewm(span=20).mean(), "mix", None),
     "mean so far": (lambda y: y.expanding().mean(), "mix", None),
     "sum so far": (lambda y: y.cumsum(), "mix", None),
@@ -42,7 +45,7 @@ def reaches(frame, **settings):
     return found
 
 
-@pytest.mark.parametrize("last", [2, -1, -6])
+@pytest.mark.parametrize("last", [1, -1, -6])
 def test_each_kind_is_named_with_its_steps(last):
     frame = shops(steps=150)
     found = reaches(frame.assign(**made(frame, last)).sample(frac=1, random_state=0))
@@ -98,6 +101,58 @@ def test_with_missing_steps_whether_it_was_made_by_rows_or_by_days(made_before):
         "recent",
         "mean",
     }
+
+
+def test_windows_of_one_weekday_and_means_of_the_rows_own_week():
+    frame = shops(steps=200)
+    weekdays, week = (
+        frame.groupby(["shop", frame.day.dt.day_of_week]).y,
+        frame.groupby(["shop", frame.day.dt.to_period("W")]).y,
+    )
+    mondays = {
+        f"weekday {k}": weekdays.transform(lambda s, k=k: s.shift(k).rolling(4).median()) for k in (0, 1)
+    }
+    frame = frame.assign(week=week.transform("mean"), **mondays)
+    found = reaches(frame.assign(earlier=frame.groupby("shop").week.shift(14)))
+    assert {name: (reach.statistic, reach.stride) for name, reach in found.items()} == {
+        "week": ("spell mean", 1),
+        "weekday 0": ("median", 7),
+    }
+
+
+def test_weekends_that_were_dropped_later_hide_nothing_and_a_horizon_of_7_is_still_a_week():
+    frame = shops(steps=200)
+    y = frame.groupby("shop").y
+    means = {f"mean {k}": y.transform(lambda s, k=k: s.shift(k).rolling(7).mean()) for k in (-3, 0, 7)}
+    found = reaches(frame.assign(week=y.shift(7), **means)[frame.day.dt.day_of_week < 5])
+    assert {name: (reach.last, reach.is_in_days) for name, reach in found.items()} == {
+        "mean -3": (3, True),
+        "mean 0": (0, True),
+    }
+
+
+def test_a_column_that_looks_ahead_only_in_the_test():
+    frame = shops(steps=200)
+    y, is_test = frame.groupby("shop").y, frame.day >= "2023-06-10"
+    assert list(reaches(frame.assign(x=y.shift(1).where(is_test, y.shift(7))), test_from="2023-06-10")) == [
+        "x"
+    ]
+
+
+@pytest.mark.parametrize(("lag", "named"), [(1, ["p"]), (7, [])])
+def test_blurred_predictions_made_one_step_ahead_are_named(lag, named):
+    random = np.random.default_rng(0)
+    frame = shops(steps=300).assign(y=100 + random.normal(size=(6, 300)).cumsum(axis=1).ravel())
+    assert (
+        list(reaches(frame.assign(p=frame.groupby("shop").y.shift(lag) + 0.3 * random.normal(size=1800))))
+        == named
+    )
+
+
+def test_the_lag_of_a_series_that_only_rises_is_no_leak():
+    frame = shops(1, 300).assign(y=lambda f: f.y.cumsum()).drop(columns="p")
+    report = forecast(frame.assign(lag=frame.y.shift(1)), "look_ahead", "leaks", prediction=None, horizon=1)
+    assert (status(report, "look-ahead"), status(report, "target-leak")) == ("pass", "pass")
 
 
 def test_among_many_zeros():

@@ -9,7 +9,7 @@ from heldout.measure.honest.columns.sample import ROWS
 from heldout.measure.honest.panels import likely_past, measure_panel
 from heldout.measure.once import once
 from heldout.measure.study import Study
-from heldout.schema.leaks import Leak, leak_threshold
+from heldout.schema.leaks import UNEXPLAINED, Leak, leak_threshold
 from heldout.stats import dependence
 
 ROUNDING_SHARE = 1e-9  # left unexplained
@@ -26,13 +26,13 @@ _LEAST_MATCHED = 0.4  # of the values that chance would leave unmatched; two per
 
 def excused(study: Study, leak: Leak) -> Leak:
     """To give the answer, columns must know the target far better than the row before does."""
+    if leak.gives_answer(leak_threshold(study.settings)) and is_like_a_forecast(study, leak):
+        return leak.model_copy(update={"innocent": "persistence"})
     if not leak.gives_answer(leak_threshold(study.settings)) or leak.unexplained < ROUNDING_SHARE:
         return leak
     time = study.settings.time
     left = _left_by_row_before(study, *_neighbours(study, time))
-    if _left_by_past(study) is not None:
-        is_slow = is_like_a_forecast(study, leak)
-    elif not time and _is_sorted(study.actual):
+    if _left_by_past(study) is not None or (not time and _is_sorted(study.actual)):
         is_slow = False
     elif not time and any(_is_sorted(study.table.numbers(name)) for name in leak.columns):
         # Sorting by a copy makes the row before nearly as good as the copy, but never better.
@@ -61,8 +61,16 @@ def may_be_the_past(study: Study, leak: Leak, predict: Callable[[Ints], Floats])
 
 def is_like_a_forecast(study: Study, leak: Leak) -> bool:
     """Whether the series' own past comes about as near to the target as these columns do."""
-    left = _left_by_past(study)
-    return left is not None and left < _BEATS_THE_PAST * leak.unexplained
+    if (left := _left_by_past(study)) is None:
+        return False
+    # In a series that only rises, so does any lag, and a curve through them fits without a miss.
+    is_only_order = leak.kind in {"monotone", "derived"} and left < UNEXPLAINED and _only_rises(study)
+    return is_only_order or left < _BEATS_THE_PAST * max(leak.unexplained, ROUNDING_SHARE)
+
+
+def _only_rises(study: Study) -> bool:
+    past = likely_past(study)
+    return past is not None and past.timeline.series_count == 1 and _is_sorted(past.history.values)
 
 
 @once

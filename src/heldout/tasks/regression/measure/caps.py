@@ -15,7 +15,13 @@ _LONG_TAIL = 0.4  # a median under this share of the top
 
 
 def measure_caps(study: Study) -> tuple[Cap, ...]:
-    values, counts = np.unique(study.actual, return_counts=True)
+    actual = study.actual
+    if study.past:  # A series that never changes is no pile.
+        series = study.past.timeline.series
+        actual = actual[
+            np.bincount(series, actual != actual[np.unique(series, return_index=True)[1]][series])[series] > 0
+        ]
+    values, counts = np.unique(actual, return_counts=True)
     if len(values) < _FEWEST_VALUES:
         return ()
     return tuple(filter(None, [_cap("top", values[::-1], counts[::-1]), _cap("bottom", values, counts)]))

@@ -6,9 +6,12 @@ from heldout.schema.forecast import Reach
 from heldout.schema.leaks import columns_to_drop
 
 _NAMES = {"highest": "highest value", "lowest": "lowest value", "spread": "standard deviation"}
+_NAMES |= {"quartile": "upper quartile", "decile": "upper decile"}
+_UNNAMED = {"mix", "ratio", "rise"}
 _ACROSS = {
     "another": "another series' {target}",
     "share": "the series' share of {target} in {family}",
+    "place": "the series' rank by {target} in {family}",
     "others": "the sum of {target} over the rest of {family}",
     "mean of others": "the mean of {target} over the rest of {family}",
 }
@@ -29,7 +32,8 @@ def look_ahead(m: Measurements, threshold: float) -> Outcomes:
     `fail` when an input can be rebuilt, all but exactly, with later values, and not without them: a lag that is too
     recent, a lead, or a mean, sum, extreme, median, spread, difference or smoothing that reaches too far, of the
     row's own series or of others. With no `horizon`, only the present and the future count as unknown. An input that
-    merely moves with the target, such as a planned price, is left alone.
+    merely moves with the target, such as a planned price, is left alone. Given predictions fail too if they follow
+    the steps just before their own, as those made fewer steps ahead do.
 
     Why: Such a column is there in the history, and so in the test. When a real forecast is made it does not
     exist yet, and the error is that of the model without it.
@@ -76,16 +80,23 @@ def _told(m: Measurements, name: str, reach: Reach) -> str:
         f"the {_NAMES.get(reach.across or '', reach.across)} of {{target}} over {{family}}",
     )
     what = whose.format(target=m.target, family=family) if reach.across else m.target
-    verb = "is worked out from" if reach.is_transformed or reach.statistic == "mix" else "is"
+    verb = "is worked out from" if reach.is_transformed or reach.statistic in _UNNAMED else "is"
+    unit = "day" if reach.is_in_days else "step"
+    if reach.statistic == "trail":
+        return f"{name} follows {what} at step {_step(reach.last)} far more closely than at its own or any known one."
+    if reach.statistic.startswith("spell "):
+        statistic = _NAMES.get(reach.statistic[6:], reach.statistic[6:])
+        return f"{name} {verb} the {statistic} of {what} over the row's own spell of about {reach.last + 1} {unit}s."
     if reach.first == reach.last:
-        return f"{name} {verb} {what} at step {_step(reach.last)}."
-    steps = f"{'up' if reach.first is None else _step(reach.first)} to {_step(reach.last)}"
-    if reach.statistic == "mix":
-        return f"{name} {verb} {what} at steps {steps}."
+        return f"{name} {verb} {what} at {unit} {_step(reach.last)}."
+    steps = f"{unit}s {'up' if reach.first is None else _step(reach.first)} to {_step(reach.last)}"
+    steps += f", one in every {reach.stride}" * (reach.stride > 1)
+    if reach.statistic in _UNNAMED:
+        return f"{name} {verb} {what} at {steps}."
     statistic = _NAMES.get(reach.statistic, reach.statistic)
     if reach.across:
-        return f"{name} {verb} the {statistic}, at steps {steps}, of {what}."
-    return f"{name} {verb} the {statistic} of {what} at steps {steps}."
+        return f"{name} {verb} the {statistic}, at {steps}, of {what}."
+    return f"{name} {verb} the {statistic} of {what} at {steps}."
 
 
 def _step(step: int) -> str:

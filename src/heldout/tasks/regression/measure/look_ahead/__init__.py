@@ -15,13 +15,15 @@ from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.forecast import LookAhead, Reach
 from heldout.schema.leaks import Leak
 from heldout.stats.hindsight.mixes import Mixes
+from heldout.stats.hindsight.spells import summed_by
 from heldout.stats.hindsight.strip import Strip, Used
-from heldout.stats.hindsight.updates import updated_by
-from heldout.stats.hindsight.windows import STATISTICS, Windows
+from heldout.stats.hindsight.updates import slid_by, updated_by
+from heldout.stats.hindsight.windows import FURTHER_STATISTICS, STATISTICS, Windows
 from heldout.tasks.regression.measure.look_ahead.across import Across, Family
 from heldout.tasks.regression.measure.look_ahead.strips import strips_of
 
 _FEWEST_ROWS, _FEWEST_STEPS = 30, 4
+_BY_SEASON = ("mean", "sum", "highest", "lowest", "median")
 _OF_A_FAMILY = ("sum", "mean", "highest", "lowest", "median")
 
 
@@ -47,7 +49,9 @@ def find_look_aheads(study: Study) -> tuple[Leak, ...]:
         column = study.table.numbers(name)
         family = across.family_sharing(column)
         reaches = (reach for search in searches for reach in search.reaches(column, family))
-        if reach := next(reaches, None):
+        if reach := next(reaches, None) or (
+            searches[0].trail(column) if searches and name == study.column else None
+        ):
             found.append(Leak(columns=(name,), kind="look-ahead", unexplained=0, reach=reach))
     return tuple(found)
 
@@ -72,17 +76,23 @@ class _Source:
 
     def __init__(self, strip: Strip, values: Floats, statistics: tuple[str, ...], **whose: Any) -> None:
         self.whose, self._strip, self._values = whose, strip, values
-        self._windows = Windows(strip, values, statistics, is_own=not whose)
+        self._windows = [Windows(strip, values, statistics, is_own=not whose)]
+        if not whose and strip.season > 1:
+            self._windows.append(Windows(strip, values, _BY_SEASON, is_own=True, stride=strip.season))
         self._is_thorough = len(statistics) > 2
 
     @cached_property
-    def _mixes(self) -> Mixes:
+    def mixes(self) -> Mixes:
         return Mixes(self._strip, self._values, is_own=not self.whose)
 
     def used_by(self, x: Floats) -> Used | None:
-        if (used := self._windows.used_by(x)) or not self._is_thorough:
+        used = next(filter(None, (windows.used_by(x) for windows in self._windows)), None)
+        if used or not self._is_thorough:
             return used
-        return updated_by(self._strip, self._values, x) or self._mixes.used_by(x)
+        tests = (updated_by, summed_by, *[slid_by] * bool(np.isnan(self._values).any()))
+        return next(
+            filter(None, (test(self._strip, self._values, x) for test in tests)), None
+        ) or self.mixes.used_by(x)
 
 
 class _Search:
@@ -90,7 +100,6 @@ class _Search:
         self._across, self._strip, self._is_declared = across, strip, is_declared
         self._own = past.history.at(strip.series, strip.steps)
         self._sources: dict[tuple[str | None, bool] | None, list[_Source]] = {}
-        self._horizon = past.timeline.horizon
         self._is_pooled = np.ptp(strip.series) > 0
 
     def reaches(self, column: Floats, family: Family | None) -> Iterator[Reach]:
@@ -109,8 +118,12 @@ class _Search:
         ):
             yield self._reach(used, across="another")
 
+    def trail(self, predictions: Floats) -> Reach | None:
+        used = self._single()[0].mixes.trailed_by(self._strip.of(predictions))
+        return used and self._reach(used)
+
     def _reach(self, used: Used, **whose: Any) -> Reach:
-        return Reach.model_validate(used._asdict() | whose | {"last_known": -self._horizon})
+        return Reach.model_validate(used._asdict() | whose | {"is_in_days": self._strip.is_in_days})
 
     def _shared(self, family: Family) -> list[_Source]:
         if (key := (family.column, True)) not in self._sources:
@@ -128,10 +141,10 @@ class _Search:
 
     def _single(self) -> list[_Source]:
         if None not in self._sources:
-            self._sources[None] = [_Source(self._strip, self._own, STATISTICS)]
+            self._sources[None] = [_Source(self._strip, self._own, (*STATISTICS, *FURTHER_STATISTICS))]
             for family in self._across.families if self._is_pooled else ():
                 total, count = (self._across.along(self._strip, family, name) for name in ("sum", "count"))
-                figures = {"share": self._own / total}
+                figures = {"share": self._own / total, "place": self._across.places(self._strip, family)}
                 if self._is_declared:
                     figures |= {
                         "others": total - self._own,

@@ -30,6 +30,7 @@ class Across:
     def __init__(self, study: Study, past: Past) -> None:
         self._study, self._past = study, past
         self._figures: dict[str | None, tuple[History, pl.DataFrame]] = {}
+        self._ranks: dict[str | None, Floats] = {}
 
     @cached_property
     def families(self) -> list[Family]:
@@ -82,6 +83,19 @@ class Across:
             self._figures[family.column] = index, figures
         index, figures = self._figures[family.column]
         return index.at(family.of_series[strip.series], strip.steps, figures[statistic].to_numpy())
+
+    def places(self, strip: Strip, family: Family) -> Floats:
+        """The rank of each place's value among the family's at its step."""
+        history = self._past.history
+        if family.column not in self._ranks:
+            cells = {
+                "family": family.of_series[history.series],
+                "step": history.steps,
+                "value": history.values,
+            }
+            ranks = pl.DataFrame(cells).select(pl.col("value").rank().over("family", "step"))
+            self._ranks[family.column] = ranks.to_series().to_numpy()
+        return history.at(strip.series, strip.steps, self._ranks[family.column])
 
     def copied_by(self, strip: Strip, column: Floats, own: Floats) -> Used | None:
         """Whether it holds another series' values, as a shift of rows that are sorted by time does."""

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from heldout.api.compare import compare
     from heldout.api.gap import gap
     from heldout.api.importance import permutation_importance
+    from heldout.api.monitor import monitor
     from heldout.api.overlap import overlap
     from heldout.api.report import Report, load
     from heldout.api.splitters import GroupSplit, SpaceSplit, TimeSplit
@@ -32,6 +33,7 @@ __all__ = [
     "datasets",
     "gap",
     "load",
+    "monitor",
     "overlap",
     "permutation_importance",
     "trace",
@@ -48,6 +50,7 @@ _HOMES = {
     "compare": "api.compare",
     "gap": "api.gap",
     "load": "api.report",
+    "monitor": "api.monitor",
     "overlap": "api.overlap",
     "permutation_importance": "api.importance",
     "trace": "api.trace",

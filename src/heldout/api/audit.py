@@ -11,7 +11,6 @@ from heldout.api.own_parts import parts_of
 from heldout.api.records import judged
 from heldout.api.report import Report
 from heldout.jobs.audit import run_audit
-from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Settings
 
 
@@ -31,10 +30,6 @@ def audit(data: Any, *, config: PathLike | None = None, **settings: Unpack[Audit
     """
     chosen = combine(Settings, config, settings)
     parsed, given, rules = parts_of(Settings, chosen, settings, ["model"])
-    if parsed.scheduler and not (parsed.trust_model or settings.get("scheduler")):
-        raise HeldoutError(
-            "A scheduler can run code here, so one named in a settings file needs `trust_model`."
-        )
     with discreet(examples=parsed.examples):
         measured, live = run_audit(data, given, parsed)
         return Report(judged("audit", measured), files_read(data, config, chosen), live)._under(rules)

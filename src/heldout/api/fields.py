@@ -7,6 +7,15 @@ from typing import TYPE_CHECKING, Any, Literal
 if TYPE_CHECKING:
     from heldout.contamination.gap.record import Correlation, Family, ModelGap
     from heldout.contamination.overlap.record import Corpus, Item, Pair, Rephrasing, Scores
+    from heldout.monitoring.record import (
+        Change,
+        EstimatorCheck,
+        Move,
+        NewRows,
+        Outlook,
+        Outside,
+        ScoreEstimate,
+    )
     from heldout.schema.audit import AuditRecord
     from heldout.schema.base import Estimate
     from heldout.schema.challenge import Challenge, Generalisation, Rematch
@@ -141,6 +150,17 @@ class Fields:
     by_period: tuple[PeriodStanding, ...]
     decision: Literal["promote", "keep"]
     rows_needed: int | None
+
+    # Of monitoring:
+    new: NewRows
+    estimate: ScoreEstimate
+    changes: tuple[Change, ...]
+    moves: tuple[Move, ...]
+    outside: Outside | None
+    estimator_check: EstimatorCheck | None
+    outlook: Outlook | None
+    outlook_by_period: tuple[Outlook, ...]
+    outlook_by_slice: tuple[Outlook, ...]
 
     # Of a trace:
     script: str

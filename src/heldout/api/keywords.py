@@ -31,26 +31,14 @@ class _SharedKeywords(GateKeywords, total=False):
     decimal: Literal["point", "comma"] | None
     header_line: int | None
 
-    split: Any  # a name, a scikit-learn splitter, or pairs of positions
-    test_size: float | None
-    test_from: str | float | date | None
-    gap: str | float | None
     seed: int | None
     time: Column | None
-    series: Columns | None
-    horizon: int | None
     same: Columns | None
-    close: Mapping[str, str | float] | Texts | None
-    location: Columns | None
-    area: float | None
-    drop_missing: bool | None
 
     target: Column | None
     task: Literal["regression", "classification"] | None
     positive: str | int | float | bool | None
     cutoff: float | None
-    season: int | None
-    origin: Column | None
     quantile: float | str | None
     miss_cost: str | float | None
     false_alarm_cost: str | float | None
@@ -58,14 +46,10 @@ class _SharedKeywords(GateKeywords, total=False):
     title: str | None
     weight: Column | None
     trust_model: bool | None
-    test: Any
-    folds: int | None
-    refit: bool | None
     inputs: Columns | None
     drop: Columns | None
     metric: str | Metric | Callable[..., Any] | None
     rules: Sequence[str | Callable[..., Any]] | None
-    baseline: Column | None
     prediction_scale: Literal["log", "log1p", "log2", "log10"] | None
     cost: str | None
     cost_unit: str | None
@@ -74,7 +58,33 @@ class _SharedKeywords(GateKeywords, total=False):
     examples: bool | None
 
 
-class AuditKeywords(_SharedKeywords, total=False):
+class MonitorKeywords(_SharedKeywords, total=False):
+    model: Any
+    prediction: Column | None
+    probability: Mapping[Any, Column] | Texts | None
+    scheduler: str | None
+
+
+class _SplitKeywords(_SharedKeywords, total=False):
+    split: Any  # a name, a scikit-learn splitter, or pairs of positions
+    test_size: float | None
+    test_from: str | float | date | None
+    gap: str | float | None
+    series: Columns | None
+    horizon: int | None
+    close: Mapping[str, str | float] | Texts | None
+    location: Columns | None
+    area: float | None
+    drop_missing: bool | None
+    season: int | None
+    origin: Column | None
+    test: Any
+    folds: int | None
+    refit: bool | None
+    baseline: Column | None
+
+
+class AuditKeywords(_SplitKeywords, total=False):
     model: Any
     prediction: Any
     probability: Mapping[Any, Column] | Texts | None
@@ -86,7 +96,7 @@ class AuditKeywords(_SharedKeywords, total=False):
     scheduler: str | None
 
 
-class CompareKeywords(_SharedKeywords, total=False):
+class CompareKeywords(_SplitKeywords, total=False):
     champion: Any
     challenger: Any
     margin: str | float | None

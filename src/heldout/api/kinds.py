@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 KINDS = {
     "audit": "heldout.reports.audit",
     "compare": "heldout.reports.compare",
+    "monitor": "heldout.monitoring.kind",
     "trace": "heldout.scripts.kind",
     "overlap": "heldout.contamination.overlap.kind",
     "gap": "heldout.contamination.gap.kind",

@@ -54,6 +54,10 @@ def parts_of(
     texts["rules"] = [text_of(rule) for rule in listed(chosen.get("rules"))]
     settings = kind.parse(texts)
     check_rule_names(settings, rules)
+    if settings.scheduler and not (is_trusted or typed.get("scheduler")):
+        raise HeldoutError(
+            "A scheduler can run code here, so one named in a settings file needs `trust_model`."
+        )
     given = Given(
         test=chosen.get("test"),
         models={name: chosen[name] for name in models if name in chosen},

@@ -14,6 +14,7 @@ from heldout.cli.flags import with_flags
 from heldout.cli.output import Config, config_path, deliver, say, take_outputs
 from heldout.contamination.gap.record import GapSettings
 from heldout.contamination.overlap.record import OverlapSettings
+from heldout.monitoring.settings import MonitorSettings
 from heldout.schema.gate import Gate
 from heldout.schema.options import Options
 from heldout.schema.reading import Reading
@@ -108,6 +109,24 @@ def demo(**flags: Any) -> None:
 def compare(data: Data, config: Config = None, **flags: Any) -> None:
     """Decide whether a challenger should replace the champion: exit code 0 to promote, 1 to keep."""
     _report_on(heldout.compare, CompareSettings, data, config, flags)
+
+
+@app.command()
+@with_flags(MonitorSettings)
+def monitor(
+    reference: Annotated[
+        str, typer.Argument(metavar="REFERENCE", help="Labelled rows that the model was not trained on.")
+    ],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The new rows. They need no labels.")],
+    config: Config = None,
+    **flags: Any,
+) -> None:
+    """Estimate whether the score still holds on new rows, and tell what has changed."""
+    from heldout.api.inputs import files_read
+
+    outputs, config = take_outputs(flags), config_path(config)
+    files = files_read(reference, config, combine(MonitorSettings, config, flags) | {"test": new})
+    deliver(lambda: heldout.monitor(reference, new, config=config, **flags), outputs, files)
 
 
 @app.command()

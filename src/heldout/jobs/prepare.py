@@ -84,7 +84,10 @@ def split_study(
     if split.retests:
         table = table.noting("A row that several folds test counts once, with the first one's prediction.")
     if not len(split.test):
-        raise HeldoutError(f"The test table has no row with a value of '{settings.target}'.")
+        raise HeldoutError(
+            f"The test table has no row with a value of '{settings.target}'. For rows whose labels are still to come, "
+            "use `heldout monitor`."
+        )
     if settings.baseline and not table.column(settings.baseline).gather(split.test).count():
         raise HeldoutError(f"No test row has a {settings.baseline}. Check the column and the split.")
     study = Study(

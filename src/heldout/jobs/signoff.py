@@ -102,7 +102,7 @@ def _recipe(m: Measurements, data: Any, given: Given, objects: Mapping[str, Any]
 
 
 def _object_settings(m: Measurements) -> Iterator[str]:
-    for setting in ("model", "prediction", "champion", "challenger", "test", "split"):
+    for setting in ("model", "prediction", "lower", "upper", "champion", "challenger", "test", "split"):
         value = getattr(m.settings, setting, None)
         if is_object(value) and (value not in m.data.columns or value in {"<array>", f"<{setting}>"}):
             yield setting

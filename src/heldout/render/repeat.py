@@ -8,8 +8,11 @@ from heldout.render.page import Code
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.options import Options, is_object
+from heldout.schema.settings import MIDDLE
 
+_TABLES = ("data", "new")  # which are given by position
 _WHAT = {
+    "new": "the new rows",
     "data": "the table",
     "test": "the test table",
     "split": "the splitter",
@@ -27,6 +30,8 @@ def command(job: str, sources: Sequence[str], settings: Options, passed_on: Sequ
 def repeat(m: Measurements, job: str) -> Code:
     """A command where all was given as text, and else Python."""
     settings = m.settings.model_dump(mode="json", exclude_defaults=True)
+    if m.settings.prediction == MIDDLE:
+        del settings["prediction"]
     if m.split.kind == "random" and not m.settings.split and m.model.is_column:
         settings["split"] = "random"  # Without it, given predictions are scored on every row.
     if m.recipe:
@@ -36,14 +41,19 @@ def repeat(m: Measurements, job: str) -> Code:
         given, code, imports = {"data": m.data.source}, dict.fromkeys(objects), ()
     settings |= given
     if not code:
-        path = settings.pop("data")
-        return _command(job, [f"./{path}" if path.startswith("-") and path != "-" else path], settings)
+        paths = [settings.pop(name) for name in _TABLES if name in settings]
+        return _command(
+            job, [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths], settings
+        )
     needed = [
         f"# {name}: {_WHAT.get(name, f'the {name}')}, as it was given" for name in code if not code[name]
     ]
     made = [f"{name} = {text}" for name, text in code.items() if text]
     arguments = {name: repr(value) for name, value in settings.items()} | {name: name for name in code}
-    call = [f"    {arguments.pop('data')},", *(f"    {name}={text}," for name, text in arguments.items())]
+    call = [
+        *(f"    {arguments.pop(name)}," for name in _TABLES if name in arguments),
+        *(f"    {name}={text}," for name, text in arguments.items()),
+    ]
     return Code(
         "\n".join(["import heldout", *imports, "", *needed, *made, f"report = heldout.{job}(", *call, ")"])
     )

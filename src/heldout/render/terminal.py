@@ -15,6 +15,7 @@ from heldout.render.phrases import printable
 WIDTH = 80
 _SCALE_LENGTH = 48
 _SYMBOLS = {"floor": "├", "model": "●", "honest": "●", "flattered": "×", "baseline": "┤"}
+_SYMBOLS |= {"reference": "┤", "estimated": "○", "measured": "●"}
 _GLUE = "\u2800"  # stands for a space at which no line may break; Rich breaks at every real one
 _COLOURS = {
     "no": "red",

@@ -108,14 +108,15 @@ def _is_packed(file: Path) -> bool:
         raise _unreadable(file.name, error) from None
 
 
-def parquet_partitions(source: Any) -> tuple[list[Partition], int]:
+def parquet_partitions(source: Any, *, are_alike: bool = True) -> tuple[list[Partition], int]:
     """The partitions and their number of cells. Every footer is read first, so that a bad file is soon found."""
     files, folder = parquet_files(source), Path(source).expanduser()
     labels = [str(file.relative_to(folder)) if folder.is_dir() else file.name for file in files]
     labels = labels if len(set(labels)) == len(labels) else list(map(str, files))
     footers = [_footer(file, label) for file, label in zip(files, labels, strict=True)]
     schema = footers[0][0]
-    check_same_columns(labels, [own for own, _ in footers])
+    if are_alike:
+        check_same_columns(labels, [own for own, _ in footers])
     keys = [[key for key in own if key.name not in schema] for own in folder_columns(folder, files)]
     step = max(1, _CELLS_A_PARTITION // max(len(schema), 10))
     partitions = [

@@ -22,7 +22,7 @@ _CELLS_KEPT = 2_000_000
 
 def read_table(source: Any, reading: Reading, *, target: str | None = None, time: str | None = None) -> Table:
     """A file, glob, frame, array or (X, y) as a typed table. Its notes list what was decided on the way."""
-    table = _typed(_cells_to_type(source, reading, target, time), reading, target, time, reads_time=True)
+    table = typed_table(cells_to_type(source, reading, target, time), reading, target, time, reads_time=True)
     for name in reading.categorical:
         table.find(name, "categorical")
     return table
@@ -32,11 +32,11 @@ def read_beside(train: Table, source: Any) -> Table:
     """A test table, read with the training table's settings. What its times mean is left to `stack`."""
     origin = train.origin or NO_ORIGIN
     target = origin.target or (train.frame.columns[-1] if isinstance(source, tuple) else None)
-    cells = _cells_to_type(source, origin.reading, target, origin.time)
-    return _typed(cells, origin.reading, target, origin.time, reads_time=False)
+    cells = cells_to_type(source, origin.reading, target, origin.time)
+    return typed_table(cells, origin.reading, target, origin.time, reads_time=False)
 
 
-def _cells_to_type(source: Any, reading: Reading, target: str | None, time: str | None) -> Cells:
+def cells_to_type(source: Any, reading: Reading, target: str | None, time: str | None) -> Cells:
     cells = _cells(source, reading, target, time, as_typed=False)
     name = matching(time, cells.frame.columns)
     # The numbers of a large file are parsed at once, and then the week 2021.10 is 2021.1.
@@ -47,7 +47,7 @@ def _cells_to_type(source: Any, reading: Reading, target: str | None, time: str 
     return cells
 
 
-def _typed(
+def typed_table(
     cells: Cells, reading: Reading, target: str | None, time: str | None, *, reads_time: bool
 ) -> Table:
     typist = Typist(cells, reading, target, time if reads_time else None)

@@ -30,7 +30,7 @@ def stack(train: Table, test: Any) -> Table:
     `test` is a table, or better its source: then the training dates can settle the order of day and month.
     """
     test = test if isinstance(test, Table) else read_beside(train, test)
-    test = _renamed(test, aligned(test.frame.columns, train.frame.columns))
+    test = renamed(test, aligned(test.frame.columns, train.frame.columns))
     sides = (train, test)
     sources = [train.source, test.source]
     if train.source == test.source or train.native or test.native:
@@ -85,7 +85,7 @@ def _written_on_both_sides(train: Table, test: Table) -> pl.DataFrame:
     )
 
 
-def _renamed(table: Table, names: dict[str, str]) -> Table:
+def renamed(table: Table, names: dict[str, str]) -> Table:
     origin, native = table.origin or NO_ORIGIN, table.native
     decisions = tuple((names.get(name, name), what) for name, what in origin.decisions)
     notes = tuple(note for note in table.notes if note not in sentences(origin.decisions))

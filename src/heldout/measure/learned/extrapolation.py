@@ -67,10 +67,13 @@ def beyond_training(study: Study, rows: Ints, names: list[str]) -> Bools:
 def _ranges(study: Study) -> dict[str, tuple[float, float]]:
     train, ranges = np.sort(study.holdout.train), {}
     for name in study.inputs_of("number"):
-        values = study.table.numbers(name)[train]
-        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        ranges[name] = (low - _MARGIN * (high - low), high + _MARGIN * (high - low))
+        ranges[name] = usual_range(study.table.numbers(name)[train])
     return ranges
+
+
+def usual_range(values: Floats) -> tuple[float, float]:
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    return low - _MARGIN * (high - low), high + _MARGIN * (high - low)
 
 
 def _score(metric: Metric, scored: Scored, at: Ints) -> Estimate | None:

@@ -62,7 +62,12 @@ def test_the_total_counts_each_time_once(report, windows):
 
 def test_without_a_history_the_first_origin_has_no_baseline(windows):
     report = forecast(windows, "backtest", split=None, horizon=None, origin="cutoff")
-    assert [part.rival_rows for part in report.backtest.by_fold] == [0, 42, 42, 0]  # No window holds the last origin.
+    assert [part.rival_rows for part in report.backtest.by_fold] == [
+        0,
+        42,
+        42,
+        0,
+    ]  # No window holds the last origin.
     assert "In 84 test rows the table lacks the series' earlier values" in " ".join(repr(report).split())
     assert "in the 84 test rows that have one" in report.summary
 

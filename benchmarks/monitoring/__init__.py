@@ -1,0 +1,1 @@
+"""How well `heldout monitor` does on real tables whose new labels are hidden. Run: python -m benchmarks.monitoring"""

@@ -1,0 +1,247 @@
+"""What to expect of the new rows: all of them, period by period, and in the user's slices."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from heldout._arrays import Bools, Floats, Ints
+from heldout.measure.study import estimate
+from heldout.measure.wrong.named_slices import named_selections
+from heldout.monitoring.estimator import Estimator, Expected, Rows
+from heldout.monitoring.features import bearing_on_predictions
+from heldout.monitoring.feeds import find_changes
+from heldout.monitoring.moves import find_moves
+from heldout.monitoring.outside import Strangers, find_strangers
+from heldout.monitoring.record import Change, EstimatorCheck, Labelled, Move, Outlook
+from heldout.monitoring.watch import Watch
+from heldout.schema import words
+from heldout.schema.base import Estimate
+from heldout.schema.gate import COSTS
+from heldout.stats.scores import UndefinedError
+
+_CHANCE = 0.005  # of a false alarm in all periods together: once for the estimate, and once for the labels
+_MATTERS = 0.005  # a column's share in the predictions
+_MOST_OUTSIDE = 0.25
+_MOST_BROKEN = 0.05
+_IF_OUTSIDE = 2  # how much larger such a row's error is allowed to be, as a share
+_COLUMNS_CHECKED = 5
+_FEWEST_CHECKED = 30
+_FEWEST_LABELS = 3
+
+
+class Lookout:
+    def __init__(self, watch: Watch) -> None:
+        self.watch, self._metric = watch, watch.both.settings.metric
+        self._bar = float(-ndtri(_CHANCE / 2 / (1 + len(watch.periods))))
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        return Estimator(self.watch)
+
+    @cached_property
+    def mattering(self) -> list[str]:
+        """The inputs that bear on the predictions or on their errors, the strongest first."""
+        shares, outcomes = bearing_on_predictions(self.watch), self.estimator.outcomes
+        on_errors = (
+            self.estimator.features.shares_by_column(outcomes.forest.importances) if outcomes.skill else {}
+        )
+        # A forest gives every column some share, so on the errors it takes more than most have.
+        usual = np.median([0, *on_errors.values()])
+        shares = {
+            name: max(share, (on_errors.get(name, 0) - 1.5 * usual) / 2) for name, share in shares.items()
+        }
+        return sorted((name for name in shares if shares[name] >= _MATTERS), key=lambda name: -shares[name])
+
+    @cached_property
+    def changes(self) -> tuple[Change, ...]:
+        return find_changes(self.watch, self.mattering)
+
+    @cached_property
+    def strangers(self) -> Strangers:
+        return find_strangers(self.watch, self.mattering)
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        return find_moves(self.watch, self.watch.new, self.mattering, self._harm)
+
+    @cached_property
+    def check(self) -> EstimatorCheck | None:
+        """On the reference's rows with a low value of an input, or a high one, as if they were new."""
+        estimator, watch, misses = self.estimator, self.watch, []
+        scale, (whole, likely) = estimator.scale(self._metric), estimator.reference(self._metric)
+        features = estimator.features
+        columns = [features.columns.index(name) for name in (None, *self.mattering[:_COLUMNS_CHECKED])]
+        for values in features.matrix[: len(watch.old), columns].T:
+            low, high = np.nanquantile(values, [1 / 3, 2 / 3])
+            for at in map(np.flatnonzero, (values <= low, values >= high)):
+                with suppress(UndefinedError):
+                    if _FEWEST_CHECKED <= len(at) < len(values):
+                        truth, guess = (
+                            scale.of(each.figure(self._metric, at))
+                            for each in (estimator.measured, estimator.old)
+                        )
+                        miss = scale.rise(guess.value + whole.value - likely.value, truth.value)
+                        noise = max(truth.by_rows, guess.by_labels) / (
+                            1 if scale.perfect is not None else abs(truth.value) or 1
+                        )
+                        misses.append((miss, noise))
+        if not misses:
+            return None
+        miss_sizes, noises = np.abs(misses).T
+        excess = np.mean(np.minimum(miss_sizes, 1) ** 2 - noises**2 * 2 / 3)
+        return EstimatorCheck(
+            parts=len(misses), typical_miss=np.median(miss_sizes), beyond_chance=max(0, excess) ** 0.5
+        )
+
+    def of_all(self) -> Outlook:
+        task, settings = self.watch.both.task, self.watch.both.settings
+        quantities = [
+            name for name, metric in task.metrics.items() if not metric.unavailable and name != "max_error"
+        ]
+        everywhere = np.ones(len(self.watch.both.table), np.bool_)
+        return self._of(everywhere, quantities + list(COSTS) * settings.is_priced, label="all new rows")
+
+    def by_period(self) -> tuple[Outlook, ...]:
+        found = []
+        for label, inside in self.watch.periods.items():
+            outlook = self._of(inside, self._asked, label=label, columns=(self.watch.both.settings.time,))
+            if outlook.is_sure:
+                moves = find_moves(
+                    self.watch, self.watch.new[inside[self.watch.new]], self.mattering, self._harm
+                )
+                outlook = outlook.model_copy(update={"moves": tuple(moves[:3])})
+            found.append(outlook)
+        return tuple(found)
+
+    def by_slice(self) -> tuple[Outlook, ...]:
+        watch, found = self.watch, []
+        if not len(watch.arrived):
+            return ()
+        study = watch.both.tested_on(watch.arrived, watch.predicted[watch.arrived])
+        for selection in named_selections(study):
+            inside = np.zeros(len(study.table), np.bool_)
+            inside[watch.arrived[selection.inside(study)]] = True
+            if inside.any() or not selection.besides:
+                found.append(self._of(inside, self._asked, **selection.fields))
+        return tuple(found)
+
+    @cached_property
+    def _asked(self) -> list[str]:
+        settings = self.watch.both.settings
+        limited = {limit.quantity for limit in settings.limits} - {"max_error"}
+        metrics = [
+            name for name in self.watch.both.task.metrics if name == self._metric or name.lower() in limited
+        ]
+        return metrics + list(COSTS) * settings.is_priced
+
+    @cached_property
+    def _harm(self) -> Floats | None:
+        with suppress(UndefinedError):
+            parts, scale = self.estimator.old.parts(self._metric), self.estimator.scale(self._metric)
+            mean = float(parts.mean())
+            return scale.sign * (parts - mean) / (abs(mean - (scale.perfect or 0)) or 1)
+        return None
+
+    def _of(self, inside: Bools, quantities: list[str], **fields: Any) -> Outlook:
+        watch, estimator = self.watch, self.estimator
+        rows = watch.new[inside[watch.new]]
+        at = np.flatnonzero(np.isin(watch.arrived, rows))
+        outside = float(self.strangers.rows[rows].mean()) if len(rows) else 0
+        fields |= {"rows": len(rows), "outside": outside, "withheld": self._obstacle(rows, at)}
+        if not fields["withheld"]:
+            stand_for, estimates = estimator.stand_for(at), {}
+            for quantity in quantities:
+                try:
+                    expected = estimator.expected(quantity, at, stand_for, self._doubt(stand_for))
+                    estimates[quantity] = estimator.as_estimate(
+                        quantity, expected, _IF_OUTSIDE * self._strange(rows)
+                    )
+                except UndefinedError as reason:
+                    fields["withheld"] = str(reason) if quantity == self._metric else fields["withheld"]
+                    continue
+                if quantity == self._metric:
+                    fields["rise"] = estimator.scale(quantity).rise(
+                        expected.value, estimator.reference(quantity)[0].value
+                    )
+                    fields["is_sure"] = self._is_harder(at, expected)
+            fields["estimates"] = estimates
+        return Outlook(**fields, labelled=self._labelled(inside))
+
+    def _strange(self, rows: Ints) -> float:
+        return max(0.0, float(self.strangers.rows[rows].mean()) - self.strangers.record.by_chance)
+
+    def _doubt(self, stand_for: Floats) -> float:
+        """The check moved a third of the rows to the fore. Less of a shift earns less of its miss."""
+        return (self.check.beyond_chance if self.check else 0) * min(1.0, float(stand_for.std()))
+
+    def _obstacle(self, rows: Ints, at: Ints) -> str | None:
+        broken = np.zeros(len(self.watch.both.table))
+        names = []
+        for change in (each for each in self.changes if each.matters and not each.may_be_real):
+            periods = [self.watch.periods[label] for label in change.periods]
+            shares = change.share * np.any(periods, axis=0) if periods else np.full(len(broken), change.share)
+            names += [change.column] * bool(change.column and len(rows) and shares[rows].any())
+            broken = np.maximum(broken, shares)
+        if names and broken[rows].mean() >= _MOST_BROKEN:
+            return f"The feed of {words.listing(names)} looks broken."
+        if len(at) < len(rows) / 2 or not len(at):
+            return "Most of the rows have no prediction." if len(rows) else "It has no rows."
+        if self._strange(rows) >= _MOST_OUTSIDE and self.strangers.rows[rows].sum() >= _FEWEST_LABELS:
+            return f"{words.percent(self.strangers.rows[rows].mean())} of the rows are unlike any in the reference."
+        return None
+
+    def _is_harder(self, at: Ints, expected: Expected) -> bool:
+        """By the metric itself, or by the expected squared error, which no draw of targets blurs."""
+        watch, known = self.watch, len(self.watch.old)
+        hardness = self.estimator.outcomes.hardness
+        old, new = hardness[:known], hardness[known + at]
+        if new.max() > 25 * old.max() > 0:  # One wild prediction is evidence enough.
+            return True
+        # Roots, since the mean of a few squares is too skewed to be taken for normal.
+        old, new = old**0.5, new**0.5
+        units = [len(np.unique(watch.units(rows))) for rows in (watch.old, watch.arrived[at])]
+        error = max(old.std(), new.std()) * np.sqrt(1 / units[0] + 1 / units[1])
+        return bool(
+            new.mean() - old.mean() > self._bar * error > 0
+            or expected.change > self._bar * expected.change_error > 0
+        )
+
+    def _labelled(self, inside: Bools) -> Labelled | None:
+        watch, estimator, study = self.watch, self.estimator, self.watch.both
+        has_label = study.table.column(study.target).is_not_null().to_numpy()
+        at = np.flatnonzero((inside & has_label)[watch.arrived])
+        if len(at) < _FEWEST_LABELS:
+            return None
+        rows = watch.arrived[at]
+        scored = study.tested_on(rows, watch.predicted[rows]).scored
+        try:
+            measured = study.metric.interval(scored.actual, scored.predicted, scored.resampler)
+            scale, found = estimator.scale(self._metric), Rows(watch, rows, scored.actual[None])
+            truth = scale.of(found.figure(self._metric, np.arange(len(rows))))
+            expected, estimated = self._expected_of(at)
+        except UndefinedError:
+            return None
+        error = np.hypot(
+            np.sqrt(max(0, expected.error**2 - expected.by_labels**2)), max(truth.by_rows, expected.by_labels)
+        )
+        return Labelled(
+            rows=len(rows),
+            measured=estimate(measured),
+            estimated=estimated,
+            gap=scale.rise(truth.value, expected.value),
+            is_sure=len(rows) >= _FEWEST_CHECKED / 3
+            and abs(truth.value - expected.value) > self._bar * error,
+        )
+
+    def _expected_of(self, at: Ints) -> tuple[Expected, Estimate | None]:
+        """Where there is no estimate, the reference's score is what was hoped for."""
+        estimator, rows = self.estimator, self.watch.arrived[at]
+        if self._obstacle(rows, at):
+            reference = estimator.reference(self._metric)[0]
+            return Expected(reference.value, reference.by_rows, 0, 0, 0), None
+        stand_for = estimator.stand_for(at)
+        expected = estimator.expected(self._metric, at, stand_for, self._doubt(stand_for))
+        return expected, estimator.as_estimate(self._metric, expected, _IF_OUTSIDE * self._strange(rows))

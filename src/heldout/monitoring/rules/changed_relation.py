@@ -1,0 +1,89 @@
+from heldout.monitoring import phrases
+from heldout.monitoring.record import Monitored, Outlook
+from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.schema import words
+
+_GRAVE = 2.5  # times the threshold
+
+
+@rule(
+    "good",
+    needs=["outlook", "outlook_by_period"],
+    reads=["metrics"],
+    quantity="share by which the measured error exceeds the estimated one",
+    threshold=0.1,
+)
+def changed_relation(m: Monitored, threshold: float) -> Outcomes:
+    """The labels that have come do not bear the estimate out.
+
+    What: In `heldout monitor`, the new rows that have a label are scored, and set against the estimate for those
+    same rows, overall and in each period. It is a `warn` when the measured error is surely higher, and by 10%. At
+    25% it is a `fail`. Surely lower is a `note`. Where the estimate is withheld, the reference's score takes its place.
+
+    Why: The estimate allows for every change in the inputs that the reference can speak for. What is left is a change
+    in how the target follows from them, and only labels can show that.
+
+    Example: On 400 labelled rows RMSE is 5.6, where 3.3 (2.9 to 3.8) was estimated.
+
+    Remedy: Go by the measured score, and retrain on recent rows. Check too that the first labels to come are not
+    just those of the hard cases.
+    """
+    whole = m.outlook
+    assert whole is not None
+    if whole.labelled is None:
+        few = (
+            "Too few of the new rows have a label to score them"
+            if m.new.labelled
+            else "No new row has a label"
+        )
+        return Outcome("skipped", f"{few}, and a change in the relation cannot be seen without labels.")
+    parts = [whole, *reversed(m.outlook_by_period)]
+    worse = [
+        each for each in parts if each.labelled and each.labelled.is_sure and each.labelled.gap >= threshold
+    ]
+    if worse:
+        return [_worse(m, each, threshold) for each in (worse[:1] if len(worse) > len(parts) / 2 else worse)]
+    found = whole.labelled
+    if found.is_sure and found.gap <= -threshold:
+        return Outcome(
+            "note", f"{_figures(m, whole)} That is better, so something has changed.", observed=found.gap
+        )
+    if found.gap >= threshold:
+        return Outcome(
+            "note", f"{_figures(m, whole)} That is worse, but could be chance.", observed=found.gap
+        )
+    return Outcome(
+        "pass", _figures(m, whole) + " The estimate is borne out." * bool(found.estimated), observed=found.gap
+    )
+
+
+def _figures(m: Monitored, outlook: Outlook) -> str:
+    found, metric = outlook.labelled, m.settings.metric
+    assert found is not None
+    hoped = (
+        f"an estimate of {phrases.with_span(m, metric, found.estimated)} for them"
+        if found.estimated
+        else phrases.measured_before(m)
+    )
+    when = f" {phrases.where(m, outlook)}" * bool(outlook.columns)
+    return (
+        f"On the {words.count(found.rows, 'labelled row')}{when}, {m.metric_name} is measured at "
+        f"{phrases.with_span(m, metric, found.measured)}, against {hoped}."
+    )
+
+
+def _worse(m: Monitored, outlook: Outlook, threshold: float) -> Outcome:
+    found = outlook.labelled
+    assert found is not None
+    why = (
+        " The estimate is not borne out, so the relation itself has changed: "
+        f"{m.target} no longer follows from the inputs as it did."
+    )
+    return Outcome(
+        "fail" if found.gap >= _GRAVE * threshold else "warn",
+        _figures(m, outlook) + why * bool(found.estimated),
+        observed=found.gap,
+        gist=f"the labels that have come show {words.percent(found.gap)} more error than was expected",
+        remedy="Go by the measured score, and retrain on recent rows.",
+        because=["changed-inputs"],
+    )

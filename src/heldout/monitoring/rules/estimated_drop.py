@@ -1,0 +1,77 @@
+from heldout.monitoring import phrases
+from heldout.monitoring.record import Monitored, Outlook
+from heldout.rules.evidence import CHANCE
+from heldout.rules.rule import Outcome, Outcomes, rule
+from heldout.schema import words
+from heldout.schema.findings import Status
+
+_GRAVE = 2.5  # times the threshold
+
+
+@rule(
+    "good",
+    needs=["outlook", "outlook_by_period"],
+    reads=["metrics", "moves", "cost"],
+    quantity="estimated rise in the error, as a share of the reference's",
+    threshold=0.1,
+)
+def estimated_drop(m: Monitored, threshold: float) -> Outcomes:
+    """The model is expected to do worse on the new rows than it did on the reference.
+
+    What: In `heldout monitor`, the score is estimated for all new rows and for each period. It is a `warn` when the
+    rows are of harder kinds, beyond what chance gives over all periods together, and the estimated error is 10% above
+    the reference's. At 25% it is a `fail`. Where higher is better, the error is the shortfall from 1. An estimate that
+    is withheld is a `warn` too, since then nothing says that the score holds.
+
+    Why: Labels often come weeks late. The inputs come at once, and the reference shows which kinds of row the
+    model gets wrong.
+
+    Example: RMSE is estimated at 6,400 (5,900 to 7,000), against 4,600 measured on the reference: more of the new
+    rows are smokers.
+
+    Remedy: Plan with the estimate, get labels for some new rows soon, and retrain on rows like them.
+    """
+    whole = m.outlook
+    assert whole is not None
+    dropped = [each for each in m.outlook_by_period if each.is_sure and (each.rise or 0) >= threshold]
+    if whole.withheld:
+        return [_withheld(m, whole), *(_dropped(m, each, threshold) for each in reversed(dropped))]
+    if whole.is_sure and (whole.rise or 0) >= threshold:
+        if not dropped or len(dropped) == len(m.outlook_by_period):
+            return _dropped(m, whole, threshold)
+        dropped.append(whole)
+    outcomes = [_dropped(m, each, threshold) for each in reversed(dropped)]
+    outcomes += [_withheld(m, each) for each in reversed(m.outlook_by_period) if each.withheld]
+    is_in_doubt = (whole.rise or 0) >= threshold
+    doubt = " So few rows may differ that much by chance." * is_in_doubt
+    return outcomes or Outcome(
+        "note" if is_in_doubt else "pass", f"{phrases.estimated(m, whole)}.{doubt}", observed=whole.rise
+    )
+
+
+def _withheld(m: Monitored, outlook: Outlook) -> Outcome:
+    return Outcome(
+        "warn",
+        f"The score cannot be estimated {phrases.where(m, outlook)}. {outlook.withheld}",
+        gist=f"the score cannot be estimated {phrases.where(m, outlook)}",
+        remedy="Get labels for some of those rows.",
+        because=["changed-inputs", "extrapolation"],
+    )
+
+
+def _dropped(m: Monitored, outlook: Outlook, threshold: float) -> Outcome:
+    rise = outlook.rise or 0
+    status: Status = "fail" if rise >= _GRAVE * threshold else "warn"
+    causes = [
+        move for move in outlook.moves or m.moves if move.p_value < CHANCE and (move.effect or 0) >= rise / 4
+    ][:1]
+    why = "".join(f" Above all, {phrases.moved(move)}." for move in causes)
+    return Outcome(
+        status,
+        f"{phrases.estimated(m, outlook)}: {words.percent(rise)} more error.{why}",
+        [move.column for move in causes],
+        rise,
+        gist=f"the error is estimated to be {words.percent(rise)} higher {phrases.where(m, outlook)}",
+        remedy="Plan with the estimate, get labels for some new rows soon, and retrain on rows like them.",
+        because=["changed-inputs"],
+    )

@@ -1,0 +1,70 @@
+"""A table that ought to be like another, though its feed may have broken."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from heldout._arrays import Bools
+from heldout.tables.cells import aligned, as_text, column_or_nulls, end_to_end, joined_places
+from heldout.tables.read import cells_to_type, typed_table
+from heldout.tables.stacking import renamed
+from heldout.tables.table import NO_ORIGIN, Table
+
+
+class Conformed(NamedTuple):
+    table: Table  # with the reference's columns and types
+    unreadable: dict[str, Bools]  # cells that could not be given their column's type, and are now missing
+
+
+def read_like(
+    reference: Table, source: Any, time: str | None, name: str | None = None
+) -> tuple[Table, frozenset[str]]:
+    """With the reference's column names and categories. Also gives the columns of numbers that were stored as text."""
+    origin = reference.origin or NO_ORIGIN
+    cells = cells_to_type(source, origin.reading, origin.target, time)
+    names = aligned(cells.frame.columns, reference.frame.columns)
+    levels = tuple(own for own, known in names.items() if reference.types.get(known) == "category")
+    reading = origin.reading.model_copy(update={"categorical": levels})
+    table = typed_table(
+        replace(cells, source=name or cells.source), reading, origin.target, time, reads_time=True
+    )
+    texts = {names[column.name] for column in cells.frame if cells.has_schema and column.dtype == pl.String}
+    texts -= {name for name, kind in origin.written.schema.items() if kind == pl.String and reference.native}
+    table = renamed(table, names)
+    numbers = (name for name in texts if table.types[name] == reference.types.get(name) == "number")
+    return table, frozenset(name for name in numbers if table.column(name).count())
+
+
+def conformed(table: Table, reference: Table) -> Conformed:
+    columns, unreadable = [], {}
+    for name, kind in reference.types.items():
+        column, wanted = column_or_nulls(table.frame, name), reference.frame[name].dtype
+        if not column.count():
+            column = pl.Series([], dtype=pl.Float64 if kind == "number" else wanted).clear(len(table))
+        elif kind in {"category", "text"}:
+            column = as_text(column)
+        elif table.types[name] != kind:
+            cast = as_text(column).cast(pl.Float64, strict=False).fill_nan(None)
+            cast = (
+                cast.set(cast.is_infinite(), None)
+                if kind == "number"
+                else pl.Series([], dtype=wanted).clear(len(table))
+            )
+            column, unreadable[name] = cast, np.asarray((cast.is_null() & column.is_not_null()).to_numpy())
+        columns.append(column.alias(name))
+    frame = table.frame.with_columns(columns)
+    return Conformed(replace(table, frame=frame, types={**table.types, **reference.types}), unreadable)
+
+
+def one_after_the_other(reference: Table, table: Table) -> Table:
+    """`table` is conformed. Its further columns are missing in the reference's rows."""
+    columns = {
+        name: end_to_end([column_or_nulls(side.frame, name) for side in (reference, table)])
+        for name in table.types
+    }
+    places = joined_places([("reference", reference.places), ("new", table.places)])
+    return Table(
+        pl.DataFrame(columns), table.types, places, table.source, clocks={**reference.clocks, **table.clocks}
+    )

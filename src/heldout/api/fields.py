@@ -160,6 +160,7 @@ class Fields:
     estimator_check: EstimatorCheck | None
     outlook: Outlook | None
     outlook_by_period: tuple[Outlook, ...]
+    outlook_of_latest: Outlook | None
     outlook_by_slice: tuple[Outlook, ...]
 
     # Of a trace:

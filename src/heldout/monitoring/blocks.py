@@ -77,7 +77,7 @@ def scale(record: MonitorRecord) -> Scale | None:
 
 
 def metric_grid(record: MonitorRecord) -> Grid:
-    estimates = record.outlook.estimates if record.outlook else {}
+    estimates = record.outlook.estimates if record.outlook and not record.outlook.withheld else {}
     rows = [
         [
             score.label,
@@ -91,7 +91,11 @@ def metric_grid(record: MonitorRecord) -> Grid:
         for name, score in record.metrics.items()
         if score.value is not None and name != "max_error"
     ]
-    return Grid(["", "Reference, measured", "New rows, estimated", "95% interval"], rows)
+    columns = 4 if estimates else 2
+    return Grid(
+        ["", "Reference, measured", "New rows, estimated", "95% interval"][:columns],
+        [row[:columns] for row in rows],
+    )
 
 
 def part_grids(record: MonitorRecord) -> list[Block]:
@@ -115,7 +119,7 @@ def _part_grid(record: MonitorRecord, title: str, parts: Sequence[Outlook]) -> G
 
 
 def check_sentence(record: MonitorRecord) -> str | None:
-    if (found := record.estimator_check) is None:
+    if (found := record.estimator_check) is None or record.estimate.withheld:
         return None
     return (
         f"Tried on {found.parts} parts of the reference, each unlike the rest in one column, the estimate was "
@@ -128,7 +132,7 @@ def move_grids(record: MonitorRecord, most: int) -> list[Block]:
     rows = [[move.column, words.percent(move.size), phrases.effect(move)] for move in moves[:most]]
     rest = [Paragraph(f"{words.count(len(moves) - most, 'more column')} in the JSON.")] * (len(moves) > most)
     return (
-        [Grid(["Column", "Rows that moved", "Estimated effect"], rows, ends_in_text=True), *rest]
+        [Grid(["Column", "Size of the move", "Estimated effect"], rows, ends_in_text=True), *rest]
         if rows
         else []
     )

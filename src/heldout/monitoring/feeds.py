@@ -18,7 +18,8 @@ from heldout.schema.privacy import revealed
 _CHANCE = 0.001  # over all columns and periods
 _LEAST_SHARE = 0.005  # smaller ones are not even recorded
 _TIMES_THE_ODDS = 8
-_NEARLY_ALL = 0.97
+_NEARLY_ALL = 0.995
+_TIMES_AS_COMMON, _MANY_ALIKE = 3, 0.2
 _FEW_VALUES = 12
 _AROUND = 0.05  # of the reference's rows, to each side of a value
 _SLOW, _SPELLS = 0.6, 3
@@ -94,28 +95,39 @@ class _Feed:
         is_constant = counts[top] >= _NEARLY_ALL * len(values) and self._has_outstayed(rows)
         if is_constant and (sign := self._surge(counts[top], len(values), before[top], len(self._known))):
             is_usual = sign["was"] >= _AROUND and len(old_levels) <= 4 * _FEW_VALUES
-            yield {"kind": "stuck", "value": self._shown(levels[top]), "may_be_real": is_usual, **sign}
+            if len(levels) == 1 or not is_usual:
+                yield {"kind": "stuck", "value": self._shown(levels[top]), "may_be_real": is_usual, **sign}
         if is_number and len(levels) > 1 and (unit := changed_unit(self._known, values)):
             yield {"kind": "unit", "factor": unit[0], "offset": unit[1]}
         if (
             is_number
             and (pile := self._pile(levels, counts, before))
-            and (pile[0] or self._has_outstayed(rows))
+            and (pile["is_out_of_range"] or self._has_outstayed(rows))
         ):
-            yield pile[1]
+            yield pile
         if (not is_number or len(old_levels) <= _FEW_VALUES) and self._has_outstayed(rows):
             # As many rows as had a level to themselves would have brought a new one (Good 1953).
             unseen = counts * (before == 0)
-            if sign := self._surge(unseen.sum(), len(values), (old_counts == 1).sum(), len(self._known)):
+            # A year or a version only counts on.
+            counts_on = (
+                is_number
+                and len(old_levels) > 2
+                and 0 < levels[0] - old_levels[-1] <= np.diff(old_levels).max()
+            )
+            if not counts_on and (
+                sign := self._surge(unseen.sum(), len(values), (old_counts == 1).sum(), len(self._known))
+            ):
                 yield {"kind": "levels", "value": self._shown(levels[unseen.argmax()]), **sign}
 
-    def _pile(self, levels: Floats, counts: Ints, before: Ints) -> tuple[bool, dict[str, Any]] | None:
-        """One value that has become far more common than its neighbours have, and whether it is out of range."""
+    def _pile(self, levels: Floats, counts: Ints, before: Ints) -> dict[str, Any] | None:
+        """One value that has become far more common than its neighbours have."""
         rows, known, width = counts.sum(), self._known, np.ptp(self._known)
         is_outside = (levels < known[0]) | (levels > known[-1])
         for at in np.argsort(-counts / (before + 1), kind="stable")[:3]:
             sign, value = self._surge(counts[at], rows, before[at], len(known)), levels[at]
-            if sign is None or counts[at] < 3:
+            # Trees predict the same value for whole groups of rows.
+            least = _MANY_ALIKE if self._name not in self._watch.inputs and not is_outside[at] else 0
+            if sign is None or counts[at] < 3 or sign["share"] < max(least, _TIMES_AS_COMMON * sign["was"]):
                 continue
             reach = 1 + int(_AROUND * len(known))
             low = known[max(0, np.searchsorted(known, value) - reach)]
@@ -126,9 +138,11 @@ class _Feed:
             # Where all have moved out of range, none of their values is a placeholder.
             is_alone = counts[at] > counts[is_outside & (np.abs(levels - value) <= width / 4)].sum() / 2
             if stands_out and (is_alone or not is_outside[at]):
-                return bool(is_outside[at] and sign["share"] < _NEARLY_ALL), {
+                is_stray = bool(is_outside[at] and sign["share"] < _NEARLY_ALL)
+                return {
                     "kind": "placeholder",
                     "value": self._shown(value),
+                    "is_out_of_range": is_stray,
                     **sign,
                 }
         return None

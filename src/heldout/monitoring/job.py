@@ -98,6 +98,7 @@ def _stages(lookout: Lookout) -> list[Stage]:
         Stage("estimator_check", "Checking the estimator", lambda _: lookout.check),
         Stage("outlook", "Estimating the score", lambda _: lookout.of_all()),
         Stage("outlook_by_period", "Estimating it by period", lambda _: lookout.by_period()),
+        Stage("outlook_of_latest", "Estimating it by period", lambda _: lookout.of_latest()),
         Stage("outlook_by_slice", "Estimating it in your slices", lambda _: lookout.by_slice()),
     ]
 

@@ -26,15 +26,22 @@ def find_moves(watch: Watch, rows: Ints, mattering: list[str], harm: Floats | No
         before, after = table.numbers(name)[watch.old], table.numbers(name)[rows]
         is_level = table.types[name] == "category"
         gap = (level_gap if is_level else number_gap)(before[old], after[new], float(dependence))
-        means = [None if is_level or np.isnan(side).all() else np.nanmean(side) for side in (before, after)]
+        figures = {
+            f"{side}_{what}": figure(values)
+            for side, values in (("reference", before), ("new", after))
+            for what, figure in (("mean", np.nanmean), ("sd", np.nanstd))
+            if not (is_level or np.isnan(values).all())
+        }
+        effect = (
+            None if harm is None else _effect(before, after, harm, is_level=is_level) * (name in mattering)
+        )
         move = Move(
             column=name,
             size=gap.size,
             p_value=min(1, gap.p_value * len(names)),
-            effect=None if harm is None else _effect(before, after, harm, is_level=is_level),
+            effect=effect,
             matters=name in mattering,
-            reference_mean=means[0],
-            new_mean=means[1],
+            **figures,
         )
         found.append(move)
     return sorted(found, key=lambda move: (-round(move.effect or 0, 2), not move.matters, -move.size))

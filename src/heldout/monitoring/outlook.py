@@ -1,5 +1,6 @@
 """What to expect of the new rows: all of them, period by period, and in the user's slices."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -22,7 +23,9 @@ from heldout.schema.base import Estimate
 from heldout.schema.gate import COSTS
 from heldout.stats.scores import UndefinedError
 
-_CHANCE = 0.005  # of a false alarm in all periods together: once for the estimate, and once for the labels
+# Of all periods and runs of periods together, once for the estimate and once for the labels. An alarm needs a size too.
+_CHANCE = 0.01
+_WILD = 5  # times the hardest row of the reference: one such prediction is evidence enough
 _MATTERS = 0.005  # a column's share in the predictions
 _MOST_OUTSIDE = 0.25
 _MOST_BROKEN = 0.05
@@ -35,7 +38,7 @@ _FEWEST_LABELS = 3
 class Lookout:
     def __init__(self, watch: Watch) -> None:
         self.watch, self._metric = watch, watch.both.settings.metric
-        self._bar = float(-ndtri(_CHANCE / 2 / (1 + len(watch.periods))))
+        self._bar = float(-ndtri(_CHANCE / 2 / (1 + 1.5 * len(watch.periods))))
 
     @cached_property
     def estimator(self) -> Estimator:
@@ -65,7 +68,9 @@ class Lookout:
 
     @cached_property
     def moves(self) -> list[Move]:
-        return find_moves(self.watch, self.watch.new, self.mattering, self._harm)
+        broken = {change.column for change in self.changes if not change.may_be_real}
+        moves = find_moves(self.watch, self.watch.new, self.mattering, self._harm)
+        return [move for move in moves if move.column not in broken]
 
     @cached_property
     def check(self) -> EstimatorCheck | None:
@@ -105,16 +110,37 @@ class Lookout:
         return self._of(everywhere, quantities + list(COSTS) * settings.is_priced, label="all new rows")
 
     def by_period(self) -> tuple[Outlook, ...]:
-        found = []
-        for label, inside in self.watch.periods.items():
-            outlook = self._of(inside, self._asked, label=label, columns=(self.watch.both.settings.time,))
-            if outlook.is_sure:
-                moves = find_moves(
-                    self.watch, self.watch.new[inside[self.watch.new]], self.mattering, self._harm
-                )
-                outlook = outlook.model_copy(update={"moves": tuple(moves[:3])})
-            found.append(outlook)
-        return tuple(found)
+        return tuple(self._of_periods([label]) for label in self.watch.periods)
+
+    def of_latest(self) -> Outlook | None:
+        """A lasting change may be too slight to show in any one period."""
+        labels = list(self.watch.periods)
+        runs = [labels[start:] for start in range(1, len(labels) - 1)]
+        at = [self._positions(self._within(run)) for run in runs]
+        evidence = [self._hardness(each) if len(each) else -np.inf for each in at]
+        return self._of_periods(runs[int(np.argmax(evidence))]) if runs else None
+
+    def _of_periods(self, labels: list[str]) -> Outlook:
+        inside = self._within(labels)
+        label = (
+            labels[0]
+            if len(labels) == 1
+            else f"{labels[0].split(' to ')[0]} to {labels[-1].split(' to ')[-1]}"
+        )
+        outlook = self._of(
+            inside, self._asked, label=label, columns=(self.watch.both.settings.time,), periods=len(labels)
+        )
+        if not outlook.is_sure:
+            return outlook
+        moves = find_moves(self.watch, self.watch.new[inside[self.watch.new]], self.mattering, self._harm)
+        return outlook.model_copy(update={"moves": tuple(moves[:3])})
+
+    def _within(self, periods: Sequence[str]) -> Bools:
+        return np.asarray(np.any([self.watch.periods[label] for label in periods], axis=0))
+
+    def _positions(self, inside: Bools) -> Ints:
+        """Of the sample's rows among those that have a prediction."""
+        return np.flatnonzero(np.isin(self.watch.arrived, self.watch.new[inside[self.watch.new]]))
 
     def by_slice(self) -> tuple[Outlook, ...]:
         watch, found = self.watch, []
@@ -147,8 +173,7 @@ class Lookout:
 
     def _of(self, inside: Bools, quantities: list[str], **fields: Any) -> Outlook:
         watch, estimator = self.watch, self.estimator
-        rows = watch.new[inside[watch.new]]
-        at = np.flatnonzero(np.isin(watch.arrived, rows))
+        rows, at = watch.new[inside[watch.new]], self._positions(inside)
         outside = float(self.strangers.rows[rows].mean()) if len(rows) else 0
         fields |= {"rows": len(rows), "outside": outside, "withheld": self._obstacle(rows, at)}
         if not fields["withheld"]:
@@ -194,20 +219,19 @@ class Lookout:
         return None
 
     def _is_harder(self, at: Ints, expected: Expected) -> bool:
-        """By the metric itself, or by the expected squared error, which no draw of targets blurs."""
+        return bool(self._hardness(at) > self._bar or expected.change > self._bar * expected.change_error > 0)
+
+    def _hardness(self, at: Ints) -> float:
+        """By how many standard errors their expected squared error is higher. No draw of targets blurs that."""
         watch, known = self.watch, len(self.watch.old)
         hardness = self.estimator.outcomes.hardness
-        old, new = hardness[:known], hardness[known + at]
-        if new.max() > 25 * old.max() > 0:  # One wild prediction is evidence enough.
-            return True
         # Roots, since the mean of a few squares is too skewed to be taken for normal.
-        old, new = old**0.5, new**0.5
+        old, new = hardness[:known] ** 0.5, hardness[known + at] ** 0.5
+        if new.max() > _WILD * old.max() > 0:
+            return np.inf
         units = [len(np.unique(watch.units(rows))) for rows in (watch.old, watch.arrived[at])]
         error = max(old.std(), new.std()) * np.sqrt(1 / units[0] + 1 / units[1])
-        return bool(
-            new.mean() - old.mean() > self._bar * error > 0
-            or expected.change > self._bar * expected.change_error > 0
-        )
+        return float((new.mean() - old.mean()) / error) if error > 1e-9 * old.mean() else 0.0
 
     def _labelled(self, inside: Bools) -> Labelled | None:
         watch, estimator, study = self.watch, self.estimator, self.watch.both
@@ -227,13 +251,17 @@ class Lookout:
         error = np.hypot(
             np.sqrt(max(0, expected.error**2 - expected.by_labels**2)), max(truth.by_rows, expected.by_labels)
         )
+        before = estimator.reference(self._metric)[0]
+        is_enough = len(rows) >= _FEWEST_CHECKED / 3
+        chance = np.hypot(before.by_rows, max(truth.by_rows, expected.by_labels))
         return Labelled(
+            rise=scale.rise(truth.value, before.value),
+            has_risen=is_enough and truth.value - before.value > self._bar * chance,
             rows=len(rows),
             measured=estimate(measured),
             estimated=estimated,
             gap=scale.rise(truth.value, expected.value),
-            is_sure=len(rows) >= _FEWEST_CHECKED / 3
-            and abs(truth.value - expected.value) > self._bar * error,
+            is_sure=is_enough and abs(truth.value - expected.value) > self._bar * error,
         )
 
     def _expected_of(self, at: Ints) -> tuple[Expected, Estimate | None]:

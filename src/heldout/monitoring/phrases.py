@@ -1,5 +1,7 @@
 """Phrases that monitoring's rules and pages share. Each says whether a figure is measured or estimated."""
 
+import re
+
 from heldout.monitoring.record import Monitored, Move, Outlook
 from heldout.schema import words
 from heldout.schema.base import Estimate
@@ -22,7 +24,12 @@ def with_span(m: Monitored, quantity: str, found: Estimate) -> str:
 def where(m: Monitored, outlook: Outlook) -> str:
     if outlook.named:
         return f"where {outlook.label}"
-    return f"in {m.settings.time} {outlook.label}" if outlook.columns else "on the new rows"
+    return during(m, outlook.label) if outlook.periods else "on the new rows"
+
+
+def during(m: Monitored, period: str) -> str:
+    name = "" if re.match(r"\d{4}-", period) else f"{m.settings.time} "
+    return f"from {name}{period}" if " to " in period else f"in {name}{period}"
 
 
 def estimated(m: Monitored, outlook: Outlook) -> str:
@@ -48,7 +55,17 @@ def cost_sentence(m: Monitored, outlook: Outlook | None) -> str | None:
 def moved(move: Move) -> str:
     """A clause that starts with the column or with "the"."""
     before, after = move.reference_mean, move.new_mean
-    if before is None or after is None or words.number(before) == words.number(after):
+    spread, new_spread = move.reference_sd or 0, move.new_sd or 0
+    if before is not None and after is not None and abs(after - before) < abs(new_spread - spread) / 2:
+        way = "grew" if new_spread > spread else "shrank"
+        figures = f"from {words.number(spread)} to {words.number(new_spread)}"
+        return f"the standard deviation of {move.column} {way} {figures}"
+    if (
+        before is None
+        or after is None
+        or abs(after - before) < spread / 20
+        or words.number(before) == words.number(after)
+    ):
         return f"the mix of {move.column} changed"
     way = "rose" if after > before else "fell"
     return f"the average {move.column} {way} from {words.number(before)} to {words.number(after)}"

@@ -45,6 +45,8 @@ class Labelled(Record):
     estimated: Estimate | None  # for these same rows, without their labels
     gap: float  # the share by which the measured error exceeds the estimated one, or else the reference's
     is_sure: bool  # that there is a gap, beyond what chance gives over all periods
+    rise: float = 0  # the share by which the measured error exceeds the reference's
+    has_risen: bool = False  # surely, in the same way
 
 
 class Move(Record):
@@ -59,6 +61,8 @@ class Move(Record):
     matters: bool  # to the predictions, or to their errors
     reference_mean: float | None = None
     new_mean: float | None = None
+    reference_sd: float | None = None
+    new_sd: float | None = None
 
     @property
     def is_clear(self) -> bool:
@@ -72,6 +76,7 @@ class Outlook(Record):
     columns: tuple[str, ...] = ()
     conditions: tuple[Condition, ...] = ()
     named: str | None = None  # the entry of `slice` or `limit` that asked for it
+    periods: int = 0  # how many it spans
     rows: int  # that were examined
     estimates: dict[str, Estimate] = Field(default_factory=dict)  # by metric, with `cost` and `net_cost`
     rise: float | None = None  # of the error in the verdict's metric, as a share of the reference's
@@ -94,6 +99,7 @@ class Change(Record):
     offset: float = 0
     periods: tuple[str, ...] = ()  # empty if it shows in all, or only in the whole
     matters: bool = True
+    is_out_of_range: bool = False  # of a placeholder
     may_be_real: bool = False  # the new rows may simply all be of one usual kind
 
 
@@ -125,6 +131,7 @@ class Monitored(Measurements):
     estimator_check: EstimatorCheck | None = None
     outlook: Outlook | None = None
     outlook_by_period: tuple[Outlook, ...] = ()
+    outlook_of_latest: Outlook | None = None  # the run of latest periods that looks hardest
     outlook_by_slice: tuple[Outlook, ...] = ()
 
 

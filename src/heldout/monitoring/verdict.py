@@ -29,7 +29,9 @@ def _summary(m: Monitored, findings: Sequence[Finding]) -> str:
     gists = [f.gist for f in alarms if f.gist][:_GISTS_TOLD]
     if broken := sum(f.broken for f in findings):
         gists.append(f"{words.count(broken, 'check')} broke")
-    said = [f"{words.opening(', and '.join(gists))}." if gists else "No sign that the score has dropped."]
+    story = ", and ".join(gists) or "the new rows give no sign that the score has dropped"
+    is_named = bool(alarms and alarms[0].columns) and story.startswith(f"{alarms[0].columns[0]} ")
+    said = [f"{story if is_named else words.opening(story)}."]
     labelled = m.outlook and m.outlook.labelled
     if m.outlook and labelled and (m.outlook.withheld or labelled.is_sure or m.new.labelled == m.new.rows):
         measured = f"{m.score(labelled.measured.value)} on {words.count(labelled.rows, 'labelled new row')}"

@@ -30,11 +30,19 @@ def read_like(
     table = typed_table(
         replace(cells, source=name or cells.source), reading, origin.target, time, reads_time=True
     )
-    texts = {names[column.name] for column in cells.frame if cells.has_schema and column.dtype == pl.String}
-    texts -= {name for name, kind in origin.written.schema.items() if kind == pl.String and reference.native}
+    texts = {names[column.name] for column in cells.frame if _is_text(column, has_schema=cells.has_schema)}
+    texts -= {column.name for column in origin.written if _is_text(column, has_schema=bool(reference.native))}
     table = renamed(table, names)
     numbers = (name for name in texts if table.types[name] == reference.types.get(name) == "number")
     return table, frozenset(name for name in numbers if table.column(name).count())
+
+
+def _is_text(column: pl.Series, *, has_schema: bool) -> bool:
+    """In a file that holds only text, numbers count as text if most come with a unit or the like."""
+    if column.dtype != pl.String:
+        return False
+    cells = column.alias("").drop_nulls().head(1000)
+    return has_schema or 2 * cells.str.contains(r"\d ?[^\d\s.,eE'+-]|[$€£¥]").sum() > len(cells)
 
 
 def conformed(table: Table, reference: Table) -> Conformed:

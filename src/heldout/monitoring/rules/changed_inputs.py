@@ -1,3 +1,4 @@
+from heldout.monitoring import phrases
 from heldout.monitoring.record import Change, Monitored
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
@@ -23,7 +24,7 @@ def changed_inputs(m: Monitored, threshold: float) -> Outcomes:
     levels, is stuck at one value, or has a value that has become far more common than its neighbours. Each must be
     beyond chance over all columns and periods. It is a `fail` where the column matters to the predictions and a
     twentieth of the rows are affected, and then the estimate is withheld. Otherwise it is a `warn`, or under 2% of the
-    rows a `note`. A placeholder is a `warn` from 0.5%.
+    rows a `note`. A placeholder out of range is a `warn` from 0.5%.
 
     Why: A model takes grams for kilograms, and −999 for an age, without complaint. Most sudden failures start
     in the data's plumbing and not in the world.
@@ -40,7 +41,7 @@ def changed_inputs(m: Monitored, threshold: float) -> Outcomes:
 
 def _judge(m: Monitored, change: Change, threshold: float) -> Outcome:
     is_grave = change.matters and change.share >= max(_GRAVE, threshold) and not change.may_be_real
-    is_alarm = change.share >= threshold / (4 if change.kind == "placeholder" else 1)
+    is_alarm = change.share >= threshold / (4 if change.is_out_of_range else 1)
     status: Status = "fail" if is_grave else "warn" if is_alarm else "note"
     if change.kind == "model":
         said = (
@@ -51,7 +52,11 @@ def _judge(m: Monitored, change: Change, threshold: float) -> Outcome:
             "Find out what the model cannot read in the new rows.",
         )
         return Outcome(status, said, (), change.share, gist, remedy, closing=_closing(m))
-    when = f"In {m.settings.time} {words.listing(change.periods, 2)}, " if change.periods else ""
+    when = ""
+    if change.periods:
+        later = f" and in {words.count(len(change.periods) - 1, 'later period')}" * (len(change.periods) > 1)
+        first = phrases.during(m, change.periods[0])
+        when = f"{first[0].upper()}{first[1:]}{later}, "
     return Outcome(
         status,
         f"{when}{change.column} {_what(change)}.",

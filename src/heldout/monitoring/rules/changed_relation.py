@@ -9,7 +9,7 @@ _GRAVE = 2.5  # times the threshold
 @rule(
     "good",
     needs=["outlook", "outlook_by_period"],
-    reads=["metrics"],
+    reads=["outlook_of_latest", "metrics"],
     quantity="share by which the measured error exceeds the estimated one",
     threshold=0.1,
 )
@@ -18,7 +18,8 @@ def changed_relation(m: Monitored, threshold: float) -> Outcomes:
 
     What: In `heldout monitor`, the new rows that have a label are scored, and set against the estimate for those
     same rows, overall and in each period. It is a `warn` when the measured error is surely higher, and by 10%. At
-    25% it is a `fail`. Surely lower is a `note`. Where the estimate is withheld, the reference's score takes its place.
+    25% it is a `fail`. Surely lower is a `note`. Where the estimate is withheld, or
+    too vague to show a drop that the labels do show, the reference's score takes its place.
 
     Why: The estimate allows for every change in the inputs that the reference can speak for. What is left is a change
     in how the target follows from them, and only labels can show that.
@@ -37,12 +38,14 @@ def changed_relation(m: Monitored, threshold: float) -> Outcomes:
             else "No new row has a label"
         )
         return Outcome("skipped", f"{few}, and a change in the relation cannot be seen without labels.")
-    parts = [whole, *reversed(m.outlook_by_period)]
-    worse = [
-        each for each in parts if each.labelled and each.labelled.is_sure and each.labelled.gap >= threshold
-    ]
+    latest, periods = m.outlook_of_latest, m.outlook_by_period
+    worse = [each for each in (whole, latest, *reversed(periods)) if each and _is_worse(each, threshold)]
+    if latest and latest in worse:
+        worse = [each for each in worse if each not in periods[-latest.periods :]]
+    if whole in worse:  # Periods are worth telling only where they are clearly worse than the whole.
+        worse = [each for each in worse[1:] if _excess(each) >= _excess(whole) + 2 * threshold] + [whole]
     if worse:
-        return [_worse(m, each, threshold) for each in (worse[:1] if len(worse) > len(parts) / 2 else worse)]
+        return [_worse(m, each, threshold) for each in worse]
     found = whole.labelled
     if found.is_sure and found.gap <= -threshold:
         return Outcome(
@@ -55,6 +58,22 @@ def changed_relation(m: Monitored, threshold: float) -> Outcomes:
     return Outcome(
         "pass", _figures(m, whole) + " The estimate is borne out." * bool(found.estimated), observed=found.gap
     )
+
+
+def _is_worse(outlook: Outlook, threshold: float) -> bool:
+    """Than the estimate, or else than the reference where no drop was foreseen."""
+    found = outlook.labelled
+    was_foreseen = outlook.is_sure and (outlook.rise or 0) >= threshold
+    return (
+        found is not None
+        and _excess(outlook) >= threshold
+        and (found.is_sure or (found.has_risen and not was_foreseen))
+    )
+
+
+def _excess(outlook: Outlook) -> float:
+    found = outlook.labelled
+    return 0 if found is None else found.gap if found.is_sure else found.rise
 
 
 def _figures(m: Monitored, outlook: Outlook) -> str:
@@ -79,11 +98,13 @@ def _worse(m: Monitored, outlook: Outlook, threshold: float) -> Outcome:
         " The estimate is not borne out, so the relation itself has changed: "
         f"{m.target} no longer follows from the inputs as it did."
     )
+    if not found.is_sure:
+        why = f" That is surely worse than the {phrases.measured_before(m)}."
     return Outcome(
-        "fail" if found.gap >= _GRAVE * threshold else "warn",
+        "fail" if _excess(outlook) >= _GRAVE * threshold else "warn",
         _figures(m, outlook) + why * bool(found.estimated),
-        observed=found.gap,
-        gist=f"the labels that have come show {words.percent(found.gap)} more error than was expected",
+        observed=_excess(outlook),
+        gist=f"the labels that have come show {words.percent(_excess(outlook))} more error than was expected",
         remedy="Go by the measured score, and retrain on recent rows.",
         because=["changed-inputs"],
     )

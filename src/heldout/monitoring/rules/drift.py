@@ -26,14 +26,9 @@ def drift(m: Monitored, threshold: float) -> Outcome:
 
     Remedy: None, unless the score is expected to drop.
     """
-    broken = {change.column for change in m.changes if not change.may_be_real}
-    moves = [
-        move
-        for move in m.moves
-        if move.size >= threshold and move.p_value < CHANCE and move.column not in broken
-    ]
+    moves = [move for move in m.moves if move.size >= threshold and move.p_value < CHANCE]
     if not moves:
-        return Outcome("pass", f"No {'other ' * bool(broken)}input has moved by much.")
+        return Outcome("pass", f"No {'other ' * bool(m.changes)}input has moved by much.")
     said = []
     for move in moves[:_TOLD]:
         effect = phrases.effect(move)

@@ -11,14 +11,15 @@ _GRAVE = 2.5  # times the threshold
 @rule(
     "good",
     needs=["outlook", "outlook_by_period"],
-    reads=["metrics", "moves", "cost"],
+    reads=["outlook_of_latest", "metrics", "moves", "cost"],
     quantity="estimated rise in the error, as a share of the reference's",
     threshold=0.1,
 )
 def estimated_drop(m: Monitored, threshold: float) -> Outcomes:
     """The model is expected to do worse on the new rows than it did on the reference.
 
-    What: In `heldout monitor`, the score is estimated for all new rows and for each period. It is a `warn` when the
+    What: In `heldout monitor`, the score is estimated for all new rows, for each period and for the latest
+    periods together. It is a `warn` when the
     rows are of harder kinds, beyond what chance gives over all periods together, and the estimated error is 10% above
     the reference's. At 25% it is a `fail`. Where higher is better, the error is the shortfall from 1. An estimate that
     is withheld is a `warn` too, since then nothing says that the score holds.
@@ -33,15 +34,21 @@ def estimated_drop(m: Monitored, threshold: float) -> Outcomes:
     """
     whole = m.outlook
     assert whole is not None
-    dropped = [each for each in m.outlook_by_period if each.is_sure and (each.rise or 0) >= threshold]
-    if whole.withheld:
-        return [_withheld(m, whole), *(_dropped(m, each, threshold) for each in reversed(dropped))]
-    if whole.is_sure and (whole.rise or 0) >= threshold:
-        if not dropped or len(dropped) == len(m.outlook_by_period):
-            return _dropped(m, whole, threshold)
-        dropped.append(whole)
-    outcomes = [_dropped(m, each, threshold) for each in reversed(dropped)]
-    outcomes += [_withheld(m, each) for each in reversed(m.outlook_by_period) if each.withheld]
+
+    def has_dropped(outlook: Outlook) -> bool:
+        return outlook.is_sure and (outlook.rise or 0) >= threshold
+
+    periods, latest = m.outlook_by_period, m.outlook_of_latest
+    dropped = [each for each in reversed(periods) if has_dropped(each)]
+    if latest and has_dropped(latest):
+        dropped = [latest, *(each for each in dropped if each not in periods[-latest.periods :])]
+    if has_dropped(whole):  # Periods are worth telling only where they are clearly worse than the whole.
+        dropped = [*(each for each in dropped if (each.rise or 0) >= (whole.rise or 0) + threshold), whole]
+    withheld = [whole] if whole.withheld else [each for each in reversed(periods) if each.withheld]
+    outcomes = [
+        *(_dropped(m, each, threshold) for each in dropped),
+        *(_withheld(m, each) for each in withheld),
+    ]
     is_in_doubt = (whole.rise or 0) >= threshold
     doubt = " So few rows may differ that much by chance." * is_in_doubt
     return outcomes or Outcome(

@@ -35,9 +35,13 @@ def extrapolation(m: Monitored, threshold: float) -> Outcome:
         )
 
     periods = [each for each in m.outlook_by_period if is_too_many(each.outside, each.rows)]
-    summary = f"{words.percent(found.share)} of the new rows are unlike any in the reference"
+    summary = f"The reference has nothing like {words.percent(found.share)} of the new rows"
     if not (is_too_many(found.share, m.new.examined) or periods):
-        return Outcome("pass", f"{words.opening(summary).replace('under', 'Under')}.", observed=found.share)
+        return Outcome(
+            "pass",
+            f"{summary}." if found.share else "Every new row is within the reference's range.",
+            observed=found.share,
+        )
     if periods and len(periods) < len(m.outlook_by_period):
         worst = max(periods, key=lambda each: each.outside)
         summary += f", and {words.percent(worst.outside)} {phrases.where(m, worst)}"
@@ -47,9 +51,10 @@ def extrapolation(m: Monitored, threshold: float) -> Outcome:
         said.append(
             f"{'Others' if names else 'They'} combine {words.listing(found.combined, 6)} in new ways."
         )
+    widened = "" if m.estimate.withheld else "The estimate's interval is wider for that."
     return Outcome(
         "warn",
-        " ".join([f"{summary}.", *said, "The estimate is widened for that, and withheld from a quarter."]),
+        " ".join([f"{summary}.", *said, widened]).strip(),
         [name for name in names if name in m.data.columns] or found.combined,
         found.share,
         gist="some new rows are unlike any in the reference",

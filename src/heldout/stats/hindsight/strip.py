@@ -39,7 +39,7 @@ def stands_out(wrong: int, counted: int, rivals: list[Misses]) -> bool:
     """Whether an account is nearly always right, where every honest one is clearly not."""
     if counted < _FEWEST_COUNTED or wrong > _MOST_WRONG * counted:
         return False
-    least = min(float(rival.rates(counted / 2).min(initial=1)) for rival in rivals)
+    least = min((float(rival.rates(counted / 2).min(initial=1)) for rival in rivals), default=1)
     return least * counted >= _TIMES_WORSE * wrong + _MORE_WRONG
 
 

@@ -56,8 +56,12 @@ class Windows:
         climbed = [self._climb(x, judge, *start) for start in list(starts)[:_STARTS]]
         if not climbed:
             return None
-        _, _, used, (wrong, counted) = min(climbed)
-        if not stands_out(wrong, counted, [Misses(np.ones(1, int), np.zeros(1, int))]):
+        _, _, used, at = min(climbed)
+        # A window that reaches far has values for only some rows, and its rivals must face just those.
+        account = self._windows(used.statistic, used.last)[:, [at]]
+        x = np.where(np.isnan(account[:, 0]), np.nan, x)
+        (wrong,), (counted,) = judge(x, account)
+        if not stands_out(wrong, counted, []):
             return None
         kinds = dict.fromkeys([used.statistic, "value"])
         rivals = [self._windows(kind, last) for kind in kinds for last in self._strip.known.tolist()]
@@ -65,11 +69,9 @@ class Windows:
         rivals += [self._windows("value", 0)] * self._is_own
         return used if stands_out(wrong, counted, [judge(x, rival) for rival in rivals]) else None
 
-    def _climb(
-        self, x: Floats, judge: Judge, statistic: str, last: int
-    ) -> tuple[float, int, Used, tuple[int, int]]:
+    def _climb(self, x: Floats, judge: Judge, statistic: str, last: int) -> tuple[float, int, Used, int]:
         """The best window near this one. Neighbouring extremes agree so often that a glance cannot part them."""
-        tried: dict[int, tuple[float, int, Used, tuple[int, int]]] = {}
+        tried: dict[int, tuple[float, int, Used, int]] = {}
         while fresh := [
             end for end in range(last - 2, last + 3) if end > -self._strip.horizon and end not in tried
         ]:
@@ -84,7 +86,7 @@ class Windows:
                     stride=self._stride,
                 )
                 order = self._statistics.index(statistic)
-                tried[end] = float(rates[at]), order, used, (int(misses.wrong[at]), int(misses.counted[at]))
+                tried[end] = float(rates[at]), order, used, at
             last = min(tried.values())[2].last
         return min(tried.values())
 

@@ -19,7 +19,8 @@ _CHANCE = 0.001  # over all columns and periods
 _LEAST_SHARE = 0.005  # smaller ones are not even recorded
 _TIMES_THE_ODDS = 8
 _NEARLY_ALL = 0.995
-_TIMES_AS_COMMON, _MANY_ALIKE = 3, 0.2
+_TIMES_AS_COMMON = 3
+_SOME_ALIKE, _MANY_ALIKE = 0.03, 0.2
 _FEW_VALUES = 12
 _AROUND = 0.05  # of the reference's rows, to each side of a value
 _SLOW, _SPELLS = 0.6, 3
@@ -125,8 +126,7 @@ class _Feed:
         is_outside = (levels < known[0]) | (levels > known[-1])
         for at in np.argsort(-counts / (before + 1), kind="stable")[:3]:
             sign, value = self._surge(counts[at], rows, before[at], len(known)), levels[at]
-            # Trees predict the same value for whole groups of rows.
-            least = _MANY_ALIKE if self._name not in self._watch.inputs and not is_outside[at] else 0
+            least = 0 if is_outside[at] else self._least_pile(value)
             if sign is None or counts[at] < 3 or sign["share"] < max(least, _TIMES_AS_COMMON * sign["was"]):
                 continue
             reach = 1 + int(_AROUND * len(known))
@@ -146,6 +146,14 @@ class _Feed:
                     **sign,
                 }
         return None
+
+    def _least_pile(self, value: float) -> float:
+        """Within the range, rows often share a value for good reason: a model of computer, a group's booking."""
+        if self._name not in self._watch.inputs:  # Trees predict one value for whole groups of rows.
+            return _MANY_ALIKE
+        is_off_the_grid = value % 1 and not (self._known % 1).any()
+        sizes = np.sort(np.unique(self._known, return_counts=True)[1])[-2:]
+        return _SOME_ALIKE if is_off_the_grid else max(_SOME_ALIKE, 2 * int(sizes[0]) / len(self._known))
 
     def _surge(self, count: int, rows: int, was: int, old_rows: int) -> dict[str, float] | None:
         """If these are surely, and many times, as common as they were."""

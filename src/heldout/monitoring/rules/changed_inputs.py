@@ -41,7 +41,7 @@ def changed_inputs(m: Monitored, threshold: float) -> Outcomes:
 
 def _judge(m: Monitored, change: Change, threshold: float) -> Outcome:
     is_grave = change.matters and change.share >= max(_GRAVE, threshold) and not change.may_be_real
-    is_alarm = change.share >= threshold / (4 if change.is_out_of_range else 1)
+    is_alarm = change.share - (change.was or 0) >= threshold / (4 if change.is_out_of_range else 1)
     status: Status = "fail" if is_grave else "warn" if is_alarm else "note"
     if change.kind == "model":
         said = (

@@ -5,6 +5,7 @@ from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.findings import Status
 
+_VAGUE = 1.5  # times the reference's error, at the far end of the interval
 _GRAVE = 2.5  # times the threshold
 
 
@@ -49,11 +50,18 @@ def estimated_drop(m: Monitored, threshold: float) -> Outcomes:
         *(_dropped(m, each, threshold) for each in dropped),
         *(_withheld(m, each) for each in withheld),
     ]
-    is_in_doubt = (whole.rise or 0) >= threshold
-    doubt = " So few rows may differ that much by chance." * is_in_doubt
-    return outcomes or Outcome(
-        "note" if is_in_doubt else "pass", f"{phrases.estimated(m, whole)}.{doubt}", observed=whole.rise
-    )
+    return outcomes or _holds(m, whole, threshold)
+
+
+def _holds(m: Monitored, whole: Outlook, threshold: float) -> Outcome:
+    found, before = whole.estimates[m.settings.metric], m.estimate.reference or 0
+    worst, perfect = (found.low, 1) if m.metric.higher_is_better else (found.high, 0)
+    doubt = ""
+    if (whole.rise or 0) >= threshold:
+        doubt = " So few rows may differ that much by chance."
+    elif worst is not None and abs(worst - perfect) > _VAGUE * abs(before - perfect):
+        doubt = " That is too vague to rule out a large drop."
+    return Outcome("note" if doubt else "pass", f"{phrases.estimated(m, whole)}.{doubt}", observed=whole.rise)
 
 
 def _withheld(m: Monitored, outlook: Outlook) -> Outcome:

@@ -27,6 +27,7 @@ def over_limit(m: Measurements, threshold: float) -> Outcomes:
     A limit that could not be checked is a `fail` too.
     Where rows have no prediction, the limit must also hold if each of them missed by as much as the worst one
     that has, or as a flat guess would. The rule is in a report only when there are limits.
+    In `heldout monitor` a limit applies to the estimate, and one with no estimate is a `fail`.
 
     Why: heldout can tell whether a score is real, but only you know whether it is good enough.
 

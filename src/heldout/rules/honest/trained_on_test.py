@@ -25,7 +25,7 @@ def trained_on_test(m: Measurements, threshold: float) -> Outcomes:
     `fail`. Predictions that cannot be made again get a `warn`, as a doubt, when they are far below the noise floor.
     Those of a classifier get it when they are far ahead of plain models, unless these are themselves nearly perfect.
     In `heldout trace` it is a `fail` when the script fits its model on rows that it then scores. A refit after the
-    scoring is no leak.
+    scoring is no leak. In `heldout monitor` it is a `warn` when the reference's score is too good.
 
     Why: A model recalls the rows that it learned from. Its score on them says nothing of new ones.
 

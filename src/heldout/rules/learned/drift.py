@@ -31,6 +31,8 @@ def drift(m: Measurements, threshold: float) -> Outcomes:
     drew at random cannot drift, and a test in other areas of the map gets at most a `note`. With
     classes, the target has moved when a class's share of the rows surely changed, by 15 points, by a factor of 2,
     or by a factor of 1.5 that is 5 points too. Among many classes it always takes 5 points.
+    In `heldout monitor` the moves are ranked by what they do to the score, and are a `note`: the alarm, if there is
+    cause for one, is `estimated-drop`.
 
     Why: A model knows only the world that it was trained on. If that has moved once, it will move again, and
     bias and useless columns follow from it.

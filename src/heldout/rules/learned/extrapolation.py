@@ -25,6 +25,8 @@ def extrapolation(m: Measurements, threshold: float) -> Outcome:
     of that range. It is a `warn` if their error is clearly half as large again as the others', and else a
     `note`. Ids, the time, calendar columns and counters are left out. A classifier's error must also be clearly more
     than its own probabilities foresaw, since rows that are harder to call are no fault of its own.
+    In `heldout monitor` it is a `warn` when 5% more of the new rows than chance gives lie beyond the reference, in a
+    column that matters or in a combination of those.
 
     Why: Beyond its training range a tree predicts a constant and a line runs on for ever. Neither has any
     evidence there.

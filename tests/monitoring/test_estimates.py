@@ -146,3 +146,46 @@ def test_limits_apply_to_the_estimate_overall_and_by_slice():
     assert status(monitor(new, limit={"rmse": 2.5, "mae where region": 2.5}), "over-limit") == "pass"
     assert status(monitor(amounts(), limit={"mae where a > 1": 1.1}), "over-limit") == "fail"
     assert status(monitor(amounts(low=1, high=5), limit={"rmse": 100}), "over-limit") == "fail"
+
+
+def test_labels_decide_a_limit_in_any_metric_once_they_show_it_missed_or_have_all_come():
+    new = amounts().assign(y=lambda f: f.y + f.junk / 2)
+    limit = {"mae": metrics.mean_absolute_error(new.y, new.p) - 0.01}
+    assert status(monitor(new, limit=limit), "over-limit") != "fail"
+    assert (
+        finding(monitor(new, labelled=True, limit=limit), "over-limit").gist
+        == "it misses a limit that you set"
+    )
+    some = new.assign(y=(new.y + 2).where(new.index < 100))
+    assert status(monitor(some, labelled=True, limit=limit), "over-limit") == "fail"
+
+
+def test_a_handful_of_labels_that_are_far_off_is_enough():
+    new = amounts(500)
+    for off, alarm in ((100, ["changed-relation"]), (0, [])):
+        assert alarms(monitor(new.assign(y=(new.y + off).where(new.index < 6)), labelled=True)) == alarm
+
+
+def test_labels_that_have_all_come_overrule_an_estimated_drop():
+    new = amounts(low=0.5).assign(y=lambda f: f.p + f.junk)
+    assert (alarms(monitor(new)), alarms(monitor(new, labelled=True))) == (["estimated-drop"], [])
+
+
+def test_labels_of_one_class_are_no_pass_where_the_metric_needs_two():
+    new, reference = classes(500), classes(600, seed=0)
+    assert alarms(monitor(new.assign(y="no"), reference, labelled=True, metric="auc")) == ["changed-relation"]
+    few = new.assign(y=pd.Series(["no"] * 4))
+    assert alarms(monitor(few, reference, labelled=True, metric="auc")) == []
+
+
+def test_predictions_far_beyond_any_target_fail_though_there_is_no_estimate():
+    report = monitor(amounts(100, low=30, high=40))
+    assert (status(report, "estimated-drop"), report.estimate.value) == ("fail", None)
+
+
+def test_a_cost_that_rises_while_the_score_holds_and_one_that_has_lost_its_column():
+    new, cost = amounts(6000), "abs(y - predicted) * exp(junk)"
+    assert "estimated to cost" in finding(monitor(new[new.junk > 1], cost=cost), "estimated-drop").gist
+    assert finding(
+        monitor(new[:500].drop(columns="junk"), cost=cost, drop=["junk"]), "changed-inputs"
+    ).columns == ("junk",)

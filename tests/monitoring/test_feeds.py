@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import alarms, finding, status
-from watches import amounts, by_month, monitor
+from watches import amounts, by_month, classes, monitor
 
 
 def some(frame, share):
@@ -94,3 +94,78 @@ def test_private_values_stay_out_of_the_report():
     )
     assert finding(report, "changed-inputs").columns == ("region",)
     assert "ann@" not in report.to_json() + report.to_html()
+
+
+def shuffled(column):
+    return column.sample(frac=1, random_state=0).to_numpy()
+
+
+@pytest.mark.parametrize(
+    ("rows", "spoil"),
+    [(amounts, shuffled), (amounts, lambda p: p + 3), (classes, shuffled), (classes, lambda p: 1 - p)],
+)
+def test_predictions_that_no_longer_follow_from_the_inputs(rows, spoil):
+    new = rows(500)
+    report = monitor(
+        new.assign(p=spoil(new.p)), rows(600, seed=0), task="classification" if rows is classes else None
+    )
+    assert [(change.column, change.kind) for change in report.changes] == [("p", "unlinked")]
+    assert (report.verdict, report.estimate.value) == ("fail", None)
+
+
+def test_an_input_joined_on_the_wrong_key_is_named_and_rows_of_one_kind_are_not():
+    def linked(frame):
+        return frame.assign(b=frame.a + 0.7 * frame.junk).drop(columns="junk")
+
+    reference, new = linked(amounts(1000, seed=0)), linked(amounts(4000))
+    wrong = new.assign(a=shuffled(new.a), p=lambda f: f.p + 3 * (f.a - new.a))
+    assert [(change.column, change.kind) for change in monitor(wrong, reference).changes] == [
+        ("a", "unlinked")
+    ]
+    assert monitor(new[new.a > 1.5], reference).changes == ()
+
+
+def test_padded_levels_are_named_in_a_frame_but_are_only_spelling_in_a_file(tmp_path):
+    new = amounts(500).assign(region=lambda f: f.region + " ").drop(columns="y")
+    assert "spaces around its levels" in finding(monitor(new, labelled=True), "changed-inputs").summary
+    new.to_csv(tmp_path / "new.csv", index=False)
+    assert monitor(tmp_path / "new.csv").changes == ()
+
+
+def test_another_unit_in_some_of_the_rows():
+    new = amounts()
+    (change,) = monitor(new.assign(kg=new.kg.mask(some(new, 0.3), new.kg * 1000))).changes
+    assert (change.kind, change.factor, change.share) == (
+        "unit",
+        pytest.approx(1000, 0.05),
+        pytest.approx(0.3, 0.1),
+    )
+
+
+def test_the_period_in_which_a_fault_starts_is_withheld_too():
+    new = by_month(amounts(2400))
+    report = monitor(new.assign(a=new.a.mask(new.day >= "2025-11-15", 0.5)), time="day")
+    assert [bool(each.withheld) for each in report.outlook_by_period] == [False] * 10 + [True] * 2
+
+
+@pytest.mark.parametrize("same", [[], ["customer"]])
+def test_the_rows_of_a_few_new_customers_are_no_broken_feed(same):
+    def of_customers(count, seed):
+        frame = amounts(20 * count, seed=seed)
+        age = np.repeat(np.random.default_rng(seed).uniform(20, 70, count).round(1), 20)
+        names = {"customer": [f"{seed}-{at // 20}" for at in frame.index]} if same else {}
+        return frame.assign(age=age, p=frame.p + age / 5, y=frame.y + age / 5, **names).sample(
+            frac=1, random_state=0
+        )
+
+    assert monitor(of_customers(15, 1), of_customers(100, 0), same=same).changes == ()
+
+
+def test_a_year_that_has_turned_is_not_stuck():
+    reference, new = (
+        by_month(amounts(600, seed=year)).assign(
+            year=year, day=lambda f: f.day + pd.to_timedelta(365 * (f.year - 2025), "D")
+        )
+        for year in (2025, 2026)
+    )
+    assert monitor(new, reference, time="day").changes == ()

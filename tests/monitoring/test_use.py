@@ -64,7 +64,7 @@ def test_a_column_that_later_files_lack_is_a_finding(tmp_path):
     new = by_month(amounts(1200)).drop(columns="y")
     new[:900].to_parquet(tmp_path / "1.parquet", index=False)
     new[900:].drop(columns="kg").to_parquet(tmp_path / "2.parquet", index=False)
-    assert finding(monitor(tmp_path, time="day"), "changed-inputs").gist == "kg has gone empty"
+    assert finding(monitor(tmp_path, time="day"), "changed-inputs").gist == "the column kg has gone empty"
 
 
 def test_the_command_writes_every_form_and_each_says_what_cannot_be_seen(cli, tmp_path):
@@ -113,3 +113,19 @@ def test_an_audit_of_rows_with_no_target_points_here():
 def test_what_cannot_be_monitored_is_refused(settings, message):
     with pytest.raises(HeldoutError, match=message):
         monitor(amounts(100), **settings)
+
+
+def test_a_few_days_dates_are_read_as_the_references_were(tmp_path):
+    reference, new = by_month(amounts(400, seed=0)), amounts(300).drop(columns="y")
+    new["day"] = ["01/02/2026"] * 150 + ["01/03/2026"] * 150
+    reference.to_csv(tmp_path / "reference.csv", index=False, date_format="%d/%m/%Y")
+    new.to_csv(tmp_path / "new.csv", index=False)
+    report = monitor(tmp_path / "new.csv", tmp_path / "reference.csv", time="day")
+    assert [each.label for each in report.outlook_by_period] == ["2026-02-01", "2026-03-01"]
+
+
+def test_the_time_may_be_the_index_of_a_dask_frame():
+    new = pytest.importorskip("dask.dataframe").from_pandas(
+        by_month(amounts(600)).set_index("day"), npartitions=2
+    )
+    assert len(monitor(new, time="day").outlook_by_period) == 12

@@ -134,7 +134,7 @@ class Estimator:
     def __init__(self, watch: Watch) -> None:
         self.watch, study, known = watch, watch.both, len(watch.old)
         rows = np.concatenate([watch.old, watch.arrived])
-        self.features, actual = features_of(watch, rows), watch.reference.actual[watch.old]
+        self.features, actual = features_of(watch, rows, known), watch.reference.actual[watch.old]
         given = self.features.matrix, actual, watch.predicted[rows], study.settings.seed % 2**31
         answers = study.task.answers
         self.outcomes: Outcomes = Chances(*given, form=answers.form) if answers else Amounts(*given)

@@ -5,12 +5,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 from scipy.special import betainc
 
 from heldout._arrays import Floats, Ints
 from heldout._rows import are_known
+from heldout.measure.wrong.prices import priced_columns
+from heldout.monitoring.periods import over_periods
 from heldout.monitoring.record import Change
-from heldout.monitoring.units import changed_unit
+from heldout.monitoring.units import changed_unit, far_unit
 from heldout.monitoring.watch import Watch
 from heldout.schema import words
 from heldout.schema.privacy import revealed
@@ -21,39 +24,29 @@ _TIMES_THE_ODDS = 8
 _NEARLY_ALL = 0.995
 _TIMES_AS_COMMON = 3
 _SOME_ALIKE, _MANY_ALIKE = 0.03, 0.2
-_FEW_VALUES = 12
+_FEW_VALUES, _MANY_VALUES = 12, 48
+_MOST_PILES = 3
 _AROUND = 0.05  # of the reference's rows, to each side of a value
-_SLOW, _SPELLS = 0.6, 3
+_SLOW, _SPELLS = 0.6, 2
 
 
 def find_changes(watch: Watch, mattering: list[str]) -> tuple[Change, ...]:
     settings, reference = watch.both.settings, watch.reference
     fed = [name for name in reference.inputs if name != settings.time] + list(settings.prediction_columns)
-    fed = [name for name in fed if reference.table.column(name).count()]
+    priced = priced_columns(reference)
+    fed = [name for name in dict.fromkeys(fed + priced) if reference.table.column(name).count()]
     parts = {label: watch.new[inside[watch.new]] for label, inside in watch.periods.items()}
     chance, found = _CHANCE / max(1, len(fed)) / (1 + len(parts)), []
     for name in fed:
-        matters = name in mattering or name in settings.prediction_columns
+        matters = name in (*mattering, *settings.prediction_columns, *priced)
         if name in watch.absent:
             found.append(Change(column=name, kind="absent", matters=matters or reference.model is not None))
-        elif change := _over_periods(_Feed(watch, name, chance), watch.new, parts):
+        elif change := over_periods(_Feed(watch, name, chance).change_in, watch.new, parts):
             found.append(change.model_copy(update={"matters": matters and change.matters}))
     lost = float(np.mean(~are_known(watch.predicted[watch.new])))
     if watch.failure or (reference.model and lost >= _LEAST_SHARE):
         found.append(Change(column="", kind="model", share=lost, value=watch.failure))
     return tuple(sorted(found, key=lambda change: (change.kind == "model", not change.matters)))
-
-
-def _over_periods(feed: "_Feed", rows: Ints, parts: dict[str, Ints]) -> Change | None:
-    whole = feed.change_in(rows)
-    each = {label: change for label, at in parts.items() if (change := feed.change_in(at))}
-    if not each or (whole and len(each) == len(parts)):
-        return whole
-    worst = max(each.values(), key=lambda change: change.share)
-    periods = tuple(label for label, change in each.items() if change.kind == worst.kind)
-    if whole and whole.kind == worst.kind and worst.share < 2 * whole.share and 2 * len(periods) < len(parts):
-        return whole  # It is everywhere, and only these periods have rows enough to show it.
-    return worst.model_copy(update={"periods": periods})
 
 
 class _Feed:
@@ -62,6 +55,10 @@ class _Feed:
         self._type, self._values = table.types[name], table.numbers(name)
         self._old = self._values[watch.old]
         self._known = np.sort(self._old[~np.isnan(self._old)])
+        # A customer's age is one piece of evidence, however many rows the customer has.
+        units = watch.units(watch.old)
+        pairs = pl.DataFrame({"unit": units, "value": self._old}).n_unique()
+        self._rows_a_unit = len(units) / pairs
         self._is_compared = name not in watch.clocks and (
             name in watch.inputs or name not in watch.reference.inputs
         )
@@ -85,8 +82,9 @@ class _Feed:
         values = values[~np.isnan(values)]
         if self._is_compared and len(values) and len(self._known):
             yield from self._of_values(rows, values)
-        if self._name in watch.as_text:
-            yield {"kind": "type", "value": "text", "matters": False}
+        if found := watch.restyled.get(self._name):
+            # A model may well turn text back into numbers, but it takes a padded level for another.
+            yield {"kind": "type", "value": found.how, "share": found.share, "matters": found.how == "padded"}
 
     def _of_values(self, rows: Ints, values: Floats) -> Iterator[dict[str, Any]]:
         levels, counts = np.unique(values, return_counts=True)
@@ -95,11 +93,21 @@ class _Feed:
         top, is_number = int(counts.argmax()), self._type == "number"
         is_constant = counts[top] >= _NEARLY_ALL * len(values) and self._has_outstayed(rows)
         if is_constant and (sign := self._surge(counts[top], len(values), before[top], len(self._known))):
-            is_usual = sign["was"] >= _AROUND and len(old_levels) <= 4 * _FEW_VALUES
+            is_usual = sign["was"] >= _AROUND and len(old_levels) <= _MANY_VALUES
             if len(levels) == 1 or not is_usual:
                 yield {"kind": "stuck", "value": self._shown(levels[top]), "may_be_real": is_usual, **sign}
         if is_number and len(levels) > 1 and (unit := changed_unit(self._known, values)):
             yield {"kind": "unit", "factor": unit[0], "offset": unit[1]}
+        strays = values[(values < self._known[0]) | (values > self._known[-1])]
+        # One row in as many as the reference has lies beyond each of its ends.
+        are_many = is_number and self._surge(len(strays), len(values), 2, len(self._known))
+        if are_many and len(np.unique(strays)) > 1 and (factor := far_unit(self._known, strays)):
+            yield {
+                "kind": "unit",
+                "factor": factor,
+                "share": len(strays) / len(values),
+                "is_out_of_range": True,
+            }
         if (
             is_number
             and (pile := self._pile(levels, counts, before))
@@ -118,15 +126,25 @@ class _Feed:
             if not counts_on and (
                 sign := self._surge(unseen.sum(), len(values), (old_counts == 1).sum(), len(self._known))
             ):
-                yield {"kind": "levels", "value": self._shown(levels[unseen.argmax()]), **sign}
+                # New customers or batches come with new names.
+                are_names = len(old_levels) > _MANY_VALUES and sign["share"] > _NEARLY_ALL
+                yield {
+                    "kind": "levels",
+                    "value": self._shown(levels[unseen.argmax()]),
+                    "may_be_real": are_names,
+                    **sign,
+                }
 
     def _pile(self, levels: Floats, counts: Ints, before: Ints) -> dict[str, Any] | None:
         """One value that has become far more common than its neighbours have."""
         rows, known, width = counts.sum(), self._known, np.ptp(self._known)
         is_outside = (levels < known[0]) | (levels > known[-1])
-        for at in np.argsort(-counts / (before + 1), kind="stable")[:3]:
+        first = np.argsort(-counts / (before + 1), kind="stable")[: _MOST_PILES + 1]
+        # Where the rows are those of a few customers, each of their values is a pile.
+        usual = counts[first[-1]] if len(first) > _MOST_PILES and not before[first[-1]] else 0
+        for at in first[:_MOST_PILES]:
             sign, value = self._surge(counts[at], rows, before[at], len(known)), levels[at]
-            least = 0 if is_outside[at] else self._least_pile(value)
+            least = 0 if is_outside[at] else max(self._least_pile(value), 2 * usual / rows)
             if sign is None or counts[at] < 3 or sign["share"] < max(least, _TIMES_AS_COMMON * sign["was"]):
                 continue
             reach = 1 + int(_AROUND * len(known))
@@ -162,8 +180,11 @@ class _Feed:
             return None
         # Of all such rows on both sides, the new ones have too many; and too few of all the others.
         part = rows / (rows + old_rows)
-        others = betainc(old_rows - was, rows - count + 1, 1 - part) if was < old_rows else 1
-        is_sure = min(betainc(count, was + 1, part), others) < self._chance
+        new, new_others, old, old_others = (
+            np.array([count, rows - count, was, old_rows - was]) / self._rows_a_unit
+        )
+        others = betainc(old_others, new_others + 1, 1 - part) if old_others else 1
+        is_sure = min(betainc(new, old + 1, part), others) < self._chance
         return {"share": share, "was": was / old_rows} if is_sure else None
 
     def _has_outstayed(self, rows: Ints) -> bool:
@@ -183,7 +204,8 @@ class _Feed:
         )
         if stays.mean() - usual @ usual < _SLOW * (1 - usual @ usual) or len(usual) < 2:
             return None
-        return float(np.median(np.diff(when[order][np.r_[0, np.flatnonzero(~stays) + 1, len(when) - 1]])))
+        spells = np.diff(when[order][np.r_[0, np.flatnonzero(~stays) + 1, len(when) - 1]])
+        return float(np.quantile(spells, 0.9))  # Holidays are short, and the spells between them long.
 
     def _when(self, rows: Ints) -> Floats:
         """The time if the reference has it, and else the count of rows."""

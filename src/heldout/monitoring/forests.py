@@ -72,4 +72,4 @@ def likeness_weights(leaves: Leaves, known: int, wanted: Ints) -> Floats:
     for tree in leaves:
         ours = np.bincount(tree[:known], minlength=tree.max() + 1)
         weights += (np.bincount(tree[wanted], minlength=len(ours)) / ours.clip(min=1))[tree[:known]]
-    return weights * known / float(weights.sum())
+    return weights * known / (float(weights.sum()) or 1)

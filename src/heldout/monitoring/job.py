@@ -139,7 +139,7 @@ def _watch(study: Study, arrivals: Arrivals, time: str | None) -> tuple[Watch, l
     given = usable.table()
     table, unreadable = conformed(given, study.table)
     absent = frozenset(study.table.types) - frozenset(given.types)
-    is_intact = not (unreadable or arrivals.as_text or absent & set(study.inputs))
+    is_intact = not (unreadable or arrivals.restyled or absent & set(study.inputs))
     predicted, failure = _predictions(study, table if is_intact else replace(table, native=None), absent)
     both = one_after_the_other(study.table, table)
     groups = (
@@ -151,7 +151,7 @@ def _watch(study: Study, arrivals: Arrivals, time: str | None) -> tuple[Watch, l
         predicted=np.concatenate([study.predictions_at(np.arange(known)), predicted]),
         new=known + np.flatnonzero(arrivals.is_sampled[usable.kept]),
         absent=absent,
-        as_text=arrivals.as_text,
+        restyled=arrivals.restyled,
         unreadable={name: np.append(np.zeros(known, np.bool_), cells) for name, cells in unreadable.items()},
         failure=failure,
     )
@@ -162,6 +162,8 @@ def _watch(study: Study, arrivals: Arrivals, time: str | None) -> tuple[Watch, l
         )
     if time and not watch.periods:
         notes.append(f"The new rows are too few, or too close in {settings.time}, to divide into periods.")
+    if time and (undated := np.isnan(both.numbers(settings.time or "")[watch.new]).mean()):
+        notes.append(f"{words.percent(undated)} of the rows have no {settings.time}, and are in no period.")
     return watch, notes
 
 

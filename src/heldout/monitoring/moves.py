@@ -41,6 +41,7 @@ def find_moves(watch: Watch, rows: Ints, mattering: list[str], harm: Floats | No
             p_value=min(1, gap.p_value * len(names)),
             effect=effect,
             matters=name in mattering,
+            tells_time=name in watch.clocks,
             **figures,
         )
         found.append(move)

@@ -9,17 +9,20 @@ import numpy as np
 from scipy.special import ndtri
 
 from heldout._arrays import Bools, Floats, Ints
-from heldout.measure.study import estimate
 from heldout.measure.wrong.named_slices import named_selections
-from heldout.monitoring.estimator import Estimator, Expected, Rows
+from heldout.monitoring.check import check_estimator
+from heldout.monitoring.estimator import Estimator, Expected
 from heldout.monitoring.features import bearing_on_predictions
 from heldout.monitoring.feeds import find_changes
+from heldout.monitoring.labels import FEWEST_LABELS, all_alike, labelled
+from heldout.monitoring.links import find_lost_links
 from heldout.monitoring.moves import find_moves
 from heldout.monitoring.outside import Strangers, find_strangers
-from heldout.monitoring.record import Change, EstimatorCheck, Labelled, Move, Outlook
+from heldout.monitoring.record import Change, EstimatorCheck, Move, Outlook
 from heldout.monitoring.watch import Watch
 from heldout.schema import words
 from heldout.schema.base import Estimate
+from heldout.schema.exceptions import HeldoutError
 from heldout.schema.gate import COSTS
 from heldout.stats.scores import UndefinedError
 
@@ -30,9 +33,7 @@ _MATTERS = 0.005  # a column's share in the predictions
 _MOST_OUTSIDE = 0.25
 _MOST_BROKEN = 0.05
 _IF_OUTSIDE = 2  # how much larger such a row's error is allowed to be, as a share
-_COLUMNS_CHECKED = 5
-_FEWEST_CHECKED = 30
-_FEWEST_LABELS = 3
+_FEWEST_OUTSIDE = 3
 
 
 class Lookout:
@@ -60,7 +61,12 @@ class Lookout:
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
-        return find_changes(self.watch, self.mattering)
+        found = find_changes(self.watch, self.mattering)
+        if any(
+            change.matters and not change.may_be_real and change.share >= _MOST_BROKEN for change in found
+        ):
+            return found  # A broken column has lost its links too.
+        return (*find_lost_links(self.watch, self.mattering, self.strangers.rows), *found)
 
     @cached_property
     def strangers(self) -> Strangers:
@@ -74,32 +80,7 @@ class Lookout:
 
     @cached_property
     def check(self) -> EstimatorCheck | None:
-        """On the reference's rows with a low value of an input, or a high one, as if they were new."""
-        estimator, watch, misses = self.estimator, self.watch, []
-        scale, (whole, likely) = estimator.scale(self._metric), estimator.reference(self._metric)
-        features = estimator.features
-        columns = [features.columns.index(name) for name in (None, *self.mattering[:_COLUMNS_CHECKED])]
-        for values in features.matrix[: len(watch.old), columns].T:
-            low, high = np.nanquantile(values, [1 / 3, 2 / 3])
-            for at in map(np.flatnonzero, (values <= low, values >= high)):
-                with suppress(UndefinedError):
-                    if _FEWEST_CHECKED <= len(at) < len(values):
-                        truth, guess = (
-                            scale.of(each.figure(self._metric, at))
-                            for each in (estimator.measured, estimator.old)
-                        )
-                        miss = scale.rise(guess.value + whole.value - likely.value, truth.value)
-                        noise = max(truth.by_rows, guess.by_labels) / (
-                            1 if scale.perfect is not None else abs(truth.value) or 1
-                        )
-                        misses.append((miss, noise))
-        if not misses:
-            return None
-        miss_sizes, noises = np.abs(misses).T
-        excess = np.mean(np.minimum(miss_sizes, 1) ** 2 - noises**2 * 2 / 3)
-        return EstimatorCheck(
-            parts=len(misses), typical_miss=np.median(miss_sizes), beyond_chance=max(0, excess) ** 0.5
-        )
+        return check_estimator(self.estimator, self.mattering)
 
     def of_all(self) -> Outlook:
         task, settings = self.watch.both.task, self.watch.both.settings
@@ -172,28 +153,36 @@ class Lookout:
         return None
 
     def _of(self, inside: Bools, quantities: list[str], **fields: Any) -> Outlook:
-        watch, estimator = self.watch, self.estimator
+        watch = self.watch
         rows, at = watch.new[inside[watch.new]], self._positions(inside)
         outside = float(self.strangers.rows[rows].mean()) if len(rows) else 0
         fields |= {"rows": len(rows), "outside": outside, "withheld": self._obstacle(rows, at)}
-        if not fields["withheld"]:
-            stand_for, estimates = estimator.stand_for(at), {}
-            for quantity in quantities:
-                try:
-                    expected = estimator.expected(quantity, at, stand_for, self._doubt(stand_for))
-                    estimates[quantity] = estimator.as_estimate(
-                        quantity, expected, _IF_OUTSIDE * self._strange(rows)
-                    )
-                except UndefinedError as reason:
-                    fields["withheld"] = str(reason) if quantity == self._metric else fields["withheld"]
-                    continue
-                if quantity == self._metric:
-                    fields["rise"] = estimator.scale(quantity).rise(
-                        expected.value, estimator.reference(quantity)[0].value
-                    )
-                    fields["is_sure"] = self._is_harder(at, expected)
-            fields["estimates"] = estimates
-        return Outlook(**fields, labelled=self._labelled(inside))
+        if fields["withheld"]:
+            fields["is_wild"] = bool(len(at)) and self._hardness(at) == np.inf
+        else:
+            fields |= self._estimated(rows, at, quantities)
+        return Outlook(**fields, **self._by_labels(inside))
+
+    def _estimated(self, rows: Ints, at: Ints, quantities: list[str]) -> dict[str, Any]:
+        estimator, stand_for = self.estimator, self.estimator.stand_for(at)
+        fields: dict[str, Any] = {"estimates": {}}
+        for quantity in quantities:
+            try:
+                expected = estimator.expected(quantity, at, stand_for, self._doubt(stand_for))
+            except (UndefinedError, HeldoutError) as reason:  # A cost's column may be what broke.
+                if quantity in {self._metric, "cost"}:
+                    fields["unpriced" if quantity == "cost" else "withheld"] = str(reason)
+                continue
+            fields["estimates"][quantity] = estimator.as_estimate(
+                quantity, expected, _IF_OUTSIDE * self._strange(rows)
+            )
+            rise = estimator.scale(quantity).rise(expected.value, estimator.reference(quantity)[0].value)
+            has_changed = expected.change > self._bar * expected.change_error > 0
+            if quantity == self._metric:
+                fields |= {"rise": rise, "is_sure": bool(has_changed or self._hardness(at) > self._bar)}
+            elif quantity == "cost" and has_changed:
+                fields["cost_rise"] = rise
+        return fields
 
     def _strange(self, rows: Ints) -> float:
         return max(0.0, float(self.strangers.rows[rows].mean()) - self.strangers.record.by_chance)
@@ -214,12 +203,9 @@ class Lookout:
             return f"The feed of {words.listing(names)} looks broken."
         if len(at) < len(rows) / 2 or not len(at):
             return "Most of the rows have no prediction." if len(rows) else "It has no rows."
-        if self._strange(rows) >= _MOST_OUTSIDE and self.strangers.rows[rows].sum() >= _FEWEST_LABELS:
+        if self._strange(rows) >= _MOST_OUTSIDE and self.strangers.rows[rows].sum() >= _FEWEST_OUTSIDE:
             return f"{words.percent(self.strangers.rows[rows].mean())} of the rows are unlike any in the reference."
         return None
-
-    def _is_harder(self, at: Ints, expected: Expected) -> bool:
-        return bool(self._hardness(at) > self._bar or expected.change > self._bar * expected.change_error > 0)
 
     def _hardness(self, at: Ints) -> float:
         """By how many standard errors their expected squared error is higher. No draw of targets blurs that."""
@@ -233,36 +219,22 @@ class Lookout:
         error = max(old.std(), new.std()) * np.sqrt(1 / units[0] + 1 / units[1])
         return float((new.mean() - old.mean()) / error) if error > 1e-9 * old.mean() else 0.0
 
-    def _labelled(self, inside: Bools) -> Labelled | None:
-        watch, estimator, study = self.watch, self.estimator, self.watch.both
-        has_label = study.table.column(study.target).is_not_null().to_numpy()
+    def _by_labels(self, inside: Bools) -> dict[str, Any]:
+        watch = self.watch
+        has_label = watch.both.table.column(watch.both.target).is_not_null().to_numpy()
         at = np.flatnonzero((inside & has_label)[watch.arrived])
-        if len(at) < _FEWEST_LABELS:
-            return None
-        rows = watch.arrived[at]
-        scored = study.tested_on(rows, watch.predicted[rows]).scored
+        if len(at) < FEWEST_LABELS:
+            return {}
+        rows, sampled = watch.arrived[at], watch.arrived[self._positions(inside)]
+        share = float(has_label[sampled].mean()) if len(sampled) else 0
         try:
-            measured = study.metric.interval(scored.actual, scored.predicted, scored.resampler)
-            scale, found = estimator.scale(self._metric), Rows(watch, rows, scored.actual[None])
-            truth = scale.of(found.figure(self._metric, np.arange(len(rows))))
-            expected, estimated = self._expected_of(at)
+            return {
+                "labelled": labelled(
+                    self.estimator, rows, share, self._expected_of(at), self._asked, self._bar
+                )
+            }
         except UndefinedError:
-            return None
-        error = np.hypot(
-            np.sqrt(max(0, expected.error**2 - expected.by_labels**2)), max(truth.by_rows, expected.by_labels)
-        )
-        before = estimator.reference(self._metric)[0]
-        is_enough = len(rows) >= _FEWEST_CHECKED / 3
-        chance = np.hypot(before.by_rows, max(truth.by_rows, expected.by_labels))
-        return Labelled(
-            rise=scale.rise(truth.value, before.value),
-            has_risen=is_enough and truth.value - before.value > self._bar * chance,
-            rows=len(rows),
-            measured=estimate(measured),
-            estimated=estimated,
-            gap=scale.rise(truth.value, expected.value),
-            is_sure=is_enough and abs(truth.value - expected.value) > self._bar * error,
-        )
+            return {"unscored": all_alike(self.estimator, rows)}
 
     def _expected_of(self, at: Ints) -> tuple[Expected, Estimate | None]:
         """Where there is no estimate, the reference's score is what was hoped for."""

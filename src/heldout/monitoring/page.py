@@ -37,7 +37,10 @@ def monitor_page(record: MonitorRecord) -> Page:
         sections=[
             Section("What was found?", [*told(record), *unchecked(record)]),
             Section("Does the score still hold?", [*holds, *paragraphs(blocks.check_sentence(record))]),
-            Section("What changed?", moves or paragraphs("No input has clearly moved.")),
+            Section(
+                "What changed?",
+                moves or paragraphs(f"No {'other ' * bool(record.changes)}input has clearly moved."),
+            ),
             rules_section(record),
             replace(method, parts=[*method.parts, *new]),
         ],

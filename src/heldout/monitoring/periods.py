@@ -1,10 +1,13 @@
 """The periods by which new rows are followed: those of the calendar where there is one."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
 from heldout._arrays import Bools, Floats, Ints
 from heldout.measure.examples import shown_cell
+from heldout.monitoring.record import Change
 from heldout.stats.bands import equal_bands
 from heldout.tables.table import Table
 
@@ -45,3 +48,19 @@ def _by_calendar(table: Table, time: str) -> list[Floats]:
         table.numbers(time),
         *(moments.dt.truncate(unit).dt.epoch("s").cast(float).to_numpy() for unit in _CALENDAR),
     ]
+
+
+def over_periods(
+    change_in: Callable[[Ints], Change | None], rows: Ints, parts: dict[str, Ints]
+) -> Change | None:
+    """What is found in all these rows, or else in the worst of their periods."""
+    whole = change_in(rows)
+    each = {label: change for label, at in parts.items() if (change := change_in(at))}
+    if not each or (whole and len(each) == len(parts)):
+        return whole
+    worst = max(each.values(), key=lambda change: (not change.may_be_real, change.share))
+    # The period in which a fault starts may show it as another kind.
+    periods = tuple(label for label, change in each.items() if change.may_be_real == worst.may_be_real)
+    if whole and whole.kind == worst.kind and worst.share < 2 * whole.share and 2 * len(periods) < len(parts):
+        return whole  # It is everywhere, and only these periods have rows enough to show it.
+    return worst.model_copy(update={"periods": periods})

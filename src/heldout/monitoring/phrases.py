@@ -29,7 +29,8 @@ def where(m: Monitored, outlook: Outlook) -> str:
 
 def during(m: Monitored, period: str) -> str:
     name = "" if re.match(r"\d{4}-", period) else f"{m.settings.time} "
-    return f"from {name}{period}" if " to " in period else f"in {name}{period}"
+    word = "from" if " to " in period else "on" if re.match(r"\d{4}-\d\d-\d\d", period) else "in"
+    return f"{word} {name}{period}"
 
 
 def estimated(m: Monitored, outlook: Outlook) -> str:
@@ -43,6 +44,8 @@ def measured_before(m: Monitored) -> str:
 
 
 def cost_sentence(m: Monitored, outlook: Outlook | None) -> str | None:
+    if outlook and outlook.unpriced:
+        return f"The cost cannot be estimated. {outlook.unpriced}"
     if not (m.cost and outlook and "cost" in outlook.estimates):
         return None
     per = "per case" if m.settings.volume == 1 else f"per {m.settings.volume:,.10g} cases"

@@ -14,7 +14,7 @@ from heldout.schema.exceptions import HeldoutError
 from heldout.schema.settings import Settings
 from heldout.tables.cells import counted, matching, one_after_another
 from heldout.tables.folders import unread_notes
-from heldout.tables.likeness import read_like
+from heldout.tables.likeness import Restyled, read_like
 from heldout.tables.partitions import Partition, parquet_files, parquet_partitions
 from heldout.tables.table import Table, column_of
 
@@ -24,7 +24,7 @@ _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 100_000, 4_000_000, 10_000
 class Arrivals(NamedTuple):
     table: Table  # the sample, and further rows that have a label
     is_sampled: Bools
-    as_text: frozenset[str]  # columns of numbers that were stored as text
+    restyled: dict[str, Restyled]
     rows: int
     labelled: int
 
@@ -43,22 +43,22 @@ def read_new(source: Any, reference: Table, settings: Settings, workers: Workers
     most = int(np.clip(_MOST_CELLS // len(reference.types), _FEWEST_ROWS, _MOST_ROWS))
     partitions = _partitions(source)
     if not partitions:
-        table, as_text = read_like(reference, source, settings.time)
+        table, restyled = read_like(reference, source, settings.time)
         kept = _keyed(table.frame, settings, 0)
         rows = _chosen(kept, most)
         table = table.take(rows) if len(rows) < len(table) else table
-        return Arrivals(table, _lowest(kept.keys[rows], most), as_text, kept.rows, kept.labelled)
+        return Arrivals(table, _lowest(kept.keys[rows], most), restyled, kept.rows, kept.labelled)
     kept = workers.fold(partial(_sample, settings, most), partitions, partial(_joined, most))
     name = "the Dask frame" if is_dask_frame(source) else Path(source).name
     if not kept.rows:
         raise HeldoutError(f"There are no rows in {name}. Give a table with data in it.")
-    table, as_text = read_like(reference, kept.frame, settings.time, name)
+    table, restyled = read_like(reference, kept.frame, settings.time, name)
     if len(table) != len(kept.keys):  # The reader passes over rows that are empty.
         kept = kept._replace(keys=kept.keys[table.places.number])
     folder = None if is_dask_frame(source) else Path(source).expanduser()
     table = table.noting(*(unread_notes(folder) if folder and folder.is_dir() else ()))
     table = replace(table, places=counted("examined row", len(table), 1))
-    return Arrivals(table, _lowest(kept.keys, most), as_text, kept.rows, kept.labelled)
+    return Arrivals(table, _lowest(kept.keys, most), restyled, kept.rows, kept.labelled)
 
 
 def _partitions(source: Any) -> list[Any]:
@@ -69,7 +69,8 @@ def _partitions(source: Any) -> list[Any]:
 
 
 def _numbered(index: int, frame: Any) -> tuple[int, Partition]:
-    return index, Partition(f"partition {index}", frame)
+    is_named = frame.index.name is not None and frame.index.name not in frame  # as the time often is
+    return index, Partition(f"partition {index}", frame.reset_index() if is_named else frame)
 
 
 def _keyed(frame: pl.DataFrame, settings: Settings, index: int) -> _Kept:

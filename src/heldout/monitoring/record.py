@@ -10,7 +10,11 @@ from heldout.schema.base import Estimate, Record
 from heldout.schema.findings import Judgement
 from heldout.schema.slices import Condition
 
-ChangeKind = Literal["absent", "emptied", "type", "unit", "levels", "stuck", "placeholder", "model"]
+ChangeKind = Literal[
+    "absent", "emptied", "type", "unit", "levels", "stuck", "placeholder", "unlinked", "model"
+]
+
+_NEARLY_ALL = 0.9
 
 BLIND_SPOT = (
     "Whether the target still follows from the inputs as it did, in rows that have no label: "
@@ -41,12 +45,19 @@ class Labelled(Record):
     """The new rows whose labels have come, in the verdict's metric."""
 
     rows: int
+    share: float  # of all the rows that have a prediction
     measured: Estimate
+    others: dict[str, Estimate] = Field(default_factory=dict)  # the cost, and the metrics that have a limit
     estimated: Estimate | None  # for these same rows, without their labels
     gap: float  # the share by which the measured error exceeds the estimated one, or else the reference's
     is_sure: bool  # that there is a gap, beyond what chance gives over all periods
     rise: float = 0  # the share by which the measured error exceeds the reference's
     has_risen: bool = False  # surely, in the same way
+
+    @property
+    def is_complete(self) -> bool:
+        """So that the measured score counts, and no longer the estimate."""
+        return self.share >= _NEARLY_ALL
 
 
 class Move(Record):
@@ -63,6 +74,7 @@ class Move(Record):
     new_mean: float | None = None
     reference_sd: float | None = None
     new_sd: float | None = None
+    tells_time: bool = False  # so that it was bound to move
 
     @property
     def is_clear(self) -> bool:
@@ -81,9 +93,13 @@ class Outlook(Record):
     estimates: dict[str, Estimate] = Field(default_factory=dict)  # by metric, with `cost` and `net_cost`
     rise: float | None = None  # of the error in the verdict's metric, as a share of the reference's
     is_sure: bool = False  # that these rows are harder, beyond what chance gives over all periods
+    cost_rise: float | None = None  # as a share too, if it is as sure
     outside: float = 0  # the share of rows that are unlike any in the reference
     withheld: str | None = None
+    is_wild: bool = False  # where it is withheld: some predictions are far beyond any target of the reference
+    unpriced: str | None = None  # why there is no cost
     labelled: Labelled | None = None
+    unscored: str | None = None  # what is amiss with labels on which the metric is undefined
     moves: tuple[Move, ...] = ()  # of a period that is surely harder: those that explain it best
 
 

@@ -7,7 +7,8 @@ from heldout.stats.shift import number_gap
 
 _FEWEST_ROWS = 20
 _MOST_ROWS = 2000
-_LEAST_FACTOR, _LEAST_IF_SIGNED, _PLAIN_FACTOR = 1.45, 3, 8
+_LEAST_FACTOR, _LEAST_IF_SIGNED, _PLAIN_FACTOR = 1.45, 3, 50
+_FAR_FACTOR = 9
 _SHARES = np.linspace(0.1, 0.9, 17)
 _TEMPERATURES = ((1.8, 32), (1 / 1.8, -32 / 1.8), (1, 273.15), (1, -273.15))
 _FITS = 0.06  # the gap that may be left, besides chance
@@ -42,6 +43,12 @@ def changed_unit(old: Floats, new: Floats) -> tuple[float, float] | None:
         if _fits(old, new, factor, offset) and _are_strange(old, new):
             return factor, offset
     return None
+
+
+def far_unit(old: Floats, strays: Floats) -> float | None:
+    """The factor, if the values beyond the old range are the old ones in a far larger or smaller unit."""
+    factor, offset = changed_unit(old, strays) or (1, 0)
+    return factor if not offset and max(factor, 1 / factor) >= _FAR_FACTOR else None
 
 
 def _fits(old: Floats, new: Floats, factor: float, offset: float) -> bool:

@@ -30,10 +30,9 @@ def _summary(m: Monitored, findings: Sequence[Finding]) -> str:
     if broken := sum(f.broken for f in findings):
         gists.append(f"{words.count(broken, 'check')} broke")
     story = ", and ".join(gists) or "the new rows give no sign that the score has dropped"
-    is_named = bool(alarms and alarms[0].columns) and story.startswith(f"{alarms[0].columns[0]} ")
-    said = [f"{story if is_named else words.opening(story)}."]
+    said = [f"{words.opening(story)}."]
     labelled = m.outlook and m.outlook.labelled
-    if m.outlook and labelled and (m.outlook.withheld or labelled.is_sure or m.new.labelled == m.new.rows):
+    if m.outlook and labelled and (m.outlook.withheld or labelled.is_sure or labelled.is_complete):
         measured = f"{m.score(labelled.measured.value)} on {words.count(labelled.rows, 'labelled new row')}"
         before = m.score(m.estimate.reference or 0)
         said.append(f"{m.metric_label} is measured at {measured}, against {before} on the reference.")

@@ -11,6 +11,7 @@ from heldout.measure.honest.ids import id_columns
 from heldout.measure.learned.clocks import tells_time
 from heldout.measure.study import Study
 from heldout.monitoring.periods import periods_of
+from heldout.tables.likeness import Restyled
 
 _MOST_REFERENCE_ROWS = 50_000
 
@@ -22,7 +23,7 @@ class Watch:
     predicted: Floats  # for every row of that table; NaN where there is none
     new: Ints  # the rows of the random sample
     absent: frozenset[str]  # columns that the new rows lack
-    as_text: frozenset[str]
+    restyled: dict[str, Restyled]
     unreadable: dict[str, Bools]  # for every row
     failure: str | None  # why the model gave no predictions for the new rows
 
@@ -48,7 +49,7 @@ class Watch:
     @cached_property
     def inputs(self) -> list[str]:
         """The numbers and categories that ought to look the same on both sides, or else are `clocks`."""
-        ids = {self.both.settings.time, *id_columns(self.reference)}
+        ids = {self.both.settings.time, *self.both.settings.same, *id_columns(self.reference)}
         return [name for name in self.reference.inputs_of("number", "category") if name not in ids]
 
     @cached_property
@@ -58,12 +59,18 @@ class Watch:
         rows = np.concatenate([each[:: 1 + len(each) // 5000] for each in (self.old, self.new)])
         if time is None or not len(rows := rows[~np.isnan(table.numbers(time)[rows])]):
             return set()
-        times = table.numbers(time)[rows]
-        return {
-            name
-            for name in self.inputs
-            if tells_time(table.numbers(name)[rows], times, is_level=table.types[name] == "category")
-        }
+        times = np.sort(table.numbers(time)[rows])
+        rows = rows[np.argsort(table.numbers(time)[rows], kind="stable")]
+
+        def is_clock(values: Floats, is_level: bool) -> bool:
+            steps = np.diff(values)
+            # The year may have turned only once.
+            counts_on = (
+                not is_level and steps.any() and ((steps == 0) | ((steps == 1) & (np.diff(times) > 0))).all()
+            )
+            return bool(counts_on and values[0] > 0) or tells_time(values, times, is_level=is_level)
+
+        return {n for n in self.inputs if is_clock(table.numbers(n)[rows], table.types[n] == "category")}
 
     def units(self, rows: Ints) -> Ints:
         """Labels of the rows that hang together."""

@@ -1,12 +1,13 @@
 """A table that ought to be like another, though its feed may have broken."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from heldout._arrays import Bools
+from heldout.schema.exceptions import HeldoutError
 from heldout.tables.cells import aligned, as_text, column_or_nulls, end_to_end, joined_places
 from heldout.tables.read import cells_to_type, typed_table
 from heldout.tables.stacking import renamed
@@ -18,23 +19,45 @@ class Conformed(NamedTuple):
     unreadable: dict[str, Bools]  # cells that could not be given their column's type, and are now missing
 
 
+class Restyled(NamedTuple):
+    """Cells that heldout reads as it did the reference's, and that a model may not."""
+
+    how: Literal["text", "padded"]  # numbers stored as text, or levels with spaces around them
+    share: float
+
+
 def read_like(
     reference: Table, source: Any, time: str | None, name: str | None = None
-) -> tuple[Table, frozenset[str]]:
-    """With the reference's column names and categories. Also gives the columns of numbers that were stored as text."""
+) -> tuple[Table, dict[str, Restyled]]:
+    """With the reference's column names and categories."""
     origin = reference.origin or NO_ORIGIN
     cells = cells_to_type(source, origin.reading, origin.target, time)
     names = aligned(cells.frame.columns, reference.frame.columns)
     levels = tuple(own for own, known in names.items() if reference.types.get(known) == "category")
     reading = origin.reading.model_copy(update={"categorical": levels})
-    table = typed_table(
-        replace(cells, source=name or cells.source), reading, origin.target, time, reads_time=True
-    )
+    cells = replace(cells, source=name or cells.source)
+    try:
+        table = typed_table(cells, reading, origin.target, time, reads_time=True)
+    except HeldoutError:
+        # A few days' dates may not show whether the day or the month comes first. The reference's do.
+        if (clock := reference.clocks.get(time or "")) is None:
+            raise
+        table = typed_table(cells, reading, origin.target, time, reads_time=True, settled=clock)
     texts = {names[column.name] for column in cells.frame if _is_text(column, has_schema=cells.has_schema)}
     texts -= {column.name for column in origin.written if _is_text(column, has_schema=bool(reference.native))}
     table = renamed(table, names)
     numbers = (name for name in texts if table.types[name] == reference.types.get(name) == "number")
-    return table, frozenset(name for name in numbers if table.column(name).count())
+    restyled = {name: Restyled("text", 1) for name in numbers if table.column(name).count()}
+    for own in levels if cells.has_schema else ():
+        share = _padded(cells.frame[own])
+        if share and not (names[own] in origin.written and _padded(origin.written[names[own]])):
+            restyled[names[own]] = Restyled("padded", share)
+    return table, restyled
+
+
+def _padded(column: pl.Series) -> float:
+    cells = column.alias("").cast(pl.String) if column.dtype in (pl.String, pl.Categorical, pl.Enum) else None
+    return 0 if cells is None else float(cells.str.contains(r"^\s+\S|\S\s+$").sum()) / len(cells)
 
 
 def _is_text(column: pl.Series, *, has_schema: bool) -> bool:

@@ -9,6 +9,7 @@ import polars as pl
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables.cells import Cells, matching, sampled
+from heldout.tables.clock import Clock
 from heldout.tables.columns import Typist
 from heldout.tables.files import read_files
 from heldout.tables.frames import read_memory
@@ -48,9 +49,15 @@ def cells_to_type(source: Any, reading: Reading, target: str | None, time: str |
 
 
 def typed_table(
-    cells: Cells, reading: Reading, target: str | None, time: str | None, *, reads_time: bool
+    cells: Cells,
+    reading: Reading,
+    target: str | None,
+    time: str | None,
+    *,
+    reads_time: bool,
+    settled: Clock | None = None,
 ) -> Table:
-    typist = Typist(cells, reading, target, time if reads_time else None)
+    typist = Typist(cells, reading, target, time if reads_time else None, settled)
     columns = {original.name: typist.typed(original) for original in cells.frame}
     table = typist.table(columns, cells.notes)
     is_small = cells.frame.height * cells.frame.width <= _CELLS_KEPT

@@ -12,7 +12,9 @@ from heldout.measure.study import Study
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.privacy import revealed
-from heldout.tables.formula import evaluate
+from heldout.tables.cells import matching
+from heldout.tables.formula import evaluate, parse_formula
+from heldout.tables.table import fold_name
 
 
 @once
@@ -26,6 +28,23 @@ def prices_at(study: Study, rows: Ints) -> tuple[Floats, Floats] | None:
     if study.settings.miss_cost is None:
         return None
     return _price(study, "miss_cost", rows), _price(study, "false_alarm_cost", rows)
+
+
+def priced_columns(study: Study) -> list[str]:
+    """Those that the formulas name, besides the target."""
+    formulas = {name: getattr(study.settings, name) for name in ("cost", "miss_cost", "false_alarm_cost")}
+    names = (
+        name
+        for setting, text in formulas.items()
+        if text
+        for name in parse_formula(text, setting).meta.root_names()
+    )
+    found = (
+        matching(name, list(study.table.types))
+        for name in names
+        if fold_name(name) not in {"actual", "predicted"}
+    )
+    return [name for name in found if name and name != study.target]
 
 
 def _price(study: Study, setting: str, rows: Ints) -> Floats:

@@ -13,6 +13,7 @@ _GISTS = {
     "levels": "has new levels",
     "stuck": "is stuck at one value",
     "placeholder": "has a new placeholder",
+    "unlinked": "no longer fits its rows",
 }
 
 
@@ -21,10 +22,10 @@ def changed_inputs(m: Monitored, threshold: float) -> Outcomes:
     """The feed of a column looks broken.
 
     What: In `heldout monitor`, an input or the prediction is absent, has gone empty, has another type or unit, has new
-    levels, is stuck at one value, or has a value that has become far more common than its neighbours. Each must be
-    beyond chance over all columns and periods. It is a `fail` where the column matters to the predictions and a
-    twentieth of the rows are affected, and then the estimate is withheld. Otherwise it is a `warn`, or under 2% of the
-    rows a `note`. A placeholder out of range is a `warn` from 0.5%.
+    levels, is stuck at one value, has a value that has become far more common than its neighbours, or no longer goes
+    with the other columns. Each must be beyond chance over all columns and periods. It is a `fail` where the column
+    matters to the predictions and a twentieth of the rows are affected, and then the estimate is withheld. Otherwise it
+    is a `warn`, or under 2% of the rows a `note`. A placeholder or a unit out of range is a `warn` from 0.5%.
 
     Why: A model takes grams for kilograms, and −999 for an age, without complaint. Most sudden failures start
     in the data's plumbing and not in the world.
@@ -59,10 +60,10 @@ def _judge(m: Monitored, change: Change, threshold: float) -> Outcome:
         when = f"{first[0].upper()}{first[1:]}{later}, "
     return Outcome(
         status,
-        f"{when}{change.column} {_what(change)}.",
+        f"{when}{change.column} {_what(m, change)}.",
         [change.column],
         change.share,
-        gist=f"{change.column} {_GISTS[change.kind]}",
+        gist=f"the column {change.column} {_GISTS[change.kind]}",
         remedy=f"Check the feed of {change.column}, and predict those rows again once it is mended.",
         closing=_closing(m),
     )
@@ -77,22 +78,31 @@ def _closing(m: Monitored) -> str | None:
     )
 
 
-def _what(change: Change) -> str:
+def _what(m: Monitored, change: Change) -> str:
     share = f"{words.percent(change.share)} of the rows"
     shares = f"{share}, against {words.percent(change.was or 0)} in the reference"
     if change.kind == "unit":
         offset = f", {'plus' if change.offset > 0 else 'less'} {words.number(abs(change.offset))}" * bool(
             change.offset
         )
-        return f"is about {words.rough(change.factor or 1)} times what it was{offset}, as if its unit had changed"
+        size = f"about {words.rough(change.factor or 1)} times what it was{offset}"
+        return f"is {size}{f' in {share}' * (change.share < 1)}, as if its unit had changed"
     if change.kind == "type":
-        unread = f"holds text or dates in place of its usual type in {share}"
-        return "is now stored as text, though it holds numbers" if change.value else unread
+        return {
+            "text": "is now stored as text, though it holds numbers",
+            "padded": f"has spaces around its levels in {share}, and a model takes those for new ones",
+        }.get(change.value or "", f"holds text or dates in place of its usual type in {share}")
+    if change.kind == "unlinked" and change.column in m.settings.prediction_columns:
+        return (
+            "no longer follows from the inputs as it did, as if it came from another model or from other rows"
+        )
     real = ". That is fine if only such rows were meant to come" * change.may_be_real
+    names = ". If it names things that come and go, give it as `same`" * change.may_be_real
     return {
         "absent": "is not among the new rows' columns",
         "emptied": f"is empty in {shares}",
-        "levels": f"has levels that the reference lacks, such as '{change.value}', in {share}",
+        "levels": f"has levels that the reference lacks, such as '{change.value}', in {share}{names}",
+        "unlinked": "has its usual values, but no longer goes with the other columns, as after a join on the wrong key",
         "stuck": f"is {change.value} in {shares}{real}",
         "placeholder": f"is exactly {change.value} in {shares}",
     }[change.kind]

@@ -2,6 +2,7 @@ from heldout.monitoring import phrases
 from heldout.monitoring.record import Monitored, Outlook
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
+from heldout.schema.base import Estimate
 
 _GRAVE = 2.5  # times the threshold
 
@@ -31,9 +32,16 @@ def changed_relation(m: Monitored, threshold: float) -> Outcomes:
     """
     whole = m.outlook
     assert whole is not None
+    if whole.unscored:
+        return Outcome(
+            "warn",
+            f"{whole.unscored} So {m.metric_name} cannot be measured on them.",
+            gist="the labels that have come are all the same",
+            remedy="Check the feed of the labels, and leave those that are still to come empty.",
+        )
     if whole.labelled is None:
         few = (
-            "Too few of the new rows have a label to score them"
+            "The labels that have come are too few to score, or too much alike"
             if m.new.labelled
             else "No new row has a label"
         )
@@ -55,9 +63,17 @@ def changed_relation(m: Monitored, threshold: float) -> Outcomes:
         return Outcome(
             "note", f"{_figures(m, whole)} That is worse, but could be chance.", observed=found.gap
         )
+    is_borne_out = found.estimated is not None and _overlap(found.measured, found.estimated)
     return Outcome(
-        "pass", _figures(m, whole) + " The estimate is borne out." * bool(found.estimated), observed=found.gap
+        "pass", _figures(m, whole) + " The estimate is borne out." * is_borne_out, observed=found.gap
     )
+
+
+def _overlap(first: Estimate, second: Estimate) -> bool:
+    lows, highs = zip(
+        *((each.low or each.value, each.high or each.value) for each in (first, second)), strict=True
+    )
+    return bool(max(lows) <= min(highs))
 
 
 def _is_worse(outlook: Outlook, threshold: float) -> bool:

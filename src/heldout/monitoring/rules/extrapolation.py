@@ -39,7 +39,9 @@ def extrapolation(m: Monitored, threshold: float) -> Outcome:
     if not (is_too_many(found.share, m.new.examined) or periods):
         return Outcome(
             "pass",
-            f"{summary}." if found.share else "Every new row is within the reference's range.",
+            f"Few of the new rows are unlike any in the reference: {words.percent(found.share)}."
+            if found.share
+            else "Every new row is within the reference's range.",
             observed=found.share,
         )
     if periods and len(periods) < len(m.outlook_by_period):

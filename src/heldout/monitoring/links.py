@@ -29,13 +29,17 @@ def find_lost_links(watch: Watch, mattering: list[str], strangers: Bools) -> tup
     """Of a main input with the others, or else of a column of predictions with the inputs."""
     new = np.intersect1d(watch.new, watch.arrived)
     new = new[:: 1 + len(new) // _MOST_ROWS]
-    if len(new) < _FEWEST_ROWS or not watch.inputs:
+    if len(new) < _FEWEST_ROWS or not mattering:
         return ()
     old = watch.both.sampler.random("linking the columns").permutation(watch.old)[:_MOST_ROWS]
     links = _Links(watch, old, new, strangers)
     numbers = [n for n in mattering if watch.both.table.types[n] == "number" and n not in watch.clocks]
     found = tuple(filter(None, map(links.of_input, numbers[:_INPUTS_CHECKED])))
-    return found if found or not watch.reference.column else tuple(filter(None, [links.of_predictions()]))
+    return (
+        found
+        if found or not watch.reference.column
+        else tuple(filter(None, [links.of_predictions(mattering)]))
+    )
 
 
 class _Links:
@@ -50,11 +54,12 @@ class _Links:
         self._names = [name for name in features.columns if name is not None]
         self._inputs = features.matrix[:, : len(self._names)]
 
-    def of_predictions(self) -> Change | None:
+    def of_predictions(self, mattering: list[str]) -> Change | None:
+        inputs = np.ascontiguousarray(self._inputs[:, np.isin(self._names, mattering)])
         watch, predicted = self._watch, as_columns(self._watch.predicted[self._rows])
-        guess = self._by_line(self._inputs, predicted)
+        guess = self._by_line(inputs, predicted)
         left = (predicted - guess)[: self._taught].squeeze()
-        forest = learn(self._inputs, left, 0, trees=_TREES, is_exact=True)
+        forest = learn(inputs, left, 0, trees=_TREES, is_exact=True)
         guess += as_columns(forest.predicted)
         misses, offsets = squares(predicted - guess), predicted - predicted[: self._taught].mean(axis=0)
         error = squares(watch.reference.actual[watch.old] - watch.predicted[watch.old]).mean()
@@ -81,12 +86,13 @@ class _Links:
         return over_periods(change_in, self._new, self._periods)
 
     def of_input(self, name: str) -> Change | None:
-        """By a straight line in the ranks, which cannot learn single customers or days by heart."""
+        """By a straight line in the other numbers' ranks, which cannot learn single customers or days by heart."""
         is_own = np.array(self._names) == name
-        if is_own.all():
+        is_other = ~is_own & [self._watch.both.table.types[each] == "number" for each in self._names]
+        if not is_other.any():
             return None
         values = self._ranks[:, is_own]
-        guess = self._by_line(self._ranks[:, ~is_own], values)[:, 0]
+        guess = self._by_line(self._ranks[:, is_other], values)[:, 0]
 
         def change_in(at: Ints) -> Change | None:
             is_lost = len(at) >= _FEWEST_ROWS and self._is_lost(values[:, 0], guess, at)

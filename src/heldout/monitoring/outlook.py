@@ -62,9 +62,7 @@ class Lookout:
     @cached_property
     def changes(self) -> tuple[Change, ...]:
         found = find_changes(self.watch, self.mattering)
-        if any(
-            change.matters and not change.may_be_real and change.share >= _MOST_BROKEN for change in found
-        ):
+        if any(change.matters and change.share >= _MOST_BROKEN for change in found):
             return found  # A broken column has lost its links too.
         return (*find_lost_links(self.watch, self.mattering, self.strangers.rows), *found)
 

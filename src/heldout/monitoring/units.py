@@ -28,7 +28,7 @@ def changed_unit(old: Floats, new: Floats) -> tuple[float, float] | None:
         sizes = [np.quantile(np.abs(side), _SHARES) for side in (ours, theirs)]
         factor = float(np.median(sizes[1] / sizes[0]))
         times = max(factor, 1 / factor)
-        is_large = times >= (_LEAST_FACTOR if old[0] >= 0 else _LEAST_IF_SIGNED)
+        is_large = times >= (_LEAST_FACTOR if old[len(old) // 20] >= 0 else _LEAST_IF_SIGNED)
         if (
             is_large
             and _fits(ours, theirs, factor, 0)

@@ -13,13 +13,7 @@ import pandas as pd
 from benchmarks.monitoring import peer
 from benchmarks.monitoring.later import later_cases
 from benchmarks.monitoring.tables import SOURCES, case_of
-from benchmarks.monitoring.trials import TRIALS, estimate_rows, monitored, shifted_rows
-
-
-def _trial(job):
-    source, seed, name = job
-    labels = {"trial": name, "table": source.table, "part": source.part, "seed": seed}
-    return [labels | row for row in TRIALS[name](case_of(source, seed), np.random.default_rng(seed))]
+from benchmarks.monitoring.trials import TRIALS, estimate_rows, monitored, shifted_rows, trial
 
 
 def _of_peer(python, cases):
@@ -73,7 +67,7 @@ def main():
     options = parser.parse_args()
     runs = [(source, seed) for source in SOURCES for seed in range(options.seeds)]
     with get_context("spawn").Pool() as pool:
-        found = pool.map(_trial, [(*run, name) for run in runs for name in TRIALS], 1)
+        found = pool.map(trial, [(*run, name) for run in runs for name in TRIALS], 1)
     rows = pd.DataFrame([row for trial in found for row in trial])
     trials = dict(iter(rows.groupby("trial")))
     for name, by in (("no shift", ["part"]), ("rises", ["where", "part"])):

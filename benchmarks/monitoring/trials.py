@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import heldout
-from benchmarks.monitoring.tables import ERRORS, drawn, ranks
+from benchmarks.monitoring.tables import ERRORS, case_of, drawn, ranks
 
 PERIODS = 12
 _MOST_NEW_ROWS = 3600
@@ -128,3 +128,9 @@ def feeds(case, random):
 
 
 TRIALS = {"shifts": shifts, "no shift": no_shift, "rises": rises, "feeds": feeds}
+
+
+def trial(job):
+    source, seed, name = job
+    labels = {"trial": name, "table": source.table, "part": source.part, "seed": seed}
+    return [labels | row for row in TRIALS[name](case_of(source, seed), np.random.default_rng(seed))]

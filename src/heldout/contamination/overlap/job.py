@@ -23,9 +23,10 @@ from heldout.contamination.overlap.record import (
     OverlapSettings,
     Rephrasing,
 )
-from heldout.contamination.reading.benchmark import Benchmark, read_item_results
+from heldout.contamination.reading.benchmark import Benchmark
 from heldout.contamination.reading.corpus import CorpusFile
 from heldout.contamination.reading.corpus_blocks import CorpusReading, read_blocks
+from heldout.contamination.reading.item_results import read_item_results
 from heldout.jobs.versions import versions
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
@@ -50,7 +51,7 @@ def run_overlap(
             f"{benchmark.place(int(items.sizes.argmin()))}: this item has no words. Mend or remove it."
         )
     answers, answer_notes = (
-        (None, []) if results is None else read_item_results(results, settings.score, len(items.sizes))
+        (None, []) if results is None else read_item_results(results, settings.score, benchmark)
     )
     embedder = Embedder(settings.embedding_model) if settings.semantic else None
 

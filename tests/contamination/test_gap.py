@@ -1,4 +1,5 @@
 import json
+from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
@@ -193,3 +194,15 @@ def test_a_repeated_line_of_counts_counts_once(tmp_path):
     once, twice, parts = (gap_of(tmp_path, *lines, *more) for more in ([], lines[1:], ["a,public,80,100,y"]))
     assert once.models == twice.models != parts.models
     assert "Dropped 2 repeated lines" in " ".join(twice.notes)
+
+
+def test_gaps_without_counts_are_no_pass(cli, tmp_path):
+    (tmp_path / "gaps.csv").write_text("model,gap\na,0.3\nb,0.01\n")
+    result = cli("gap", "gaps.csv", "--json", "r.json", "--junit", "r.xml")
+    report = heldout.load("r.json")
+    assert (result.code, report.verdict, report.passed) == (0, "warn", True)
+    for text in (result.out, report.to_markdown(), report.to_html()):
+        assert "Nothing was tested" in text
+        assert "PASS" not in text
+    assert all(case.find("skipped") is not None for case in ElementTree.parse("r.xml").iter("testcase"))
+    assert cli("gap", "gaps.csv", "--fail-on", "warn").code == 1

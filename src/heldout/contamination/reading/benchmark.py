@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from heldout.contamination.reading.corpus_blocks import text_of
+from heldout.contamination.reading.fields import field_named
+from heldout.contamination.reading.nested_text import text_of
+from heldout.contamination.reading.saved_datasets import saved_shards
 from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.reading import Reading
-from heldout.tables.cells import Cells, listed, matching
+from heldout.tables.cells import Cells, listed
 from heldout.tables.decoding import as_utf8
 from heldout.tables.read import read_cells
 from heldout.tables.table import Places
@@ -39,6 +41,8 @@ def read_benchmark(source: Any, fields: Sequence[str]) -> Benchmark:
         cells, fields = _lines(Path(source)), ()
     elif isinstance(source, list | tuple) and source and isinstance(source[0], str):
         cells, fields = read_cells({"text": list(source)}, Reading()), ()
+    elif shards := saved_shards(source):
+        cells = replace(read_cells(shards, Reading()), source=Path(source).name or str(source))
     else:
         cells = read_cells(source, Reading(), target=fields[0] if fields else None)
     names = cells.frame.columns
@@ -46,16 +50,21 @@ def read_benchmark(source: Any, fields: Sequence[str]) -> Benchmark:
         raise HeldoutError(
             f"Say which field of {cells.source} holds the items, with `field`: {listed(names)}."
         )
-    chosen = []
-    for field in fields or names:
-        if (name := matching(field, names)) is None:
-            raise HeldoutError(f"{cells.source} has no field '{field}'. {suggestion(field, names)}")
-        if cells.frame[name].has_nulls():
-            place = cells.places.describe(cells.frame[name].alias("").is_null().arg_true()[0])
-            raise HeldoutError(f"{cells.source}, {place}: the field '{name}' is missing. Mend that item.")
-        chosen.append(name)
-    rows = zip(*(cells.frame[name].to_list() for name in chosen), strict=True)
-    return Benchmark(cells, tuple(chosen), [text_of(list(map(_unpacked, row))) for row in rows])
+    chosen = [_values(cells, name) for name in fields or names]
+    rows = zip(*(values for _, values in chosen), strict=True)
+    return Benchmark(cells, tuple(name for name, _ in chosen), [text_of(list(row)) for row in rows])
+
+
+def _values(cells: Cells, name: str) -> tuple[str, list[Any]]:
+    """The field's name as the table spells it, and its value in each row."""
+    if (field := field_named(name, cells.frame.columns)) is None:
+        raise HeldoutError(f"{cells.source} has no field '{name}'. {suggestion(name, cells.frame.columns)}")
+    values = [field.pick(cell) for cell in cells.frame[field.column].to_list()]
+    if None in values:
+        place = cells.places.describe(values.index(None))
+        remedy = "Mend that item." if any(values) or not field.keys else "Check the name after the point."
+        raise HeldoutError(f"{cells.source}, {place}: the field '{field.name}' is missing. {remedy}")
+    return field.name, list(map(_unpacked, values))
 
 
 def _unpacked(value: Any) -> Any:

@@ -12,6 +12,7 @@ from typing import Any, cast
 
 import polars as pl
 
+from heldout.contamination.reading.saved_datasets import is_side_file
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
 from heldout.tables.cells import listed
@@ -23,9 +24,12 @@ _LONGEST_SHOWN = 255  # characters of a source that names no file
 _FORMATS = {
     ".jsonl": "JSON Lines",
     ".ndjson": "JSON Lines",
-    ".json": "JSON Lines",
+    ".json": "JSON",
     ".parquet": "Parquet",
     ".pq": "Parquet",
+    ".arrow": "Arrow",
+    ".arrows": "Arrow",
+    ".feather": "Arrow",
     ".csv": "CSV",
     ".tsv": "CSV",
 }
@@ -68,7 +72,7 @@ def corpus_files(sources: Sequence[Any], aside: Sequence[Path] = ()) -> tuple[li
     """
     files: dict[Path | int, CorpusFile] = {}
     own = {path.resolve() for path in aside}
-    hidden, skipped = [], []
+    hidden, skipped, beside = [], [], []
     for position, source in enumerate(sources):
         if not isinstance(source, str | PathLike):
             name = "the frame" if len(sources) == 1 else f"the frame in place {position + 1}"
@@ -80,9 +84,15 @@ def corpus_files(sources: Sequence[Any], aside: Sequence[Path] = ()) -> tuple[li
                 hidden.append(str(path))
             elif path != given and path.resolve() in own:
                 skipped.append(str(path))
+            elif path != given and is_side_file(path):
+                beside.append(str(path))
             else:
                 files.setdefault(path.resolve(), CorpusFile(str(path), path.resolve()))
-    left_out = {"hidden files": hidden, "this run's own files": skipped}
+    left_out = {
+        "hidden files": hidden,
+        "this run's own files": skipped,
+        "a saved dataset's side files": beside,
+    }
     notes = [f"Left {what} out of the corpus: {listed(names)}." for what, names in left_out.items() if names]
     if not files:
         raise HeldoutError(

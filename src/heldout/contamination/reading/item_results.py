@@ -1,14 +1,13 @@
 """How a model did on each of a benchmark's items."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from heldout.contamination.reading.benchmark import Benchmark
-from heldout.contamination.reading.harness_logs import log_files, read_answers
+from heldout.contamination.reading.harness_logs import find_logs
+from heldout.contamination.reading.logged_items import logged_results
 from heldout.contamination.reading.model_results import (
     column_named,
     numbers_in,
@@ -25,12 +24,13 @@ from heldout.tables.cells import listed
 def read_item_results(source: Any, score: str | None, benchmark: Benchmark) -> tuple[pl.DataFrame, list[str]]:
     """`model`, which may be null, `row` and `correct`."""
     items = len(benchmark.texts)
-    if logs := log_files(source):
-        results, notes = _from_logs(logs, score)
+    logs, notes = find_logs(source)
+    if logs:
+        results = logged_results(logs, score, benchmark, notes)
     else:
         is_bare = isinstance(source, list | tuple | np.ndarray | pl.Series) and np.ndim(source) == 1
         is_bare = is_bare and len(source) > 0 and not isinstance(source[0], dict)
-        results, notes = _from_table({"correct": source} if is_bare else source, items), []
+        results = _from_table({"correct": source} if is_bare else source, items)
     if stray := results.filter(~pl.col("row").is_in(np.arange(items, dtype=float)).fill_null(False)).height:
         raise HeldoutError(
             f"In `results`, {words.count(stray, 'row is', 'rows are')} for no item. "
@@ -45,25 +45,7 @@ def read_item_results(source: Any, score: str | None, benchmark: Benchmark) -> t
             notes.append(
                 f"The results{f' of {model}' if model else ''} cover {size:,} of the {items:,} items."
             )
-    return results.cast({"row": pl.Int64}), notes
-
-
-def _from_logs(logs: Sequence[Path], score: str | None) -> tuple[pl.DataFrame, list[str]]:
-    frames, notes = [], []
-    for path in logs:
-        answers, read = read_answers(path, score)
-        model, rows = path.resolve().parent.name.replace("__", "/"), pl.Series(list(answers))
-        frames.append(
-            pl.DataFrame(
-                {
-                    "model": model,
-                    "row": rows.cast(pl.Float64, strict=False),
-                    "correct": list(answers.values()),
-                }
-            )
-        )
-        notes.append(f"Read {read} from the logs.")
-    return pl.concat(frames), list(dict.fromkeys(notes))
+    return results.cast({"row": pl.Int64}), list(dict.fromkeys(notes))
 
 
 def _from_table(source: Any, items: int) -> pl.DataFrame:

@@ -6,9 +6,11 @@ from typing import Any
 import polars as pl
 
 from heldout.contamination.gap.record import GapSettings
-from heldout.contamination.reading.harness_logs import log_files, read_logs
+from heldout.contamination.reading.harness_logs import find_logs
+from heldout.contamination.reading.logged_sets import logged_counts, logged_sets
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError, suggestion
+from heldout.schema.privacy import revealed
 from heldout.schema.reading import Reading
 from heldout.tables.markers import without_markers
 from heldout.tables.read import read_cells, read_table
@@ -22,9 +24,14 @@ _FEWEST_ITEMS = 10  # fewer fractions than this are the accuracies of a few runs
 
 def read_results(source: Any, settings: GapSettings) -> tuple[pl.DataFrame, list[str]]:
     """`model`, with `drop` or else `public`, `fresh` and their `_size`; `family` and `loglikelihood` if given."""
-    if logs := log_files(source):
-        counts, notes = read_logs(logs, settings.score)
-        return _side_by_side(counts, _two_sets(counts, settings), notes), notes
+    logs, notes = find_logs(source)
+    if logs:
+        tasks = logged_sets(
+            logs, [(settings.public or "public").lower(), (settings.fresh or "fresh").lower()]
+        )
+        sets = _two_sets(list(tasks), settings)
+        counts = logged_counts(logs, {name: tasks[name] for name in sets.values()}, settings.score, notes)
+        return _side_by_side(counts, sets, list(tasks), notes), notes
     table = _read(source, "gap")
     notes = list(table.notes)
     has_gaps = column_named(table, "gap", "drop") or table.frame.columns == _ARRAY_COLUMNS
@@ -37,8 +44,9 @@ def read_results(source: Any, settings: GapSettings) -> tuple[pl.DataFrame, list
         is_public = table.frame.select(pl.struct(pl.all()).is_first_distinct()).to_series()
     else:
         counts = _counts(table)
-        sets, is_new = _two_sets(counts, settings), _first_counts(table, counts, notes)
-        models = _side_by_side(counts.filter(is_new), sets, notes)
+        names = counts["set"].str.to_lowercase().unique(maintain_order=True).to_list()
+        sets, is_new = _two_sets(names, settings), _first_counts(table, counts, notes)
+        models = _side_by_side(counts.filter(is_new), sets, names, notes)
         is_public = is_new & (counts["set"].str.to_lowercase() == sets["public"])
     return models.join(_extras(table, is_public), "model", maintain_order="left"), notes
 
@@ -171,11 +179,9 @@ def _first_counts(table: Table, counts: pl.DataFrame, notes: list[str]) -> pl.Se
     return is_new
 
 
-def _set_names(counts: pl.DataFrame) -> list[str]:
-    return counts["set"].str.to_lowercase().unique(maintain_order=True).to_list()
-
-
-def _side_by_side(counts: pl.DataFrame, chosen: dict[str, str], notes: list[str]) -> pl.DataFrame:
+def _side_by_side(
+    counts: pl.DataFrame, chosen: dict[str, str], sets: list[str], notes: list[str]
+) -> pl.DataFrame:
     models = counts.select("model").unique(maintain_order=True)
     for role, name in chosen.items():
         sums = (
@@ -189,17 +195,20 @@ def _side_by_side(counts: pl.DataFrame, chosen: dict[str, str], notes: list[str]
         models = models.join(side, "model", how="left", maintain_order="left")
     complete = models.drop_nulls()
     if complete.is_empty():
-        raise HeldoutError("No model has results on both sets. Check that the models' names agree.")
+        raise HeldoutError(
+            "No model has results on both sets. Check that the models' names agree: "
+            f"{revealed(words.listing(models['model'].to_list()))}."
+        )
     if lacking := sorted(set(models["model"]) - set(complete["model"])):
         notes.append(f"Left out for lack of results on both sets: {words.listing(lacking, 8)}.")
-    if unused := [name for name in _set_names(counts) if name not in chosen.values()]:
+    if unused := [name for name in sets if name not in chosen.values()]:
         notes.append(f"Sets that were not used: {words.listing(unused, 8)}.")
     return complete
 
 
-def _two_sets(counts: pl.DataFrame, settings: GapSettings) -> dict[str, str]:
+def _two_sets(sets: list[str], settings: GapSettings) -> dict[str, str]:
     """Naming one of two sets names the other too. Which is which is never guessed."""
-    sets, given = _set_names(counts), {"public": settings.public, "fresh": settings.fresh}
+    given = {"public": settings.public, "fresh": settings.fresh}
     chosen = {role: (name or role).lower() for role, name in given.items()}
     for role, other in (("public", "fresh"), ("fresh", "public")):
         if given[role] is None and chosen[role] not in sets and chosen[other] in sets and len(sets) == 2:

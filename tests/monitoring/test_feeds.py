@@ -58,6 +58,17 @@ def test_a_fault_in_the_last_periods_withholds_only_their_estimates():
     )
 
 
+def test_minutes_late_or_early_in_another_unit_are_told_from_a_wider_spread():
+    reference, new = (
+        each.assign(late=(10 * each.junk).round()).drop(columns="junk")
+        for each in (amounts(1000, seed=0), amounts())
+    )
+    assert [change.kind for change in monitor(new.assign(late=new.late / 2.54), reference).changes] == [
+        "unit"
+    ]
+    assert monitor(new.assign(late=2 * new.late + new.index % 2), reference).changes == ()
+
+
 def test_heavier_rows_are_no_new_unit():
     new = amounts(8000)
     assert monitor(new[new.kg > 80]).changes == ()

@@ -1,5 +1,6 @@
 """Signs that a column no longer belongs to its rows, as after a join on the wrong key, though its values look usual."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -25,7 +26,9 @@ _OF_THE_ERROR = 0.2  # of the squared error: that much more noise would raise it
 _TREES = 20
 
 
-def find_lost_links(watch: Watch, mattering: list[str], strangers: Bools) -> tuple[Change, ...]:
+def find_lost_links(
+    watch: Watch, mattering: list[str], broken: Collection[str], strangers: Bools
+) -> tuple[Change, ...]:
     """Of a main input with the others, or else of a column of predictions with the inputs."""
     new = np.intersect1d(watch.new, watch.arrived)
     new = new[:: 1 + len(new) // _MOST_ROWS]
@@ -33,8 +36,9 @@ def find_lost_links(watch: Watch, mattering: list[str], strangers: Bools) -> tup
         return ()
     old = watch.both.sampler.random("linking the columns").permutation(watch.old)[:_MOST_ROWS]
     links = _Links(watch, old, new, strangers)
-    numbers = [n for n in mattering if watch.both.table.types[n] == "number" and n not in watch.clocks]
-    found = tuple(filter(None, map(links.of_input, numbers[:_INPUTS_CHECKED])))
+    sound = [n for n in watch.inputs if watch.both.table.types[n] == "number" and n not in broken]
+    numbers = [n for n in mattering if n in sound and n not in watch.clocks]
+    found = tuple(filter(None, (links.of_input(name, sound) for name in numbers[:_INPUTS_CHECKED])))
     return (
         found
         if found or not watch.reference.column
@@ -85,10 +89,10 @@ class _Links:
 
         return over_periods(change_in, self._new, self._periods)
 
-    def of_input(self, name: str) -> Change | None:
+    def of_input(self, name: str, numbers: list[str]) -> Change | None:
         """By a straight line in the other numbers' ranks, which cannot learn single customers or days by heart."""
         is_own = np.array(self._names) == name
-        is_other = ~is_own & [self._watch.both.table.types[each] == "number" for each in self._names]
+        is_other = ~is_own & np.isin(self._names, numbers)
         if not is_other.any():
             return None
         values = self._ranks[:, is_own]
@@ -118,7 +122,11 @@ class _Links:
         sides = self._tried, at
         before, now = (np.corrcoef(values[side], guess[side])[0, 1].clip(-0.99, 0.99) for side in sides)
         units = [len(np.unique(self._watch.units(self._rows[side]))) for side in sides]
-        chance = np.sqrt(1 / units[0] + 1 / units[1])
+        # In a column that is nearly all zeros, the link rests on the few other rows.
+        telling = [
+            2 * (len(side) - np.unique(values[side], return_counts=True)[1].max()) + 1 for side in sides
+        ]
+        chance = np.sqrt((1 / np.minimum(units, telling)).sum())
         return bool(
             before >= _LINKED
             and now <= _LOOSE * before

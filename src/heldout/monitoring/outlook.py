@@ -64,7 +64,8 @@ class Lookout:
         found = find_changes(self.watch, self.mattering)
         if any(change.matters and change.share >= _MOST_BROKEN for change in found):
             return found  # A broken column has lost its links too.
-        return (*find_lost_links(self.watch, self.mattering, self.strangers.rows), *found)
+        broken = {change.column for change in found}
+        return (*find_lost_links(self.watch, self.mattering, broken, self.strangers.rows), *found)
 
     @cached_property
     def strangers(self) -> Strangers:

@@ -28,7 +28,9 @@ def changed_unit(old: Floats, new: Floats) -> tuple[float, float] | None:
         sizes = [np.quantile(np.abs(side), _SHARES) for side in (ours, theirs)]
         factor = float(np.median(sizes[1] / sizes[0]))
         times = max(factor, 1 / factor)
-        is_large = times >= (_LEAST_FACTOR if old[len(old) // 20] >= 0 else _LEAST_IF_SIGNED)
+        # Values around zero may simply spread out, but whole numbers stay whole.
+        may_spread = old[len(old) // 20] < 0 and ((old % 1).any() or not (new % 1).any())
+        is_large = times >= (_LEAST_IF_SIGNED if may_spread else _LEAST_FACTOR)
         if (
             is_large
             and _fits(ours, theirs, factor, 0)

@@ -1,5 +1,6 @@
 """Benchmark items with their rephrasings planted in a corpus, and templates for items that only look alike."""
 
+import csv
 import json
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ SUMS = (
 
 
 class Study(NamedTuple):
-    items: list[str]
+    items: list[str] | dict[str, list]  # the texts, or fields with "question" among them
     corpus: list[str]
     planted: dict[int, int]  # by item: the document that rewords it
 
@@ -37,7 +38,7 @@ def study(items, background, rephrasings):
 
 
 def search(case, **settings):
-    return heldout.overlap(case.items, {"text": case.corpus}, **settings).items
+    return heldout.overlap(case.items, {"text": case.corpus}, field="question", **settings).items
 
 
 def found_share(case, flagged):
@@ -58,3 +59,12 @@ def gsm8k_study(folder, first=0):
         for text in read_field(folder / "gsm8k-rephrased.jsonl", "text")
     ]
     return study(test, train, dict(list(enumerate(reworded))[first::2]))
+
+
+def mmlu_study(folder, first=0):
+    """The rephrasings of every second question on algebra, mixed into GSM8K's training questions."""
+    with (folder / "mmlu-abstract-algebra.csv").open(encoding="utf-8", newline="") as file:
+        items = [row[0] for row in csv.reader(file)]
+    reworded = list(enumerate(read_field(folder / "mmlu-abstract-algebra-rephrased.jsonl", "text")))[first::2]
+    train = read_field(folder / "gsm8k-train.jsonl", "question")
+    return study(items, train, {row: text for row, text in reworded if text})

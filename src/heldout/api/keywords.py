@@ -124,6 +124,9 @@ class GapKeywords(GateKeywords, total=False):
 
 class OverlapKeywords(GateKeywords, total=False):
     field: Columns | None
+    names: Columns | None
+    choices: Columns | None
+    answer: str | None
     corpus_field: Columns | None
     corpus_encoding: str | None
     rephrased: bool | None

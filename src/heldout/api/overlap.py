@@ -22,6 +22,7 @@ from heldout.contamination.overlap.record import OverlapSettings
 from heldout.contamination.reading.benchmark import Benchmark, read_benchmark
 from heldout.contamination.reading.corpus import corpus_files, expanded
 from heldout.contamination.reading.harness_logs import log_files
+from heldout.contamination.reading.saved_datasets import saved_files
 from heldout.schema.exceptions import HeldoutError
 from heldout.tables import input_files
 from heldout.tables.decoding import as_utf8
@@ -72,7 +73,7 @@ def overlap(
             )
 
     with discreet(examples=parsed.examples):
-        items = read_benchmark(benchmark, parsed.field)
+        items = read_benchmark(benchmark, parsed.field, parsed.names)
         files, notes = corpus_files(sources, aside=overlap_inputs(benchmark, [], config, chosen))
         labels = list(map(text_of, sources))
         record = judged("overlap", run_overlap(items, files, chosen.get("results"), parsed, labels, notes))
@@ -90,7 +91,8 @@ def overlap_inputs(
     model = settings.get("embedding_model")
     weights = Path(model).expanduser().rglob("*") if isinstance(model, str | os.PathLike) else ()
     texts = [path for source in corpus if isinstance(source, str | os.PathLike) for path in expanded(source)]
-    return [*files_read(benchmark, config, settings), *log_files(settings.get("results")), *weights, *texts]
+    own = [*files_read(benchmark, config, settings), *saved_files(benchmark)]
+    return [*own, *log_files(settings.get("results")), *weights, *texts]
 
 
 def _write_rows(items: Benchmark, rows: Sequence[int], path: Path, source: Any) -> None:

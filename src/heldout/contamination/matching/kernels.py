@@ -10,6 +10,7 @@ from heldout._compiled import cached
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
 ALONE = np.uint64(2)  # in place of a factor, which is odd or 0: this character is a word by itself
+LETTER = np.uint64(4)  # likewise, but its stem takes in the three letters before it
 DECAY_STEPS = 64  # entries of the decay table for each item's length
 _TINY = 1e-12
 _ENOUGH = 0.6  # of an item's length; a shorter span could match by leaving out whatever differs
@@ -27,6 +28,7 @@ def split_words(data, bounds, factors, terms, letters, hashes, ends, firsts):
     for document in range(len(bounds) - 1):
         firsts[document] = count
         at, end, value = uint64(bounds[document]), uint64(bounds[document + 1]), uint64(0)
+        recent = uint64(0)
         while at < end:
             code = uint64(data[at])
             hashes[count], ends[count] = value, at
@@ -37,7 +39,9 @@ def split_words(data, bounds, factors, terms, letters, hashes, ends, firsts):
                 for _ in range(more):
                     code = code << uint64(6) | uint64(data[at] & 0x3F)
                     at += one
-                if code >= len(factors) or factors[code] == ALONE:
+                if code >= len(factors) or factors[code] == ALONE or factors[code] == LETTER:
+                    if letters is not None and code < len(factors) and factors[code] == LETTER:
+                        code = recent = recent << uint64(16) | code
                     count += uint64(value != 0)
                     hashes[count], ends[count] = (code * BASE) ^ (code << uint64(29)), at
                     count, value, size = count + one, uint64(0), 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heldout._arrays import Bools, Floats
+from heldout._arrays import Bools, Floats, Ints
 from heldout.contamination.matching import kernels
 from heldout.contamination.matching.passages import Passage, cut_passages
 from heldout.contamination.matching.words import Words
@@ -22,8 +22,9 @@ _FLOOR = 0.05
 class LeadIndex:
     """It takes items and texts that were split into stems."""
 
-    def __init__(self, items: Words, is_boilerplate: Bools) -> None:
-        self._sizes = items.sizes.clip(_SHORTEST_REACH)
+    def __init__(self, items: Words, is_boilerplate: Bools, tails: Ints) -> None:
+        """`tails` are how many more words to keep after each item."""
+        self._sizes, self._tails = items.sizes.clip(_SHORTEST_REACH), tails
         vocabulary, terms = np.unique(items.hashes, return_inverse=True)
         pairs, places = np.unique(terms * len(items.sizes) + items.owners, return_index=True)
         terms, owners = np.divmod(pairs, len(items.sizes))
@@ -65,7 +66,7 @@ class LeadIndex:
         peaks, sizes = places[items, ranks], self._sizes[items]
         owners = np.searchsorted(words.firsts, peaks, "right") - 1
         starts = np.maximum(peaks - 2 * sizes, words.firsts[owners])
-        stops = np.minimum(peaks + sizes, words.firsts[owners + 1])
+        stops = np.minimum(peaks + sizes + self._tails[items], words.firsts[owners + 1])
         found: dict[int, list[Passage]] = {}
         passages = cut_passages(words, file, scores[items, ranks], starts, stops)
         for item, passage in zip(items.tolist(), passages, strict=True):

@@ -16,6 +16,7 @@ class Passage(NamedTuple):
     line: int
     text: str
     is_running: bool  # whether its newlines are lines of the file
+    is_cut: tuple[bool, bool] = (False, False)  # at its start, and at its end
 
     def overlaps(self, other: "Passage") -> bool:
         """Whether the two are cuts of one stretch of text."""
@@ -30,7 +31,5 @@ def cut_passages(words: Words, file: int, scores: Floats | Ints, starts: Ints, s
         return []
     texts, offsets = words.excerpts(starts, stops)
     lines, is_running = words.documents.lines_at(offsets).tolist(), words.documents.is_running
-    return [
-        Passage(-score, file, line, text, is_running)
-        for score, line, text in zip(scores.tolist(), lines, texts, strict=True)
-    ]
+    found = zip(scores.tolist(), lines, texts, words.cut_ends(starts, stops), strict=True)
+    return [Passage(-score, file, line, text, is_running, is_cut) for score, line, text, is_cut in found]

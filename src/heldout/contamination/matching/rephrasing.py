@@ -1,126 +1,188 @@
-"""How like each item its best passage is, and by how much that beats the runners-up.
+"""By how much each item's best passage beats the runners-up, and whether that is enough.
 
 In a large corpus, or one on the benchmark's own topic, some passage is always rather like an item. A rephrasing
 stands out from those.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from heldout._arrays import Bools
-from heldout.contamination.matching import kernels
 from heldout.contamination.matching.embeddings import Embedder
+from heldout.contamination.matching.grammar import asks
 from heldout.contamination.matching.leads import LEADS
-from heldout.contamination.matching.numbers import count_numbers, in_figures
+from heldout.contamination.matching.look_alikes import doubts
 from heldout.contamination.matching.passages import Passage, cut_passages
+from heldout.contamination.matching.similarity import Comparison, Span, Wording
 from heldout.contamination.matching.words import Words
 
 NUMBERED = 2  # different numbers, from which an item is judged by them too
+SHORT = 16  # words, under which one swapped word makes another question
 _ITEMS_AT_ONCE = 256
+_TRIED = 3  # of an item's passages, since the first may be a sibling's
 
 
 class Bar(NamedTuple):
-    least_margin: float  # from `benchmarks/rephrasing.py calibrate`; run it after any change to the method
+    least_margin: (
+        float  # from `python -m benchmarks.rephrasing calibrate`; run it after any change to the method
+    )
     # The runners-up count as no less alike than this, since a small corpus has no close ones,
     least_background: float
     # and as no more alike than this, since they may all be rephrasings too.
     most_background: float
+    rephrased: NormalDist  # how alike true rephrasings are, from the same command
 
 
 class Method(NamedTuple):
     prose: Bar
     numbered: Bar
+    question: Bar  # a short one
+    phrase: Bar  # any other short item
+    costs: tuple[
+        float, float, float
+    ]  # the share of a short item's similarity that each of the `Doubts` takes
+
+    def kind(self, wording: Wording, item: int) -> str:
+        if wording.numbers[item] >= NUMBERED:
+            return "numbered"
+        return (
+            "prose"
+            if wording.lengths[item] >= SHORT
+            else "question"
+            if asks(wording.texts[item])
+            else "phrase"
+        )
+
+    def bar(self, wording: Wording, item: int) -> Bar:
+        found: Bar = getattr(self, self.kind(wording, item))
+        return found
 
 
-LEXICAL = Method(Bar(0.32, 0.1, 0.6), Bar(0.34, 0.1, 0.4))
-SEMANTIC = Method(Bar(0.27, 0.4, 0.7), Bar(0.19, 0.4, 0.55))
+LEXICAL = Method(
+    prose=Bar(0.33, 0.1, 0.6, NormalDist(0.7, 0.16)),
+    numbered=Bar(0.3, 0.1, 0.4, NormalDist(0.7, 0.14)),
+    question=Bar(0.3, 0.2, 0.6, NormalDist(0.57, 0.21)),
+    phrase=Bar(0.34, 0.2, 0.6, NormalDist(0.57, 0.21)),
+    costs=(0.9, 0.25, 0.4),
+)
+SEMANTIC = Method(
+    prose=Bar(0.27, 0.4, 0.7, NormalDist(0.85, 0.09)),
+    numbered=Bar(0.17, 0.4, 0.55, NormalDist(0.85, 0.09)),
+    question=Bar(0.19, 0.55, 0.68, NormalDist(0.87, 0.06)),
+    phrase=Bar(0.23, 0.55, 0.68, NormalDist(0.87, 0.06)),
+    costs=(0.25, 0.05, 0.2),
+)
 
 
 class Likeness(NamedTuple):
-    passage: Passage
-    similarity: float
+    """Of an item's best passage that is no sibling's."""
+
+    span: Span | None  # None if no passage stands out
     margin: float
-    is_enough: bool
+    miss: float  # the chance that a rephrasing would not have stood out
+    sibling: int | None  # the item that a passage which did stand out is more like
 
 
-class Rephrasings:
-    """It takes items that were split into stems."""
+def by_words(wording: Wording, comparison: Comparison, rows: Collection[int]) -> dict[int, Likeness]:
+    ranked = _ranked(wording, [span for span in comparison.spans if span.item in rows], LEXICAL)
+    backgrounds = {row: _background(ranked.get(row, ()), LEXICAL.bar(wording, row)) for row in rows}
+    standing = _standing_out(wording, ranked, backgrounds, LEXICAL)
+    return _likenesses(wording, standing, comparison.better_items(standing), backgrounds, LEXICAL)
 
-    def __init__(self, items: Words, is_boilerplate: Bools) -> None:
-        self._items, self._own = items, ~is_boilerplate
-        self._numbers = count_numbers(items, is_boilerplate)
 
-    def narrowed(self, leads: Mapping[int, Sequence[Passage]]) -> dict[int, list[Passage]]:
-        """Each lead cut to the sentences most like its item, and ranked by TF-IDF of stems and numbers."""
-        pairs = [(item, lead) for item in sorted(leads) for lead in leads[item]]
-        found: dict[int, dict[str, Passage]] = {}
-        for (item, _), passage in zip(pairs, self._compared(pairs), strict=True):
-            distinct = found.setdefault(item, {})
-            distinct[passage.text] = min(passage, distinct.get(passage.text, passage))
-        return {item: sorted(distinct.values()) for item, distinct in found.items()}
-
-    def by_words(self, passages: Mapping[int, Sequence[Passage]]) -> dict[int, Likeness]:
-        return {item: self._likeness(item, ranked, LEXICAL) for item, ranked in passages.items()}
-
-    def by_meaning(
-        self, items: Mapping[int, str], passages: Sequence[Passage], embedder: Embedder
-    ) -> dict[int, Likeness]:
-        """Every item is compared with every passage."""
-        pairs = list(_nearest(items, passages, embedder))
-        found: dict[int, list[Passage]] = {}
-        for (item, passage), worded in zip(pairs, self._compared(pairs), strict=True):
-            # An embedding hardly tells one number from another.
-            rank = (passage.rank + worded.rank) / 2 if self._numbers[item] >= NUMBERED else passage.rank
-            found.setdefault(item, []).append(passage._replace(rank=rank))
-        return {item: self._likeness(item, sorted(near), SEMANTIC) for item, near in found.items()}
-
-    def _compared(self, pairs: Sequence[tuple[int, Passage]]) -> Iterator[Passage]:
-        if not pairs:
-            return
-        items, own, words = self._items, self._own, Words.of([lead.text for _, lead in pairs], stems=True)
-        hashes, are_numbers = map(np.concatenate, zip(in_figures(items), in_figures(words), strict=True))
-        vocabulary, terms = np.unique(hashes, return_inverse=True)
-        holders = np.concatenate([items.owners, words.owners + len(items.sizes)])
-        counts = np.bincount(np.unique(holders * len(vocabulary) + terms) % len(vocabulary))
-        weights = (1 + np.log((len(items.sizes) + len(pairs) + 1) / (counts + 1))) ** 1.5
-        is_number = np.zeros(len(vocabulary), np.bool_)
-        is_number[terms] = are_numbers
-
-        similarities, spans = kernels.best_spans(
-            *(terms[len(own) :], words.firsts, words.sentence_ends(), np.array([item for item, _ in pairs])),
-            *(terms[: len(own)][own], np.append(0, np.cumsum(own))[items.firsts], weights, is_number),
-            self._numbers / (self._numbers + 1),  # the more numbers an item has, the more they tell
+def by_meaning(
+    wording: Wording, rows: Collection[int], passages: Sequence[Passage], embedder: Embedder
+) -> dict[int, Likeness]:
+    """Every item is compared with every passage."""
+    pairs, spans, blends = list(_nearest(wording, passages, embedder)), [], {}
+    for (item, passage), span in zip(pairs, Comparison(wording, pairs).spans, strict=True):
+        # An embedding hardly tells one number from another, or one sibling from another.
+        blend = blends[item, passage.text] = span._replace(
+            passage=passage._replace(rank=(passage.rank + span.passage.rank) / 2)
         )
-        texts, offsets = words.excerpts(spans[:, 0], spans[:, 1])
-        data, bounds = words.documents.data, words.documents.bounds
-        for at, (_, lead) in enumerate(pairs):
-            skipped = data.count(b"\n", bounds[at], offsets[at]) if lead.is_running else 0
-            yield lead._replace(rank=-float(similarities[at]), line=lead.line + skipped, text=texts[at])
+        spans.append(blend if wording.numbers[item] >= NUMBERED else span._replace(passage=passage))
+    best = {
+        span.passage.text: span
+        for span in sorted(blends.values(), key=lambda span: span.passage, reverse=True)
+    }
+    ranked = _ranked(wording, [span for span in spans if span.item in rows], SEMANTIC)
+    backgrounds = {row: _background(ranked.get(row, ()), SEMANTIC.bar(wording, row)) for row in rows}
+    standing = _standing_out(wording, ranked, backgrounds, SEMANTIC)
+    siblings = [best[span.passage.text].outdoes(blends[span.item, span.passage.text]) for span in standing]
+    return _likenesses(wording, standing, siblings, backgrounds, SEMANTIC)
 
-    def _likeness(self, item: int, ranked: Sequence[Passage], method: Method) -> Likeness:
-        bar, best = method.numbered if self._numbers[item] >= NUMBERED else method.prose, ranked[0]
-        # The second runner-up, since the first may be another rephrasing.
-        others = [-passage.rank for passage in ranked[1:] if not passage.overlaps(best)]
-        background = min(max(others[1] if len(others) > 1 else 0, bar.least_background), bar.most_background)
-        margin = -best.rank - background
-        return Likeness(best, -best.rank, margin, margin >= bar.least_margin)
+
+def _ranked(wording: Wording, spans: list[Span], method: Method) -> dict[int, list[Span]]:
+    """By item: its distinct passages, the best first."""
+    # Without spaces there are no words to swap.
+    is_short = (wording.lengths < SHORT) & (wording.stems.paces == 1)
+    short = [
+        at
+        for at, span in enumerate(spans)
+        if is_short[span.item] and span.similarity > method.question.least_background
+    ]
+    found = doubts([wording.texts[spans[at].item] for at in short], [spans[at].passage.text for at in short])
+    for at, each in zip(short, found, strict=True):
+        passage, kept = spans[at].passage, np.prod(1 - np.multiply(each, method.costs))
+        spans[at] = spans[at]._replace(passage=passage._replace(rank=passage.rank * float(kept)))
+    ranked: dict[int, dict[str, Span]] = {}
+    for span in sorted(spans, key=lambda span: span.passage):
+        ranked.setdefault(span.item, {}).setdefault(span.passage.text, span)
+    return {item: list(distinct.values()) for item, distinct in ranked.items()}
+
+
+def _background(ranked: Sequence[Span], bar: Bar) -> float:
+    """The second runner-up, since the first may be another rephrasing."""
+    others = [span.similarity for span in ranked[1:] if not span.passage.overlaps(ranked[0].passage)]
+    return min(max(others[1] if len(others) > 1 else 0, bar.least_background), bar.most_background)
+
+
+def _standing_out(
+    wording: Wording, ranked: Mapping[int, list[Span]], backgrounds: Mapping[int, float], method: Method
+) -> list[Span]:
+    return [
+        span
+        for item, spans in ranked.items()
+        for span in spans[:_TRIED]
+        if span.similarity - backgrounds[item] >= method.bar(wording, item).least_margin
+    ]
+
+
+def _likenesses(
+    wording: Wording,
+    standing: Sequence[Span],
+    siblings: Sequence[int | None],
+    backgrounds: Mapping[int, float],
+    method: Method,
+) -> dict[int, Likeness]:
+    found = {}
+    for item, background in backgrounds.items():
+        bar = method.bar(wording, item)
+        found[item] = Likeness(None, 0, bar.rephrased.cdf(background + bar.least_margin), None)
+    for span, sibling in reversed(list(zip(standing, siblings, strict=True))):
+        fields = (
+            {"sibling": sibling}
+            if sibling is not None
+            else {"span": span, "margin": span.similarity - backgrounds[span.item]}
+        )
+        found[span.item] = found[span.item]._replace(**fields)
+    return found
 
 
 def _nearest(
-    items: Mapping[int, str], passages: Sequence[Passage], embedder: Embedder
+    wording: Wording, passages: Sequence[Passage], embedder: Embedder
 ) -> Iterator[tuple[int, Passage]]:
     """Each item's closest passages, ranked by the cosine of their embeddings."""
     latest_first = sorted(passages, key=lambda passage: (passage.file, passage.line), reverse=True)
-    distinct = list({passage.text: passage for passage in latest_first}.values())
-    if not items or not distinct:
+    distinct, count = list({passage.text: passage for passage in latest_first}.values()), len(wording.texts)
+    if not distinct:
         return
-    rows, vectors = list(items), embedder.embed([*items.values(), *(passage.text for passage in distinct)])
-    for start in range(0, len(rows), _ITEMS_AT_ONCE):
-        batch = rows[start : start + _ITEMS_AT_ONCE]
-        for row, cosines in zip(
-            batch, vectors[start : start + len(batch)] @ vectors[len(rows) :].T, strict=True
+    vectors = embedder.embed([*map(wording.own_text, range(count)), *(passage.text for passage in distinct)])
+    for start in range(0, count, _ITEMS_AT_ONCE):
+        for row, cosines in enumerate(
+            vectors[start : min(start + _ITEMS_AT_ONCE, count)] @ vectors[count:].T, start
         ):
             for at in np.argsort(-cosines, kind="stable")[:LEADS].tolist():
                 yield row, distinct[at]._replace(rank=-float(cosines[at]))
@@ -129,11 +191,12 @@ def _nearest(
 def sentence_windows(words: Words, file: int, size: int) -> list[Passage]:
     """All of a text, as passages of whole sentences with about `size` words, each half over the last."""
     stops = np.union1d(np.flatnonzero(words.sentence_ends()) + 1, words.firsts)
+    whole = size if size < SHORT else 2 * size  # A short question would drown in what follows it.
 
     def spans() -> Iterator[tuple[int, int]]:
         for start, end in zip(words.firsts[:-1], words.firsts[1:], strict=True):
-            while end - start > 2 * size:
-                yield start, stops[np.searchsorted(stops, start + 0.8 * size)]
+            while end - start > whole:
+                yield start, stops[np.searchsorted(stops, start + (0.5 if size < SHORT else 0.8) * size)]
                 start = stops[np.searchsorted(stops, start + 0.4 * size)]
             if start < end:
                 yield start, end

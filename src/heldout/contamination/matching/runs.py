@@ -16,16 +16,20 @@ _CONTEXT = 12  # words shown on each side of a match
 
 
 class RunIndex:
-    def __init__(self, items: Words) -> None:
-        self._items = items
-        self.is_boilerplate = _boilerplate(items)
+    def __init__(self, items: Words, tails: Ints) -> None:
+        """`tails` are how many more words to keep after each item."""
+        self._items, self._tails = items, tails
+        self.is_boilerplate = boilerplate(items)
+        self.is_tiny: Bools = items.sizes < SHORTEST_INSIDE * items.paces
         self.own_sizes = np.bincount(items.owners, ~self.is_boilerplate).astype(np.int64)
         sizes, starts = items.sizes, items.firsts[:-1]
         self._anchor = int(sizes[sizes >= SHORTEST_INSIDE].min(initial=SHORTEST_RUN))
 
         ahead = _own_words_ahead(items, self.is_boilerplate)
         longest = np.maximum.reduceat(ahead, starts)
-        self.lengths: Ints = np.ceil(0.8 * longest).clip(SHORTEST_RUN, RUN).astype(np.int64)
+        self.lengths: Ints = np.ceil(
+            (0.8 * longest).clip(SHORTEST_RUN * items.paces, RUN * items.paces)
+        ).astype(np.int64)
         places = np.flatnonzero(ahead >= self.lengths[items.owners])
         owners, zeros = items.owners[places], np.zeros_like(places)
         # A whole item is looked up by its own words, since a template would lead to every item.
@@ -54,16 +58,18 @@ class RunIndex:
         for row in np.flatnonzero(best[:, 0] > self._items.sizes).tolist():
             size, start = int(self._items.sizes[row]), self._true_copy(row, words, int(best[row, 1]))
             if start is None:
-                best[row, 0] = size  # all the words, but another sum: a run, which any true copy outranks
+                # All the words, but another sum: a run, which any true copy outranks.
+                best[row, 0] = size * self._may_stand(row, words, best[row, 1:2])[0]
             else:
                 best[row, 1:3] = start, start + size
         found = np.flatnonzero(best[:, 0])
         covered, starts, stops, _ = best[found].T
         owners = np.searchsorted(words.firsts, starts, "right") - 1
         # A hit in plain text is located by where its passage starts, so that has no words before it.
-        before = 0 if words.documents.is_running else _CONTEXT
+        context = (_CONTEXT * self._items.paces[found]).astype(np.int64)
+        before = 0 if words.documents.is_running else context
         starts = np.maximum(starts - before, words.firsts[owners])
-        stops = np.minimum(stops + _CONTEXT, words.firsts[owners + 1])
+        stops = np.minimum(stops + context + self._tails[found], words.firsts[owners + 1])
         return dict(
             zip(found.tolist(), cut_passages(words, file, covered, starts, stops), strict=True)
         ), best[:, 3]
@@ -71,7 +77,7 @@ class RunIndex:
     def _true_copy(self, row: int, words: Words, first: int) -> int | None:
         """Where the item stands with its own operators. The scan tells only the `first` place with its words."""
         items = self._items
-        if same_operators(items, row, words, first):
+        if self._may_stand(row, words, np.array([first]))[0] and same_operators(items, row, words, first):
             return first
         own = items.hashes[items.firsts[row] : items.firsts[row + 1]]
         starts = (
@@ -79,11 +85,15 @@ class RunIndex:
         )
         for offset in range(1, len(own)):
             starts = starts[words.hashes[starts + offset] == own[offset]]
-        owners = np.searchsorted(words.firsts, starts, "right") - 1
-        fits = starts + len(own) <= words.firsts[owners + 1]
-        if len(own) < SHORTEST_INSIDE:
-            fits &= words.sizes[owners] == len(own)
-        return next((at for at in starts[fits].tolist() if same_operators(items, row, words, at)), None)
+        starts = starts[self._may_stand(row, words, starts)]
+        return next((at for at in starts.tolist() if same_operators(items, row, words, at)), None)
+
+    def _may_stand(self, row: int, words: Words, starts: Ints) -> Bools:
+        """Within one document, and if the item is tiny, as all of it."""
+        owners, size = np.searchsorted(words.firsts, starts, "right") - 1, self._items.sizes[row]
+        return np.asarray(
+            words.sizes[owners] == size if self.is_tiny[row] else starts + size <= words.firsts[owners + 1]
+        )
 
 
 def in_shared_runs(first: Hashes, second: Hashes, length: int) -> tuple[Bools, Bools]:
@@ -95,17 +105,18 @@ def in_shared_runs(first: Hashes, second: Hashes, length: int) -> tuple[Bools, B
     )
 
 
-def _boilerplate(items: Words) -> Bools:
+def boilerplate(items: Words) -> Bools:
     """The words in runs that many different items have, such as an instruction."""
     wholes = kernels.hash_runs(items.hashes, items.firsts[:-1], items.sizes)
-    starts = np.flatnonzero(np.arange(len(items.hashes)) + SHORTEST_RUN <= items.firsts[items.owners + 1])
-    keys, owners = _keys(items.hashes, starts, SHORTEST_RUN), wholes[items.owners[starts]]
+    length = SHORTEST_RUN * round(np.median(items.paces))
+    starts = np.flatnonzero(np.arange(len(items.hashes)) + length <= items.firsts[items.owners + 1])
+    keys, owners = _keys(items.hashes, starts, length), wholes[items.owners[starts]]
     order = np.lexsort((owners, keys))
     is_new = np.ones(len(order), np.bool_)
     is_new[1:] = (np.diff(keys[order]) != 0) | (np.diff(owners[order]) != 0)
     distinct, counts = np.unique(keys[order][is_new], return_counts=True)
     many = np.clip(len(wholes) // 20, 3, 10)
-    return _spread(starts[np.isin(keys, distinct[counts >= many])], SHORTEST_RUN, len(items.hashes))
+    return _spread(starts[np.isin(keys, distinct[counts >= many])], length, len(items.hashes))
 
 
 def _own_words_ahead(items: Words, is_boilerplate: Bools) -> Ints:

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from heldout._arrays import Bools, Ints
+from heldout._arrays import Bools, Floats, Ints
 from heldout.contamination.matching import kernels
 from heldout.contamination.reading.documents import Documents
 
@@ -23,8 +23,14 @@ _WORD = (1 << 64) - 1
 _BASE = 0xD6E8FEB86659FD93  # not the one for runs, or "ab c" could hash like "a bc"
 # Apostrophes, accents, soft hyphens, joiners and variation selectors vanish without ending a word.
 _SILENT = re.compile("['\u2019\u02bc\u00ad\u0300-\u036f\u200b-\u200d\u2060\ufe00-\ufe0f\ufeff]")
-# Chinese and Japanese have no spaces, so each character stands for a word.
-_UNSPACED = ((0x3041, 0x30FB), (0x3400, 0xA000), (0xF900, 0xFB00))
+# Chinese, Japanese and Yi have no spaces, so each character stands for a word.
+_UNSPACED = ((0x3041, 0x30FB), (0x3400, 0xA48D), (0xF900, 0xFB00), (0xFF66, 0xFF9E))
+# Nor have Thai, Lao, Burmese, Khmer, the Tai scripts, Balinese and Javanese, but there it takes several letters.
+_UNSPACED_LETTERS = (
+    *((0x0E00, 0x0F00), (0x1000, 0x10A0), (0x1780, 0x1800), (0x1950, 0x19E0)),
+    *((0x1A20, 0x1AB0), (0x1B00, 0x1B80), (0xA980, 0xAA00), (0xAA60, 0xAAE0)),
+)
+_LETTERS_A_WORD, _AN_IDEOGRAPH = 4, 0.6
 _CLOSING = re.compile(rb"[.,;:!?%)\]\"]{0,4}")
 _SPACE = re.compile(rb"\s*")
 _GAP = re.compile(r"[\W_]*")
@@ -71,11 +77,38 @@ class Words:
     def is_number(self) -> Bools:
         return self._byte_after(-1) - ord("0") < 10
 
+    @cached_property
+    def is_letter(self) -> Bools:
+        """The letters of a script without spaces, which stand in for its words."""
+        return np.asarray(self._last_factors == kernels.LETTER)
+
+    @cached_property
+    def worths(self) -> Floats:
+        """How much of a word each unit is."""
+        return np.select(
+            [self.is_letter, self._last_factors == kernels.ALONE], [1 / _LETTERS_A_WORD, _AN_IDEOGRAPH], 1
+        )
+
+    @cached_property
+    def _last_factors(self) -> Hashes:
+        """Of each word's last character if that takes three bytes, as those of the scripts without spaces do."""
+        first, second, third = (self._byte_after(offset).astype(np.int64) for offset in (-3, -2, -1))
+        return _alphabet()[0][
+            np.where(first >> 4 == 0xE, (first & 0xF) << 12 | (second & 0x3F) << 6 | third & 0x3F, 0)
+        ]
+
+    @cached_property
+    def paces(self) -> Floats:
+        """For each document, how many of its units make a word: 1, unless they are letters."""
+        letters = np.bincount(self.owners, self.is_letter, len(self.sizes))
+        return np.asarray(self.sizes.clip(1) / (self.sizes - letters * (1 - 1 / _LETTERS_A_WORD)).clip(1))
+
     def sentence_ends(self) -> Bools:
         """The words that end a sentence or a line. Text without punctuation is cut at even steps."""
         follows = self._byte_after(0)
         is_decimal = (follows == ord(".")) & (self._byte_after(1) - ord("0") < 10)
         ends = np.isin(follows, list(b".?!:;\r\n\xe3\xef")) & ~is_decimal  # the last two start 。and ？
+        ends |= (follows == ord(" ")) & self.is_letter
         places = np.arange(len(ends))
         since = places - np.maximum.accumulate(np.where(ends, places, -1))
         cut: Bools = since % _LONGEST_SENTENCE == 0
@@ -99,6 +132,18 @@ class Words:
             texts.append(data[low : _past(_CLOSING, data, high)].decode())
             offsets.append(low)
         return texts, np.array(offsets, np.int64)
+
+    def cut_ends(self, starts: Ints, stops: Ints) -> list[tuple[bool, bool]]:
+        """Whether there is more before and after these ranges: in their document, or on their line of plain text."""
+        data, owners = self.documents.data, np.searchsorted(self.firsts, starts, "right") - 1
+
+        def goes_on(word: int, owner: int) -> bool:
+            if word in (self.firsts[owner], self.firsts[owner + 1]):
+                return False
+            return not (self.documents.is_running and b"\n" in data[self.ends[word - 1] : self.ends[word]])
+
+        ranges = zip(starts.tolist(), stops.tolist(), owners.tolist(), strict=True)
+        return [(goes_on(start, owner), goes_on(stop, owner)) for start, stop, owner in ranges]
 
     def pieces(self, document: int, marked: Bools) -> tuple[tuple[str, bool], ...]:
         """A document's text, cut where the marks on its words change."""
@@ -133,6 +178,8 @@ def _alphabet() -> tuple[Hashes, Hashes]:
     factors, terms = np.zeros(_CHARACTERS, np.uint64), np.zeros(_CHARACTERS, np.uint64)
     for low, high in _UNSPACED:
         factors[low:high] = kernels.ALONE
+    for code in (code for low, high in _UNSPACED_LETTERS for code in range(low, high)):
+        factors[code] = kernels.LETTER if unicodedata.category(chr(code))[0] in "LM" else 0
     for code in np.flatnonzero(factors == 0).tolist():
         character = chr(code)
         if unicodedata.category(character)[0] in "LMN" or _SILENT.match(character):

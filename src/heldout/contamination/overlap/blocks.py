@@ -1,6 +1,9 @@
 """The short form of a search for overlap, for the terminal and Markdown."""
 
-from heldout.contamination.overlap.record import LEVELS, Item, Level, OverlapRecord, Pair, Pieces
+from collections.abc import Sequence
+
+from heldout.contamination.overlap import evidence
+from heldout.contamination.overlap.record import LEVELS, Item, Level, OverlapRecord, Pieces
 from heldout.render.blocks import Banner, Block, Bullets, Findings, Grid, checks, paragraphs, section
 from heldout.schema import words
 from heldout.schema.base import Estimate
@@ -15,7 +18,7 @@ def overlap_blocks(record: OverlapRecord) -> list[Block]:
         Banner(record.verdict, record.summary, subject(record)),
         level_grid(record),
         Findings(record.told()),
-        *paragraphs(clean_sentence(record)),
+        *paragraphs(*sentences(record)),
         *section("Right answers", score_grid(record)),
         *(block for level in LEVELS for block in section(TITLES[level], _examples(record, level))),
         *checks(record),
@@ -42,12 +45,26 @@ def level_grid(record: OverlapRecord) -> Grid:
         else [TITLES[level], "not run", ""]
         for level in LEVELS
     ]
-    return Grid(["Level", "Items", "Share"], [*rows, row("Clean", _clean(record))])
+    others = [
+        row("Not found", len(record.that_are("not found"))),
+        row("Too short to judge", len(record.that_are("too short"))),
+    ]
+    return Grid(["Outcome", "Items", "Share"], rows + others)
 
 
-def clean_sentence(record: OverlapRecord) -> str | None:
-    path = record.settings.clean
-    return f"Wrote {words.count(_clean(record), 'clean item')} to {path}." if path else None
+def sentences(record: OverlapRecord) -> list[str]:
+    """On the answers that were seen, and on the file of the other items."""
+    said, known = [], [item for item in record.items if item.beside]
+    if known:
+        with_answer = sum(item.beside == "answer" for item in known)
+        said.append(
+            f"The answer was seen beside {with_answer:,} of the {words.count(len(known), 'item')} found."
+        )
+    if path := record.settings.clean:
+        count, short = sum(not item.flagged for item in record.items), len(record.that_are("too short"))
+        unjudged = f", {short:,} of them too short to judge" * bool(short)
+        said.append(f"Wrote the {words.count(count, 'unflagged item')} to {path}{unjudged}.")
+    return said
 
 
 def score_grid(record: OverlapRecord) -> list[Block]:
@@ -62,7 +79,7 @@ def score_grid(record: OverlapRecord) -> list[Block]:
         [s.model or "The model", f"{s.overall.value:.1%}", cell(s.flagged), cell(s.clean)]
         for s in record.scores
     ]
-    return [Grid(["Model", "All items", "Flagged", "Clean"], rows)] if rows else []
+    return [Grid(["Model", "All items", "Flagged", "The others"], rows)] if rows else []
 
 
 def method(record: OverlapRecord) -> list[str]:
@@ -71,54 +88,42 @@ def method(record: OverlapRecord) -> list[str]:
     by = "their words and numbers"
     if record.rephrasing.method == "semantic":
         by += f", and then by the embeddings of {record.settings.embedding_model}"
+    found = record.rephrasing
+    if_short = (
+        f", or {found.least_margin_of_short_questions:g} if it is a short question"
+        if found.least_margin_of_short_questions
+        else ""
+    )
     return [
         *record.notes,
-        f"Rephrasings were judged by {by}, where a passage must beat the runners-up by "
-        f"{record.rephrasing.least_margin:g}, or by {record.rephrasing.least_margin_with_numbers:g} if the item "
-        "has several numbers.",
+        f"Rephrasings were judged by {by}. A passage must beat the runners-up by a margin of {found.least_margin:g}, "
+        f"or {found.least_margin_with_numbers:g} if the item has several numbers{if_short}.",
     ]
 
 
-def pairs_at(record: OverlapRecord, level: Level) -> list[Pair]:
-    return [pair for pair in record.pairs if record.items[pair.row].level == level]
-
-
-def place(item: Item) -> str:
-    has_rows = (item.file or "").lower().endswith((".parquet", ".pq")) or (item.file or "").startswith(
-        "the frame"
-    )
-    return f"{item.file}, {'row' if has_rows else 'line'} {item.line}"
-
-
-def closeness(item: Item) -> str:
-    if item.level == "rephrased":
-        return f"similarity {item.similarity:.2f}, margin {item.margin:.2f}"
-    return f"{words.percent(item.covered or 0)} covered"
-
-
-def place_grid(items: list[Item]) -> Grid:
-    return Grid(
-        ["Item", "Found in", "Match"], [[str(item.row), place(item), closeness(item)] for item in items], 3
-    )
-
-
-def _clean(record: OverlapRecord) -> int:
-    return sum(not item.flagged for item in record.items)
+def place_grid(record: OverlapRecord, items: Sequence[Item]) -> Grid:
+    rows = [[evidence.title(item), evidence.own_place(record, item), evidence.place(item)] for item in items]
+    return Grid(["Match", "The item", "Found in"], rows, 3)
 
 
 def _examples(record: OverlapRecord, level: Level) -> list[Block]:
-    found = record.at(level)
-    shown: list[Block] = []
-    for pair in pairs_at(record, level)[:_PAIRS]:
-        item = record.items[pair.row]
-        header = [f"Item {item.row}: {closeness(item)}", place(item)]
-        shown.append(Grid(header, [[_marked(pair.item), _marked(pair.passage)]], text_columns=2))
-    if found and not shown:
-        shown.append(place_grid(found[:_PAIRS]))
-    rest = len(found) - _PAIRS
-    return [*shown, *paragraphs(f"{rest:,} more in the JSON and the page." if rest > 0 else None)]
+    """The most doubtful pair, and the surest."""
+    picked = list(evidence.sample(record, level, _PAIRS))
+    shown: list[Block] = [
+        Grid(
+            [f"{evidence.title(item)} ({evidence.own_place(record, item)})", evidence.place(item)],
+            [[_marked(pair.item), _marked(pair.passage, pair.is_cut)]],
+            text_columns=2,
+        )
+        for item, pair in picked
+        if pair
+    ]
+    if picked and not shown:
+        shown.append(place_grid(record, [item for item, _ in picked]))
+    rest = len(record.at(level)) - len(picked)
+    return [*shown, *paragraphs(f"{rest:,} more in the JSON." if rest else None)]
 
 
-def _marked(pieces: Pieces) -> str:
-    text = " ".join("".join(f"«{text}»" if marked else text for text, marked in pieces).split())
-    return text if len(text) <= _CHARACTERS else f"{text[:_CHARACTERS]}…"
+def _marked(pieces: Pieces, is_cut: tuple[bool, bool] = (False, False)) -> str:
+    shown = evidence.shown(pieces, _CHARACTERS, is_cut)
+    return "".join(f"«{text}»" if is_marked else text for text, is_marked in shown).strip()

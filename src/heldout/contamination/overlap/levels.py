@@ -1,7 +1,7 @@
 """From what a scan saw to a level for each item, and the pairs that show it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,10 @@ from heldout.contamination.matching.rephrasing import Likeness
 from heldout.contamination.matching.runs import RunIndex, in_shared_runs
 from heldout.contamination.matching.sightings import Sightings
 from heldout.contamination.matching.words import Words
+from heldout.contamination.overlap.beside import beside, holds
 from heldout.contamination.overlap.record import LEVELS, Item, Pair
+from heldout.contamination.overlap.sought import Sought
+from heldout.contamination.reading.choices import Quiz
 
 # A small part of an item that the corpus has in this many places is a stock phrase, such as a licence.
 _STOCK_PLACES = 20
@@ -22,6 +25,7 @@ _STOCK_SHARE = 0.5
 class Match:
     item: Item
     passage: Passage
+    read: Passage  # that, with what was read after it
 
 
 def copied(items: Words, runs: RunIndex, seen: Sightings, files: Sequence[str]) -> dict[int, Match]:
@@ -35,14 +39,30 @@ def copied(items: Words, runs: RunIndex, seen: Sightings, files: Sequence[str]) 
     return matches
 
 
-def rephrased(likenesses: Mapping[int, Likeness], files: Sequence[str]) -> dict[int, Match]:
-    return {
-        row: _match(
-            row, passage, files, level="rephrased", similarity=round(similarity, 4), margin=round(margin, 4)
-        )
-        for row, (passage, similarity, margin, is_enough) in likenesses.items()
-        if is_enough
-    }
+def rephrased(likenesses: Mapping[int, Likeness], sought: Sought, files: Sequence[str]) -> dict[int, Match]:
+    matches, quiz = {}, sought.quiz
+    for row, (span, margin, *_) in likenesses.items():
+        if span is None:
+            continue
+        figures = {"level": "rephrased", "similarity": round(span.similarity, 4), "margin": round(margin, 4)}
+        # Too short to count by itself, or with labels between its choices.
+        if quiz.choices[row] and holds(span.lead.text, [quiz.questions[row], *quiz.choices[row]]):
+            figures = {"level": "exact", "covered": 1}
+        matches[row] = replace(_match(row, span.passage, files, **figures), read=span.lead)
+    return matches
+
+
+def with_answers(matches: Mapping[int, Match], quiz: Quiz) -> dict[int, Match]:
+    """Where the answer or the choices are there too, the passage goes on to show them."""
+    found = {}
+    for row, match in matches.items():
+        passage, read = match.passage, match.read
+        text = read.text[max(0, read.text.find(passage.text)) :]
+        seen = beside(text, quiz.questions[row], quiz.choices[row], quiz.answers[row])
+        if seen in {"answer", "choices"}:
+            passage = passage._replace(text=text, is_cut=(passage.is_cut[0], read.is_cut[1]))
+        found[row] = Match(match.item.model_copy(update={"beside": seen}), passage, read)
+    return found
 
 
 def pairs(texts: Sequence[str], runs: RunIndex, matches: Mapping[int, Match]) -> tuple[Pair, ...]:
@@ -57,9 +77,18 @@ def pairs(texts: Sequence[str], runs: RunIndex, matches: Mapping[int, Match]) ->
         own, other = np.split(words.hashes, words.firsts[1:2])
         length = {"exact": len(own), "run": int(runs.lengths[row])}.get(match.item.level or "", 1)
         marks = in_shared_runs(own, other, min(length, len(own)))
-        found.append(Pair(row=row, item=words.pieces(0, marks[0]), passage=words.pieces(1, marks[1])))
+        found.append(
+            Pair(
+                row=row,
+                item=words.pieces(0, marks[0]),
+                passage=words.pieces(1, marks[1]),
+                is_cut=match.passage.is_cut,
+            )
+        )
     return tuple(found)
 
 
 def _match(row: int, passage: Passage, files: Sequence[str], **figures: Any) -> Match:
-    return Match(Item(row=row, flagged=True, file=files[passage.file], line=passage.line, **figures), passage)
+    return Match(
+        Item(row=row, flagged=True, file=files[passage.file], line=passage.line, **figures), passage, passage
+    )

@@ -1,16 +1,15 @@
 """The page of a search for overlap."""
 
-import re
-
 from matplotlib.axes import Axes
 
-from heldout.contamination.overlap import blocks
-from heldout.contamination.overlap.record import LEVELS, Level, OverlapRecord, Pieces
+from heldout.contamination.overlap import blocks, evidence
+from heldout.contamination.overlap.record import Level, OverlapRecord
 from heldout.render import charts
 from heldout.render.blocks import Bullets, paragraphs
 from heldout.render.charts import BLUE, ORANGE
 from heldout.render.page import (
     Chart,
+    Code,
     Page,
     Part,
     Passages,
@@ -22,15 +21,34 @@ from heldout.render.page import (
     versions_sentence,
 )
 from heldout.render.repeat import command
-from heldout.schema import words
 from heldout.schema.base import Estimate
 
-_PAIRS = 100
+_PAIRS = 16
+_SHARES: dict[Level, int] = {
+    "rephrased": 4,
+    "run": 2,
+    "exact": 1,
+}  # of the pairs; the doubtful levels come first
+_CHARACTERS = 450
+_MEANINGS: dict[Level, str] = {
+    "rephrased": "Similarity runs from 0, for nothing in common, to 1. Some passage is always rather like an item, so "
+    "what counts is the margin: how much more similar this one is than the runners-up in the corpus. The smaller the "
+    "margin, the likelier it is a mere look-alike.",
+    "run": "Covered is the share of the item's words that lie in long runs which the passage has too.",
+    "exact": "The corpus has every word of these items, in order.",
+}
+_LISTING = """import heldout
+
+report = heldout.load("overlap.json")
+for pair in report.pairs:
+    print(report.items[pair.row])
+    for side in (pair.item, pair.passage):
+        print("".join(text for text, _ in side))"""
 _MODELS = 6
 
 
 def overlap_page(record: OverlapRecord) -> Page:
-    evidence: list[Part] = [
+    findings: list[Part] = [
         *told(record),
         *gallery(blocks.level_grid(record), _scores_chart(record)),
         *blocks.score_grid(record),
@@ -47,8 +65,8 @@ def overlap_page(record: OverlapRecord) -> Page:
         sentences=_sentences(record),
         steps=next_steps(record),
         sections=[
-            Section("Has the model seen its test?", evidence),
-            *(Section(blocks.TITLES[level], _pairs(record, level)) for level in LEVELS if record.at(level)),
+            Section("Has the model seen its test?", findings),
+            *_samples(record),
             rules_section(record),
             Section("How it was done", method),
         ],
@@ -60,34 +78,55 @@ def _sentences(record: OverlapRecord) -> list[str]:
         f.summary for f in record.findings if f.rule == "seen-items-score-higher" and f.status != "skipped"
     ]
     why = "A model can answer from memory what it was trained on. Only the text that was given here was searched."
-    return list(filter(None, [why, *scores, blocks.clean_sentence(record)]))
+    return [why, *scores, *blocks.sentences(record)]
 
 
-def _pairs(record: OverlapRecord, level: Level) -> list[Part]:
-    """The closest pairs side by side, and the places of the rest."""
-    pairs = blocks.pairs_at(record, level)[:_PAIRS]
-    parts: list[Part] = []
-    for pair in pairs:
-        item = record.items[pair.row]
-        sides = [(record.source, _flowing(pair.item)), (blocks.place(item), _flowing(pair.passage))]
-        parts.append(Passages(f"Item {item.row}: {blocks.closeness(item)}", sides))
-    shown = {pair.row for pair in pairs}
-    if rest := [item for item in record.at(level) if item.row not in shown]:
-        more = f"The JSON has the text of {words.count(len(rest), 'more pair')}." if pairs else None
-        parts += [*paragraphs(more), blocks.place_grid(rest)]
-    return parts
+def _samples(record: OverlapRecord) -> list[Section]:
+    shares = {level: share for level, share in _SHARES.items() if record.at(level)}
+    sizes = {level: _PAIRS * share // sum(shares.values()) for level, share in shares.items()}
+    sections = [Section(blocks.TITLES[level], _sample(record, level, size)) for level, size in sizes.items()]
+    if all(size >= len(record.at(level)) for level, size in sizes.items()):
+        return sections
+    rest = "Save the report with `--json overlap.json`. Its `items` have the place of every find"
+    if not record.pairs:
+        return [*sections, Section("The other finds", paragraphs(f"{rest}."))]
+    return [
+        *sections,
+        Section("The other finds", [*paragraphs(f"{rest}, and its `pairs` have the texts:"), Code(_LISTING)]),
+    ]
 
 
-def _flowing(pieces: Pieces) -> Pieces:
-    """The page would show a line break as its escape, which is right for a name but not for prose."""
-    return tuple((re.sub(r"\s+", " ", text), marked) for text, marked in pieces)
+def _sample(record: OverlapRecord, level: Level, size: int) -> list[Part]:
+    picked, count = list(evidence.sample(record, level, size)), len(record.at(level))
+    which = f"Here are {len(picked)} of the {count:,}" if len(picked) < count else "They are listed"
+    order = (
+        f" {which}, from the most doubtful to the surest."
+        if level != "exact"
+        else f" {which}." * (len(picked) < count)
+    )
+    marks = " Shared words are marked, and […] stands where a text is cut." * bool(record.pairs)
+    pairs: list[Part] = [
+        Passages(
+            evidence.title(item),
+            [
+                (evidence.own_place(record, item), evidence.shown(pair.item, _CHARACTERS)),
+                (evidence.place(item), evidence.shown(pair.passage, _CHARACTERS, pair.is_cut)),
+            ],
+        )
+        for item, pair in picked
+        if pair
+    ]
+    return [
+        *paragraphs(_MEANINGS[level] + order + marks),
+        *(pairs or [blocks.place_grid(record, [item for item, _ in picked])]),
+    ]
 
 
 def _scores_chart(record: OverlapRecord) -> Chart | None:
     bars = [
         (f"{scores.model}, {side}" if scores.model else side, score, colour)
         for scores in record.scores[:_MODELS]
-        for side, score, colour in (("flagged", scores.flagged, ORANGE), ("clean", scores.clean, BLUE))
+        for side, score, colour in (("flagged", scores.flagged, ORANGE), ("the others", scores.clean, BLUE))
         if score and scores.difference
     ]
     if not bars:
@@ -99,7 +138,7 @@ def _scores_chart(record: OverlapRecord) -> Chart | None:
         charts.bars(axes, names, percents, colours)
         axes.set_xlabel("right answers (%)")
 
-    title = "The score on flagged and on clean items"
+    title = "The score on the flagged items and on the others"
     return Chart(
         "flagged-against-clean", title, "As in the table below.", draw, charts.bars_height(len(bars))
     )

@@ -1,16 +1,17 @@
 """A benchmark's items, and where they occur in training text."""
 
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from heldout.schema.base import Estimate, Record
 from heldout.schema.findings import Judgement, Measured
 from heldout.schema.gate import Gate
-from heldout.schema.options import Texts
+from heldout.schema.options import CommaSeparated, Texts
 
 Level = Literal["exact", "run", "rephrased"]
 LEVELS: tuple[Level, ...] = ("exact", "run", "rephrased")
+Beside = Literal["answer", "choices", "neither"]
 Pieces = tuple[tuple[str, bool], ...]  # a text in pieces, and whether the other side has the piece too
 
 
@@ -18,6 +19,14 @@ class OverlapSettings(Gate):
     NOT_USED: ClassVar = ("limit",)
 
     field: Texts = Field((), description="A field of the benchmark that holds the items' text.")
+    names: CommaSeparated = Field((), description="Column names for a file with no header, comma-separated.")
+    choices: Texts = Field(
+        (),
+        description="The field with an item's list of choices, or one for each choice, or none. Default: by its name.",
+    )
+    answer: str | None = Field(
+        None, description="The field with an item's answer, or none. Default: by its name."
+    )
     corpus_field: Texts = Field(
         (), description="A field of the corpus that holds its text. Default: text, or else as `field`."
     )
@@ -57,18 +66,33 @@ class Item(Record):
 
     row: int  # from 0
     flagged: bool
+    outcome: Literal["found", "not found", "too short"] = "not found"
+    item_line: int | None = None  # in the benchmark's own file, if that has lines
     level: Level | None = None
     file: str | None = None
     line: int | None = None  # from 1; in Parquet files and frames, the row
     covered: float | None = None  # the share of the item's own words that lie in shared runs
     similarity: float | None = None  # to the rephrasing
     margin: float | None = None  # of that similarity over the runners-up
+    beside: Beside | None = (
+        None  # what follows it in the text that was searched, if the benchmark has such fields
+    )
+    sibling: int | None = None  # of an item that is not flagged: the item that its best passage is more like
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flagged_is_found(cls, fields: Any) -> Any:
+        """Also in a report from before there were outcomes."""
+        return (
+            {"outcome": "found", **fields} if isinstance(fields, dict) and fields.get("flagged") else fields
+        )
 
 
 class Pair(Record):
     row: int
     item: Pieces
     passage: Pieces
+    is_cut: tuple[bool, bool] = (False, False)  # whether the corpus has more before the passage, and after it
 
 
 class Corpus(Record):
@@ -83,6 +107,8 @@ class Rephrasing(Record):
     method: Literal["lexical", "semantic"]
     least_margin: float
     least_margin_with_numbers: float
+    least_margin_of_short_questions: float | None = None
+    miss_rate: float | None = None  # the share of rephrasings that would go unseen, among the items not found
 
 
 class Scores(Record):
@@ -105,6 +131,9 @@ class Overlaps(Measured):
     pairs: tuple[Pair, ...] = ()  # by level, the closest first
     rephrasing: Rephrasing | None = None
     scores: tuple[Scores, ...] = ()
+
+    def that_are(self, outcome: str) -> list[Item]:
+        return [item for item in self.items if item.outcome == outcome]
 
     def at(self, level: Level) -> list[Item]:
         return [item for item in self.items if item.level == level]

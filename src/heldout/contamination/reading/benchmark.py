@@ -32,7 +32,7 @@ class Benchmark:
         return f"{self.cells.source}, {self.cells.places.describe(row)}"
 
 
-def read_benchmark(source: Any, fields: Sequence[str]) -> Benchmark:
+def read_benchmark(source: Any, fields: Sequence[str], header: Sequence[str] = ()) -> Benchmark:
     if (
         isinstance(source, str | PathLike)
         and Path(source).suffix.lower() == ".txt"
@@ -44,7 +44,7 @@ def read_benchmark(source: Any, fields: Sequence[str]) -> Benchmark:
     elif shards := saved_shards(source):
         cells = replace(read_cells(shards, Reading()), source=Path(source).name or str(source))
     else:
-        cells = read_cells(source, Reading(), target=fields[0] if fields else None)
+        cells = read_cells(source, Reading(names=tuple(header)), target=fields[0] if fields else None)
     names = cells.frame.columns
     if not fields and len(names) > 1:
         raise HeldoutError(

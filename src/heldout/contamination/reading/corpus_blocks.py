@@ -27,8 +27,6 @@ from heldout.tables.formats import refuse_binary_format
 from heldout.tables.packing import HEAD_BYTES, UNPACKING_ERRORS
 from heldout.tables.stored_times import allow_offsets, scan_parquet
 
-__all__ = ["Block", "CorpusReading", "read_blocks", "text_of"]
-
 Block = Callable[[], Documents]
 
 BLOCK_BYTES = 1 << 22
@@ -43,11 +41,12 @@ class CorpusReading:
     likely: tuple[str, ...]  # the benchmark's, for a file with no field `text`
     encoding: str | None  # that the user named
     overlap: int  # characters of plain text that each block repeats, so that no item falls between two
+    besides: tuple[str, ...] = ()  # the benchmark's fields for choices and answers
 
     def choose(
         self, columns: Collection[str], first: Callable[[], Mapping[str, Any]], place: str, used: set[str]
     ) -> list[Field]:
-        fields = corpus_fields(self.fields, self.likely, columns, first, place)
+        fields = corpus_fields(self.fields, self.likely, self.besides, columns, first, place)
         used.update(field.name for field in fields)
         return fields
 
@@ -102,11 +101,11 @@ def _too_deep(place: str) -> HeldoutError:
 
 def _text(record: Mapping[str, Any], fields: Sequence[Field], place: str) -> str:
     values = [field.pick(record.get(field.column)) for field in fields]
-    if None in values:
-        raise HeldoutError(
-            f"{place}: the field '{fields[values.index(None)].name}' is missing. "
-            "Mend that record, or change `corpus_field`."
-        )
+    for field, value in zip(fields, values, strict=True):
+        if value is None and not field.is_optional:
+            raise HeldoutError(
+                f"{place}: the field '{field.name}' is missing. Mend that record, or change `corpus_field`."
+            )
     try:
         return text_of(values)
     except RecursionError:

@@ -16,6 +16,7 @@ _PROSE_SIGNS = 20  # in a script that may have no spaces
 class Field(NamedTuple):
     column: str
     keys: tuple[str, ...] = ()
+    is_optional: bool = False
 
     @property
     def name(self) -> str:
@@ -47,15 +48,20 @@ def field_named(name: str, columns: Collection[str]) -> Field | None:
 def corpus_fields(
     named: Sequence[str],
     likely: Sequence[str],
+    besides: Sequence[str],
     columns: Collection[str],
     first: Callable[[], Mapping[str, Any]],
     place: str,
 ) -> list[Field]:
-    """Those `named`; or else `text`, the `likely` ones, or a conversation that is all the `first` record's text."""
+    """Those `named`; or else `text`, the `likely` ones, or a conversation that is all the `first` record's text.
+
+    Records that are laid out like the benchmark's give the fields `besides` too.
+    """
     for wanted in [named] if named else [("text",), likely]:
         found = [field for name in wanted if (field := field_named(name, columns))]
         if found and len(found) == len(wanted):
-            return found
+            more = (field_named(name, columns) for name in besides if name not in wanted and not named)
+            return found + [field._replace(is_optional=True) for field in more if field and wanted == likely]
     chats = [column for name in _CHATS if (column := matching(name, columns))]
     if not named and len(chats) == 1 and _is_only_text(chats[0], first()):
         return [Field(chats[0])]

@@ -1,5 +1,5 @@
 from heldout.contamination.overlap.record import Overlaps
-from heldout.contamination.overlap.rules.found_items import how_many
+from heldout.contamination.overlap.rules.found_items import LEAVE_OUT, how_many
 from heldout.rules.rule import Outcome, rule
 
 
@@ -16,7 +16,8 @@ def copied_items(m: Overlaps, threshold: float) -> Outcome:
 
     Example: A web page that quotes forty test questions is in the crawl.
 
-    Remedy: Score the model on the other items, which `clean` writes out, or train again without those documents.
+    Remedy: Train again without those documents, or score the model on the other items, which `clean` writes out.
+    Some of those may have leaked too.
     """
     found = m.at("exact")
     share = len(found) / len(m.items)
@@ -26,5 +27,5 @@ def copied_items(m: Overlaps, threshold: float) -> Outcome:
         "fail" if share >= threshold else "warn",
         f"{how_many(m, found, 'stands', 'stand')} word for word in the corpus.",
         observed=share,
-        remedy="Score the model on the items that are not flagged, or train it again without these documents.",
+        remedy=f"Train the model again without these documents, or {LEAVE_OUT}",
     )

@@ -1,7 +1,7 @@
 from statistics import median
 
 from heldout.contamination.overlap.record import Overlaps
-from heldout.contamination.overlap.rules.found_items import how_many
+from heldout.contamination.overlap.rules.found_items import LEAVE_OUT, how_many
 from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
 
@@ -11,8 +11,8 @@ def shared_runs(m: Overlaps, threshold: float) -> Outcome:
     """Benchmark items share long runs of words with the training text.
 
     What: An item that is no exact copy shares 13 words in a row with a document, or as few as 8 if the item is
-    short, or has all its words there with other operators between them. Boilerplate does not count. It is a
-    `warn` from 1% of the items, and a `note` below that.
+    short, or has all its words there with other operators between them. Boilerplate does not count, nor
+    does a passage that is more like another item. It is a `warn` from 1% of the items, and a `note` below that.
 
     Why: So many words in a row rarely agree by chance. The item was copied and edited, or both texts came from
     one source or template.
@@ -33,5 +33,5 @@ def shared_runs(m: Overlaps, threshold: float) -> Outcome:
         f"{how_many(m, found, 'shares', 'share')} a long run of words with the corpus, which "
         f"{'typically ' * (len(found) > 1)}covers {covered} of the item.",
         observed=share,
-        remedy="Read the pairs. If they give the answers away, score the model on the items that are not flagged.",
+        remedy=f"Read the pairs. If they give the answers away, {LEAVE_OUT}",
     )

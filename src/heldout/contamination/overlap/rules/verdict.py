@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from heldout.contamination.overlap.record import LEVELS, Overlaps
-from heldout.contamination.overlap.rules.found_items import how_many
+from heldout.contamination.overlap.rules.found_items import how_many, miss_rate
 from heldout.rules.gate import conclude
 from heldout.schema import words
 from heldout.schema.findings import Finding
@@ -17,10 +17,18 @@ def judge_overlaps(m: Overlaps, findings: Sequence[Finding]) -> dict[str, Any]:
 
 
 def _summary(m: Overlaps) -> str:
-    unsought = "" if m.rephrasing else " Rephrasings were not looked for."
-    flagged = [item for item in m.items if item.flagged]
-    if not flagged:
-        return f"Of {words.count(len(m.items), 'item')}, none was found in the training text.{unsought}"
-    levels = [f"{len(found):,} {_HOW[level]}" for level in LEVELS if (found := m.at(level))]
-    verbs = ("is", "are") if len(m.at("exact")) == len(flagged) else ("seems to be", "seem to be")
-    return f"{how_many(m, flagged, *verbs)} in the training text: {words.listing(levels)}.{unsought}"
+    found, missed, short = map(m.that_are, ("found", "not found", "too short"))
+    said = [f"Of {words.count(len(m.items), 'item')}, none was found in the training text."]
+    if found:
+        levels = [f"{len(each):,} {_HOW[level]}" for level in LEVELS if (each := m.at(level))]
+        verbs = ("is", "are") if len(m.at("exact")) == len(found) else ("seems to be", "seem to be")
+        how = f": {words.listing(levels)}" if len(levels) > 1 else f", {_HOW[found[0].level or 'exact']}"
+        said = [f"{how_many(m, found, *verbs)} in the training text{how}."]
+    if short:
+        said.append(f"{len(short):,} {'is' if len(short) == 1 else 'are'} too short to judge.")
+    if not m.rephrasing:
+        said.append("Rephrasings were not looked for.")
+    elif missed and (rate := miss_rate(m)):
+        among = f"Among the {len(missed):,} not found, expect" if len(missed) < len(m.items) else "Expect"
+        said.append(f"{among} {rate} of any rephrasings to have been missed.")
+    return " ".join(said)

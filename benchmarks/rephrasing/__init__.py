@@ -1,0 +1,1 @@
+"""How often `heldout overlap` finds a rephrased item, and how often it flags a clean one."""

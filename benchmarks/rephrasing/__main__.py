@@ -4,7 +4,8 @@
     python -m benchmarks.rephrasing measure FOLDER
 
 `calibrate` reads neither GSM8K, MMLU nor the questions that are set aside. A threshold is the least, in hundredths, at
-which no text has over 2% of its clean items flagged. There is one for each kind of item.
+which no text has over 2% of its clean items flagged. There is one for each kind of item. Those in use are up to
+0.04 stricter, since the errors of `semantic` add to the default's, and templates with numbers are common.
 
 FOLDER holds gsm8k-test.jsonl, gsm8k-train.jsonl and mmlu-abstract-algebra.csv, with gsm8k-rephrased.jsonl and
 mmlu-abstract-algebra-rephrased.jsonl, whose line i rewords question i.
@@ -17,7 +18,7 @@ from unittest.mock import patch
 import numpy as np
 
 import heldout
-from benchmarks.rephrasing.texts import bible, development_texts, short_questions
+from benchmarks.rephrasing.texts import bible, development_texts, short_questions, tried_questions
 from heldout.contamination.matching import rephrasing
 from heldout.contamination.matching.similarity import Wording
 from tests.simulated.rephrasings import found_share, gsm8k_study, mmlu_study, search
@@ -80,7 +81,7 @@ def measure(folder):
         "GSM8K, odd questions": [gsm8k_study(folder, 1)],
         "MMLU's algebra": halves(mmlu_study, folder),
         "Bible": [bible()],
-        "Short questions, tried": halves(short_questions, "tried"),
+        "Short questions, tried": tried_questions(),
         "Short questions, set aside": halves(short_questions, "set-aside"),
         "The same, with no siblings": halves(short_questions, "set-aside", siblings=0),
         "The same, each with a sibling": halves(short_questions, "set-aside", siblings=1),

@@ -90,6 +90,10 @@ def short_questions(part, first=0, *, reworded="rephrasing", siblings=1 / 3, has
     return study(items, [*others, *drawn(glosses(), 5, 40)[:3000]], planted)
 
 
+def tried_questions():
+    return [short_questions(part, first) for part in ("first", "second") for first in range(2)]
+
+
 def development_texts():
     """By the kind of item that each is for."""
     return {
@@ -102,9 +106,7 @@ def development_texts():
             "WordNet, with numbers": [clean_study(glosses(), numbered=True)],
             "Templates, with numbers": [clean_study(templated(SUMS), numbered=True)],
         },
-        "question": {
-            "Short questions": [short_questions("tried", first, siblings=1 / 2) for first in range(2)]
-        },
+        "question": {"Short questions": tried_questions()},
         "phrase": {
             "WordNet, short": [
                 study((texts := drawn(glosses(), 5, 15))[:ITEMS], texts[ITEMS:][:DOCUMENTS], {})

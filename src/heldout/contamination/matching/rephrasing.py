@@ -25,14 +25,13 @@ _TRIED = 3  # of an item's passages, since the first may be a sibling's
 
 
 class Bar(NamedTuple):
-    least_margin: (
-        float  # from `python -m benchmarks.rephrasing calibrate`; run it after any change to the method
-    )
+    # No less than `python -m benchmarks.rephrasing calibrate` gives. Run that after any change to the method.
+    least_margin: float
     # The runners-up count as no less alike than this, since a small corpus has no close ones,
     least_background: float
     # and as no more alike than this, since they may all be rephrasings too.
     most_background: float
-    rephrased: NormalDist  # how alike true rephrasings are, from the same command
+    rephrased: NormalDist  # how alike true rephrasings are in those texts, or with numbers in GSM8K
 
 
 class Method(NamedTuple):
@@ -61,17 +60,17 @@ class Method(NamedTuple):
 
 
 LEXICAL = Method(
-    prose=Bar(0.33, 0.1, 0.6, NormalDist(0.7, 0.16)),
-    numbered=Bar(0.3, 0.1, 0.4, NormalDist(0.7, 0.14)),
-    question=Bar(0.3, 0.2, 0.6, NormalDist(0.57, 0.21)),
-    phrase=Bar(0.34, 0.2, 0.6, NormalDist(0.57, 0.21)),
+    prose=Bar(0.33, 0.1, 0.6, NormalDist(0.7, 0.15)),
+    numbered=Bar(0.34, 0.1, 0.4, NormalDist(0.7, 0.14)),
+    question=Bar(0.23, 0.2, 0.6, NormalDist(0.49, 0.18)),
+    phrase=Bar(0.33, 0.2, 0.6, NormalDist(0.49, 0.18)),
     costs=(0.9, 0.25, 0.4),
 )
 SEMANTIC = Method(
     prose=Bar(0.27, 0.4, 0.7, NormalDist(0.85, 0.09)),
-    numbered=Bar(0.17, 0.4, 0.55, NormalDist(0.85, 0.09)),
-    question=Bar(0.19, 0.55, 0.68, NormalDist(0.87, 0.06)),
-    phrase=Bar(0.23, 0.55, 0.68, NormalDist(0.87, 0.06)),
+    numbered=Bar(0.19, 0.4, 0.55, NormalDist(0.85, 0.09)),
+    question=Bar(0.19, 0.55, 0.68, NormalDist(0.85, 0.11)),
+    phrase=Bar(0.23, 0.55, 0.68, NormalDist(0.85, 0.11)),
     costs=(0.25, 0.05, 0.2),
 )
 

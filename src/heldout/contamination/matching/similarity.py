@@ -14,7 +14,7 @@ from heldout.contamination.matching.runs import boilerplate
 from heldout.contamination.matching.words import Hashes, Words
 
 FEWEST_WORDS, _FEWEST_TELLING = 5, 2
-_FUNCTION_WORD = 0.15  # of the weight that its rarity gives it
+_FUNCTION_WORD = 0.5  # of the weight that its rarity gives it
 _SIBLINGS_TRIED = 3
 _PASSAGES_AT_ONCE = 256
 _CLEARLY = 0.02  # more alike; the same question may be in a benchmark twice

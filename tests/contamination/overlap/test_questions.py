@@ -38,7 +38,7 @@ def test_three_outcomes_and_no_item_is_called_clean(tmp_path):
         ("too short", False),
     ]
     assert (tmp_path / "rest.txt").read_text().splitlines() == items[1:]
-    assert re.search(r"1 is too short to judge. Among the 1 not found, expect about \d+% of", report.summary)
+    assert re.search(r"1 is too short to judge. 1 was not found, but .* misses about \d+% of", report.summary)
     assert status(report, "short-items") == "note"
     assert not re.findall(r"(?i)\bclean\b", str(report).replace(str(tmp_path), "") + report.to_markdown())
 

@@ -53,8 +53,11 @@ def level_grid(record: OverlapRecord) -> Grid:
 
 
 def sentences(record: OverlapRecord) -> list[str]:
-    """On the answers that were seen, and on the file of the other items."""
+    """On what is missed, on the answers that were seen, and on the file of the other items."""
     said, known = [], [item for item in record.items if item.beside]
+    if record.rephrasing and record.rephrasing.miss_rate is not None:
+        helps = ", though `semantic` finds more of those" * (record.rephrasing.method == "lexical")
+        said.append(f"Rephrasings that were written to avoid an item's words are missed more often{helps}.")
     if known:
         with_answer = sum(item.beside == "answer" for item in known)
         said.append(

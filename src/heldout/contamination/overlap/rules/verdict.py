@@ -29,6 +29,10 @@ def _summary(m: Overlaps) -> str:
     if not m.rephrasing:
         said.append("Rephrasings were not looked for.")
     elif missed and (rate := miss_rate(m)):
-        among = f"Among the {len(missed):,} not found, expect" if len(missed) < len(m.items) else "Expect"
-        said.append(f"{among} {rate} of any rephrasings to have been missed.")
+        but = (
+            f"{len(missed):,} {'was' if len(missed) == 1 else 'were'} not found, but a"
+            if len(missed) < len(m.items)
+            else "A"
+        )
+        said.append(f"{but} search like this misses {rate} of rephrasings.")
     return " ".join(said)

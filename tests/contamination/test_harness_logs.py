@@ -106,6 +106,15 @@ def test_a_log_of_another_benchmark_is_refused(tmp_path, other):
         scores_of(tmp_path, items)
 
 
+@pytest.mark.parametrize("changed", ["Who broke it first?", "{} Tom has read seven other long books today."])
+def test_a_log_of_a_benchmark_that_was_made_from_this_one_is_refused(tmp_path, changed):
+    items = questions("art")
+    docs = [{"question": changed.format(item["question"]), "seed": item["question"]} for item in items]
+    write_run(tmp_path, {"other": (docs, [1] * 10)})
+    with pytest.raises(heldout.HeldoutError, match="The logs of other are not of"):
+        scores_of(tmp_path, items)
+
+
 def test_two_ways_of_asking_the_same_items_stay_apart(tmp_path):
     tasks = {
         "art": task("art", 10),

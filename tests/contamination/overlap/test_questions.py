@@ -205,9 +205,9 @@ def test_the_page_shows_a_sample_from_the_most_doubtful_to_the_surest(texts):
     page, margins = report.to_html(), [item.margin for item in report.items if item.margin]
     shown = [float(margin) for margin in re.findall(r"<figcaption>Item \d+: .*?margin ([\d.]+\d)", page)]
     assert len(margins) > 250
-    assert (len(shown), shown) == (16, sorted(shown))
+    assert (len(shown), shown) == (12, sorted(shown))
     assert (shown[0], shown[-1]) == pytest.approx((min(margins), max(margins)), abs=0.006)
-    assert page.count("[…]") > 16
+    assert page.count("[…]") > 12
     assert "--json overlap.json" in page
     assert finding(report, "rephrased-items").status == "warn"
 
@@ -230,3 +230,46 @@ def test_a_file_with_no_header_is_given_names(tmp_path):
     (tmp_path / "quiz.csv").write_text("\n".join(rows))
     report = search(tmp_path / "quiz.csv", CORPUS, names="question,A,B,C,answer", field="question")
     assert [(item.item_line, item.beside) for item in report.items[:2]] == [(1, "answer"), (2, "choices")]
+
+
+@pytest.mark.parametrize("field", ["question", ["question", "choices"]])
+@pytest.mark.parametrize("labels", ["ABC", "123", ["", "", ""]])
+def test_a_copy_with_its_choices_is_exact_in_the_fastest_scan_and_on_its_own_line(labels, field, tmp_path):
+    sides = zip(QUESTIONS, CHOICES, "BCAB", strict=True)
+    blocks = (
+        f"{text}\n" + "".join(map("{} {}\n".format, labels, choices)) + f"Answer: {key}"
+        for text, choices, key in sides
+    )
+    (tmp_path / "quiz.txt").write_text(f"{QUESTIONS[3]}\n" + "\n\n".join(blocks))
+    path = written(tmp_path, LAYOUTS["a list and an index"])
+    report = heldout.overlap(path, tmp_path / "quiz.txt", field=field, rephrased=False)
+    assert [(item.level, item.line) for item in report.items] == [("exact", line) for line in (2, 8, 14, 20)]
+    assert [item.beside for item in report.items] == ["answer", "answer", "choices", "choices"]
+
+
+def test_a_copy_of_the_benchmark_has_every_item_and_every_answer(tmp_path):
+    path = written(tmp_path, LAYOUTS["a list and an index"])
+    (tmp_path / "copy.jsonl").write_text(path.read_text())
+    report = heldout.overlap(path, tmp_path / "copy.jsonl", field="question", rephrased=False)
+    assert {(item.level, item.beside) for item in report.items} == {("exact", "answer")}
+
+
+def test_other_choices_or_another_operator_make_another_item():
+    quiz = {"question": [QUESTIONS[1], "Compute 12 + 4"], "choices": [CHOICES[1], ["16", "8", "48"]]}
+    corpus = [f"{QUESTIONS[1]} A. Mars is red B. Venus has rings", "Compute 12 - 4. A. 16 B. 8 C. 48"]
+    assert outcomes(search(quiz, corpus, field="question")) == ["not found", "run"]
+
+
+def test_the_next_items_number_is_not_the_answer():
+    sums = {"question": ["Half of six cakes are eaten by some boys. How many are left?"], "answer": ["3"]}
+    assert (
+        search(sums, [f"2. {sums['question'][0]}\n3. Who ate them?"], field="question").items[0].beside
+        == "neither"
+    )
+
+
+def test_answers_that_are_marked_in_a_list_or_numbered_among_letters():
+    marked = {"question": QUESTIONS[:1], "mc1_targets": [{"choices": CHOICES[0], "labels": [0, 1, 0]}]}
+    mixed = {"question": QUESTIONS[::3], "choices": CHOICES[::3], "answerKey": ["2", "A"]}
+    for quiz in (marked, mixed):
+        assert search(quiz, CORPUS, field="question").items[0].beside == "answer"

@@ -1,5 +1,6 @@
 """What little English grammar helps. In another language, only a word's rarity tells how much it says."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -25,6 +26,10 @@ _FILLING = (
 def function_words(words: Words) -> Bools:
     """Those that hold a sentence together, and say nothing of what it is about. `words` are whole, and no stems."""
     return np.isin(words.hashes, _hashes(f"{_ASKING} {_JOINING} {_FILLING}"))
+
+
+def points_at_choices(text: str) -> bool:
+    return bool(re.search(r"(?i)\b(following|these|below|above)\b", text))
 
 
 def asks(text: str) -> bool:

@@ -200,6 +200,7 @@ def best_spans(terms, firsts, breaks, owners, item_terms, item_firsts, weights, 
                     likeness = (shared / np.sqrt(whole * total)) ** (1 - share / 2)
                     likeness *= 1 - share + share * agreement**2
                     likeness *= min(1.0, (at + 1 - start) / enough)
-                    if likeness > best[passage]:
+                    # Of two that are as alike, the one that starts later has less of the text before it.
+                    if likeness > best[passage] + (_TINY if at + 1 > spans[passage, 1] else -_TINY):
                         best[passage], spans[passage, 0], spans[passage, 1] = likeness, start, at + 1
     return best, spans

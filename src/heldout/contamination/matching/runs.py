@@ -1,5 +1,7 @@
 """Items that a text holds whole, or shares a run of words with."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from heldout._arrays import Bools, Ints
@@ -16,10 +18,16 @@ _CONTEXT = 12  # words shown on each side of a match
 
 
 class RunIndex:
-    def __init__(self, items: Words, tails: Ints) -> None:
-        """`tails` are how many more words to keep after each item."""
-        self._items, self._tails = items, tails
-        self.is_boilerplate = boilerplate(items)
+    def __init__(self, texts: Sequence[str], tails: Ints, variants: Sequence[tuple[int, str]] = ()) -> None:
+        """`tails` are how many more words to keep after each item.
+
+        `variants` are other ways to write some items. They are found only whole, under numbers after the items'.
+        """
+        self.texts = [*texts, *(text for _, text in variants)]
+        self.rows: Ints = np.array([*range(len(texts)), *(row for row, _ in variants)])
+        self.items = items = Words.of(self.texts)
+        self._tails, own_words = tails[self.rows], boilerplate(Words.of(texts))
+        self.is_boilerplate = np.append(own_words, np.zeros(len(items.hashes) - len(own_words), np.bool_))
         self.is_tiny: Bools = items.sizes < SHORTEST_INSIDE * items.paces
         self.own_sizes = np.bincount(items.owners, ~self.is_boilerplate).astype(np.int64)
         sizes, starts = items.sizes, items.firsts[:-1]
@@ -30,7 +38,7 @@ class RunIndex:
         self.lengths: Ints = np.ceil(
             (0.8 * longest).clip(SHORTEST_RUN * items.paces, RUN * items.paces)
         ).astype(np.int64)
-        places = np.flatnonzero(ahead >= self.lengths[items.owners])
+        places = np.flatnonzero((ahead >= self.lengths[items.owners]) & (items.owners < len(texts)))
         owners, zeros = items.owners[places], np.zeros_like(places)
         # A whole item is looked up by its own words, since a template would lead to every item.
         own = np.where(ahead == longest[items.owners], np.arange(len(ahead)), len(ahead))
@@ -54,9 +62,9 @@ class RunIndex:
     def search(self, words: Words, file: int) -> tuple[dict[int, Passage], Ints]:
         """Each item's best passage, scored by the words covered, and the number of places that share a run."""
         index = (self._anchor, self._sieve, self._shift, self._keys, self._runs)
-        best = kernels.find_runs(words.hashes, words.firsts, *index, self._items.hashes, self._items.firsts)
-        for row in np.flatnonzero(best[:, 0] > self._items.sizes).tolist():
-            size, start = int(self._items.sizes[row]), self._true_copy(row, words, int(best[row, 1]))
+        best = kernels.find_runs(words.hashes, words.firsts, *index, self.items.hashes, self.items.firsts)
+        for row in np.flatnonzero(best[:, 0] > self.items.sizes).tolist():
+            size, start = int(self.items.sizes[row]), self._true_copy(row, words, int(best[row, 1]))
             if start is None:
                 # All the words, but another sum: a run, which any true copy outranks.
                 best[row, 0] = size * self._may_stand(row, words, best[row, 1:2])[0]
@@ -66,7 +74,7 @@ class RunIndex:
         covered, starts, stops, _ = best[found].T
         owners = np.searchsorted(words.firsts, starts, "right") - 1
         # A hit in plain text is located by where its passage starts, so that has no words before it.
-        context = (_CONTEXT * self._items.paces[found]).astype(np.int64)
+        context = (_CONTEXT * self.items.paces[found]).astype(np.int64)
         before = 0 if words.documents.is_running else context
         starts = np.maximum(starts - before, words.firsts[owners])
         stops = np.minimum(stops + context + self._tails[found], words.firsts[owners + 1])
@@ -76,7 +84,7 @@ class RunIndex:
 
     def _true_copy(self, row: int, words: Words, first: int) -> int | None:
         """Where the item stands with its own operators. The scan tells only the `first` place with its words."""
-        items = self._items
+        items = self.items
         if self._may_stand(row, words, np.array([first]))[0] and same_operators(items, row, words, first):
             return first
         own = items.hashes[items.firsts[row] : items.firsts[row + 1]]
@@ -90,7 +98,7 @@ class RunIndex:
 
     def _may_stand(self, row: int, words: Words, starts: Ints) -> Bools:
         """Within one document, and if the item is tiny, as all of it."""
-        owners, size = np.searchsorted(words.firsts, starts, "right") - 1, self._items.sizes[row]
+        owners, size = np.searchsorted(words.firsts, starts, "right") - 1, self.items.sizes[row]
         return np.asarray(
             words.sizes[owners] == size if self.is_tiny[row] else starts + size <= words.firsts[owners + 1]
         )

@@ -29,10 +29,10 @@ class Wording:
         self.is_boilerplate = boilerplate(words)
         self.numbers = count_numbers(self.stems, self.is_boilerplate)
         own = words.worths * ~self.is_boilerplate
-        self.lengths, telling = (
+        self.lengths, self.telling = (
             np.bincount(words.owners, each, len(texts)) for each in (own, own * ~function_words(words))
         )
-        self.can_be_judged: Bools = (self.lengths >= FEWEST_WORDS) & (telling >= _FEWEST_TELLING)
+        self.can_be_judged: Bools = (self.lengths >= FEWEST_WORDS) & (self.telling >= _FEWEST_TELLING)
 
     def own_text(self, item: int) -> str:
         marks = self.is_boilerplate[self.stems.firsts[item] : self.stems.firsts[item + 1]]

@@ -60,9 +60,9 @@ def run_overlap(
     )
     embedder = Embedder(settings.embedding_model) if settings.semantic else None
 
-    runs, wording = RunIndex(items, sought.tails), sought.wording
+    runs, wording = RunIndex(sought.copies, sought.tails, sought.variants), sought.wording
     leads = LeadIndex(wording.stems, wording.is_boilerplate, sought.tails) if settings.rephrased else None
-    overlap = 4 * max(map(len, [*sought.copies, *wording.texts])) + 1000 + 10 * int(sought.tails.max())
+    overlap = 4 * max(map(len, [*runs.texts, *wording.texts])) + 1000 + 10 * int(sought.tails.max())
     reading = CorpusReading(
         settings.corpus_field,
         benchmark.fields,
@@ -77,8 +77,8 @@ def run_overlap(
             f"The corpus is empty: there are no words in {words.listing(names)}. Name the training text."
         )
 
-    matches = levels.copied(items, runs, seen, names)
-    stock, siblings = len(seen.copies) - len(matches), dict[int, int]()
+    matches = levels.copied(runs, seen, names)
+    stock, siblings = len({*runs.rows[list(seen.copies)].tolist()} - {*matches}), dict[int, int]()
     notes = [
         *(f"The benchmark: {note}" for note in benchmark.cells.notes),
         *sought.quiz.notes,
@@ -98,17 +98,13 @@ def run_overlap(
                 found, embedder, whole_corpus(files, reading, wording) if is_small else None
             )
             notes.append("The whole corpus was embedded." if is_small else _PARTLY_EMBEDDED)
-        matches |= levels.rephrased(found, sought, names)
+        matches |= levels.rephrased(found, wording.texts, names)
         siblings |= {row: each.sibling for row, each in found.items() if each.sibling is not None}
         fields["rephrasing"] = _rephrasing(found, is_semantic=embedder is not None)
     else:
         fields["skipped"]["rephrasing"] = "`rephrased` is off, so a reworded item goes unseen."
     # Records like the benchmark's keep their answers in a field of their own.
-    if (
-        sought.quiz.fields
-        and not sought.fields_besides
-        and seen.fields == {*benchmark.fields} - {*sought.quiz.fields, "text"}
-    ):
+    if sought.quiz.fields and seen.fields == {*benchmark.fields} - {*sought.quiz.fields, "text"}:
         notes.append(
             "No answers were looked for. If the corpus has a field for them, add it to `corpus_field`."
         )
@@ -128,7 +124,7 @@ def run_overlap(
         corpus=Corpus(files=len(files), documents=_documents(files, seen), words=seen.words.total()),
         notes=(*notes, *answer_notes),
         items=_items(benchmark, matches, siblings, wording.can_be_judged),
-        pairs=levels.pairs(sought.copies, runs, matches) if settings.examples else (),
+        pairs=levels.pairs(runs, matches) if settings.examples else (),
         versions=versions(),
         stages=tuple(name for name in fields if name != "skipped"),
         **fields,

@@ -11,9 +11,8 @@ from heldout.contamination.matching.rephrasing import Likeness
 from heldout.contamination.matching.runs import RunIndex, in_shared_runs
 from heldout.contamination.matching.sightings import Sightings
 from heldout.contamination.matching.words import Words
-from heldout.contamination.overlap.beside import beside, holds
-from heldout.contamination.overlap.record import LEVELS, Item, Pair
-from heldout.contamination.overlap.sought import Sought
+from heldout.contamination.overlap.beside import beside
+from heldout.contamination.overlap.record import LEVELS, Item, Level, Pair
 from heldout.contamination.reading.choices import Quiz
 
 # A small part of an item that the corpus has in this many places is a stock phrase, such as a licence.
@@ -26,30 +25,42 @@ class Match:
     item: Item
     passage: Passage
     read: Passage  # that, with what was read after it
+    text: str  # of the item, as it was found
 
 
-def copied(items: Words, runs: RunIndex, seen: Sightings, files: Sequence[str]) -> dict[int, Match]:
-    matches = {}
-    for row, passage in seen.copies.items():
-        is_exact = -passage.rank > items.sizes[row]
+def copied(runs: RunIndex, seen: Sightings, files: Sequence[str]) -> dict[int, Match]:
+    """A copy outranks a run, and then one with the choices outranks one without."""
+    matches: dict[int, Match] = {}
+    for at, passage in sorted(seen.copies.items()):
+        row, size = int(runs.rows[at]), runs.items.sizes[at]
+        level: Level = "exact" if -passage.rank > size else "run"
         # A match of the whole item counts its boilerplate too.
-        covered = 1.0 if -passage.rank >= items.sizes[row] else -passage.rank / int(runs.own_sizes[row])
-        if covered >= _STOCK_SHARE or seen.places[row] < _STOCK_PLACES:
-            matches[row] = _match(row, passage, files, level="exact" if is_exact else "run", covered=covered)
+        covered = 1.0 if -passage.rank >= size else -passage.rank / int(runs.own_sizes[at])
+        is_outranked = level == "run" and row in matches and matches[row].item.level == "exact"
+        if (covered >= _STOCK_SHARE or seen.places[at] < _STOCK_PLACES) and not is_outranked:
+            item = _item(row, passage, files, level=level, covered=covered)
+            matches[row] = Match(item, passage, passage, runs.texts[at])
     return matches
 
 
-def rephrased(likenesses: Mapping[int, Likeness], sought: Sought, files: Sequence[str]) -> dict[int, Match]:
-    matches, quiz = {}, sought.quiz
-    for row, (span, margin, *_) in likenesses.items():
-        if span is None:
-            continue
-        figures = {"level": "rephrased", "similarity": round(span.similarity, 4), "margin": round(margin, 4)}
-        # Too short to count by itself, or with labels between its choices.
-        if quiz.choices[row] and holds(span.lead.text, [quiz.questions[row], *quiz.choices[row]]):
-            figures = {"level": "exact", "covered": 1}
-        matches[row] = replace(_match(row, span.passage, files, **figures), read=span.lead)
-    return matches
+def rephrased(
+    likenesses: Mapping[int, Likeness], texts: Sequence[str], files: Sequence[str]
+) -> dict[int, Match]:
+    return {
+        row: Match(
+            _item(
+                row,
+                span.passage,
+                files,
+                level="rephrased",
+                similarity=round(span.similarity, 4),
+                margin=round(margin, 4),
+            ),
+            *(span.passage, span.lead, texts[row]),
+        )
+        for row, (span, margin, *_) in likenesses.items()
+        if span
+    }
 
 
 def with_answers(matches: Mapping[int, Match], quiz: Quiz) -> dict[int, Match]:
@@ -58,14 +69,14 @@ def with_answers(matches: Mapping[int, Match], quiz: Quiz) -> dict[int, Match]:
     for row, match in matches.items():
         passage, read = match.passage, match.read
         text = read.text[max(0, read.text.find(passage.text)) :]
-        seen = beside(text, quiz.questions[row], quiz.choices[row], quiz.answers[row])
+        seen = beside(text, quiz, row)
         if seen in {"answer", "choices"}:
             passage = passage._replace(text=text, is_cut=(passage.is_cut[0], read.is_cut[1]))
-        found[row] = Match(match.item.model_copy(update={"beside": seen}), passage, read)
+        found[row] = replace(match, item=match.item.model_copy(update={"beside": seen}), passage=passage)
     return found
 
 
-def pairs(texts: Sequence[str], runs: RunIndex, matches: Mapping[int, Match]) -> tuple[Pair, ...]:
+def pairs(runs: RunIndex, matches: Mapping[int, Match]) -> tuple[Pair, ...]:
     def order(match: Match) -> tuple[int, float, int]:
         item = match.item
         return LEVELS.index(item.level or "rephrased"), -(item.covered or item.margin or 0), item.row
@@ -73,7 +84,7 @@ def pairs(texts: Sequence[str], runs: RunIndex, matches: Mapping[int, Match]) ->
     found = []
     for match in sorted(matches.values(), key=order):
         row = match.item.row
-        words = Words.of([texts[row], match.passage.text])
+        words = Words.of([match.text, match.passage.text])
         own, other = np.split(words.hashes, words.firsts[1:2])
         length = {"exact": len(own), "run": int(runs.lengths[row])}.get(match.item.level or "", 1)
         marks = in_shared_runs(own, other, min(length, len(own)))
@@ -88,7 +99,5 @@ def pairs(texts: Sequence[str], runs: RunIndex, matches: Mapping[int, Match]) ->
     return tuple(found)
 
 
-def _match(row: int, passage: Passage, files: Sequence[str], **figures: Any) -> Match:
-    return Match(
-        Item(row=row, flagged=True, file=files[passage.file], line=passage.line, **figures), passage, passage
-    )
+def _item(row: int, passage: Passage, files: Sequence[str], **figures: Any) -> Item:
+    return Item(row=row, flagged=True, file=files[passage.file], line=passage.line, **figures)

@@ -32,9 +32,13 @@ def corpus_notes(files: Sequence[CorpusFile], seen: Sightings) -> list[str]:
 
 def item_notes(items: Words, runs: RunIndex, stock: int, siblings: int) -> list[str]:
     counts = {
-        "Boilerplate, which many items share, was ignored in {}.": (runs.own_sizes < items.sizes).sum(),
+        "Boilerplate, which many items share, was ignored in {}.": (
+            runs.own_sizes[: len(items.sizes)] < items.sizes
+        ).sum(),
         "A stock phrase, which is all over the corpus, was ignored in {}.": stock,
         "A passage that is more like another item did not count against {}.": siblings,
-        f"Only a whole document counts as a copy of {{}} with under {SHORTEST_INSIDE} words.": runs.is_tiny.sum(),
+        f"Only a whole document counts as a copy of {{}} with under {SHORTEST_INSIDE} words.": runs.is_tiny[
+            : len(items.sizes)
+        ].sum(),
     }
     return [text.format(words.count(int(count), "item")) for text, count in counts.items() if count]

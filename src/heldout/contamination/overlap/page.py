@@ -23,13 +23,13 @@ from heldout.render.page import (
 from heldout.render.repeat import command
 from heldout.schema.base import Estimate
 
-_PAIRS = 16
+_PAIRS = 12
 _SHARES: dict[Level, int] = {
     "rephrased": 4,
     "run": 2,
     "exact": 1,
 }  # of the pairs; the doubtful levels come first
-_CHARACTERS = 450
+_CHARACTERS = 400
 _MEANINGS: dict[Level, str] = {
     "rephrased": "Similarity runs from 0, for nothing in common, to 1. Some passage is always rather like an item, so "
     "what counts is the margin: how much more similar this one is than the runners-up in the corpus. The smaller the "

@@ -40,17 +40,15 @@ class Rewordings:
     def by_words(self, rows: Collection[int]) -> dict[int, Likeness]:
         found = rephrasing.by_words(self._wording, self._comparison, rows)
         for wording in self._sought.fuller_wordings():
-            left = {
-                row
-                for row in _unfound(found)
-                if wording.texts[row] != self._wording.texts[row] and self._is_short(row)
-            }
+            left = {row for row in _unfound(found) if self._may_gain(row, wording)}
             comparison = Comparison(wording, [pair for pair in self._leads if pair[0] in left])
             found = _merged(found, rephrasing.by_words(wording, comparison, left), is_likelier=False)
         return found
 
-    def _is_short(self, row: int) -> bool:
-        return bool(self._wording.lengths[row] < 2 * rephrasing.SHORT)
+    def _may_gain(self, row: int, fuller: Wording) -> bool:
+        """If it is short, and was sought by its question alone."""
+        is_alone = self._wording.texts[row] == self._sought.quiz.questions[row] != fuller.texts[row]
+        return bool(is_alone and self._wording.lengths[row] < 2 * rephrasing.SHORT)
 
     def by_meaning(
         self, found: Mapping[int, Likeness], embedder: Embedder, corpus: Sequence[Passage] | None

@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from string import ascii_uppercase
 
 import numpy as np
 
 from heldout._arrays import Bools, Ints
+from heldout.contamination.matching.grammar import points_at_choices
 from heldout.contamination.matching.similarity import Wording
 from heldout.contamination.matching.words import Words
 from heldout.contamination.reading.choices import Quiz
 
-_GENERIC = 13  # words, under which a question that several items ask says little without its choices
+_GENERIC = 3  # words that tell what it is about, up to which a question may say nothing without its choices
 _LONGEST_ANSWER = 12  # words; a longer one is a worked solution, which is reworded too
 _LONGEST_TAIL = 150
 _LABELS = 8  # words such as "A" and "Answer"
@@ -30,10 +32,37 @@ class Sought:
             whole if is_generic and text == question else text for text, question, whole, is_generic in sides
         ]
 
+    @property
+    def variants(self) -> list[tuple[int, str]]:
+        """Each item with its choices as they are usually listed: bare, lettered or numbered."""
+        return [
+            (
+                row,
+                "\n".join(
+                    [
+                        question,
+                        *(
+                            f"{label} {choice}".strip()
+                            for label, choice in zip(labels, choices, strict=False)
+                        ),
+                    ]
+                ),
+            )
+            for row, (question, choices) in enumerate(
+                zip(self.quiz.questions, self.quiz.choices, strict=True)
+            )
+            for labels in ([""] * len(choices), ascii_uppercase, range(1, len(choices) + 1))
+            if choices
+        ]
+
+    @cached_property
+    def _questions(self) -> Wording:
+        return Wording(self.quiz.questions)
+
     @cached_property
     def wording(self) -> Wording:
         """The question, or where that is not enough, the question with its choices or its answer."""
-        questions = Wording(self.quiz.questions)
+        questions = self._questions
         is_enough = questions.can_be_judged & ~self._is_generic
         sides = zip(self.quiz.questions, self._with_choices, self._with_answers, is_enough, strict=True)
         texts = [
@@ -89,8 +118,13 @@ class Sought:
     @cached_property
     def _is_generic(self) -> Bools:
         """Such as "Which of these is true?"."""
-        words, offered = Words.of(self.quiz.questions), defaultdict(set)
+        words, offered = self._questions.stems, defaultdict(set)
         keys = [hashes.tobytes() for hashes in np.split(words.hashes, words.firsts[1:-1])]
         for key, choices in zip(keys, self.quiz.choices, strict=True):
             offered[key].add(frozenset(choices))
-        return np.logical_and([len(offered[key]) > 1 for key in keys], words.sizes < _GENERIC * words.paces)
+        sides = zip(keys, self.quiz.questions, self.quiz.choices, strict=True)
+        leans = [
+            len(offered[key]) > 1 or (bool(choices) and points_at_choices(text))
+            for key, text, choices in sides
+        ]
+        return np.logical_and(leans, self._questions.telling <= _GENERIC)

@@ -1,7 +1,7 @@
 """A benchmark's items taken apart into the question, its choices and its answer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.tables.cells import listed
 
 # What the fields are usually called, in lower case and without separators.
-_ALL_CHOICES = re.compile(r"(answer|mc1targets)?(choices|options|endings|candidates)(text)?")
+_ALL_CHOICES = re.compile(r"(answer|question|mc1targets)?(choices|options|endings|candidates)(text)?")
 _ONE_CHOICE = re.compile(r"(choice|option|answer|ans|op|sol|ending|choices|options)([a-j]|\d)|()[a-j]")
 _ANSWERS = (
     "answer",
@@ -23,6 +23,7 @@ _ANSWERS = (
     "bestanswer",
     "answeridx",
     "answerindex",
+    "mc1targetslabels",
     "gold",
     "target",
     "solution",
@@ -35,13 +36,14 @@ class Quiz:
     questions: list[str]
     choices: list[tuple[str, ...]]  # empty for an item that has none
     answers: list[str]  # likewise; of a multiple-choice item, the text of the right choice
+    keys: list[str]  # the answers as the benchmark writes them
     fields: tuple[str, ...]  # that hold the choices and the answer
     notes: tuple[str, ...]
 
 
 def read_quiz(benchmark: Benchmark, choices: Sequence[str], answer: str | None) -> Quiz:
     frame, count = benchmark.cells.frame, len(benchmark.texts)
-    others = [name for name in frame.columns if name != benchmark.fields[0] and frame[name].count()]
+    others = [name for name in _fields_of(frame) if name != benchmark.fields[0]]
     choice_fields = _named(benchmark, choices) if choices else _choice_fields(frame, others)
     others = [name for name in others if name not in choice_fields]
     answer_fields = (
@@ -54,9 +56,10 @@ def read_quiz(benchmark: Benchmark, choices: Sequence[str], answer: str | None) 
         for row in rows
     ]
     offered = offered or [()] * count
-    given = [next(iter(_texts(cell)), "") for name in answer_fields for cell in _cells(frame, name)]
+    given = [_key(_texts(cell)) for name in answer_fields for cell in _cells(frame, name)] or [""] * count
     fields = (*choice_fields, *answer_fields)
-    asked = [name for name in benchmark.fields if name not in fields and name.partition(".")[0] not in fields]
+    holders = {*fields, *(name.rpartition(".")[0] for name in fields)}
+    asked = [name for name in benchmark.fields if name not in holders]
     questions = benchmark.texts
     if asked and len(asked) < len(benchmark.fields):
         questions = [
@@ -71,7 +74,20 @@ def read_quiz(benchmark: Benchmark, choices: Sequence[str], answer: str | None) 
         )
         if names and not is_given
     ]
-    return Quiz(questions, offered, _spelled_out(given, offered) or [""] * count, fields, tuple(notes))
+    return Quiz(questions, offered, _spelled_out(given, offered), given, fields, tuple(notes))
+
+
+def _fields_of(frame: pl.DataFrame) -> Iterator[str]:
+    """The columns, or of one that holds records, their fields."""
+    for column in (each.drop_nulls().head(1) for each in frame if each.count()):
+        first = decoded(column.to_list()[0])
+        yield from (f"{column.name}.{key}" for key in first) if isinstance(first, dict) else [column.name]
+
+
+def _key(texts: list[str]) -> str:
+    """The first of several answers, or the place of the one that is marked with a 1."""
+    is_marked = len(texts) > 1 and set(texts) == {"0", "1"}
+    return str(texts.index("1")) if is_marked else next(iter(texts), "")
 
 
 def _named(benchmark: Benchmark, fields: Sequence[str]) -> list[str]:
@@ -91,7 +107,7 @@ def _plain(name: str) -> str:
 def _choice_fields(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:
     """One with a list in it, or several that are numbered or lettered."""
     for name in names:
-        if _ALL_CHOICES.fullmatch(_plain(name)) and len(_texts(frame[name].drop_nulls().to_list()[0])) > 1:
+        if _ALL_CHOICES.fullmatch(_plain(name)) and len(_texts(_cells(frame.head(1), name)[0])) > 1:
             return [name]
     families: dict[str, list[str]] = {}
     for name in names:
@@ -131,7 +147,9 @@ def _spelled_out(answers: list[str], offered: list[tuple[str, ...]]) -> list[str
     numbers = [
         (int(key), len(choices)) for key, choices in zip(keys, offered, strict=True) if key.isdecimal()
     ]
-    first = int(all(number for number, _ in numbers) and any(number == size for number, size in numbers))
+    # Among letters, a number is a label too.
+    is_label = any(number == size for number, size in numbers) or any(key.isalpha() for key in keys)
+    first = int(is_label and all(number for number, _ in numbers))
 
     def spelled(answer: str, key: str, choices: tuple[str, ...]) -> str:
         at = int(key) - first if key.isdecimal() else ord(key) - ord("a") if len(key) == 1 else None

@@ -60,8 +60,9 @@ def corpus_fields(
     for wanted in [named] if named else [("text",), likely]:
         found = [field for name in wanted if (field := field_named(name, columns))]
         if found and len(found) == len(wanted):
-            more = (field_named(name, columns) for name in besides if name not in wanted and not named)
-            return found + [field._replace(is_optional=True) for field in more if field and wanted == likely]
+            more = [field_named(name, columns) for name in besides if name not in wanted]
+            is_alike = not named and wanted == likely and more[:1] != [None]
+            return found + [field._replace(is_optional=True) for field in more if field and is_alike]
     chats = [column for name in _CHATS if (column := matching(name, columns))]
     if not named and len(chats) == 1 and _is_only_text(chats[0], first()):
         return [Field(chats[0])]

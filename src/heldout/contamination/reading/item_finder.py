@@ -12,6 +12,7 @@ from heldout.contamination.reading.nested_text import decoded, text_of
 
 _TOKEN = re.compile(r"\w+|[-+*/^=<>×÷−≤≥≠]")
 _TAG = re.compile(r"\[[a-z]{4,}\]")  # such as [title], which tasks take out
+_MOST_ADDED = 4  # words, such as "Question" and "Answer"
 _SHORTEST_INSIDE = 5  # words; a shorter item must be a whole field
 
 
@@ -24,7 +25,7 @@ class Fit(NamedTuple):
 
 class ItemFinder:
     def __init__(self, benchmark: Benchmark) -> None:
-        self._frame = benchmark.cells.frame
+        self._frame, self._field = benchmark.cells.frame, benchmark.fields[0]
         self._needed = [_needed_lines(text) for text in benchmark.texts]
         self._parts_of = cache(self._row_parts)
         item_words = [set("".join(lines).split()) for lines in self._needed]
@@ -42,7 +43,7 @@ class ItemFinder:
             row: self._fit(row, parts, text)
             for word in set(text.split())
             for row in self._by_rarest_word.get(word, ())
-            if self._is_in(row, parts, text)
+            if self._is_in(row, parts, text) and not self._asks_more(row, doc)
         }
         best = max(fits.values(), default=Fit(0, 0))
         return best, sorted(row for row, fit in fits.items() if fit == best)
@@ -54,6 +55,15 @@ class ItemFinder:
             or parts.issuperset(lines)
             or _normal("".join(lines)) in parts
         )
+
+    def _asks_more(self, row: int, doc: Any) -> bool:
+        """A benchmark that was made from this one may quote its item, and put another question in the same field."""
+        asked = doc.get(self._field) if isinstance(doc, dict) else None
+        if not isinstance(asked, str):
+            return False
+        words, own = set(_normal(asked).split()), set(" ".join(self._parts_of(row)).split())
+        first_line = self._needed[row][0]
+        return first_line not in _normal(asked) or sum(len(word) > 1 for word in words - own) > _MOST_ADDED
 
     def _fit(self, row: int, parts: set[str], text: str) -> Fit:
         own = self._parts_of(row)

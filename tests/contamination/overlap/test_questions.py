@@ -87,6 +87,14 @@ def test_a_passage_flags_only_the_sibling_that_it_is_most_like(passage, level):
     assert search(SIBLINGS[1:], [passage]).items[0].flagged
 
 
+def test_siblings_with_the_same_words_are_told_apart_by_their_signs():
+    items = [
+        f"Find the degree of the field extension Q(sqrt(2){sign} sqrt(3)) over Q." for sign in (",", " +")
+    ]
+    report = search(items, ["Over Q, what degree has the extension Q(sqrt(2) + sqrt(3)) as a field?"])
+    assert [item.flagged for item in report.items] == [False, True]
+
+
 def test_siblings_that_both_leaked_and_an_item_that_is_there_twice_are_all_found():
     reworded = (
         "Homomorphisms have ideals as kernels. A finite cyclic group has each subgroup cyclic and normal."

@@ -4,6 +4,7 @@ In a large corpus, or one on the benchmark's own topic, some passage is always r
 stands out from those.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from statistics import NormalDist
 from typing import NamedTuple
@@ -15,13 +16,14 @@ from heldout.contamination.matching.grammar import asks
 from heldout.contamination.matching.leads import LEADS
 from heldout.contamination.matching.look_alikes import doubts
 from heldout.contamination.matching.passages import Passage, cut_passages
-from heldout.contamination.matching.similarity import Comparison, Span, Wording
+from heldout.contamination.matching.similarity import Comparison, Span, Wording, better_item
 from heldout.contamination.matching.words import Words
 
 NUMBERED = 2  # different numbers, from which an item is judged by them too
 SHORT = 16  # words, under which one swapped word makes another question
 _ITEMS_AT_ONCE = 256
-_TRIED = 3  # of an item's passages, since the first may be a sibling's
+_TRIED = 6  # of an item's passages, since the first may be its siblings'
+_ALIKE_IN_WORDS = 0.5  # from which a sibling's words overrule an embedding
 
 
 class Bar(NamedTuple):
@@ -95,21 +97,22 @@ def by_meaning(
     wording: Wording, rows: Collection[int], passages: Sequence[Passage], embedder: Embedder
 ) -> dict[int, Likeness]:
     """Every item is compared with every passage."""
-    pairs, spans, blends = list(_nearest(wording, passages, embedder)), [], {}
-    for (item, passage), span in zip(pairs, Comparison(wording, pairs).spans, strict=True):
+    pairs, spans = list(_nearest(wording, passages, embedder)), []
+    comparison, blends = Comparison(wording, pairs), defaultdict[str, dict[int, Span]](dict)
+    for (item, passage), span in zip(pairs, comparison.spans, strict=True):
         # An embedding hardly tells one number from another, or one sibling from another.
-        blend = blends[item, passage.text] = span._replace(
-            passage=passage._replace(rank=(passage.rank + span.passage.rank) / 2)
-        )
+        blend = span._replace(passage=passage._replace(rank=(passage.rank + span.passage.rank) / 2))
+        blends[passage.text][item] = blend
         spans.append(blend if wording.numbers[item] >= NUMBERED else span._replace(passage=passage))
-    best = {
-        span.passage.text: span
-        for span in sorted(blends.values(), key=lambda span: span.passage, reverse=True)
-    }
     ranked = _ranked(wording, [span for span in spans if span.item in rows], SEMANTIC)
     backgrounds = {row: _background(ranked.get(row, ()), SEMANTIC.bar(wording, row)) for row in rows}
     standing = _standing_out(wording, ranked, backgrounds, SEMANTIC)
-    siblings = [best[span.passage.text].outdoes(blends[span.item, span.passage.text]) for span in standing]
+    siblings = comparison.better_items(standing, least=_ALIKE_IN_WORDS)
+    for at, span in enumerate(standing):
+        rivals = blends[span.passage.text]
+        siblings[at] = (
+            better_item(wording, rivals[span.item], rivals.values()) if siblings[at] is None else siblings[at]
+        )
     return _likenesses(wording, standing, siblings, backgrounds, SEMANTIC)
 
 

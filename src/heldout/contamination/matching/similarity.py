@@ -1,6 +1,8 @@
 """How like an item a passage is, by TF-IDF of stems and by their numbers, and whether it is more like another item."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +19,7 @@ FEWEST_WORDS, _FEWEST_TELLING = 5, 2
 _FUNCTION_WORD = 0.5  # of the weight that its rarity gives it
 _SIBLINGS_TRIED = 3
 _PASSAGES_AT_ONCE = 256
-_CLEARLY = 0.02  # more alike; the same question may be in a benchmark twice
+_CLEARLY = 0.02  # more alike
 _MOST_OF = 0.6  # of a span
 
 
@@ -51,9 +53,28 @@ class Span(NamedTuple):
     def similarity(self) -> float:
         return -self.passage.rank
 
-    def outdoes(self, other: "Span") -> int | None:
-        """Its item, if that is clearly more alike."""
-        return self.item if self.similarity > other.similarity + _CLEARLY else None
+
+def better_item(wording: Wording, own: Span, rivals: Iterable[Span]) -> int | None:
+    """The item of a rival that is clearly more alike, or as alike and with more of its words and signs in order."""
+    rivals = [
+        rival for rival in rivals if rival.item != own.item and rival.similarity >= own.similarity - _CLEARLY
+    ]
+    if not rivals:
+        return None
+    best, held = min(rivals, key=lambda rival: rival.passage), _neighbours(own.lead.text)
+    if best.similarity > own.similarity + _CLEARLY:
+        return best.item
+
+    def fit(span: Span) -> float:
+        pairs = _neighbours(wording.texts[span.item])
+        return len(pairs & held) / max(len(pairs), 1)
+
+    best = max(rivals, key=fit)
+    return best.item if fit(best) > fit(own) else None
+
+
+def _neighbours(text: str) -> set[tuple[str, str]]:
+    return set(pairwise(re.findall(r"\w+|[-+*/^=<>,]", text.casefold())))
 
 
 class Comparison:
@@ -78,8 +99,8 @@ class Comparison:
         )
         self.spans = self._spans(pairs, words, terms[len(own) :])
 
-    def better_items(self, spans: Sequence[Span]) -> list[int | None]:
-        """For each of these `spans`, the item that explains its words better than its own does, if one does."""
+    def better_items(self, spans: Sequence[Span], least: float = 0) -> list[int | None]:
+        """For each of these `spans`, the item that explains its words better than its own does, and at `least` so well."""
         if not spans:
             return []
         pairs = [
@@ -91,14 +112,11 @@ class Comparison:
         rivals, each = self._spans(pairs, words, self._known(words)), len(pairs) // len(spans)
 
         def better(span: Span, others: list[Span]) -> int | None:
-            there = [
-                other for other in others if len({*span.words} & {*other.words}) >= _MOST_OF * len(span.words)
-            ]
-            # Doubts may have lowered its similarity, and are not held against the siblings.
-            own, *rivals = others
-            return min(
-                (other for other in rivals if other in there), key=lambda other: other.passage, default=own
-            ).outdoes(own)
+            own, *rivals = others  # The span's own similarity may have been lowered by doubts.
+            there = (
+                rival for rival in rivals if len({*span.words} & {*rival.words}) >= _MOST_OF * len(span.words)
+            )
+            return better_item(self._wording, own, (rival for rival in there if rival.similarity >= least))
 
         return [better(span, rivals[at * each : (at + 1) * each]) for at, span in enumerate(spans)]
 

@@ -38,12 +38,15 @@ def _is_said(passage: str, quiz: Quiz, row: int) -> bool:
     result = answer.strip().rpartition("\n")[2]  # A worked solution ends in it.
     passage = unicodedata.normalize("NFKC", passage)
     lines = [line.strip() for line in passage.split("\n")[1:]]
-    last = lines[question.count("\n") + len(choices) :][:1]
+    lines = lines[question.count("\n") :]
+    last = lines[1 if lines and lines[0].startswith('["') else len(choices) :][:1]  # The choices may be JSON.
     letters = [letter for letter, choice in zip(ascii_uppercase, choices, strict=False) if choice == answer]
     if last and last[0] in (quiz.keys[row], result.strip(), *letters):
         return True
-    # The question may have such words of its own.
-    for cue in list(_CUE.finditer(passage))[: 2 + len(_CUE.findall(question))]:
+    # The question may have such words of its own, and so may a worked solution. Later ones are the next item's.
+    for cue in list(_CUE.finditer(passage))[
+        : (1 if choices else 3) + len(_CUE.findall(" ".join([question, *choices])))
+    ]:
         said, *forms = _spelled([passage[cue.end() :], result, answer])
         letter = _LETTER.match(passage, cue.end()) if choices else None
         if letter and (letter[1] or letter[2]).upper() in letters:

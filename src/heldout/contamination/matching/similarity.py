@@ -100,7 +100,7 @@ class Comparison:
         self.spans = self._spans(pairs, words, terms[len(own) :])
 
     def better_items(self, spans: Sequence[Span], least: float = 0) -> list[int | None]:
-        """For each of these `spans`, the item that explains its words better than its own does, and at `least` so well."""
+        """For each span, the item that explains its words better than its own does, and at `least` so well."""
         if not spans:
             return []
         pairs = [

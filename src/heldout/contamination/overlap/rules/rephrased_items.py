@@ -26,7 +26,7 @@ def rephrased_items(m: Overlaps, threshold: float) -> Outcome:
     if not judged and m.that_are("too short"):
         return Outcome("skipped", "The items that are no copies are all too short to judge.")
     if not found:
-        missed = f" The search would miss {rate} of rephrasings." if (rate := miss_rate(m)) else ""
+        missed = f" The search would miss {rate} of plain rephrasings." if (rate := miss_rate(m)) else ""
         return Outcome("pass", f"No rephrasing of an item was found.{missed}", observed=0)
     summary = f"{how_many(m, found, 'seems', 'seem')} to be rephrased in the corpus."
     if len(found) <= threshold * judged + 3 * math.sqrt(max(0, threshold * (1 - threshold) * judged)):

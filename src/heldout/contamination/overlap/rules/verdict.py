@@ -34,5 +34,5 @@ def _summary(m: Overlaps) -> str:
             if len(missed) < len(m.items)
             else "A"
         )
-        said.append(f"{but} search like this misses {rate} of rephrasings.")
+        said.append(f"{but} search like this misses {rate} of plain rephrasings.")
     return " ".join(said)

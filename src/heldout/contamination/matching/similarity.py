@@ -87,7 +87,8 @@ class Comparison:
         self._vocabulary: Hashes
         self._vocabulary, terms = np.unique(hashes, return_inverse=True)
         holders, size = np.concatenate([items.owners, words.owners + len(items.sizes)]), len(self._vocabulary)
-        counts = np.bincount(np.unique(holders * size + terms) % size)
+        held = np.sort(holders * size + terms)  # Sorting is many times faster than `unique`'s hashing.
+        counts = np.bincount(held[np.diff(held, prepend=-1) > 0] % size)
         self._weights = (1 + np.log((len(items.sizes) + len(pairs) + 1) / (counts + 1))) ** 1.5
         self._weights[terms[only_join.astype(np.bool_)]] *= _FUNCTION_WORD
         self._is_number = np.zeros(size, np.bool_)

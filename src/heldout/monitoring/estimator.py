@@ -141,6 +141,7 @@ class Estimator:
         self.measured = Rows(watch, watch.old, actual[None])
         self.old, self.new = (self._drawn(rows, at) for at in np.split(np.arange(len(rows)), [known]))
         self.everywhere = np.arange(known)
+        self._scales: dict[str, Scale] = {}
         self._references: dict[str, tuple[Figure, Figure]] = {}
 
     def _drawn(self, rows: Ints, at: Ints) -> Rows:
@@ -153,6 +154,11 @@ class Estimator:
         return Rows(self.watch, rows[at], self.outcomes.draw(at, random.permuted(shares, axis=0)))
 
     def scale(self, quantity: str) -> Scale:
+        if quantity not in self._scales:
+            self._scales[quantity] = self._scale(quantity)
+        return self._scales[quantity]
+
+    def _scale(self, quantity: str) -> Scale:
         metric = self.watch.both.task.metrics.get(quantity)
         sign = -1 if metric and metric.higher_is_better else 1
         perfect = None if quantity == "net_cost" else 1.0 if sign < 0 else 0.0
@@ -172,7 +178,7 @@ class Estimator:
     def stand_for(self, at: Ints) -> Floats:
         """Weights that make the reference like these new rows."""
         known = len(self.watch.old)
-        return likeness_weights(self.outcomes.forest.leaves, known, known + at) + 0.02
+        return likeness_weights(self.outcomes.forest.leaves, known, known + at)
 
     def expected(self, quantity: str, at: Ints, stand_for: Floats, doubt: float = 0) -> Expected:
         """`doubt` is a further standard error, as a share."""

@@ -35,7 +35,7 @@ def find_changes(watch: Watch, mattering: list[str]) -> tuple[Change, ...]:
     fed = [name for name in reference.inputs if name != settings.time] + list(settings.prediction_columns)
     priced = priced_columns(reference)
     fed = [name for name in dict.fromkeys(fed + priced) if reference.table.column(name).count()]
-    parts = {label: watch.new[inside[watch.new]] for label, inside in watch.periods.items()}
+    parts = {label: watch.new_among(inside) for label, inside in watch.periods.items()}
     chance, found = _CHANCE / max(1, len(fed)) / (1 + len(parts)), []
     for name in fed:
         matters = name in (*mattering, *settings.prediction_columns, *priced)
@@ -55,6 +55,7 @@ class _Feed:
         self._type, self._values = table.types[name], table.numbers(name)
         self._old = self._values[watch.old]
         self._known = np.sort(self._old[~np.isnan(self._old)])
+        self._old_levels, self._old_counts = np.unique(self._known, return_counts=True)
         # A customer's age is one piece of evidence, however many rows the customer has.
         units = watch.units(watch.old)
         pairs = pl.DataFrame({"unit": units, "value": self._old}).n_unique()
@@ -88,7 +89,7 @@ class _Feed:
 
     def _of_values(self, rows: Ints, values: Floats) -> Iterator[dict[str, Any]]:
         levels, counts = np.unique(values, return_counts=True)
-        old_levels, old_counts = np.unique(self._known, return_counts=True)
+        old_levels, old_counts = self._old_levels, self._old_counts
         before = np.searchsorted(self._known, levels, "right") - np.searchsorted(self._known, levels)
         top, is_number = int(counts.argmax()), self._type == "number"
         is_constant = counts[top] >= _NEARLY_ALL * len(values) and self._has_outstayed(rows)
@@ -170,7 +171,7 @@ class _Feed:
         if self._name not in self._watch.inputs:  # Trees predict one value for whole groups of rows.
             return _MANY_ALIKE
         is_off_the_grid = value % 1 and not (self._known % 1).any()
-        sizes = np.sort(np.unique(self._known, return_counts=True)[1])[-2:]
+        sizes = np.sort(self._old_counts)[-2:]
         return _SOME_ALIKE if is_off_the_grid else max(_SOME_ALIKE, 2 * int(sizes[0]) / len(self._known))
 
     def _surge(self, count: int, rows: int, was: int, old_rows: int) -> dict[str, float] | None:
@@ -198,10 +199,7 @@ class _Feed:
         """Of one value in the reference, if it is such a column."""
         when = self._when(self._watch.old)
         order = np.argsort(when, kind="stable")
-        stays, usual = (
-            np.diff(self._old[order]) == 0,
-            np.unique(self._known, return_counts=True)[1] / len(self._known),
-        )
+        stays, usual = np.diff(self._old[order]) == 0, self._old_counts / len(self._known)
         if stays.mean() - usual @ usual < _SLOW * (1 - usual @ usual) or len(usual) < 2:
             return None
         spells = np.diff(when[order][np.r_[0, np.flatnonzero(~stays) + 1, len(when) - 1]])

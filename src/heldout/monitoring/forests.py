@@ -12,6 +12,7 @@ Leaves = NDArray[np.int32]
 
 _TREES = 60
 _MOST_DRAWN = 4000  # rows for each tree
+_LEAST_WEIGHT = 0.02  # where the mean is 1, so that no row drops out
 _SURE = 2.0  # standard errors of skill, under which a forest is ignored
 
 
@@ -72,4 +73,4 @@ def likeness_weights(leaves: Leaves, known: int, wanted: Ints) -> Floats:
     for tree in leaves:
         ours = np.bincount(tree[:known], minlength=tree.max() + 1)
         weights += (np.bincount(tree[wanted], minlength=len(ours)) / ours.clip(min=1))[tree[:known]]
-    return weights * known / (float(weights.sum()) or 1)
+    return weights * known / (float(weights.sum()) or 1) + _LEAST_WEIGHT

@@ -67,7 +67,7 @@ def all_alike(estimator: Estimator, rows: Ints) -> str | None:
     values = watch.both.table.numbers(watch.both.target)
     if (
         np.ptp(values[rows])
-        or np.mean(values[watch.old] == values[rows[0]]) ** len(np.unique(watch.units(rows))) >= _CHANCE
+        or np.mean(values[watch.old] == values[rows[0]]) ** watch.count_units(rows) >= _CHANCE
     ):
         return None
     return f"All {words.count(len(rows), 'label')} that have come are the same, as the reference's are not."

@@ -72,7 +72,7 @@ class _Links:
         def change_in(at: Ints) -> Change | None:
             if len(at := at[~self._strangers[self._rows[at]]]) < _FEWEST_ROWS:
                 return None
-            weights = likeness_weights(leaves, len(tried), at - self._taught) + 0.02
+            weights = likeness_weights(leaves, len(tried), at - self._taught)
             usual, spread = (
                 max(each[tried].mean(), np.average(each[tried], weights=weights))
                 for each in (misses, squares(offsets))
@@ -121,7 +121,7 @@ class _Links:
         """Whether the two no longer go together, though neither has moved."""
         sides = self._tried, at
         before, now = (np.corrcoef(values[side], guess[side])[0, 1].clip(-0.99, 0.99) for side in sides)
-        units = [len(np.unique(self._watch.units(self._rows[side]))) for side in sides]
+        units = [self._watch.count_units(self._rows[side]) for side in sides]
         # In a column that is nearly all zeros, the link rests on the few other rows.
         telling = [
             2 * (len(side) - np.unique(values[side], return_counts=True)[1].max()) + 1 for side in sides

@@ -5,7 +5,7 @@ import numpy as np
 from heldout._arrays import Floats, Ints
 from heldout.monitoring.record import Move
 from heldout.monitoring.watch import Watch
-from heldout.stats.bands import equal_bands
+from heldout.stats.bands import bands_like
 from heldout.stats.shift import level_gap, number_gap
 
 _ROWS_A_SIDE = 5000
@@ -19,9 +19,7 @@ def find_moves(watch: Watch, rows: Ints, mattering: list[str], harm: Floats | No
     names = [name for name in watch.inputs if name not in watch.absent]
     random = watch.both.sampler.random("comparing the reference and the new rows")
     old, new = (np.sort(random.permutation(len(side))[:_ROWS_A_SIDE]) for side in (watch.old, rows))
-    dependence = np.mean(
-        [len(side) / len(np.unique(watch.units(side))) for side in (watch.old[old], rows[new])]
-    )
+    dependence = np.mean([len(side) / watch.count_units(side) for side in (watch.old[old], rows[new])])
     for name in names:
         before, after = table.numbers(name)[watch.old], table.numbers(name)[rows]
         is_level = table.types[name] == "category"
@@ -52,9 +50,7 @@ def _effect(before: Floats, after: Floats, harm: Floats, *, is_level: bool) -> f
     """The mean harm, had the reference the new rows' shares of this column's values."""
     values, known = np.append(before, after), ~np.isnan(before)
     if not is_level and known.any():
-        band = equal_bands(before[known], _BANDS)
-        starts = [before[known][band == at].min() for at in range(1, band.max() + 1)]
-        values = np.where(np.isnan(values), np.nan, np.searchsorted(starts, values, side="right"))
+        values = bands_like(before[known], values, _BANDS)
     ours, theirs = np.split(np.nan_to_num(values + 1).astype(np.int64), [len(before)])
     size = max(ours.max(), theirs.max()) + 1
     means = np.bincount(ours, harm, size) / (np.bincount(ours, minlength=size) + _PRIOR_ROWS)

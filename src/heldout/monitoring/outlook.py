@@ -112,7 +112,7 @@ class Lookout:
         )
         if not outlook.is_sure:
             return outlook
-        moves = find_moves(self.watch, self.watch.new[inside[self.watch.new]], self.mattering, self._harm)
+        moves = find_moves(self.watch, self.watch.new_among(inside), self.mattering, self._harm)
         return outlook.model_copy(update={"moves": tuple(moves[:3])})
 
     def _within(self, periods: Sequence[str]) -> Bools:
@@ -120,7 +120,7 @@ class Lookout:
 
     def _positions(self, inside: Bools) -> Ints:
         """Of the sample's rows among those that have a prediction."""
-        return np.flatnonzero(np.isin(self.watch.arrived, self.watch.new[inside[self.watch.new]]))
+        return np.flatnonzero(np.isin(self.watch.arrived, self.watch.new_among(inside)))
 
     def by_slice(self) -> tuple[Outlook, ...]:
         watch, found = self.watch, []
@@ -153,7 +153,7 @@ class Lookout:
 
     def _of(self, inside: Bools, quantities: list[str], **fields: Any) -> Outlook:
         watch = self.watch
-        rows, at = watch.new[inside[watch.new]], self._positions(inside)
+        rows, at = watch.new_among(inside), self._positions(inside)
         outside = float(self.strangers.rows[rows].mean()) if len(rows) else 0
         fields |= {"rows": len(rows), "outside": outside, "withheld": self._obstacle(rows, at)}
         if fields["withheld"]:
@@ -214,7 +214,7 @@ class Lookout:
         old, new = hardness[:known] ** 0.5, hardness[known + at] ** 0.5
         if new.max() > _WILD * old.max() > 0:
             return np.inf
-        units = [len(np.unique(watch.units(rows))) for rows in (watch.old, watch.arrived[at])]
+        units = [watch.count_units(rows) for rows in (watch.old, watch.arrived[at])]
         error = max(old.std(), new.std()) * np.sqrt(1 / units[0] + 1 / units[1])
         return float((new.mean() - old.mean()) / error) if error > 1e-9 * old.mean() else 0.0
 

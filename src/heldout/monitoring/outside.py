@@ -13,10 +13,8 @@ from heldout.monitoring.watch import Watch
 _MOST_COMBINED = 6
 _FEWEST_LEVELS = 8
 _NEAREST_FAR = 0.12  # in ranks from 0 to 1
-_RARE, _FURTHER = (
-    0.995,
-    1.25,
-)  # the quantile of the reference's own distances, and how far beyond it a row must be
+_RARE = 0.995  # a quantile of the reference's own distances
+_FURTHER = 1.25  # how far beyond it a row must be
 _MOST_NEIGHBOURS = 20_000
 _COLUMNS_KEPT = 10
 

@@ -8,7 +8,7 @@ import polars as pl
 from heldout._arrays import Bools, Floats, Ints
 from heldout.measure.examples import shown_cell
 from heldout.monitoring.record import Change
-from heldout.stats.bands import equal_bands
+from heldout.stats.bands import bands_like
 from heldout.tables.table import Table
 
 _MOST_PERIODS = 24
@@ -26,9 +26,7 @@ def periods_of(table: Table, time: str, rows: Ints) -> dict[str, Bools]:
         return {}
     labels = next((each for each in _by_calendar(table, time) if len(np.unique(each[rows])) <= most), None)
     if labels is None or not np.ptp(labels[rows]):
-        band = equal_bands(times[rows], min(most, _BANDS))
-        starts = [times[rows[band == index]].min() for index in range(1, band.max() + 1)]
-        labels = np.where(np.isnan(times), np.nan, np.searchsorted(starts, times, side="right"))
+        labels = bands_like(times[rows], times, min(most, _BANDS))
     periods = {}
     for label in np.unique(labels[rows]):
         own = rows[labels[rows] == label]

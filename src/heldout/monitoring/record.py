@@ -66,9 +66,8 @@ class Move(Record):
     column: str
     size: float  # the largest gap in the share of rows below some value, or in some set of levels
     p_value: float  # corrected for the number of columns
-    effect: (
-        float | None
-    )  # the estimated rise in the error if it alone had moved, with what goes along with it
+    # The estimated rise in the error if it alone had moved, with what goes along with it.
+    effect: float | None
     matters: bool  # to the predictions, or to their errors
     reference_mean: float | None = None
     new_mean: float | None = None

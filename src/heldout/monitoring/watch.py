@@ -75,3 +75,9 @@ class Watch:
     def units(self, rows: Ints) -> Ints:
         """Labels of the rows that hang together."""
         return rows if self.both.groups is None else self.both.groups[rows]
+
+    def count_units(self, rows: Ints) -> int:
+        return len(np.unique(self.units(rows)))
+
+    def new_among(self, inside: Bools) -> Ints:
+        return self.new[inside[self.new]]

@@ -20,9 +20,8 @@ def junit_text(record: Judgement, job: str) -> str:
     if unclaimed := [stop.why for stop in record.stops if stop.rule is None]:
         SubElement(gate, "failure", message=printable(" ".join(unclaimed)))
     elif record.findings and all(finding.status == "skipped" for finding in record.findings):
-        SubElement(
-            gate, "skipped", message=printable(record.summary)
-        )  # Nothing was checked, so nothing passed.
+        # Nothing was checked, so nothing passed.
+        SubElement(gate, "skipped", message=printable(record.summary))
     SubElement(gate, "system-out").text = "\n".join(
         map(printable, [record.summary, *(f"Not checked: {each}" for each in record.not_checked)])
     )

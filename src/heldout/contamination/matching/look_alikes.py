@@ -11,9 +11,8 @@ from heldout.contamination.matching.words import Words
 
 class Doubts(NamedTuple):
     # "The longest bone" and "the smallest bone" keep a frame and swap its filling. A rephrasing changes the frame.
-    swap: (
-        float  # the share of the words that are in the same order, squared, if a word that tells was swapped
-    )
+    # The share of the words that are in the same order, squared, if a word that tells was swapped.
+    swap: float
     lost_name: bool  # one that the item writes with a capital
     is_statement: bool  # A fact is no copy of a question about it.
 

@@ -41,20 +41,15 @@ class Method(NamedTuple):
     numbered: Bar
     question: Bar  # a short one
     phrase: Bar  # any other short item
-    costs: tuple[
-        float, float, float
-    ]  # the share of a short item's similarity that each of the `Doubts` takes
+    # The share of a short item's similarity that each of the `Doubts` takes.
+    costs: tuple[float, float, float]
 
     def kind(self, wording: Wording, item: int) -> str:
         if wording.numbers[item] >= NUMBERED:
             return "numbered"
-        return (
-            "prose"
-            if wording.lengths[item] >= SHORT
-            else "question"
-            if asks(wording.texts[item])
-            else "phrase"
-        )
+        if wording.lengths[item] >= SHORT:
+            return "prose"
+        return "question" if asks(wording.texts[item]) else "phrase"
 
     def bar(self, wording: Wording, item: int) -> Bar:
         found: Bar = getattr(self, self.kind(wording, item))
@@ -87,9 +82,7 @@ class Likeness(NamedTuple):
 
 
 def by_words(wording: Wording, comparison: Comparison, rows: Collection[int]) -> dict[int, Likeness]:
-    ranked = _ranked(wording, [span for span in comparison.spans if span.item in rows], LEXICAL)
-    backgrounds = {row: _background(ranked.get(row, ()), LEXICAL.bar(wording, row)) for row in rows}
-    standing = _standing_out(wording, ranked, backgrounds, LEXICAL)
+    standing, backgrounds = _standing_out(wording, comparison.spans, rows, LEXICAL)
     return _likenesses(wording, standing, comparison.better_items(standing), backgrounds, LEXICAL)
 
 
@@ -104,15 +97,12 @@ def by_meaning(
         blend = span._replace(passage=passage._replace(rank=(passage.rank + span.passage.rank) / 2))
         blends[passage.text][item] = blend
         spans.append(blend if wording.numbers[item] >= NUMBERED else span._replace(passage=passage))
-    ranked = _ranked(wording, [span for span in spans if span.item in rows], SEMANTIC)
-    backgrounds = {row: _background(ranked.get(row, ()), SEMANTIC.bar(wording, row)) for row in rows}
-    standing = _standing_out(wording, ranked, backgrounds, SEMANTIC)
+    standing, backgrounds = _standing_out(wording, spans, rows, SEMANTIC)
     siblings = comparison.better_items(standing, least=_ALIKE_IN_WORDS)
     for at, span in enumerate(standing):
         rivals = blends[span.passage.text]
-        siblings[at] = (
-            better_item(wording, rivals[span.item], rivals.values()) if siblings[at] is None else siblings[at]
-        )
+        if siblings[at] is None:
+            siblings[at] = better_item(wording, rivals[span.item], rivals.values())
     return _likenesses(wording, standing, siblings, backgrounds, SEMANTIC)
 
 
@@ -142,14 +132,18 @@ def _background(ranked: Sequence[Span], bar: Bar) -> float:
 
 
 def _standing_out(
-    wording: Wording, ranked: Mapping[int, list[Span]], backgrounds: Mapping[int, float], method: Method
-) -> list[Span]:
-    return [
+    wording: Wording, spans: Sequence[Span], rows: Collection[int], method: Method
+) -> tuple[list[Span], dict[int, float]]:
+    """Those of these items' spans that beat the background by enough, and each item's background."""
+    ranked = _ranked(wording, [span for span in spans if span.item in rows], method)
+    backgrounds = {row: _background(ranked.get(row, ()), method.bar(wording, row)) for row in rows}
+    standing = [
         span
-        for item, spans in ranked.items()
-        for span in spans[:_TRIED]
+        for item, own in ranked.items()
+        for span in own[:_TRIED]
         if span.similarity - backgrounds[item] >= method.bar(wording, item).least_margin
     ]
+    return standing, backgrounds
 
 
 def _likenesses(

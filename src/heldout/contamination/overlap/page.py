@@ -24,11 +24,8 @@ from heldout.render.repeat import command
 from heldout.schema.base import Estimate
 
 _PAIRS = 12
-_SHARES: dict[Level, int] = {
-    "rephrased": 4,
-    "run": 2,
-    "exact": 1,
-}  # of the pairs; the doubtful levels come first
+# Of the pairs. The doubtful levels come first.
+_SHARES: dict[Level, int] = {"rephrased": 4, "run": 2, "exact": 1}
 _CHARACTERS = 400
 _MEANINGS: dict[Level, str] = {
     "rephrased": "Similarity runs from 0, for nothing in common, to 1. Some passage is always rather like an item, so "

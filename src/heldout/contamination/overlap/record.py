@@ -74,9 +74,8 @@ class Item(Record):
     covered: float | None = None  # the share of the item's own words that lie in shared runs
     similarity: float | None = None  # to the rephrasing
     margin: float | None = None  # of that similarity over the runners-up
-    beside: Beside | None = (
-        None  # what follows it in the text that was searched, if the benchmark has such fields
-    )
+    # What follows it in the text that was searched, if the benchmark has such fields.
+    beside: Beside | None = None
     sibling: int | None = None  # of an item that is not flagged: the item that its best passage is more like
 
     @model_validator(mode="before")

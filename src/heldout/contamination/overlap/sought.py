@@ -35,25 +35,14 @@ class Sought:
     @property
     def variants(self) -> list[tuple[int, str]]:
         """Each item with its choices as they are usually listed: bare, lettered or numbered."""
-        return [
-            (
-                row,
-                "\n".join(
-                    [
-                        question,
-                        *(
-                            f"{label} {choice}".strip()
-                            for label, choice in zip(labels, choices, strict=False)
-                        ),
-                    ]
-                ),
-            )
-            for row, (question, choices) in enumerate(
-                zip(self.quiz.questions, self.quiz.choices, strict=True)
-            )
-            for labels in ([""] * len(choices), ascii_uppercase, range(1, len(choices) + 1))
-            if choices
-        ]
+        found = []
+        for row, (question, choices) in enumerate(zip(self.quiz.questions, self.quiz.choices, strict=True)):
+            for labels in (
+                ([""] * len(choices), ascii_uppercase, range(1, len(choices) + 1)) if choices else ()
+            ):
+                lines = [f"{label} {choice}".strip() for label, choice in zip(labels, choices, strict=False)]
+                found.append((row, "\n".join([question, *lines])))
+        return found
 
     @cached_property
     def _questions(self) -> Wording:

@@ -65,10 +65,8 @@ def beyond_training(study: Study, rows: Ints, names: list[str]) -> Bools:
 
 @once
 def _ranges(study: Study) -> dict[str, tuple[float, float]]:
-    train, ranges = np.sort(study.holdout.train), {}
-    for name in study.inputs_of("number"):
-        ranges[name] = usual_range(study.table.numbers(name)[train])
-    return ranges
+    train = np.sort(study.holdout.train)
+    return {name: usual_range(study.table.numbers(name)[train]) for name in study.inputs_of("number")}
 
 
 def usual_range(values: Floats) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 from heldout.monitoring import phrases
 from heldout.monitoring.record import Monitored, Outlook
+from heldout.monitoring.rules.periods_told import worth_telling
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.base import Estimate
@@ -46,13 +47,7 @@ def changed_relation(m: Monitored, threshold: float) -> Outcomes:
             else "No new row has a label"
         )
         return Outcome("skipped", f"{few}, and a change in the relation cannot be seen without labels.")
-    latest, periods = m.outlook_of_latest, m.outlook_by_period
-    worse = [each for each in (whole, latest, *reversed(periods)) if each and _is_worse(each, threshold)]
-    if latest and latest in worse:
-        worse = [each for each in worse if each not in periods[-latest.periods :]]
-    if whole in worse:  # Periods are worth telling only where they are clearly worse than the whole.
-        worse = [each for each in worse[1:] if _excess(each) >= _excess(whole) + 2 * threshold] + [whole]
-    if worse:
+    if worse := worth_telling(m, lambda each: _is_worse(each, threshold), _excess, 2 * threshold):
         return [_worse(m, each, threshold) for each in worse]
     found = whole.labelled
     if found.is_sure and found.gap <= -threshold:

@@ -1,5 +1,6 @@
 from heldout.monitoring import phrases
 from heldout.monitoring.record import Monitored, Outlook
+from heldout.monitoring.rules.periods_told import worth_telling
 from heldout.rules.evidence import CHANCE
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
@@ -41,13 +42,10 @@ def estimated_drop(m: Monitored, threshold: float) -> Outcomes:
     def has_dropped(outlook: Outlook) -> bool:
         return outlook.is_sure and (outlook.rise or 0) >= threshold and not _is_cleared(outlook, threshold)
 
-    periods, latest = m.outlook_by_period, m.outlook_of_latest
-    dropped = [each for each in reversed(periods) if has_dropped(each)]
-    if latest and has_dropped(latest):
-        dropped = [latest, *(each for each in dropped if each not in periods[-latest.periods :])]
-    if has_dropped(whole):  # Periods are worth telling only where they are clearly worse than the whole.
-        dropped = [*(each for each in dropped if (each.rise or 0) >= (whole.rise or 0) + threshold), whole]
-    withheld = [whole] if whole.withheld else [each for each in reversed(periods) if each.withheld]
+    dropped = worth_telling(m, has_dropped, lambda each: each.rise or 0, threshold)
+    withheld = (
+        [whole] if whole.withheld else [each for each in reversed(m.outlook_by_period) if each.withheld]
+    )
     outcomes = [
         *(_dropped(m, each, threshold) for each in dropped),
         *(_withheld(m, each, threshold) for each in withheld),

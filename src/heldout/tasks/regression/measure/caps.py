@@ -18,9 +18,9 @@ def measure_caps(study: Study) -> tuple[Cap, ...]:
     actual = study.actual
     if study.past:  # A series that never changes is no pile.
         series = study.past.timeline.series
-        actual = actual[
-            np.bincount(series, actual != actual[np.unique(series, return_index=True)[1]][series])[series] > 0
-        ]
+        firsts = actual[np.unique(series, return_index=True)[1]]
+        changes = np.bincount(series, actual != firsts[series]) > 0
+        actual = actual[changes[series]]
     values, counts = np.unique(actual, return_counts=True)
     if len(values) < _FEWEST_VALUES:
         return ()

@@ -10,7 +10,7 @@ from helpers import audit, linear_table, skipping
 
 import heldout
 from heldout.jobs.split import cells_to_split, run_split
-from heldout.schema.settings import SplitSettings
+from heldout.schema.splitting import SplitSettings
 from heldout.tasks import TASKS
 
 BERLIN = ZoneInfo("Europe/Berlin")

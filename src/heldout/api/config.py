@@ -12,7 +12,7 @@ from heldout.api.kinds import every_kind
 from heldout.schema.exceptions import HeldoutError, suggestion
 from heldout.schema.gate import reasons
 from heldout.schema.options import Options, name_of_object, pairs
-from heldout.schema.settings import SplitSettings
+from heldout.schema.splitting import SplitSettings
 
 CONFIG_NAME = "heldout.toml"
 _PATHS = ("test", "model", "champion", "challenger", "loglikelihood", "results", "clean")

@@ -16,7 +16,7 @@ from heldout.api.inputs import files_read
 from heldout.jobs.split import cells_to_split, run_split
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
-from heldout.schema.settings import SplitSettings
+from heldout.schema.splitting import SplitSettings
 from heldout.tables import Cells
 
 

@@ -18,7 +18,8 @@ from heldout.monitoring.settings import MonitorSettings
 from heldout.schema.gate import Gate
 from heldout.schema.options import Options
 from heldout.schema.reading import Reading
-from heldout.schema.settings import CompareSettings, Settings, SplitSettings
+from heldout.schema.settings import CompareSettings, Settings
+from heldout.schema.splitting import SplitSettings
 from heldout.scripts.settings import TraceSettings
 
 app = typer.Typer(

@@ -20,7 +20,8 @@ from heldout.schema import words
 from heldout.schema.draft import Proposal
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.reading import Reading
-from heldout.schema.settings import ROW_ORDER, Settings
+from heldout.schema.settings import Settings
+from heldout.schema.splitting import ROW_ORDER
 from heldout.split.folds import Fold
 from heldout.split.plan import Split
 from heldout.tables import Table, read_table

@@ -13,7 +13,8 @@ from heldout.jobs.given import Given
 from heldout.measure.task import Measuring
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
-from heldout.schema.settings import MIDDLE, ROW_ORDER, Settings, Splitting
+from heldout.schema.settings import MIDDLE, Settings
+from heldout.schema.splitting import ROW_ORDER, Splitting
 from heldout.split.plan import split_kind
 from heldout.tables import Table, read_table, stack
 from heldout.tables.table import numbered

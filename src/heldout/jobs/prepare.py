@@ -23,7 +23,8 @@ from heldout.models.training import handling_notes
 from heldout.schema import words
 from heldout.schema.data import ModelInfo
 from heldout.schema.exceptions import HeldoutError, ModelError
-from heldout.schema.settings import GROUP_COLUMN, Settings
+from heldout.schema.settings import Settings
+from heldout.schema.splitting import GROUP_COLUMN
 from heldout.split.areas import area_groups, area_notes, plain_sizes, points_of
 from heldout.split.folds import Fold
 from heldout.split.own import group_labels, split_by_column, split_by_splitter

@@ -11,7 +11,8 @@ from heldout.jobs.loading import RowFilter, with_columns_of, with_row_order
 from heldout.match import twin_groups
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
-from heldout.schema.settings import GROUP_COLUMN, Settings, SplitSettings
+from heldout.schema.settings import Settings
+from heldout.schema.splitting import GROUP_COLUMN, SplitSettings
 from heldout.split.areas import area_notes, plain_sizes, points_of
 from heldout.split.plan import plan_split, split_kind
 from heldout.split.timeline import timeline_of, without_horizon

@@ -12,7 +12,7 @@ from heldout.schema.audit import AuditRecord, Measurements
 from heldout.schema.base import Estimate
 from heldout.schema.compare import CompareRecord
 from heldout.schema.honesty import Inflation
-from heldout.schema.settings import ROW_ORDER
+from heldout.schema.splitting import ROW_ORDER
 from heldout.schema.trust import HonestScore
 
 _TWINS_SHOWN = 2

@@ -11,7 +11,7 @@ from heldout.schema.data import SplitKind
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.options import is_object
 from heldout.schema.privacy import revealed
-from heldout.schema.settings import Splitting
+from heldout.schema.splitting import Splitting
 from heldout.split import folds
 from heldout.split.areas import area_groups, is_located, plain_sizes, points_of
 from heldout.split.folds import Fold

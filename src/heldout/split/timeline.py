@@ -10,7 +10,7 @@ from heldout._arrays import Bools, Ints
 from heldout.match.groups import identical_groups
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
-from heldout.schema.settings import Splitting
+from heldout.schema.splitting import Splitting
 from heldout.split.folds import Fold
 from heldout.split.plan import Split
 from heldout.split.steps import Step, find_step

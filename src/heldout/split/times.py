@@ -10,7 +10,7 @@ import polars as pl
 
 from heldout.schema.exceptions import HeldoutError
 from heldout.schema.privacy import revealed
-from heldout.schema.settings import Splitting
+from heldout.schema.splitting import Splitting
 from heldout.tables.clock import Clock
 from heldout.tables.doubts import DoubtError
 from heldout.tables.lengths import length_in_numbers, length_of_time

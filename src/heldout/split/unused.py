@@ -3,7 +3,7 @@
 import numpy as np
 
 from heldout.schema.data import SplitKind
-from heldout.schema.settings import Splitting
+from heldout.schema.splitting import Splitting
 from heldout.split.plan import Split
 from heldout.split.times import cut_notes
 from heldout.tables.table import Table

@@ -8,7 +8,8 @@ from helpers import linear_table
 from benchmarks.real_tables.cases import load
 from heldout.jobs.draft import _study
 from heldout.measure.honest.discovery import categories, groupings, time_evidence
-from heldout.schema.settings import ROW_ORDER, Settings
+from heldout.schema.settings import Settings
+from heldout.schema.splitting import ROW_ORDER
 
 
 def discovered(frame, target="y"):

@@ -20,7 +20,8 @@ from heldout.jobs.prepare import candidate_inputs, is_all_test
 from heldout.jobs.workers import Workers, is_dask_frame, later
 from heldout.schema.data import SplitKind
 from heldout.schema.exceptions import HeldoutError
-from heldout.schema.settings import ROW_ORDER, Settings
+from heldout.schema.settings import Settings
+from heldout.schema.splitting import ROW_ORDER
 from heldout.split.folds import test_count
 from heldout.split.plan import split_kind
 from heldout.split.times import first_test_time, gap_before

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from heldout._arrays import Ints
 from heldout.match.keys import key_hashes
 from heldout.schema.data import SplitKind
-from heldout.schema.settings import Splitting
+from heldout.schema.splitting import Splitting
 from heldout.split.folds import Fold, random_fold
 from heldout.split.plan import sides_by_column
 from heldout.tables.table import Table

@@ -14,7 +14,7 @@ from heldout.measure.honest.time_column import Evidence, TimeColumn, find_time
 from heldout.measure.once import once
 from heldout.measure.study import Study
 from heldout.schema.honesty import LeakRoute
-from heldout.schema.settings import ROW_ORDER
+from heldout.schema.splitting import ROW_ORDER
 from heldout.stats.layout import stays
 
 _COVERED = 0.6

@@ -6,7 +6,7 @@ from heldout.rules.evidence import surely_above
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.honesty import Inflation, Refitted
-from heldout.schema.settings import ROW_ORDER
+from heldout.schema.splitting import ROW_ORDER
 
 MATTERS = 0.05
 # Nearly every model does a little worse far from its training rows, and most are never used there.

@@ -3,7 +3,7 @@ from heldout.rules.rule import Outcome, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
 from heldout.schema.honesty import Chronology
-from heldout.schema.settings import ROW_ORDER
+from heldout.schema.splitting import ROW_ORDER
 
 
 @rule(

@@ -9,7 +9,7 @@ from utilsforecast import losses
 
 from heldout import HeldoutError
 from heldout.jobs.split import run_split
-from heldout.schema.settings import SplitSettings
+from heldout.schema.splitting import SplitSettings
 from heldout.tables import read_cells
 
 

@@ -218,3 +218,14 @@ def test_chicagos_stations_a_week_ahead():
     )
     assert finding(report, "look-ahead").columns == tuple(leaks)
     assert report.forecast.baseline == "the seasonal value from 7 days before"
+
+
+@pytest.mark.parametrize(("rose", "did_not"), [("up", "down"), ("higher", "lower"), (1, -1), (False, True)])
+def test_a_flag_is_named_however_its_two_values_are_spelled(rose, did_not):
+    frame = shops(steps=150)
+    y = frame.groupby("shop").y
+    flags = {
+        name: np.where(y.shift(back) > y.shift(back + 7), rose, did_not)
+        for name, back in (("today", 0), ("known", 7))
+    }
+    assert set(reaches(frame.assign(**flags))) == {"today"}

@@ -48,12 +48,27 @@ def find_look_aheads(study: Study) -> tuple[Leak, ...]:
     for name in _examined(study):
         column = study.table.numbers(name)
         family = across.family_sharing(column)
-        reaches = (reach for search in searches for reach in search.reaches(column, family))
+        reaches = (
+            reach if x is column else reach.model_copy(update={"is_transformed": True})
+            for x in _readings(column)
+            for search in searches
+            for reach in search.reaches(x, family)
+        )
         if reach := next(reaches, None) or (
             searches[0].trail(column) if searches and name == study.column else None
         ):
             found.append(Leak(columns=(name,), kind="look-ahead", unexplained=0, reach=reach))
     return tuple(found)
+
+
+def _readings(column: Floats) -> Iterator[Floats]:
+    """Of two values, such as "up" and "down", either may be the one that means yes."""
+    yield column
+    low, high = np.fmin.reduce(column), np.fmax.reduce(column)
+    if low < high and not ((low < column) & (column < high)).any():
+        yield (high - column) / (high - low)
+        if (low, high) != (0, 1):
+            yield (column - low) / (high - low)
 
 
 def _past(study: Study) -> Past:
@@ -67,7 +82,8 @@ def _past(study: Study) -> Past:
 
 def _examined(study: Study) -> list[str]:
     """Predictions that were given may be such a column themselves."""
-    names = [*study.inputs_of("number"), *filter(None, [study.column])]
+    flags = [name for name in study.inputs_of("category") if len(study.table.levels(name)) == 2]
+    names = [*study.inputs_of("number"), *flags, *filter(None, [study.column])]
     return [name for name in names if name not in {study.settings.time, *study.settings.series}]
 
 

@@ -39,6 +39,7 @@ class Ranges(Coverage):
     widen: float | None
     pad: float | None  # the same as an amount to add at each end
     score_if_widened: float | None
+    score_if_even: float | None = None  # with the same middles, and the one width that would give `level`
     rows: int
     crossed_rows: int = 0  # among `rows`: `lower` is above `upper`, so that nothing is covered
     rows_without: int = 0  # scored rows that lack a bound

@@ -183,3 +183,12 @@ def test_a_saved_report_can_be_judged_by_another_threshold(tmp_path):
 def test_settings_that_cannot_work_are_refused(settings, message):
     with pytest.raises(HeldoutError, match=message):
         ranged(table(), **settings)
+
+
+def test_ranges_that_meet_their_level_by_being_vast_in_nine_rows_of_ten():
+    frame = table()
+    half = np.where(np.arange(len(frame)) % 10, 100, 0.001)
+    report = ranged(frame.with_columns(low=frame["p"] - half, high=frame["p"] + half))
+    assert report.ranges.coverage.value == pytest.approx(0.9, abs=0.002)
+    assert report.ranges.score_if_even == pytest.approx(ranged(frame).ranges.score.value, rel=0.02)
+    assert status(report, "missed-coverage") == "warn"

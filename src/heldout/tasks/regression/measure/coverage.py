@@ -219,6 +219,10 @@ def _finish_ranges(study: Study, sums: Summary) -> Ranges:
     if widen is not None:
         scores = _interval_scores(scored.actual, middle - widen * half, middle + widen * half, level)
         widened = weighted.mean(scores[known], weights)
+    even = None
+    if is_finite and (miss := _enough(np.abs(scored.actual - middle)[known], level, weights)):
+        scores = _interval_scores(scored.actual, middle - miss, middle + miss, level)
+        even = weighted.mean(scores[known], weights)
     return Ranges(
         level=level,
         coverage=share.estimate,
@@ -229,6 +233,7 @@ def _finish_ranges(study: Study, sums: Summary) -> Ranges:
         widen=widen,
         pad=_enough(beyond[known], level, weights),
         score_if_widened=widened,
+        score_if_even=even,
         rows=rows,
         crossed_rows=sums["crossed"],
         rows_without=sums["covered"].left_out,

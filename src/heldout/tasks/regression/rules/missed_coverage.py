@@ -26,7 +26,8 @@ def missed_coverage(m: Measurements, threshold: float) -> Outcomes:
     times as many: a coverage of 87%. It is a `fail` when the whole interval shows twice as many. In a slice, at one
     step ahead, or among the smallest or largest predictions, a `warn` takes 1.8 times as many, beyond what chance
     gives over all of those. A row with crossed bounds is a miss, and so is one with no range. Ranges that surely cover
-    too much are a `note`, or a `warn` if their interval score is 1.5 times what narrower ones would have.
+    too much are a `note`, or a `warn` if their interval score is 1.5 times what narrower ones would have. It is a
+    `warn` too if their interval score is surely 1.5 times that of one width for all rows.
 
     Why: Stock, staff and reserves are planned by the ends of a range. If it is too narrow, what should happen in one
     case of ten happens in one of five.
@@ -38,7 +39,9 @@ def missed_coverage(m: Measurements, threshold: float) -> Outcomes:
     found = m.ranges
     assert found is not None
     overall = _overall(m, found, threshold)
-    if overall.status in {"warn", "fail"} and found.coverage.value < found.level:
+    if overall.status in {"pass", "note"}:
+        overall = _misplaced(m, found, overall)
+    elif found.coverage.value < found.level:
         # Parts that merely share the shortfall of all rows are no news.
         threshold *= _times(found, found.coverage.value)
     parts = [
@@ -85,6 +88,21 @@ def _overall(m: Measurements, found: Ranges, threshold: float) -> Outcome:
     summary += " That is too few, but with so few rows it could be chance." * is_in_doubt
     is_worth_a_word = is_in_doubt or found.crossed_rows or found.rows_without
     return Outcome("note" if is_worth_a_word else "pass", summary, observed=times)
+
+
+def _misplaced(m: Measurements, found: Ranges, overall: Outcome) -> Outcome:
+    """Any level can be met by ranges that are vast in that share of the rows, and of no width in the others."""
+    score, even = found.score, found.score_if_even
+    if not (score and even and found.rows >= _ENOUGH_ROWS and (score.low or 0) >= _WASTEFUL * even):
+        return overall
+    return replace(
+        overall,
+        status="warn",
+        summary=f"{overall.summary} But their interval score is {m.amount(score.value)}, where one width for all "
+        f"rows would give {m.amount(even)}.",
+        gist="its ranges are wide in the wrong rows",
+        remedy="Set the ranges' widths from the errors on held-out rows.",
+    )
 
 
 def _too_wide(m: Measurements, found: Ranges, summary: str) -> Outcome:

@@ -189,3 +189,11 @@ def test_a_cost_that_rises_while_the_score_holds_and_one_that_has_lost_its_colum
     assert finding(
         monitor(new[:500].drop(columns="junk"), cost=cost, drop=["junk"]), "changed-inputs"
     ).columns == ("junk",)
+
+
+@pytest.mark.parametrize("come", [0, 400])
+def test_labels_that_were_filled_with_the_predictions_give_no_pass(come):
+    new = amounts(low=0.5).assign(y=lambda f: f.y.where(f.index < come, f.p))
+    assert alarms(monitor(new, labelled=True)) == ["changed-relation"]
+    called = classes().assign(y=lambda f: f.y.where(f.index < come, np.where(f.p >= 0.5, "yes", "no")))
+    assert alarms(monitor(called, classes(1000, seed=0), labelled=True)) == ["changed-relation"]

@@ -58,7 +58,16 @@ def labelled(
         is_sure=abs(truth.value - expected.value) > bar * error,
         rise=scale.rise(truth.value, before.value),
         has_risen=truth.value - before.value > bar * np.hypot(before.by_rows, luck),
+        repeats_predictions=_share_missed(found) < _share_missed(estimator.measured) / 2,
     )
+
+
+def _share_missed(rows: Rows) -> float:
+    """The share whose label is not exactly what was predicted."""
+    if rows.watch.both.task.classes:
+        with suppress(UndefinedError):
+            return 1 - rows.figure("accuracy", np.arange(len(rows.rows))).value
+    return float(np.mean(rows.actual[0] != rows.watch.predicted[rows.rows]))
 
 
 def all_alike(estimator: Estimator, rows: Ints) -> str | None:

@@ -53,6 +53,7 @@ class Labelled(Record):
     is_sure: bool  # that there is a gap, beyond what chance gives over all periods
     rise: float = 0  # the share by which the measured error exceeds the reference's
     has_risen: bool = False  # surely, in the same way
+    repeats_predictions: bool = False  # under half as many differ from their prediction as in the reference
 
     @property
     def is_complete(self) -> bool:

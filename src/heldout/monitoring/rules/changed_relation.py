@@ -18,10 +18,10 @@ _GRAVE = 2.5  # times the threshold
 def changed_relation(m: Monitored, threshold: float) -> Outcomes:
     """The labels that have come do not bear the estimate out.
 
-    What: In `heldout monitor`, the new rows that have a label are scored, and set against the estimate for those
-    same rows, overall and in each period. It is a `warn` when the measured error is surely higher, and by 10%. At
-    25% it is a `fail`. Surely lower is a `note`. Where the estimate is withheld, or
-    too vague to show a drop that the labels do show, the reference's score takes its place.
+    What: In `heldout monitor`, the new rows that have a label are scored, and set against the estimate for those same
+    rows, overall and in each period. It is a `warn` when the measured error is surely higher, and by 10%. At 25% it
+    is a `fail`. Surely lower is a `note`, or a `warn` if the labels mostly just repeat the predictions. Where the
+    estimate is withheld, or too vague to show a drop that the labels do show, the reference's score takes its place.
 
     Why: The estimate allows for every change in the inputs that the reference can speak for. What is left is a change
     in how the target follows from them, and only labels can show that.
@@ -50,6 +50,14 @@ def changed_relation(m: Monitored, threshold: float) -> Outcomes:
     if worse := worth_telling(m, lambda each: _is_worse(each, threshold), _excess, 2 * threshold):
         return [_worse(m, each, threshold) for each in worse]
     found = whole.labelled
+    if found.is_sure and found.gap <= -threshold and found.repeats_predictions:
+        return Outcome(
+            "warn",
+            f"{_figures(m, whole)} Far too many of them are exactly what was predicted.",
+            observed=found.gap,
+            gist="the labels that have come seem to be copies of the predictions",
+            remedy="Check the feed of the labels, and leave those that are still to come empty.",
+        )
     if found.is_sure and found.gap <= -threshold:
         return Outcome(
             "note", f"{_figures(m, whole)} That is better, so something has changed.", observed=found.gap

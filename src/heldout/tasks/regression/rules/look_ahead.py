@@ -48,7 +48,8 @@ def look_ahead(m: Measurements, threshold: float) -> Outcomes:
         unknown = "present or future" if m.look_ahead.horizon == 1 else "too recent"
         examined = words.count(m.look_ahead.columns, "column")
         return Outcome(
-            "pass", f"In {examined} of numbers, found none that is made from {unknown} values of {m.target}."
+            "pass",
+            f"In {examined} of numbers or flags, found none that is made from {unknown} values of {m.target}.",
         )
     refit = next((i for i in m.inflation if i.kind == "columns" and not i.is_alternative), None)
     harmless = f" {describe_harmless(m, refit)}" if refit and not inflates(m, refit) else ""

@@ -127,8 +127,8 @@ def flattered_sentence(m: AuditRecord) -> str | None:
     """Why the figures that follow are not those of the first screen."""
     if m.trust is None or m.trust.honest is None:
         return None
-    differs = " It scores other rows than the honest test, so its baseline differs too." * bool(
-        m.trust.honest.leaks
+    differs = " It scores other rows than the honest test, so its baseline differs too." * any(
+        not m.inflation[leak].is_as_split for leak in m.trust.honest.leaks
     )
     return f"These figures are from the test as it was given, with the leak.{differs}"
 

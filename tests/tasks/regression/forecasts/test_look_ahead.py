@@ -191,6 +191,9 @@ def test_the_honest_score_is_that_of_an_audit_without_the_column_and_it_can_be_a
     assert (report.verdict, report.trust.answer, report.trust.honest.cause) == ("fail", "no", "look-ahead")
     assert report.trust.honest.score.value == pytest.approx(without.metrics["rmse"].value)
     assert report.trust.honest.baseline == pytest.approx(without.metrics["rmse"].baseline)
+    text = " ".join(str(report).split())
+    assert "as it was given, with the leak." in text
+    assert "its baseline differs" not in text
     assert "today is the mean of y at steps −1 to 0." in finding(report, "look-ahead").summary
     assert finding(report, "inflated-score").cause == "look-ahead"
     assert not {"look-ahead", "inflated-score"} & set(alarms(accepted))

@@ -26,9 +26,9 @@ _GLANCE = 20_000  # rows that are enough to see how often a column's values recu
 
 def copy_groups(table: Table, inputs: Sequence[str], target: str) -> Ints | None:
     """Rows that are equal in the inputs and the target, or None if chance explains them."""
-    if not inputs:
-        return None
     columns = [table.column(name) for name in inputs]
+    if not columns or are_all_distinct(columns):
+        return None
     answers = table.column(target)
     by_inputs = row_hashes(columns)
     if not (same_inputs := _equal_pairs(by_inputs)):
@@ -55,6 +55,12 @@ def copy_groups(table: Table, inputs: Sequence[str], target: str) -> Ints | None
     repeated = rows[are_repeated(whole)]
     groups[repeated] = repeated[identical_groups(table.take(repeated), [*inputs, target])]
     return groups
+
+
+def are_all_distinct(columns: Sequence[pl.Series]) -> bool:
+    """True where one column alone shows that no two rows are equal, which spares hashing them all."""
+    likely = next((column for column in columns if column.head(_GLANCE).is_unique().all()), None)
+    return likely is not None and likely.n_unique() == len(likely)
 
 
 def row_hashes(columns: Sequence[pl.Series]) -> Hashes:

@@ -139,6 +139,8 @@ def on_some_lines(x: Floats, y: Floats, most: int) -> Bools:
 def _on_lines(x: Floats, y: Floats, others: int, tolerance: float) -> Ints:
     """A row of positions for each group of `others` + 1."""
     sums = y + others * x
+    if not _may_crowd(sums, others + 1, others * tolerance):
+        return np.empty((0, others + 1), dtype=np.int64)
     order = np.argsort(sums)
     starts = np.flatnonzero(np.diff(sums[order], prepend=-np.inf) > tolerance)
     sizes, y = np.diff(starts, append=len(x)), y[order]
@@ -150,6 +152,15 @@ def _on_lines(x: Floats, y: Floats, others: int, tolerance: float) -> Ints:
         is_group &= np.minimum.reduceat(y, starts) < np.maximum.reduceat(y, starts)
     members: Ints = order[is_group.repeat(sizes)]
     return members.reshape(-1, others + 1)
+
+
+def _may_crowd(values: Floats, count: int, width: float) -> bool:
+    """False only if no `count` values lie within `width`. It takes no sort: half of them would share a cell."""
+    cells = np.floor(values / (2 * width))
+    if not np.abs(cells).max() < 2**50:
+        return True
+    slots = cells.astype(np.int64) & ((1 << len(values).bit_length()) - 1)
+    return bool(2 * np.bincount(slots).max() >= count)
 
 
 def _rounding(x: Floats) -> float:

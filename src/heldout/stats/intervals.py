@@ -4,7 +4,7 @@ A unit is a row, a group of rows, or a block of time. The method is in Davison a
 Bootstrap Methods and their Application, chapter 5.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -131,10 +131,16 @@ class Resampler:
     @cached_property
     def _draws(self) -> Floats:
         """How often each pool is drawn in each resample."""
-        size = len(self._pool_weights)
-        drawn = np.random.default_rng(self.seed).integers(size, size=(_DRAWS, size))
-        drawn += size * np.arange(_DRAWS)[:, None]
-        return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float64)
+        return _counts_drawn(len(self._pool_weights), self.seed)
+
+
+@lru_cache(maxsize=2)  # Most of an audit's intervals have the same number of pools.
+def _counts_drawn(size: int, seed: int) -> Floats:
+    drawn = np.random.default_rng(seed).integers(size, size=(_DRAWS, size))
+    drawn += size * np.arange(_DRAWS)[:, None]
+    counts = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float64)
+    counts.flags.writeable = False
+    return counts
 
 
 def time_blocks(times: Floats, errors: Floats, classes: Floats | None = None) -> Ints:

@@ -5,7 +5,7 @@ import numpy as np
 from heldout._arrays import Floats, Ints
 from heldout._rows import are_known, as_columns, as_series
 from heldout.match import identical_groups
-from heldout.match.copies import are_repeated, repeats_by_chance, row_hashes
+from heldout.match.copies import are_all_distinct, are_repeated, repeats_by_chance, row_hashes
 from heldout.measure.examples import example_rows
 from heldout.measure.honest.ids import id_columns
 from heldout.measure.once import once
@@ -27,9 +27,11 @@ def measure_conflicts(study: Study) -> Conflicts:
         raise CannotMeasureError("There are no inputs to compare, apart from ids and free text.")
     nothing = Conflicts(columns=columns, groups=0, rows=0, hard_floor=0, same_records=False)
     table, everything = study.table, np.arange(len(study.table))
+    if are_all_distinct(cells := [table.column(name) for name in columns]):
+        return nothing
     weights = study.weights(everything)
     weights = np.ones(len(table)) if weights is None else weights
-    repeated = are_repeated(row_hashes([table.column(name) for name in columns]))
+    repeated = are_repeated(row_hashes(cells))
     rows = np.flatnonzero(repeated & (weights > 0) & are_known(study.actual))
     if not len(rows):
         return nothing

@@ -1,6 +1,7 @@
 """A column that is the target's mean over groups that include the test rows, with or without their key."""
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -93,8 +94,9 @@ def _whole_groups(study: Study, sampled: Ints, name: str) -> Ints:
     if (share := _MOST_ROWS / max(1, kept.sum())) < 1 and np.isfinite(some).any():
         starts = (np.arange(_WINDOWS) + (1 - share) / 2) / _WINDOWS
         low, high = (np.nanquantile(some, at, method="lower") for at in (starts, starts + share / _WINDOWS))
-        window = np.searchsorted(low, x, side="right") - 1
-        kept &= (window >= 0) & (x <= high[window])
+        kept = reduce(
+            np.logical_or, ((start <= x) & (x <= end) for start, end in zip(low, high, strict=True))
+        )
         # So few values make groups so large that no row can sway its own.
         kept &= kept.sum() <= 4 * _MOST_ROWS
         study.sampler.note("the search for means of the target", _MOST_ROWS, len(x))

@@ -6,6 +6,7 @@ The names in `__all__` are the public interface. Every other module is private.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from heldout._collector import collecting_seldom
 from heldout.schema.exceptions import HeldoutError
 
 if TYPE_CHECKING:
@@ -63,7 +64,8 @@ def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("heldout")
     if name in _HOMES:
-        return getattr(import_module(f"heldout.{_HOMES[name]}"), name)
+        with collecting_seldom():
+            return getattr(import_module(f"heldout.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'heldout' has no attribute '{name}'")
 
 

@@ -11,7 +11,8 @@ def test_groups_are_recovered_from_the_means_of_their_other_rows(size, decimals)
     groups = random.permutation(np.arange(20 * size) % 20)
     y = 100 * random.normal(size=len(groups))
     x = ((np.bincount(groups, y)[groups] - y) / (size - 1)).round(decimals)
-    found = groups_of_others(x, y)
+    with np.errstate(all="ignore"):
+        found = groups_of_others(x, y)
     assert ((found[:, None] == found) == (groups[:, None] == groups)).all()
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from heldout._collector import collecting_seldom
 from heldout.schema.exceptions import AbruptError, HeldoutError, contained, describe, is_full_disk
 from heldout.schema.privacy import hiding
 
@@ -11,7 +12,7 @@ from heldout.schema.privacy import hiding
 def guarded() -> Iterator[None]:
     """A decorator. The user's code runs in more places than `fit` and `predict`, and may exit in any."""
     try:
-        with contained():
+        with contained(), collecting_seldom():
             yield
     except AbruptError as error:
         raise HeldoutError(f"The work was stopped by a library or by your own code. {error}") from error

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from heldout._collector import collecting_seldom
 from heldout.api import records
 from heldout.api.config import combine
 from heldout.api.fields import Fields
@@ -184,6 +185,7 @@ class Report(Fields):
         findings = [*record.findings, *(audit.findings if audit else ())]
         return sarif_text(findings, titles, version("heldout"), score and score.place)
 
+    @collecting_seldom()
     def _write(self, paths: Mapping[str, Path]) -> None:
         check_outputs(paths.values(), self._inputs)
         # Only JSON holds the whole report, so only JSON may take the place of the file that it came from.

@@ -19,6 +19,7 @@ from heldout.models import build_model, out_of_fold
 from heldout.models.answers import with_form
 from heldout.models.model import Model
 from heldout.models.scales import Rescaled, check_scale
+from heldout.models.threads import lending, one_thread
 from heldout.models.training import handling_notes
 from heldout.schema import words
 from heldout.schema.data import ModelInfo
@@ -193,11 +194,12 @@ def with_model(study: Study, spec: Any) -> tuple[Study, ModelInfo]:
     if settings.prediction_scale:
         model = Rescaled(model, settings.prediction_scale)
     try:
-        model = model if stands else _fitted(study, model)
-        notes += _left_out(study, model)
-        _check_test_has(study, model.columns)
-        model = with_form(model, study.split.test, study.actual, settings.metric)
-        predicted = model.predict(study.split.test)
+        with one_thread() as all_threads, lending(all_threads):
+            model = model if stands else _fitted(study, model)
+            notes += _left_out(study, model)
+            _check_test_has(study, model.columns)
+            model = with_form(model, study.split.test, study.actual, settings.metric)
+            predicted = model.predict(study.split.test)
         if not can_be_scored(predicted).any():
             raise ModelError(f"{name} gave no finite prediction for any test row.")
     except ModelError as error:

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from functools import wraps
+from threading import Lock, RLock
 from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from heldout.measure.split_table import SplitTable
 
 S = TypeVar("S", bound=SplitTable)
 T = TypeVar("T")
+
+_locks: "WeakValueDictionary[tuple[int, str], RLock]" = WeakValueDictionary()
+_making_locks = Lock()
 
 
 def once(work: Callable[[S], T]) -> Callable[[S], T]:
@@ -31,7 +36,15 @@ def _kept(work: Callable[[S], T], store: Callable[[S], dict[str, Any]]) -> Calla
     def shared(study: S) -> T:
         results = store(study)
         if name not in results:
-            results[name] = work(study)
+            with _lock_for(results, name):
+                if name not in results:
+                    results[name] = work(study)
         return cast(T, results[name])
 
     return shared
+
+
+def _lock_for(results: dict[str, Any], name: str) -> "RLock":
+    """So that a second thread waits for the first one's result. It is kept apart, since locks do not pickle."""
+    with _making_locks:
+        return _locks.setdefault((id(results), name), RLock())

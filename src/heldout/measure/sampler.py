@@ -10,11 +10,13 @@ from heldout.schema.data import Sample
 
 class Sampler:
     def __init__(self, seed: int) -> None:
-        self._seed, self._samples = seed, dict[str, Sample]()
+        self._seed, self._samples = seed, set[tuple[str, int, int]]()
 
     @property
     def samples(self) -> tuple[Sample, ...]:
-        return tuple(self._samples.values())
+        """The largest for each purpose, in an order that does not depend on which thread came first."""
+        largest = {purpose: (rows, of) for purpose, of, rows in sorted(self._samples)}
+        return tuple(Sample(purpose=purpose, rows=rows, of=of) for purpose, (rows, of) in largest.items())
 
     def random(self, purpose: str) -> np.random.Generator:
         """A stream of its own for each purpose, so that one measurement never shifts another's draws."""
@@ -28,4 +30,4 @@ class Sampler:
         return rows[np.sort(self.random(purpose).choice(len(rows), most, replace=False))]
 
     def note(self, purpose: str, rows: int, of: int) -> None:
-        self._samples[purpose] = Sample(purpose=purpose, rows=rows, of=of)
+        self._samples.add((purpose, of, rows))

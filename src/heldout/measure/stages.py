@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+import scipy.sparse.csgraph  # noqa: F401  # Arithmetic stages may need it, and must not import it themselves.
+
 from heldout.measure.confirmation import measure_confirmation
 from heldout.measure.good.baselines import measure_baselines
 from heldout.measure.good.challenge import measure_challenge
@@ -47,12 +49,12 @@ HONEST = (
     Stage("ledger", "Counting rows", measure_ledger),
     Stage("ids", "Looking for ids", measure_ids),
     Stage("thin_slices", "Counting rows by level", measure_thin_slices),
-    Stage("spikes", "Looking for placeholders", measure_spikes),
+    Stage("spikes", "Looking for placeholders", measure_spikes, is_arithmetic=True),
 )
 GOOD = (
-    Stage("conflicts", "Comparing identical rows", measure_conflicts),
-    Stage("metrics", "Scoring", measure_metrics),
-    Stage("baselines", "Scoring the baselines", measure_baselines),
+    Stage("conflicts", "Comparing identical rows", measure_conflicts, is_arithmetic=True),
+    Stage("metrics", "Scoring", measure_metrics, is_arithmetic=True),
+    Stage("baselines", "Scoring the baselines", measure_baselines, is_arithmetic=True),
     Stage("folds", "Scoring each fold", measure_fold_scores, runs_model=True),
     Stage("challenge", "Fitting plain challengers", measure_challenge),
     Stage("rematches", "Fitting the challenger on honest splits", measure_rematches),
@@ -67,7 +69,7 @@ WRONG = (
 
 def slice_stages(search: SliceSearch) -> tuple[Stage, ...]:
     return (
-        Stage("slices", "Searching for weak slices", search.measure),
+        Stage("slices", "Searching for weak slices", search.measure, is_arithmetic=True),
         Stage("named_slices", "Scoring your slices", measure_named_slices),
     )
 
@@ -78,7 +80,7 @@ def learned_stages(measure_drift: Callable[[Study], Drift]) -> tuple[Stage, ...]
         Stage("effects", "Tracing each column's effect", measure_effects),
         Stage("joint_importance", "Shuffling related columns together", measure_joint_importance),
         Stage("shuffling", "Shuffling columns", measure_shuffling),
-        Stage("collinearity", "Relating the columns to each other", measure_collinearity),
+        Stage("collinearity", "Relating the columns to each other", measure_collinearity, is_arithmetic=True),
         Stage("codes", "Looking for codes", measure_codes),
         Stage("drift", "Comparing training and test rows", measure_drift),
         Stage("extrapolation", "Looking for rows beyond the training range", measure_extrapolation),

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from heldout.measure.study import Study
     from heldout.models.classes import Answers, Classes
     from heldout.models.model import Model
+    from heldout.schema import own
     from heldout.schema.challenge import ChallengerKind
     from heldout.schema.exposure import Lead
     from heldout.schema.leaks import Leak
@@ -37,6 +38,7 @@ class Measuring(ABC):
     name: ClassVar[TaskName]
     challengers: ClassVar[Sequence[ChallengerKind]]
     classes: Classes | None = None  # for the models, which must know them
+    own_metric: own.Metric | None = None
 
     @property
     def answers(self) -> Answers | None:

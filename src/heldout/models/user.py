@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,10 +18,13 @@ from heldout.models.model import Donors, Model
 from heldout.models.outputs import RepeatedLabelsError, read_output
 from heldout.models.shares import stray_error
 from heldout.models.slopes import measure_slopes
+from heldout.models.threads import users_threads
 from heldout.models.voice import Voice, as_taught, labels_to_teach, voice_of
 from heldout.schema.exceptions import HeldoutError, ModelError, contained, describe
 from heldout.tables.cells import listed
 from heldout.tables.table import Table
+
+_FEW_COLUMNS = 100
 
 
 @dataclass(frozen=True)
@@ -148,11 +151,17 @@ class UserModel:
     @contextmanager
     def _blamed(self, when: str) -> Iterator[None]:
         try:
-            with contained():
+            with nullcontext() if self._is_a_short_line else users_threads(), contained():
                 yield
         except Exception as error:
             hint = self._hint(str(error))
             raise ModelError(f"The model {self.name} failed {when}. {describe(error)}{hint}") from error
+
+    @property
+    def _is_a_short_line(self) -> bool:
+        """Threads would only change its last digits."""
+        home = type(self.adapter.model).__module__
+        return home.startswith("sklearn.linear_model") and len(self.columns) <= _FEW_COLUMNS
 
     def _hint(self, error: str) -> str:
         if self.groups is None and "groups" in error:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq, isotonic_regression
 from scipy.special import expit, logit, ndtri, stdtrit
 
 from heldout._arrays import Bools, Floats, Ints
@@ -116,8 +117,6 @@ class _Trial:
 
     def _deviance(self, rows: Bools) -> float:
         """Twice the log likelihood that these rows gain from the best shift in their log odds."""
-        from scipy.optimize import brentq
-
         rows = rows & (self._variances > 0)
         chances, sizes = np.unique(self._chances[rows], return_counts=True)
         odds = logit(chances)
@@ -153,8 +152,6 @@ class _Trial:
 
 def _recalibrated(chances: Floats, happened: Bools) -> Floats:
     """The chances in the same order that fit best."""
-    from scipy.optimize import isotonic_regression
-
     _, keys, counts = np.unique(chances, return_inverse=True, return_counts=True)
     return np.asarray(
         isotonic_regression(np.bincount(keys, happened) / counts, weights=counts).x[keys].clip(0, 1)

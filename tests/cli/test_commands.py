@@ -82,6 +82,30 @@ def test_help_imports_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+@pytest.mark.parametrize(
+    ("command", "unused"),
+    [
+        ("rules", "numpy polars"),
+        ("show report.json", "numpy polars"),
+        ("split rows.csv --out sides", "scipy"),
+        ("audit rows.csv --target y --prediction p", "pandas scipy.optimize scipy.spatial"),
+    ],
+)
+def test_a_command_imports_no_library_that_it_does_not_use(tmp_path, command, unused):
+    (tmp_path / "rows.csv").write_text("y,p\n" + "".join(f"{row},{row + row % 3}\n" for row in range(100)))
+    if "show" in command:
+        heldout.audit(tmp_path / "rows.csv", target="y", prediction="p").save(tmp_path / "report.json")
+    barred = {"sklearn", "numba", "matplotlib", *unused.split()}
+    code = (
+        f"import atexit, sys; atexit.register(lambda: print({barred} & set(sys.modules)))\n"
+        "from heldout.cli import main; main()"
+    )
+    ran = subprocess.run(
+        [sys.executable, "-c", code, *command.split()], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (ran.stdout.splitlines()[-1], ran.returncode < 2) == ("set()", True)
+
+
 def test_a_newer_or_damaged_report_is_refused(cli, tmp_path):
     for text, message in [
         ('{"format": 2}', "Upgrade"),

@@ -66,6 +66,7 @@ def test_the_users_code_keeps_its_thread_and_its_threads():
 def test_the_second_thread_imports_no_library_and_calls_no_model():
     code = """
 import sys, threading, heldout
+import scipy.sparse.csgraph  # Only the search for twins does, and the first thread waits for that search.
 calls, strays = set(), set()
 def watch(frame, event, _):
     if threading.current_thread().name.startswith("heldout-stages"):

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from heldout.api.files import PathLike
-from heldout.models.saved import module_files
 from heldout.schema.options import listed
 from heldout.tables import input_files
 
@@ -21,8 +20,11 @@ def files_read(data: Any, config: PathLike | None, settings: Mapping[str, Any]) 
     files = [
         *(path for source in tables for path in input_files(source)),
         *(Path(name) for name in (config, *models) if isinstance(name, str | os.PathLike)),
-        *(path for name in code if isinstance(name, str) for path in module_files(name)),
     ]
+    if names := [name for name in code if isinstance(name, str)]:
+        from heldout.models.saved import module_files
+
+        files += [path for name in names for path in module_files(name)]
     if any(isinstance(source, str) and source == "-" for source in tables):
         files.append(Path("/dev/stdin"))  # which leads to the file, if the shell opened one
     return files

@@ -22,6 +22,8 @@ from heldout.schema.audit import Measurements
 from heldout.schema.settings import Settings
 from heldout.tasks import TASKS
 
+_MOST_STAGES = 41  # for the progress bar, which starts before the task is known
+
 
 def run_audit(data: Any, given: Given, settings: Settings) -> tuple[Measurements, Live]:
     check_settings(settings, given)
@@ -29,7 +31,7 @@ def run_audit(data: Any, given: Given, settings: Settings) -> tuple[Measurements
     partitions, whole = partitions_of(data, given, settings), None
     on_dask = is_dask_frame(data) or is_dask_frame(given.test)
     with (
-        progress(max(len(task().stages) for task in TASKS.values()) + (5 if partitions else 2)) as step,
+        progress(_MOST_STAGES + (5 if partitions else 2)) as step,
         workers_at(settings.scheduler, on_dask=on_dask) as workers,
     ):
         step("Reading")

@@ -31,10 +31,10 @@ def lowest_rows(labels: Ints) -> Ints:
 
 def joined(groups: Ints, left: Ints, right: Ints) -> Ints:
     """The grouping after each row of `left` is linked to its row of `right`."""
+    if not len(left):
+        return groups
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    if not len(left):
-        return groups
     links = coo_array((np.ones(len(left)), (groups[left], groups[right])), shape=(len(groups),) * 2)
     return lowest_rows(connected_components(links, directed=False)[1].astype(np.int64)[groups])

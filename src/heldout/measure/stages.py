@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-import scipy.sparse.csgraph  # noqa: F401  # Arithmetic stages may need it, and must not import it themselves.
-
 from heldout.measure.confirmation import measure_confirmation
 from heldout.measure.good.baselines import measure_baselines
 from heldout.measure.good.challenge import measure_challenge

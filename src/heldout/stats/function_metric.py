@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import ndtr, stdtrit
 
 from heldout._arrays import Floats, Ints
@@ -196,6 +195,8 @@ class _BestConstant:
     def __call__(self, actual: Floats, weights: Floats | None) -> float:
         step = -(-len(actual) // _ROWS_FOR_CONSTANT)
         actual, weights = actual[::step], None if weights is None else weights[::step]
+
+        from scipy.optimize import minimize_scalar
 
         def badness(constant: float) -> float:
             value = self.sign * or_nan(self.function, actual, np.full(len(actual), constant), weights)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from heldout._arrays import Bools, Floats, Ints
 from heldout.stats.dependence import ranks
@@ -61,6 +60,8 @@ class Plane:
     """The distinct points among some rows. Rows at one point are a thing that recurs, and not neighbours."""
 
     def __init__(self, points: Floats) -> None:
+        from scipy.spatial import KDTree
+
         _, self.rows, self._spot = np.unique(points @ [1, 1j], return_index=True, return_inverse=True)
         self._points = points[self.rows]
         self._tree = KDTree(self._points)

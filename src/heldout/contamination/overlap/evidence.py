@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-
-import numpy as np
+from itertools import accumulate
 
 from heldout.contamination.overlap.record import Item, Level, OverlapRecord, Pair, Pieces
 from heldout.schema import words
@@ -21,7 +20,7 @@ def sample(record: OverlapRecord, level: Level, size: int) -> Iterator[tuple[Ite
     """More are from the doubtful end, where a reader's judgement is needed."""
     found = sorted(record.at(level), key=lambda item: item.covered or item.margin or 0)
     size, pairs = min(size, len(found)), {pair.row: pair for pair in record.pairs}
-    places = np.arange(size) + np.round(np.linspace(0, 1, size) ** 2 * (len(found) - size)).astype(np.int64)
+    places = (at + round((at / max(1, size - 1)) ** 2 * (len(found) - size)) for at in range(size))
     return ((found[at], pairs.get(found[at].row)) for at in places)
 
 
@@ -53,7 +52,7 @@ def place(item: Item) -> str:
 def shown(pieces: Pieces, most: int, is_cut: tuple[bool, bool] = (False, False)) -> Pieces:
     """At most so many characters, on one line, with a mark wherever text was cut off."""
     flowing = [(re.sub(r"\s+", " ", text), is_marked) for text, is_marked in pieces]
-    ends = np.cumsum([len(text) for text, _ in flowing]).tolist()
+    ends = list(accumulate(len(text) for text, _ in flowing))
     first = next(
         (end - len(text) for (text, is_marked), end in zip(flowing, ends, strict=True) if is_marked), 0
     )

@@ -1,7 +1,6 @@
 """Where the rows lie, and how near the test rows are to the training rows."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from heldout._arrays import Floats, Ints
 from heldout.measure.honest.coordinates import are_named_degrees, could_be_degrees, find_coordinates
@@ -85,6 +84,8 @@ def _lie_apart(study: Study, squares: Ints) -> bool:
         return False
 
     def distance(folds: list[Fold]) -> float:
+        from scipy.spatial import KDTree
+
         found = [KDTree(points[rows[train]]).query(points[rows[test]])[0] for train, test in folds]
         return float(np.concatenate(found).clip(max=far).mean())
 

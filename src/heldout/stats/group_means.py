@@ -20,6 +20,7 @@ _SAME_FACTOR = 1e-7
 SMALL_SLOPES = 30
 _LARGE_SLOPES = 60
 _PASSES = 3
+_ROWS_IN_CACHE = 1 << 15
 _MEANS_A_TOTAL = 1.25
 
 
@@ -129,10 +130,13 @@ def groups_of_others(x: Floats, y: Floats) -> Ints:
 def on_some_lines(x: Floats, y: Floats, most: int) -> Bools:
     """About `most` rows, among which some groups of each small size are whole, if `x` is a mean of others."""
     kept, step = np.zeros(len(x), dtype=np.bool_), len(x) // most
-    for others in range(1, SMALL_SLOPES + 1):
-        sums = y + others * x
-        low, high = np.quantile(sums[::step], [0.5, 0.5 + most / SMALL_SLOPES / len(x)])
-        kept |= (low < sums) & (sums <= high)
+    slopes, shares = np.arange(1, SMALL_SLOPES + 1), [0.5, 0.5 + most / SMALL_SLOPES / len(x)]
+    lows, highs = np.quantile(y[::step] + slopes[:, None] * x[::step], shares, axis=1)
+    for start in range(0, len(x), _ROWS_IN_CACHE):
+        part = slice(start, start + _ROWS_IN_CACHE)
+        for others, low, high in zip(slopes, lows, highs, strict=True):
+            sums = y[part] + others * x[part]
+            kept[part] |= (low < sums) & (sums <= high)
     return kept
 
 

@@ -29,8 +29,17 @@ def make_table(rows):
     return read_table(pl.DataFrame(columns), Reading())
 
 
+def make_jittered(rows):
+    """A tenth of the rows are others with a little noise in every column."""
+    random = np.random.default_rng(0)
+    source = np.arange(rows)
+    source[-rows // 10 :] = random.integers(rows // 2, size=rows // 10)
+    columns = {f"x{at}": random.normal(size=rows)[source] + random.normal(0, 0.01, rows) for at in range(20)}
+    return read_table(pl.DataFrame(columns), Reading())
+
+
 def measure(rows):
-    table = make_table(rows)
+    table, jittered = make_table(rows), make_jittered(rows)
     *inputs, target = table.types
     place = {"lat": "0.01", "lon": "0.01"}
     jobs = {
@@ -40,6 +49,7 @@ def measure(rows):
         "identical rows": partial(twin_groups, table.take(np.zeros(rows, dtype=int)), ["shop"], place),
         "copies, none there": partial(copy_groups, table, inputs, target),
         "near twins, none there": partial(near_groups, table, inputs, 0),
+        "near twins": partial(near_groups, jittered, list(jittered.types), 0),
     }
     for name, job in jobs.items():
         groups = job()

@@ -2,23 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from heldout._arrays import Floats, Ints
+from heldout._arrays import Bools, Floats, Ints
+from heldout.match import gaps
 from heldout.match.groups import joined
 from heldout.tables.table import Table
 
 _FEWEST_ROWS = 40
 _FEWEST_COLUMNS = 3  # in fewer, chance puts rows as close together as copying does
-_MOST_COLUMNS = 32
 _FEWEST_VALUES = 10  # a column with fewer makes clumps of its own
-_LARGEST_GROUP = 64
-_OUTER = 16  # neighbours beyond a group, from which the density around it is read
-_GAP = 1.8  # the nearest outsider is at least this many times as far as the farthest member
-_SURPRISE = 6.0  # minus the logarithm of the chance of such a gap
-_FLAT = 2.5  # below this many dimensions chance leaves wide gaps, and twice the surprise is asked
 _REDUNDANT = 0.99  # the rank correlation at which a column only repeats another
 _FEWEST_LARGE_GROUPS = 15  # a handful of large groups are clusters: kinds of thing, not things
 _LEAST_SHARE = 0.02
@@ -26,7 +21,8 @@ _FEWEST_HITS = 8
 _PROBES = 512
 _CONFIRMED = 16
 _BLOCK = 4096
-_DISTANCES_AT_ONCE = 2_000_000
+_ROWS_AT_ONCE = 50_000
+_DISTANCES_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -39,11 +35,52 @@ class _Scale:
     common: Floats  # values that so many rows share that sharing them says nothing
 
     def points(self, rows: Ints) -> Floats:
-        return np.arcsinh(np.nan_to_num((self.values[rows] - self.centre) / self.spread))
+        return np.arcsinh(np.nan_to_num((self.values[rows] - self.centre) / self.spread, copy=False))
 
-    def tells(self, rows: Ints) -> NDArray[np.bool_]:
+    def tells(self, rows: Ints) -> Bools:
         values = self.values[rows]
         return ~np.isnan(values) & ~np.isin(values, self.common)
+
+
+@dataclass(frozen=True)
+class _Cloud:
+    """Rows as points."""
+
+    rows: Ints
+    points: Floats
+    keys: Floats  # equal for equal points
+    is_telling: Bools  # has enough uncommon values to show a twin
+
+    @classmethod
+    def of(cls, scales: Sequence[_Scale], rows: Ints) -> Self:
+        points, keys, telling = (
+            np.empty((len(rows), len(scales))),
+            np.zeros(len(rows)),
+            np.zeros(len(rows), int),
+        )
+        for start in range(0, len(rows), _BLOCK):
+            part = slice(start, start + _BLOCK)
+            for at, scale in enumerate(scales):
+                points[part, at] = column = scale.points(rows[part])
+                keys[part] += column * np.sqrt(at + 2 + np.pi)
+                telling[part] += scale.tells(rows[part])
+        return cls(rows, points, keys, telling >= _FEWEST_COLUMNS)
+
+    def distinct(self, among: Ints) -> tuple["_Cloud", Ints]:
+        """The distinct points at these positions, and for each position which of them it has."""
+        _, first, inverse = np.unique(self.keys[among], return_index=True, return_inverse=True)
+        kept = among[first]
+        return _Cloud(
+            self.rows[kept], self.points.take(kept, axis=0), self.keys[kept], self.is_telling[kept]
+        ), inverse
+
+
+class _Hits(NamedTuple):
+    """Probed rows that have a near twin."""
+
+    points: Floats
+    usual: float  # the squared distance between twins
+    least_confirmed: float  # the share of them that must keep their twin in the whole table
 
 
 def near_groups(table: Table, inputs: Sequence[str], seed: int) -> Ints | None:
@@ -51,14 +88,16 @@ def near_groups(table: Table, inputs: Sequence[str], seed: int) -> Ints | None:
     random = np.random.default_rng(seed)
     scales = _scales(table, inputs, random) if len(table) >= _FEWEST_ROWS else []
     rows = np.arange(len(table))
-    usual = _usual_distance(scales, rows, random) if len(scales) >= _FEWEST_COLUMNS else None
-    if usual is None:
+    hits = _probe(scales, rows, random) if len(scales) >= _FEWEST_COLUMNS else None
+    if hits is None:
         return None
-    groups = rows
+    groups, cloud = rows, _Cloud.of(scales, rows)
+    if len(rows) > _BLOCK and _share_confirmed(cloud, hits.points) < hits.least_confirmed:
+        return None
     # A cut parts the few twins that lie across it. Cutting a second time, elsewhere, brings most together.
     size = _BLOCK if len(rows) <= 8 * _BLOCK else _BLOCK // 4
     for _ in range(1 if len(rows) <= size else 2):
-        links = [_links(scales, block, usual) for block in _blocks(scales, rows, size, random)]
+        links = [_links(cloud, block, hits.usual) for block in _blocks(scales, rows, size, random)]
         groups = joined(groups, *np.concatenate(links, axis=1))
     return groups
 
@@ -81,7 +120,7 @@ def _scales(table: Table, inputs: Sequence[str], random: np.random.Generator) ->
         common = distinct[counts > max(0.1 * len(seen), 5)]
         low, high = np.quantile(distinct, [0.05, 0.95])
         scales.append(_Scale(table.numbers(name), float(np.median(seen)), float(high - low) / 2, common))
-        if len(scales) == _MOST_COLUMNS:
+        if len(scales) == gaps.MOST_DIMENSIONS:
             break
     return scales
 
@@ -98,90 +137,44 @@ def _blocks(scales: Sequence[_Scale], rows: Ints, size: int, random: np.random.G
         yield from _blocks(scales, halves[half], size, random)
 
 
-def _points(scales: Sequence[_Scale], rows: Ints) -> Floats:
-    return np.array([scale.points(rows) for scale in scales]).T
-
-
-def _distinct(scales: Sequence[_Scale], rows: Ints) -> tuple[Floats, Ints, Ints, Ints]:
-    """The distinct points, a row of each, each row's point, and the points that can show a twin."""
-    points = _points(scales, rows)
-    mixed = (points * np.sqrt(np.arange(2, len(scales) + 2) + np.pi)).sum(axis=1)
-    _, first, inverse = np.unique(mixed, return_index=True, return_inverse=True)
-    telling = np.sum([scale.tells(rows[first]) for scale in scales], axis=0)
-    return points[first], rows[first], inverse, np.flatnonzero(telling >= _FEWEST_COLUMNS)
-
-
-def _usual_distance(scales: Sequence[_Scale], rows: Ints, random: np.random.Generator) -> float | None:
-    """The squared distance between near twins, from a few hundred rows. None if too few have one."""
+def _probe(scales: Sequence[_Scale], rows: Ints, random: np.random.Generator) -> _Hits | None:
+    """Try a few hundred rows. None if too few have a near twin."""
     block = next(_blocks(scales, rows, _BLOCK, random))
-    points, _, _, usable = _distinct(scales, block)
-    if len(points) < _FEWEST_ROWS or not len(usable):
+    cloud, _ = _Cloud.of(scales, block).distinct(np.arange(len(block)))
+    if len(cloud.rows) < _FEWEST_ROWS or not cloud.is_telling.any():
         return None
-    probes = points[random.permutation(usable)[:_PROBES]]
-    nearest = _nearest(_squared_distances(probes, points))
-    sizes = _group_sizes(nearest)
+    probes = cloud.points[random.permutation(np.flatnonzero(cloud.is_telling))[:_PROBES]]
+    nearest = gaps.nearest(gaps.squared_distances(probes, cloud.points))
+    sizes = gaps.group_sizes(nearest)
     hits, nearest, sizes = probes[sizes > 0], nearest[sizes > 0], sizes[sizes > 0]
     groups = np.sum(1 / (sizes + 1)) * len(rows) / len(probes)
     needed = max(_FEWEST_HITS, _LEAST_SHARE * len(probes))
     if len(hits) < needed or (np.median(sizes) > 3 and groups < _FEWEST_LARGE_GROUPS):
         return None
-    if len(block) < len(rows) and _share_confirmed(scales, rows, hits) < max(0.5, needed / len(hits)):
-        return None
-    return float(np.median(nearest[np.arange(len(hits)), sizes]))
+    return _Hits(hits, float(np.median(nearest[np.arange(len(hits)), sizes])), max(0.5, needed / len(hits)))
 
 
-def _share_confirmed(scales: Sequence[_Scale], rows: Ints, hits: Floats) -> float:
+def _share_confirmed(cloud: _Cloud, hits: Floats) -> float:
     """The edge of a block can cut a few rows off from their neighbours, so look at the whole table too."""
-    checked = hits[:_CONFIRMED]
-    parts = np.array_split(rows, 1 + len(rows) // 50_000)
-    nearest = np.hstack([_nearest(_squared_distances(checked, _distinct(scales, p)[0])) for p in parts])
-    return float(np.mean(_group_sizes(_nearest(nearest)) > 0))
+    parts = (
+        cloud.distinct(part)[0] for part in np.array_split(cloud.rows, 1 + len(cloud.rows) // _ROWS_AT_ONCE)
+    )
+    nearest = np.hstack([gaps.nearest(gaps.squared_distances(hits[:_CONFIRMED], p.points)) for p in parts])
+    return float(np.mean(gaps.group_sizes(gaps.nearest(nearest)) > 0))
 
 
-def _links(scales: Sequence[_Scale], block: Ints, usual: float) -> Ints:
+def _links(whole: _Cloud, block: Ints, usual: float) -> Ints:
     """Pairs of near twins, as two rows of row numbers."""
-    points, rows, inverse, usable = _distinct(scales, block)
-    links = [np.array([block, rows[inverse]])[:, np.isin(inverse, usable)]]
+    cloud, inverse = whole.distinct(block)
+    points, rows = cloud.points, cloud.rows
+    links = [np.array([block, rows[inverse]])[:, cloud.is_telling[inverse] & (block != rows[inverse])]]
     if len(points) >= _FEWEST_ROWS:
+        usable = np.flatnonzero(cloud.is_telling & gaps.may_have_group(points, usual))
         for part in np.array_split(usable, 1 + len(usable) * len(points) // _DISTANCES_AT_ONCE):
-            squared = _squared_distances(points[part], points)
-            nearest = _nearest(squared)
-            sizes = _group_sizes(nearest, usual)
-            found = np.flatnonzero(sizes)
-            left, right = np.nonzero(squared[found] <= nearest[found, sizes[found], None])
-            links.append(np.array([rows[part[found[left]]], rows[right]]))
+            squared = gaps.squared_distances(points[part], points)
+            nearest = gaps.nearest(squared)
+            sizes = gaps.group_sizes(nearest, usual)
+            reach = np.where(sizes > 0, nearest[np.arange(len(part)), sizes], -np.inf)
+            left, right = np.divmod(np.flatnonzero(squared <= reach[:, None]), len(points))
+            links.append(np.array([rows[part[left]], rows[right]]))
     return np.concatenate(links, axis=1)
-
-
-def _squared_distances(probes: Floats, points: Floats) -> Floats:
-    squared: Floats = (-2 * probes) @ points.T
-    squared += (points**2).sum(axis=1)
-    squared += (probes**2).sum(axis=1)[:, None]
-    return squared
-
-
-def _nearest(squared: Floats) -> Floats:
-    """The smallest in each row, in order. The first is the point's distance to itself."""
-    kept = min(squared.shape[1] - 1, _LARGEST_GROUP + _OUTER)
-    return np.sort(np.partition(squared, kept, axis=1)[:, : kept + 1], axis=1)
-
-
-def _group_sizes(nearest: Floats, usual: float | None = None) -> Ints:
-    """For each point, how many of its neighbours lie before the first gap that chance would not leave.
-
-    Among points scattered in d dimensions, the k-th neighbour is r times nearer than the next with a chance
-    of r^(-dk). The neighbours beyond the gap give d (the estimator of Levina and Bickel).
-    """
-    logs = np.log(np.maximum(nearest[:, 1:], 1e-12)) / 2
-    inner = np.arange(1, min(_LARGEST_GROUP, logs.shape[1] - _OUTER) + 1)
-    gap = logs[:, inner] - logs[:, inner - 1]
-    outer = inner + _OUTER - 1
-    dimensions = np.log((outer + 1) / (inner + 1)) / np.maximum(logs[:, outer] - logs[:, inner], 1e-9)
-    surprise = gap * inner * np.minimum(dimensions, _MOST_COLUMNS)
-    clear = (gap >= np.log(_GAP)) & (surprise >= np.where(dimensions < _FLAT, 2, 1) * _SURPRISE)
-    if usual is not None:
-        # Once twins are known to exist, lying at their usual distance is evidence too.
-        times_usual = np.exp(logs[:, inner - 1]) / np.sqrt(max(usual, 1e-12))
-        likely = (gap >= np.log(_GAP) * 0.75) & (surprise >= _SURPRISE / 2) & (times_usual <= 1.5)
-        clear = likely | (clear & ((times_usual <= 2) | (gap >= 2 * np.log(_GAP))))
-    return np.where(clear.any(axis=1), clear.argmax(axis=1) + 1, 0)

@@ -1,5 +1,7 @@
 """Flat trees against each library's own predictions of data that was really shuffled."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numba
 import numpy as np
 import pandas as pd
@@ -7,8 +9,9 @@ import polars as pl
 import pytest
 from sklearn import ensemble, linear_model, tree
 
+from heldout._compiled import cached
+from heldout.importance.ensembles import box_arrays, box_kernel, kernel, read_ensembles, warm_kernel
 from heldout.importance.ensembles import ensemble as ensemble_module
-from heldout.importance.ensembles import kernel, read_ensembles
 from heldout.models.boosters import needs_pandas
 
 SETS, SINGLES = [[], [0], [1], [2], [3], [4], [0, 1], [1, 3, 4]], 6
@@ -51,11 +54,12 @@ def check(model, data, tolerance=1e-9, predict=None, repeats=2):
     (flat,), matrix, _ = read_ensembles(model, data)
     orders = np.random.default_rng(0).integers(0, len(data), (repeats, len(data)), dtype=np.int32)
     expected = np.array([[predict(moved(data, columns, order)) for order in orders] for columns in SETS])
-    for width, threads in ((SINGLES, 2), (len(SETS), 1)):  # by boxes where they fit, and by walking
+    # By boxes where they fit, with and without the kernel, and by walking.
+    for width, threads, compiles in ((SINGLES, 2, True), (SINGLES, 2, False), (len(SETS), 1, True)):
         found = np.full_like(expected[:width], np.nan, np.float64)
-        for rows, predictions in flat.shuffled_rows(matrix, orders, SETS[:width], threads):
+        for rows, predictions in flat.shuffled_rows(matrix, orders, SETS[:width], threads, compiles=compiles):
             found[:, :, rows] = predictions
-        plain = flat.predict(matrix, SETS[:width], threads)
+        plain = flat.predict(matrix, SETS[:width], threads, compiles=compiles)
         np.testing.assert_allclose(plain, predict(data), rtol=tolerance)
         np.testing.assert_allclose(found, expected[:width], rtol=tolerance)
         assert (found[0] == plain).all()
@@ -107,6 +111,7 @@ def test_neighbouring_float32_inputs_are_told_apart():
 def test_more_repeats_and_rows_than_fit_at_once(monkeypatch):
     monkeypatch.setattr(ensemble_module, "_CHUNK_CELLS", 70_000)
     monkeypatch.setattr(ensemble_module, "_ROWS_IN_CACHE", 70)
+    monkeypatch.setattr(box_arrays, "_CELLS_IN_CACHE", 2000)
     model = tree.DecisionTreeRegressor(max_depth=6, random_state=0).fit(*sample(0))
     check(model, sample(1)[0], repeats=65)
 
@@ -245,6 +250,33 @@ def test_orders_outside_the_matrix_are_refused():
         flat.shuffled_rows(matrix, np.full((1, len(x)), len(x)), SETS, 1)
 
 
+@pytest.mark.parametrize(("width", "compiles"), [(SINGLES, True), (SINGLES, False), (len(SETS), True)])
+def test_the_number_of_threads_changes_no_bit(width, compiles):
+    model = ensemble.HistGradientBoostingRegressor(max_iter=10).fit(*sample(0))
+    (flat,), matrix, _ = read_ensembles(model, sample(1)[0])
+    orders = np.random.default_rng(0).integers(0, len(matrix), (3, len(matrix)))
+
+    def predict(threads):
+        ((_, found),) = flat.shuffled_rows(matrix, orders, SETS[:width], threads, compiles=compiles)
+        return found.tobytes()
+
+    with ThreadPoolExecutor(3) as pool:
+        assert len(set(pool.map(predict, [1, 2, 7]))) == 1
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "boxes"),
+    [(box_kernel, "locate", True), (box_kernel, "search", True), (kernel, "walk", False)],
+)
+def test_warming_loads_the_very_kernel_that_a_model_calls(module, name, boxes, monkeypatch):
+    real, types = getattr(module, name), set()
+    monkeypatch.setattr(module, name, lambda *given: types.add(numba.typeof(given)) or real(*given))
+    warm_kernel(boxes=boxes)
+    assert len(types) == 1
+    check(tree.DecisionTreeRegressor(max_depth=3).fit(*sample(0)), sample(1)[0])
+    assert len(types) == 1
+
+
 def test_compiling_needs_no_cache(monkeypatch):
     # Numba finds nowhere to keep a cache, as in a read-only install.
     monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
@@ -254,7 +286,7 @@ def test_compiling_needs_no_cache(monkeypatch):
 
     with pytest.raises(RuntimeError, match="no locator"):
         numba.njit(cache=True)(double)
-    compiled = kernel.cached(double)
+    compiled = cached(double)
     assert not kernel.is_compiled(compiled)
     assert compiled(2) == 4
     assert kernel.is_compiled(compiled)

@@ -255,10 +255,16 @@ def test_a_sample_is_compared_with_itself(size):
 def test_a_small_job_does_not_load_the_compiler():
     code = """
 import sys, heldout, numpy as np
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
+from sklearn.inspection import permutation_importance
 X = np.random.rand(1000, 5)
 result = heldout.permutation_importance(RandomForestRegressor(10).fit(X, X[:, 0]), X, X[:, 0])
 assert result.path == "general" and "numba" not in sys.modules
+given = GradientBoostingRegressor(n_estimators=40, max_features=1).fit(X[:200], X[:200, 0]), X, X[:, 0]
+result = heldout.permutation_importance(*given, n_repeats=15, random_state=0)
+assert result.path == "trees" and "numba" not in sys.modules
+expected = permutation_importance(*given, n_repeats=15, random_state=0)
+assert np.abs(result.importances - expected.importances).max() < 1e-9
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -94,7 +94,7 @@ def _read_folds(model: OutOfFold, rows: Ints, sets: Sequence[Sequence[str]], job
         return None
     members: list[Shortcut] = []
     for each in model.models:
-        member = _read(each, rows, each.predict(rows), sets, job)
+        member = _read(each, rows, each.predict(rows), sets, replace(job, models=count))
         if not member or (members and member.path != members[0].path):
             return None
         members.append(member)

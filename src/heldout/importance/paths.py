@@ -1,5 +1,6 @@
 """Which shortcut a model allows, whether it is worth taking, and whether it can be trusted."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,10 @@ Sets = Sequence[Sequence[int]]
 # The general path takes a row down about 20 million trees a second. These many walks take as long as
 _WALKS_TO_IMPORT = 10_000_000  # loading Numba and a compiled kernel,
 _WALKS_TO_COMPILE = 100_000_000  # and compiling it.
+# NumPy searches a tree's boxes for a row in the time of about 10 walks, whatever the sets and repeats.
+_WALKS_A_SEARCH = 10
+_WALKS_TO_BOX = 2_000_000  # as long as reading the trees and making their boxes
+_MOST_SEARCHES = 600_000  # beyond which loading the kernel is the quicker
 _FEWEST_PREDICTIONS = 20_000  # below which reading the trees takes longer than asking them
 _PROBES = 64
 _MOST_DENSE_CELLS = 21_000_000  # of what preprocessing makes for trees: about 450 MB with its copies
@@ -36,6 +41,20 @@ class Job:
     # Paths differ in their last bits. If that matters, what earlier runs compiled must not sway the choice.
     is_repeatable: bool
     outputs: int = 1  # numbers in a prediction: with three classes or more, one for each
+    models: int = 1  # one for each fold, which share the predictions but each search every row
+
+    def suits_numpy(self, members: Sequence[Ensemble], rows: int, sets: Sets) -> bool:
+        """If searching boxes without a kernel beats both asking the model and loading the kernel."""
+        trees = len(members[0].trees.roots) * self.outputs
+        searches = rows * trees * self.models
+        if searches > _MOST_SEARCHES or self.predictions * trees < _WALKS_TO_BOX + _WALKS_A_SEARCH * searches:
+            return False
+        if not all(each.has_boxes(sets) for each in members):
+            return False
+        is_loaded = not self.is_repeatable and "numba" in sys.modules
+        return not (
+            is_loaded and self.predictions * trees >= _WALKS_TO_IMPORT and members[0].is_compiled(sets)
+        )
 
     def repays(self, ensemble: Ensemble, sets: Sets) -> bool:
         walks = self.predictions * len(ensemble.trees.roots) * self.outputs
@@ -76,9 +95,12 @@ def read_shortcut(estimator: Any, data: Any, plain: Floats | None, sets: Sets, j
 def read_trees(estimator: Any, data: Any, sets: Sets, job: Job) -> Shortcut | None:
     if job.predictions < _FEWEST_PREDICTIONS or not (read := read_ensembles(estimator, data)):
         return None
-    if not job.repays(read.members[0], sets):
+    compiles = not job.suits_numpy(read.members, len(read.matrix), sets)
+    if compiles and not job.repays(read.members[0], sets):
         return None
-    members = [TreeShortcut(each, read.matrix, sets, job.threads, job.outputs) for each in read.members]
+    members = [
+        TreeShortcut(each, read.matrix, sets, job.threads, job.outputs, compiles) for each in read.members
+    ]
     return joined(members, read.link)
 
 

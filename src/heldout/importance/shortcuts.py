@@ -82,14 +82,17 @@ class TreeShortcut:
     sets: Sequence[Sequence[int]]  # of the matrix's columns
     threads: int
     outputs: int = 1  # how many such shortcuts work side by side
+    compiles: bool = True
     path: Path = "trees"
 
     @cached_property
     def plain(self) -> Floats:
-        return self.ensemble.predict(self.matrix, self.sets, self.threads)
+        return self.ensemble.predict(self.matrix, self.sets, self.threads, compiles=self.compiles)
 
     def shuffled(self, orders: Ints) -> Iterator[tuple[slice, Floats]]:
-        return self.ensemble.shuffled_rows(self.matrix, orders, self.sets, self.threads, self.outputs)
+        return self.ensemble.shuffled_rows(
+            self.matrix, orders, self.sets, self.threads, self.outputs, compiles=self.compiles
+        )
 
     def take(self, rows: Ints) -> Self:
         return replace(self, matrix=self.matrix[rows])

@@ -11,7 +11,7 @@ own leaf to a range of slots, by way of a difference array. A repeat then only l
 import numpy as np
 from numba import uint64
 
-from heldout.importance.ensembles.kernel import cached
+from heldout._compiled import cached
 from heldout.importance.ensembles.lanes import lowest_bit
 
 
@@ -34,13 +34,12 @@ def locate(values, tops, edges, slots):
 
 
 @cached
-def search(
-    outside, ranges, leaves, edges, trees, offset, scale, slots, has_missing, start, donors, targets, out
-):
+def search(boxes, offset, scale, slots, has_missing, start, donors, targets, out):
     """Fill `out` (rows, repeats, sets) for the rows from `start`. `donors` is (rows, repeats).
 
     `targets` has each set's column of `slots`. For a set that no tree reads, it is one after the last.
     """
+    outside, ranges, leaves, edges, _, trees = boxes
     columns, words, one = len(edges) - 1, outside.shape[1], uint64(1)
     once, twice = np.empty(words, np.uint64), np.empty(words, np.uint64)
     queue, places = np.empty(columns * words + 1, np.uint64), np.empty(columns * words + 1, np.uint64)

@@ -24,6 +24,7 @@ class Boxes(NamedTuple):
     leaves: Floats
     edges: Array  # each column's first slot, and last the number of slots
     tops: Floats  # the highest value in each slot
+    trees: int
 
 
 def may_fit(trees: Trees) -> bool:
@@ -52,7 +53,7 @@ def to_boxes(trees: Trees, cuts: dict[int, Floats]) -> Boxes | None:
         np.bitwise_xor.at(flips.ravel(), (slot * np.uint64(words) + word).ravel(), bit.ravel())
     leaves = np.pad(trees.leaves, (0, shape[1] - len(trees.leaves)))
     tops = np.concatenate([np.append(each, [np.inf, np.inf]) for each in cuts.values()])
-    return Boxes(~np.bitwise_xor.accumulate(flips), ranges.ravel(), leaves, edges, tops)
+    return Boxes(~np.bitwise_xor.accumulate(flips), ranges.ravel(), leaves, edges, tops, len(trees.roots))
 
 
 def _ranges(trees: Trees, cuts: dict[int, Floats], edges: Array, shape: tuple[int, int]) -> Array:

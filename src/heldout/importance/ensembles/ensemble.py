@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, pairwise
 from operator import itemgetter
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
 from heldout._arrays import Floats
+from heldout.importance.ensembles import box_arrays
 from heldout.importance.ensembles.boxes import Boxes, may_fit, to_boxes
 from heldout.importance.ensembles.nodes import Array, Trees
 from heldout.importance.links import Link
@@ -45,19 +47,30 @@ class Ensemble:
 
         return kernel.is_compiled(box_kernel.search if self._boxes_for(column_sets) else kernel.walk)
 
-    def predict(self, matrix: Floats, column_sets: Sets, threads: int) -> Floats:
+    def has_boxes(self, column_sets: Sets) -> bool:
+        """If so, these sets can do without the compiler."""
+        return self._boxes_for(column_sets) is not None
+
+    def predict(self, matrix: Floats, column_sets: Sets, threads: int, *, compiles: bool = True) -> Floats:
         """With nothing shuffled, by the kernel that these sets take."""
         unmoved, widest = np.arange(len(matrix))[None], max(column_sets, key=len)
-        chunks = self.shuffled_rows(matrix, unmoved, [widest], threads)
+        chunks = self.shuffled_rows(matrix, unmoved, [widest], threads, compiles=compiles)
         return np.concatenate([predictions[0, 0] for _, predictions in chunks])
 
     def shuffled_rows(
-        self, matrix: Floats, orders: Array, column_sets: Sets, threads: int, outputs: int = 1
+        self,
+        matrix: Floats,
+        orders: Array,
+        column_sets: Sets,
+        threads: int,
+        outputs: int = 1,
+        *,
+        compiles: bool = True,
     ) -> Iterator[tuple[slice, Floats]]:
         """Yield (rows, predictions of shape (sets, repeats, those rows)), from the first row to the last.
 
         In repeat r, row i takes the set's values from row `orders[r, i]`. The chunks are smaller if
-        the caller holds those of many `outputs` at once.
+        the caller holds those of many `outputs` at once. Unless it `compiles`, NumPy searches the boxes.
         """
         # The kernels check no bounds.
         if matrix.shape[1] <= self.trees.column.max(initial=0) or orders.shape[1] != len(matrix):
@@ -67,7 +80,9 @@ class Ensemble:
         if orders.size and not 0 <= orders.min() <= orders.max() < len(matrix):
             raise ValueError("An order names a row that the matrix does not have.")
         boxes = self._boxes_for(column_sets)
-        fill = (partial(self._searcher, boxes) if boxes else self._walker)(matrix, orders, column_sets)
+        fill = (partial(self._searcher, boxes, compiles) if boxes else self._walker)(
+            matrix, orders, column_sets
+        )
         cells = min(_CHUNK_CELLS, _CELLS_OF_ALL_OUTPUTS // outputs)
         return self._chunks(fill, (len(column_sets), *orders.shape), cells, bool(boxes), threads)
 
@@ -94,9 +109,14 @@ class Ensemble:
     def _boxes_for(self, column_sets: Sets) -> Boxes | None:
         return self._boxes if all(len(columns) <= 1 for columns in column_sets) else None
 
-    def _searcher(self, boxes: Boxes, matrix: Floats, orders: Array, column_sets: Sets) -> _Fill:
-        from heldout.importance.ensembles.box_kernel import locate, search
+    def _searcher(
+        self, boxes: Boxes, compiles: bool, matrix: Floats, orders: Array, column_sets: Sets
+    ) -> _Fill:
+        kernel: ModuleType = box_arrays
+        if compiles:
+            from heldout.importance.ensembles import box_kernel
 
+            kernel = box_kernel
         position = {column: at for at, column in enumerate(self._cuts)}
         unread = len(position)
         targets = np.array([position.get(each[0], unread) if each else unread for each in column_sets], "u4")
@@ -104,23 +124,13 @@ class Ensemble:
         for start in range(0, len(matrix), _ROWS_IN_CACHE):
             rows = slice(start, start + _ROWS_IN_CACHE)
             values = np.array(self._rounded(matrix[rows, list(position)]), np.float64, order="C")
-            locate(values, boxes.tops, boxes.edges, slots[rows])
+            kernel.locate(values, boxes.tops, boxes.edges, slots[rows])
         has_missing = bool((slots[:, :unread] == boxes.edges[1:] - 1).any())
 
         def fill(out: Floats, origin: int, start: int, stop: int) -> None:
             donors = np.array(orders[:, start:stop].T, np.int64, order="C")
-            search(
-                *(
-                    boxes.outside,
-                    boxes.ranges,
-                    boxes.leaves,
-                    boxes.edges,
-                    len(self.trees.roots),
-                    self.offset,
-                    self.scale,
-                ),
-                *(slots, has_missing, start, donors, targets, out.T[start - origin : stop - origin]),
-            )
+            part = out.T[start - origin : stop - origin]
+            kernel.search(boxes, self.offset, self.scale, slots, has_missing, start, donors, targets, part)
 
         return fill
 

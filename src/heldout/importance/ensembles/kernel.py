@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from numba import njit, uint64
 
+from heldout._compiled import cached
 from heldout.importance.ensembles.lanes import LANES, add_where, at_most
 
 REPEATS = LANES - 1
@@ -30,13 +31,6 @@ def is_compiled(function: Any) -> bool:
     # Numba has no public way to ask. Its index is empty if it was written for another source or version.
     saved = getattr(function._cache, "_cache_file", None)
     return bool(function.signatures or (saved and saved._load_index()))
-
-
-def cached(function):
-    try:
-        return njit(nogil=True, cache=True, error_model="numpy")(function)
-    except RuntimeError:  # no folder can be written to
-        return njit(nogil=True, error_model="numpy")(function)
 
 
 _helper = njit(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Literal, Protocol, Self
 
 import numpy as np
@@ -55,16 +55,18 @@ class LinearShortcut:
         """Of the mean squared error, as sets by repeats, without forming the predictions."""
         pulls = 2 * shares * (self.plain - actual)
 
-        def rise(order: Ints) -> Floats:
-            total = np.zeros(self.terms.shape[1])
-            for part in slices(len(order), _CELLS_IN_CACHE // len(total)):
+        def rise(part: slice) -> Floats:
+            # All repeats in turn, so that only the donors' terms come from outside the processor's cache.
+            totals = np.empty((len(orders), self.terms.shape[1]))
+            for order, total in zip(orders, totals, strict=True):
                 changes = self._changes(order, part)
-                total += pulls[part] @ changes
+                total[:] = pulls[part] @ changes
                 total += shares[part] @ np.square(changes, out=changes)
-            return total
+            return totals
 
         with ThreadPoolExecutor(self.threads) as pool:
-            return np.column_stack(list(pool.map(rise, orders)))
+            parts = slices(len(self.plain), _CELLS_IN_CACHE // self.terms.shape[1])
+            return np.transpose(reduce(np.add, pool.map(rise, parts)))
 
     def take(self, rows: Ints) -> Self:
         return replace(self, terms=self.terms[rows], plain=self.plain[rows])

@@ -40,7 +40,7 @@ def search(boxes, offset, scale, slots, has_missing, start, donors, targets, out
     `targets` has each set's column of `slots`. For a set that no tree reads, it is one after the last.
     """
     outside, ranges, leaves, edges, _, trees = boxes
-    columns, words, one = len(edges) - 1, outside.shape[1], uint64(1)
+    columns, words, one, four = len(edges) - 1, outside.shape[1], uint64(1), uint64(4)
     once, twice = np.empty(words, np.uint64), np.empty(words, np.uint64)
     queue, places = np.empty(columns * words + 1, np.uint64), np.empty(columns * words + 1, np.uint64)
     own, changes = np.zeros(trees + 1, np.float64), np.zeros(edges[columns] + 1, np.float64)
@@ -90,8 +90,14 @@ def search(boxes, offset, scale, slots, has_missing, start, donors, targets, out
                 count += uint64(bits != 0)
         if is_shuffled:
             for column in range(columns):
-                running = 0.0
-                for at in range(uint64(edges[column]), uint64(edges[column + 1])):
+                running, first, end = 0.0, uint64(edges[column]), uint64(edges[column + 1])
+                while first + four <= end:  # in fours, so that few additions wait for the one before
+                    local = 0.0
+                    for step in range(4):
+                        local += changes[first + uint64(step)]
+                        changes[first + uint64(step)] = running + local
+                    running, first = running + local, first + four
+                for at in range(first, end):
                     running += changes[at]
                     changes[at] = running
 

@@ -3,6 +3,8 @@
 import argparse
 import time
 import tracemalloc
+from functools import partial
+from unittest import mock
 
 import joblib
 import numpy as np
@@ -23,6 +25,8 @@ from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier, XGBRegressor
 
 from heldout import permutation_importance
+from heldout.importance.ensembles import ensemble
+from heldout.importance.shuffles import Shuffles
 
 COLUMNS, TRAINING_ROWS = 20, 5_000
 # Models have their default size, except that the three slowest to predict have fewer trees.
@@ -58,26 +62,42 @@ def classes_for(model, options):
     return options.classes if is_classifier(model) else None
 
 
-def timed(function, *arguments, **options):
-    start = time.perf_counter()
-    result = function(*arguments, random_state=0, **options)
-    return time.perf_counter() - start, result
+def timed(job, options):
+    clock = time.process_time if options.cpu else time.perf_counter
+    start = clock()
+    result = job()
+    return clock() - start, result
+
+
+def typical(job, options):
+    """The first run warms the kernel. A short run is at the mercy of noise, so it gets the median of five."""
+    job()
+    seconds, result = timed(job, options)
+    others = [timed(job, options)[0] for _ in range(4 if seconds < 1 else 0)]
+    return np.median([seconds, *others]), result
 
 
 def race(model, rows, options):
     table, target = make_table(options.rows or rows, 1, classes_for(model, options))
     settings = {"n_repeats": options.repeats, "n_jobs": options.cores, "scoring": options.scoring}
-    # The first run warms the kernel. A short run is at the mercy of noise, so it gets the median of five.
-    runs = [timed(permutation_importance, model, table, target, **settings) for _ in range(2)][1:]
-    if runs[0][0] < 1:
-        runs += [timed(permutation_importance, model, table, target, **settings) for _ in range(4)]
-    ours, found = np.median([seconds for seconds, _ in runs]), runs[0][1]
+    given = model, table, target
+    job = partial(permutation_importance, *given, random_state=0, **settings)
+    ours, found = typical(job, options)
+    if options.kernels:
+        with mock.patch.object(ensemble, "may_fit", return_value=False):
+            walking, _ = typical(job, options)
+        return f"{ours:.2f} s | {walking:.2f} s | {walking / ours:.1f}×"
+    shuffles = Shuffles(len(table), options.repeats, np.random.RandomState(0))
+    shuffling, _ = typical(lambda: list(shuffles.blocks()), options)
+    head, times = f"{len(table):,} | {found.path}", f"{ours:.2f} s | {shuffling:.2f} s"
     if options.alone:
-        return f"{len(table):,} | {found.path} | | {ours:.2f} s | |"
-    timed(inspection.permutation_importance, model, table[:50], target[:50], n_jobs=options.cores)
-    theirs, expected = timed(inspection.permutation_importance, model, table, target, **settings)
+        return f"{head} | | {times} | |"
+    inspection.permutation_importance(model, table[:50], target[:50], n_jobs=options.cores)
+    theirs, expected = timed(
+        partial(inspection.permutation_importance, *given, random_state=0, **settings), options
+    )
     gap = np.abs(found.importances - expected.importances).max()
-    return f"{len(table):,} | {found.path} | {theirs:.1f} s | {ours:.2f} s | {theirs / ours:.1f}× | {gap:.0e}"
+    return f"{head} | {theirs:.1f} s | {times} | {theirs / ours:.1f}× | {gap:.0e}"
 
 
 def extra_memory(model, options):
@@ -100,11 +120,26 @@ def main():
     parser.add_argument("--classes", type=int, default=2, help="for the classifiers")
     parser.add_argument("--scoring", help="by default R², or accuracy")
     parser.add_argument("--alone", action="store_true", help="leave out scikit-learn's side")
+    parser.add_argument("--cpu", action="store_true", help="CPU time on one core, for a busy machine")
+    parser.add_argument(
+        "--kernels", action="store_true", help="with and without the kernel for small trees instead"
+    )
     parser.add_argument(
         "--memory", action="store_true", help="measure extra memory at a million rows instead"
     )
     options = parser.parse_args()
-    heads = ["Model", "Rows", "Path", "scikit-learn", "heldout", "Speed-up", "Largest difference"]
+    options.cores = 1 if options.cpu else options.cores
+    heads = [
+        "Model",
+        "Rows",
+        "Path",
+        "scikit-learn",
+        "heldout",
+        "Shuffles alone",
+        "Speed-up",
+        "Largest difference",
+    ]
+    heads = ["Model", "With the look-up", "Walking only", "Gain"] if options.kernels else heads
     heads = ["Model", "Path", "Extra memory"] if options.memory else heads
     print("|", " | ".join(heads), "|\n" + "|---" * len(heads) + "|")
     with threadpool_limits(options.cores):

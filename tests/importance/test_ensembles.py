@@ -10,7 +10,7 @@ import pytest
 from sklearn import ensemble, linear_model, tree
 
 from heldout._compiled import cached
-from heldout.importance.ensembles import box_arrays, box_kernel, kernel, read_ensembles, warm_kernel
+from heldout.importance.ensembles import box_arrays, kernel, read_ensembles
 from heldout.importance.ensembles import ensemble as ensemble_module
 from heldout.models.boosters import needs_pandas
 
@@ -262,19 +262,6 @@ def test_the_number_of_threads_changes_no_bit(width, compiles):
 
     with ThreadPoolExecutor(3) as pool:
         assert len(set(pool.map(predict, [1, 2, 7]))) == 1
-
-
-@pytest.mark.parametrize(
-    ("module", "name", "boxes"),
-    [(box_kernel, "locate", True), (box_kernel, "search", True), (kernel, "walk", False)],
-)
-def test_warming_loads_the_very_kernel_that_a_model_calls(module, name, boxes, monkeypatch):
-    real, types = getattr(module, name), set()
-    monkeypatch.setattr(module, name, lambda *given: types.add(numba.typeof(given)) or real(*given))
-    warm_kernel(boxes=boxes)
-    assert len(types) == 1
-    check(tree.DecisionTreeRegressor(max_depth=3).fit(*sample(0)), sample(1)[0])
-    assert len(types) == 1
 
 
 def test_compiling_needs_no_cache(monkeypatch):

@@ -1,6 +1,8 @@
 """Rows that are nearly identical: far closer to each other than the density around them explains."""
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -23,6 +25,7 @@ _CONFIRMED = 16
 _BLOCK = 4096
 _ROWS_AT_ONCE = 50_000
 _DISTANCES_AT_ONCE = 1 << 18
+_MOST_THREADS = 4  # more would mostly wait for the interpreter
 
 
 @dataclass(frozen=True)
@@ -91,15 +94,19 @@ def near_groups(table: Table, inputs: Sequence[str], seed: int) -> Ints | None:
     hits = _probe(scales, rows, random) if len(scales) >= _FEWEST_COLUMNS else None
     if hits is None:
         return None
-    groups, cloud = rows, _Cloud.of(scales, rows)
+    cloud = _Cloud.of(scales, rows)
     if len(rows) > _BLOCK and _share_confirmed(cloud, hits.points) < hits.least_confirmed:
         return None
     # A cut parts the few twins that lie across it. Cutting a second time, elsewhere, brings most together.
     size = _BLOCK if len(rows) <= 8 * _BLOCK else _BLOCK // 4
-    for _ in range(1 if len(rows) <= size else 2):
-        links = [_links(cloud, block, hits.usual) for block in _blocks(scales, rows, size, random)]
-        groups = joined(groups, *np.concatenate(links, axis=1))
-    return groups
+    cuts = range(1 if len(rows) <= size else 2)
+    blocks = (block for _ in cuts for block in _blocks(scales, rows, size, random))
+    pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+    try:
+        links = list(pool.map(lambda block: _links(cloud, block, hits.usual), blocks))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return joined(rows, *np.concatenate(links, axis=1))
 
 
 def _scales(table: Table, inputs: Sequence[str], random: np.random.Generator) -> list[_Scale]:

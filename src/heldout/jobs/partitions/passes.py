@@ -40,6 +40,7 @@ class Piece:
     index: int
     is_test: bool  # it is from the user's own test table
     drawn: Bits | None = None
+    start: int = 0  # how many usable rows come before it
 
 
 class Survey(NamedTuple):
@@ -116,7 +117,7 @@ class Passes:
         train, test = fold = self.fold(table, piece)
         side, study = np.full(len(table), -1), self.study(table, fold)
         side[train], side[test] = 0, 1
-        chance = chances(table, keys, self.settings.seed + 1, piece.index)
+        chance = chances(table, keys, self.settings.seed + 1, piece.start)
         kept = np.flatnonzero((chance < np.take(shares, side)) & (side >= 0))
         target, weights = study.actual[train], study.weights(train)
         constants = {name: metric.constant for name, metric in self.task.metrics.items() if len(train)}
@@ -159,7 +160,7 @@ class Passes:
             model.predict(table, test) if model else self.task.predictions(table, column, test, settings)
         )
         if blocks is None:
-            chance = chances(table, settings.same, settings.seed + 2, piece.index)
+            chance = chances(table, settings.same, settings.seed + 2, piece.start)
             pools = (chance * POOLS).astype(np.int64) % POOLS
         else:
             pools = np.searchsorted(blocks, table.numbers(settings.time or ""), side="right")
@@ -187,7 +188,7 @@ class Passes:
 
     def fold(self, table: Table, piece: Piece) -> Fold:
         strata = None if piece.drawn is None else self.task.strata(table, self.settings.target or "")
-        return self.rule.fold(table, piece.index, is_test=piece.is_test, drawn=piece.drawn, strata=strata)
+        return self.rule.fold(table, piece.start, is_test=piece.is_test, drawn=piece.drawn, strata=strata)
 
     def load(self, piece: Piece, *, whole: bool) -> tuple[pl.DataFrame, Table | None, Counter[str]]:
         """The usable rows, as stored and as typed, and the counts of the others."""

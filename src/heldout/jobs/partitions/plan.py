@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -126,14 +127,15 @@ def make_plan(
     task = choose_task(head, settings, given)
     passes = Passes(settings, task, candidate_inputs(head, settings), SplitRule(kind, settings), clock)
 
-    def pieces(chosen: list[int], drawn: list[Any]) -> list[Any]:
+    def pieces(chosen: list[int], drawn: list[Any], starts: list[int]) -> list[Any]:
         make = [Piece if isinstance(partition, Partition) else later(Piece) for partition, _ in partitions]
         return [
-            make[at](partitions[at][0], at, partitions[at][1], bits)
-            for at, bits in zip(chosen, drawn, strict=True)
+            make[at](partitions[at][0], at, partitions[at][1], bits, start)
+            for at, bits, start in zip(chosen, drawn, starts, strict=True)
         ]
 
-    surveys = workers.map(passes.survey, pieces(list(range(len(partitions))), [None] * len(partitions)))
+    count = len(partitions)
+    surveys = workers.map(passes.survey, pieces(list(range(count)), [None] * count, [0] * count))
     filled = [index for index, survey in enumerate(surveys) if survey.rows]
     sizes = [surveys[index].rows for index in filled]
     wanted = test_count(sum(sizes), settings.test_size)
@@ -146,7 +148,7 @@ def make_plan(
     drawn = (
         _drawn(task, [surveys[index] for index in filled], wanted, settings.seed) if kind == "random" else []
     )
-    kept = pieces(filled, drawn or [None] * len(filled))
+    kept = pieces(filled, drawn or [None] * len(filled), [0, *accumulate(sizes[:-1])])
     rule = replace(passes.rule, share=wanted / sum(sizes))
     if kind == "time" and settings.time:
         dated = head if times is None else times  # The first rows may have no times.

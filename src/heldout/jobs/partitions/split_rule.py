@@ -27,7 +27,7 @@ class SplitRule:
     gap: float = 0
 
     def fold(
-        self, table: Table, index: int, *, is_test: bool, drawn: Bits | None, strata: Ints | None
+        self, table: Table, start: int, *, is_test: bool, drawn: Bits | None, strata: Ints | None
     ) -> Fold:
         """`is_test` is the whole partition's side when that is given, and `drawn` its rows of a random test.
 
@@ -40,10 +40,10 @@ class SplitRule:
         if self.kind == "column" and settings.split_column:
             return sides_by_column(table, settings.split_column)
         if self.kind == "group":
-            test = chances(table, settings.same, settings.seed, index) < self.share
+            test = chances(table, settings.same, settings.seed, start) < self.share
         elif self.kind == "random":
             test = (
-                chances(table, (), settings.seed, index) < self.share
+                chances(table, (), settings.seed, start) < self.share
                 if drawn is None
                 else np.unpackbits(drawn, count=len(rows)) > 0
             )
@@ -54,9 +54,12 @@ class SplitRule:
         return Fold(rows[~test], rows[test])
 
 
-def chances(table: Table, keys: Sequence[str], seed: int, index: int) -> NDArray[np.float64]:
-    """A number from 0 to 1 for each row, the same for all the rows of one thing in every partition."""
-    own = np.random.default_rng([seed, index]).random(len(table))
+def chances(table: Table, keys: Sequence[str], seed: int, start: int) -> NDArray[np.float64]:
+    """A number from 0 to 1 for each row, the same for all the rows of one thing in every partition.
+
+    `start` rows come before the table. A row's number goes by its place among all, however they are partitioned.
+    """
+    own = np.random.Generator(np.random.PCG64(seed).advance(start)).random(len(table))
     if not keys:
         return own
     shared: pl.Series = key_hashes(table, keys, seed).cast(pl.Float64) / 2.0**64

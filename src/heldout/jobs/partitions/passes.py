@@ -86,22 +86,24 @@ class Passes:
 
     def survey(self, piece: Piece) -> Survey:
         frame, table, dropped = self.load(piece, whole=False)
-        times = table.numbers(self.settings.time) if table and self.settings.time else np.empty(0)
-        shares = np.linspace(0, 1, _TIMES_SURVEYED)
-        times = np.quantile(times, shares, method="nearest") if len(times) else times
         labels = self.task.count_labels(table, self.settings.target or "") if table else Counter()
-        return Survey(len(frame), dropped, times, labels)
+        return Survey(len(frame), dropped, _spaced(self._times(table)), labels)
 
-    def times_between(self, low: float, high: float, piece: Piece) -> tuple[int, Floats, Ints]:
+    def times_between(
+        self, low: float, high: float, piece: Piece, *, is_exact: bool
+    ) -> tuple[int, Floats, Floats | Ints]:
         """How many rows come before `low`, and the times from there to `high` with their numbers of rows."""
-        _, table, _ = self.load(piece, whole=False)
-        times = table.numbers(self.settings.time) if table and self.settings.time else np.empty(0)
-        return int((times < low).sum()), *np.unique(
-            times[(low <= times) & (times <= high)], return_counts=True
-        )
+        times = self._times(self.load(piece, whole=False)[1])
+        within = times[(low <= times) & (times <= high)]
+        if is_exact:
+            return int((times < low).sum()), *np.unique(within, return_counts=True)
+        return int((times < low).sum()), *standing_for(_spaced(within), len(within))
+
+    def _times(self, table: Table | None) -> Floats:
+        return table.numbers(self.settings.time) if table and self.settings.time else np.empty(0)
 
     def keys(self, likeness: Likeness, buckets: int, piece: Piece) -> list[pl.DataFrame]:
-        _, table, _ = self.load(piece, whole=not likeness.is_key)
+        _, table, _ = self.load(piece, whole=likeness.columns != self.settings.same)
         assert table is not None
         return key_buckets(table, self.fold(table, piece), likeness, buckets)
 
@@ -221,6 +223,15 @@ class Passes:
                     check(table, setting, name)
                 except HeldoutError as error:
                     raise HeldoutError(f"The partition {table.source} cannot be used. {error}") from None
+
+
+def _spaced(times: Floats) -> Floats:
+    return np.quantile(times, np.linspace(0, 1, _TIMES_SURVEYED), method="nearest") if len(times) else times
+
+
+def standing_for(quantiles: Floats, rows: int) -> tuple[Floats, Floats]:
+    """Evenly spaced quantiles, with the number of rows that each stands for."""
+    return quantiles, np.full(len(quantiles), rows / _TIMES_SURVEYED)
 
 
 def _ends(table: Table, time: str, fold: Fold) -> Iterator[tuple[int, float, str]]:

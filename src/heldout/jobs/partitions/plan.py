@@ -15,7 +15,7 @@ from heldout.jobs.choice import choose_task
 from heldout.jobs.given import Given
 from heldout.jobs.loading import need_target, with_columns_of
 from heldout.jobs.partitions.clock import whole_time
-from heldout.jobs.partitions.passes import Passes, Piece, Survey
+from heldout.jobs.partitions.passes import Passes, Piece, Survey, standing_for
 from heldout.jobs.partitions.split_rule import SplitRule, drawn_by_stratum, drawn_rows
 from heldout.jobs.prepare import candidate_inputs, is_all_test
 from heldout.jobs.workers import Workers, is_dask_frame, later
@@ -36,6 +36,8 @@ IN_MEMORY_CELLS = 30_000_000
 _MOST_ROWS_TO_SHUFFLE = 100_000_000
 _MOST_ROWS_TO_STRATIFY = 10_000_000
 _HEAD_ROWS = 5000
+_MOST_TIMES = 1_000_000
+_MARGIN = 0.015  # of the rows; the surveyed quantiles are off by less
 
 
 @dataclass(frozen=True)
@@ -185,16 +187,22 @@ def _head(partition: Partition) -> tuple[pl.DataFrame, Places] | None:
 def _cut(
     passes: Passes, pieces: list[Any], surveys: list[Survey], train_rows: int, workers: Workers
 ) -> float:
-    """The time that leaves the nearest to `train_rows` before it. The survey narrows the search to a few percent."""
-    times = np.concatenate([survey.times for survey in surveys])
-    weights = np.concatenate(
-        [np.full(len(survey.times), survey.rows / len(survey.times)) for survey in surveys]
-    )
-    share = train_rows / weights.sum()
-    low, high = weighted.quantiles(times, np.clip([share - 0.015, share + 0.015], 0, 1), weights)
-    # If many rows tie at the end of that span, the best cut may be the next time after it.
-    low, high = times[times <= low].max(), times[times > high].min(initial=times.max())
-    below, values, counts = zip(*workers.map(partial(passes.times_between, low, high), pieces), strict=True)
+    """The time that leaves the nearest to `train_rows` before it.
+
+    Quantiles narrow the search to a few percent, again and again, until the times that are left fit in memory.
+    """
+    values, counts = zip(*(standing_for(survey.times, survey.rows) for survey in surveys), strict=True)
+    below, left, is_exact = (0,), float(sum(survey.rows for survey in surveys)), False
+    while not is_exact:
+        times, weights = np.concatenate(values), np.concatenate(counts)
+        share = (train_rows - sum(below)) / weights.sum()
+        low, high = weighted.quantiles(times, np.clip([share - _MARGIN, share + _MARGIN], 0, 1), weights)
+        # If many rows tie at the end of that span, the best cut may be the next time after it.
+        low, high = times[times <= low].max(), times[times > high].min(initial=times.max())
+        left *= 2 * _MARGIN
+        is_exact = left <= _MOST_TIMES
+        between = partial(passes.times_between, low, high, is_exact=is_exact)
+        below, values, counts = zip(*workers.map(between, pieces), strict=True)
     distinct, position = np.unique(np.concatenate(values), return_inverse=True)
     sizes = np.bincount(position, np.concatenate(counts))
     before = sum(below) + np.cumsum(sizes) - sizes

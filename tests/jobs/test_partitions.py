@@ -15,6 +15,7 @@ from sklearn.linear_model import Ridge
 
 import heldout
 from heldout.jobs.partitions import audit as partitioned
+from heldout.jobs.partitions import group_sample
 from heldout.jobs.partitions import plan as partitioned_plan
 
 ROWS = 12_000
@@ -56,6 +57,7 @@ def too_large(monkeypatch):
     """Makes the table count as too large for memory, with a sample of a third of it."""
     monkeypatch.setattr(partitioned_plan, "IN_MEMORY_CELLS", 50_000)
     monkeypatch.setattr(partitioned, "SAMPLE_CELLS", 40_000)
+    monkeypatch.setattr(group_sample, "_ROWS", 2000)
 
 
 def exact_figures(report):

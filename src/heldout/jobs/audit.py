@@ -18,7 +18,9 @@ from heldout.measure.description import describe_data, describe_sample, describe
 from heldout.measure.examples import with_telling_columns
 from heldout.measure.good.own_metric import check_own_metric
 from heldout.measure.private import without_private
+from heldout.measure.study import Study
 from heldout.schema.audit import Measurements
+from heldout.schema.data import ModelInfo
 from heldout.schema.settings import Settings
 from heldout.tasks import TASKS
 
@@ -31,7 +33,7 @@ def run_audit(data: Any, given: Given, settings: Settings) -> tuple[Measurements
     partitions, whole = partitions_of(data, given, settings), None
     on_dask = is_dask_frame(data) or is_dask_frame(given.test)
     with (
-        progress(_MOST_STAGES + (5 if partitions else 2)) as step,
+        progress(_MOST_STAGES + (6 if partitions else 2)) as step,
         workers_at(settings.scheduler, on_dask=on_dask) as workers,
     ):
         step("Reading")
@@ -46,14 +48,10 @@ def run_audit(data: Any, given: Given, settings: Settings) -> tuple[Measurements
         if settings.scheduler:
             study = replace(study, spread=workers.map)
         step("Fitting and predicting")
-        if columns := study.settings.prediction_columns:
-            study, info = with_column(study, columns[0])
-        else:
-            study, info = with_model(study, given.found.get("model", "linear"))
-        study = check_own_metric(with_verdict_metric(study), given.metric)
+        study, info = _predicted(study, given)
         stages = TASKS[study.task.name]().stages
         if whole:
-            study = whole.complete(study, stages)
+            study, stages = whole.complete(study, stages, lambda other: _predicted(other, given)[0])
         measured = Measurements(
             settings=study.settings,
             data=describe_data(study),
@@ -65,3 +63,11 @@ def run_audit(data: Any, given: Given, settings: Settings) -> tuple[Measurements
         )
         measured = with_telling_columns(signed(measured, data, given, {"model": study}))
         return without_private(measured, study), live_parts(study)
+
+
+def _predicted(study: Study, given: Given) -> tuple[Study, ModelInfo]:
+    if columns := study.settings.prediction_columns:
+        study, info = with_column(study, columns[0])
+    else:
+        study, info = with_model(study, given.found.get("model", "linear"))
+    return check_own_metric(with_verdict_metric(study), given.metric), info

@@ -84,6 +84,13 @@ def repeats_by_chance(columns: Sequence[pl.Series]) -> bool:
     return not _beyond_chance(_equal_pairs(hashes), columns, hashes)
 
 
+def repeats_too_evenly(columns: Sequence[pl.Series], answers: pl.Series) -> bool:
+    """The one sign of copying that rows drawn by the hash of their inputs keep as it is."""
+    whole = row_hashes([*columns, answers])
+    copies = _equal_pairs(whole)
+    return copies > 0 and _are_too_even(whole, _equal_pairs(row_hashes(columns)) - copies)
+
+
 def _hashed(column: pl.Series, position: int) -> Hashes:
     # Polars hashes related values to related numbers, which would cancel in a sum unless stirred.
     hashes: Hashes = column.hash(0).to_numpy() + np.uint64((position + 1) * 0x9E3779B97F4A7C15 % 2**64)

@@ -28,7 +28,7 @@ class Whole:
     last_training_time: float
     test_mean: float | Floats
     stand_ins: Mapping[str, tuple[Floats, Floats]]  # by metric, for the training rows in its best constant
-    twins: Mapping[str, TwinCounts]  # by their source
+    twins: Mapping[tuple[str, tuple[str, ...]], TwinCounts]  # by their source and columns
     digest: str
     notes: tuple[str, ...] = ()
     settled: dict[str, Any] = field(default_factory=dict)  # see `once.settled`

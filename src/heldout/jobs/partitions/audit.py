@@ -1,11 +1,11 @@
 """The audit of data that stays on disk or on a cluster.
 
 A random sample goes through the ordinary audit. The measurements that can be summed also get a summary of every
-row, which is made a partition at a time.
+row, which is made a partition at a time. Twins, which that sample parts, are measured in samples of whole groups.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +16,9 @@ from heldout.jobs.loading import dropped_notes
 from heldout.jobs.partitions.likeness import Likeness
 from heldout.jobs.partitions.plan import Plan
 from heldout.jobs.partitions.sample import draw_sample
+from heldout.jobs.partitions.things import Search, find_things, likeness_of
 from heldout.jobs.partitions.twin_counts import count_twins, merge_twins
+from heldout.jobs.partitions.twin_stages import with_things
 from heldout.jobs.progress import Step
 from heldout.jobs.stages import run_stages
 from heldout.jobs.workers import Workers
@@ -55,13 +57,22 @@ class PartitionedAudit:
         """The study of the sample, split as the whole is."""
         return self._sample
 
-    def complete(self, study: Study, stages: Sequence[Stage]) -> Study:
-        """The sample's study, with the summaries of every row for the stages that can be summed."""
+    def complete(
+        self, study: Study, stages: Sequence[Stage], predicted: Callable[[Study], Study]
+    ) -> tuple[Study, tuple[Stage, ...]]:
+        """The sample's study with the summaries of every row, and the stages with the twins that it parts.
+
+        `predicted` gives another sample its predictions, as this one got them.
+        """
         if study.failure:
             raise HeldoutError(study.failure)
+        self._step("Drawing whole groups")
+        search = Search([], [])
+        if not self._is_whole and len(study.split.train):
+            search = find_things(self._plan, self._workers, study, self._drawn, predicted)
         # Only now does the task know the form of the predictions, and so the verdict's metric.
         whole, passes = (
-            self._whole(study),
+            self._whole(study, search),
             replace(self._plan.passes, task=study.task, settings=study.settings),
         )
         study = replace(study, whole=whole)
@@ -76,29 +87,29 @@ class PartitionedAudit:
         has_gap = any(part.in_gap for part in self._drawn)
         notes = (
             *self._notes(study, scored["scored"]),
+            *search.notes,
             *dropped_notes(self._plan.dropped),
             *study.table.notes,
             *unused_reading(self._settings, self._plan.used.union(*(part.used for part in self._drawn))),
             *setting_notes(study.table, self._settings, passes.rule.kind, has_gap=has_gap),
         )
         summaries = {measure: scored["summaries"][at] for at, measure in enumerate(measures)}
-        return replace(
-            study,
-            whole=replace(
-                whole,
-                test_rows=scored["scored"],
-                lost_rows=scored["lost"],
-                notes=tuple(dict.fromkeys(notes)),
-                summaries=summaries,
-            ),
+        whole = replace(
+            whole,
+            test_rows=scored["scored"],
+            lost_rows=scored["lost"],
+            notes=tuple(dict.fromkeys(notes)),
+            summaries=summaries,
         )
+        things = [thing._replace(study=replace(thing.study, whole=whole)) for thing in search.things]
+        return replace(study, whole=whole), with_things(stages, things)
 
     def _count(self, likeness: Likeness) -> TwinCounts:
         buckets = max(2, math.ceil(self._plan.rows / _KEYS_A_BUCKET))
         scatter = partial(self._plan.passes.keys, likeness, buckets)
         return merge_twins(self._workers.shuffle(scatter, self._plan.pieces, count_twins, buckets))
 
-    def _whole(self, study: Study) -> Whole:
+    def _whole(self, study: Study, search: Search) -> Whole:
         """As far as it is known before every row is scored."""
         drawn = self._drawn
         weight, total = (
@@ -111,10 +122,12 @@ class PartitionedAudit:
             )
             for name in {name for part in drawn for name in part.stand_ins}
         }
-        twins = {"declared": self._twins} if self._twins else {}
+        twins = {thing.route: self._count(thing.likeness) for thing in search.things}
+        if self._twins:
+            twins["declared", self._settings.twin_columns] = self._twins
         for found in () if self._is_whole or not len(study.split.train) else groupings(study):
-            if found.source == "copies":
-                twins["copies"] = self._count(Likeness((*found.columns, study.target), is_key=False))
+            if found.source == "copies" and ("copies", found.columns) not in twins:
+                twins["copies", found.columns] = self._count(likeness_of(study, found))
         times = [time for part in drawn for side, time, _ in part.ends if side == 0]
         return Whole(
             rows=self._plan.rows,

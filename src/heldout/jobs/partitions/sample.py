@@ -33,14 +33,14 @@ def draw_sample(
     """The study of about `size` rows, split as the whole is. Rows with equal `keys` are drawn together."""
     shares = _shares(plan, workers, size)
     drawn = workers.map(partial(plan.passes.draw, shares, keys), plan.pieces)
-    parts, labels = [part.rows for part in drawn], {part.piece: part.label for part in drawn}
-    study = _study(plan, parts, labels)
+    parts = [part.rows for part in drawn]
+    study = study_of(plan, parts, drawn)
     if shares[0] < 1 and plan.passes.rule.kind != "none":
         # At one rate, declared twins have come together already.
         declared = [Likeness(keys, is_key=True)] if keys and shares[0] < shares[1] else []
         if wanted := [_lacking(study, likeness) for likeness in (*_copies(study), *declared)]:
             twins = workers.fold(partial(find_twins, plan.passes, wanted), plan.pieces, first_of_each)
-            study = _study(plan, [*parts, twins], labels) if len(twins.marks) else study
+            study = study_of(plan, [*parts, twins], drawn) if len(twins.marks) else study
     return study, drawn
 
 
@@ -78,8 +78,8 @@ def _lacking(study: Study, likeness: Likeness) -> Wanted:
     return Wanted(likeness, test.filter(~test.is_in(train.implode())).unique())
 
 
-def _study(plan: Plan, parts: list[Rows], labels: dict[int, str]) -> Study:
-    settings = plan.passes.settings
+def study_of(plan: Plan, parts: list[Rows], drawn: list[Drawn]) -> Study:
+    settings, labels = plan.passes.settings, {part.piece: part.label for part in drawn}
     marks = pl.concat([part.marks.select("piece", "number", "side") for part in parts])
     marks = marks.with_row_index().unique(["piece", "number"], keep="first").sort("piece", "number")
     sides = marks["side"].to_numpy()

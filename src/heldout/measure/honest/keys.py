@@ -130,13 +130,17 @@ def _with_time(sheet: Sheet, names: Sequence[str], time: Ints) -> Iterator[tuple
 
 def id_parts(sheet: Sheet, ids: Sequence[str]) -> list[Key]:
     keys = []
-    for name in [name for name in ids if _is_an_id(sheet.table.column(name))][:_IDS_CUT]:
+    for name, part in id_cuts(sheet, ids):
         column = sheet.table.column(name)
-        for part in _cuts(column):
-            key = Key((name,), _codes(part.of(column)), Naming.COMPOSED, part)
-            if key.could_tell_things and (part.unit == "parts" or _ending_counts(column, part, key.codes)):
-                keys.append(key)
+        key = Key((name,), _codes(part.of(column)), Naming.COMPOSED, part)
+        if key.could_tell_things and (part.unit == "parts" or _ending_counts(column, part, key.codes)):
+            keys.append(key)
     return keys
+
+
+def id_cuts(sheet: Sheet, ids: Sequence[str]) -> list[tuple[str, Part]]:
+    names = [name for name in ids if _is_an_id(sheet.table.column(name))][:_IDS_CUT]
+    return [(name, part) for name in names for part in _cuts(sheet.table.column(name))]
 
 
 def _is_an_id(column: pl.Series) -> bool:

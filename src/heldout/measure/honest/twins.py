@@ -58,7 +58,8 @@ def _all_twins(study: Study) -> list[Twins]:
 def _describe(study: Study, grouping: Grouping) -> Twins:
     groups, folds = grouping.groups, study.planned.folds
     shared = np.concatenate([test[has_twin(groups, test, train)] for train, test in folds])
-    sizes, counted = np.bincount(groups), study.whole.twins.get(grouping.source) if study.whole else None
+    sizes = np.bincount(groups)
+    counted = study.whole.twins.get((grouping.source, grouping.columns)) if study.whole else None
     is_mixed = study.whole is not None and bool(study.whole.twins) and study.whole.rows > len(study.table)
     shows_pairs = study.settings.examples and grouping.source != "category"
     return Twins.model_validate(

@@ -100,8 +100,9 @@ def test_copies_are_worth_what_they_are_in_memory(tmp_path):
 @pytest.mark.parametrize(("times", "source"), [(1, "none"), (2, "copies")])
 def test_a_coarse_table_has_copies_only_if_it_was_appended_to_itself(tmp_path, monkeypatch, times, source):
     monkeypatch.setattr(partitioned, "SAMPLE_CELLS", 10_000)
-    a, b, noise = np.random.default_rng(0).integers(120, size=(3, ROWS // times))
-    table = pl.concat([pl.DataFrame({"a": a, "b": b, "y": a + b + noise // 40})] * times)
+    monkeypatch.setattr(group_sample, "_ROWS", 200)
+    a, b = np.random.default_rng(0).integers(120, size=(2, ROWS // times))
+    table = pl.concat([pl.DataFrame({"a": a, "b": b, "y": a * b % 17})] * times)
     with skipping(*ONLY_TWINS, "inflation"):
         assert on_disk(table, tmp_path).twins.source == in_memory(table).twins.source == source
 

@@ -69,7 +69,8 @@ class PartitionedAudit:
         self._step("Drawing whole groups")
         search = Search([], [])
         if not self._is_whole and len(study.split.train):
-            search = find_things(self._plan, self._workers, study, self._drawn, predicted)
+            with np.errstate(all="ignore"):  # as in every stage
+                search = find_things(self._plan, self._workers, study, self._drawn, predicted)
         # Only now does the task know the form of the predictions, and so the verdict's metric.
         whole, passes = (
             self._whole(study, search),

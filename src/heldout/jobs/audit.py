@@ -1,5 +1,6 @@
 """The audit: load, split, predict, and run the task's measurements."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +23,7 @@ from heldout.measure.study import Study
 from heldout.schema.audit import Measurements
 from heldout.schema.data import ModelInfo
 from heldout.schema.settings import Settings
+from heldout.tables.digest import digest
 from heldout.tasks import TASKS
 
 _MOST_STAGES = 41  # for the progress bar, which starts before the task is known
@@ -48,13 +50,15 @@ def run_audit(data: Any, given: Given, settings: Settings) -> tuple[Measurements
         if settings.scheduler:
             study = replace(study, spread=workers.map)
         step("Fitting and predicting")
-        study, info = _predicted(study, given)
+        with ThreadPoolExecutor(1) as pool:
+            hashed = None if whole else pool.submit(digest, study.table)
+            study, info = _predicted(study, given)
         stages = TASKS[study.task.name]().stages
         if whole:
             study, stages = whole.complete(study, stages, lambda other: _predicted(other, given)[0])
         measured = Measurements(
             settings=study.settings,
-            data=describe_data(study),
+            data=describe_data(study, hashed.result() if hashed else None),
             model=info,
             split=describe_split(study),
             sampled=describe_sample(study, stages),

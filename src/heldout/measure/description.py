@@ -16,7 +16,8 @@ from heldout.tables.digest import digest
 _LAYOUT_RUNS = 60
 
 
-def describe_data(study: Study) -> Data:
+def describe_data(study: Study, hashed: str | None = None) -> Data:
+    """`hashed` is the table's digest, if it is known."""
     settings, table = study.settings, study.table
     # Later entries win: a time column that the model reads is an input.
     roles: dict[str | None, Role] = {
@@ -34,7 +35,7 @@ def describe_data(study: Study) -> Data:
     rows, notes = (study.whole.rows, study.whole.notes) if study.whole else (len(table), table.notes)
     if lost := study.whole.lost_rows if study.whole else len(study.lost):
         notes += (f"Dropped {words.count(lost, 'test row')} with no {study.column or 'prediction'}.",)
-    hashed = study.whole.digest if study.whole else digest(table)
+    hashed = study.whole.digest if study.whole else hashed or digest(table)
     return Data(source=table.source, rows=rows, columns=columns, notes=notes, hash=hashed)
 
 

@@ -9,6 +9,8 @@ from heldout.schema.data import ExampleRow
 # Rows of one category are no twins, but the error on new categories is measured in the same way.
 TwinSource = Literal["declared", "key", "copies", "near", "category", "none"]
 
+MANY_COPIES = 1 / 3  # of the test rows
+
 
 class TwinPair(Record):
     train: ExampleRow

@@ -30,6 +30,7 @@ from heldout.models import Model
 from heldout.schema.base import Estimate
 from heldout.schema.exceptions import CannotMeasureError
 from heldout.schema.honesty import Inflation, LeakRoute, Refitted
+from heldout.schema.twins import MANY_COPIES
 from heldout.split.folds import Fold
 from heldout.stats.intervals import Interval, Resampler, time_blocks
 from heldout.stats.metric import MEAN_DISTANCE
@@ -38,7 +39,6 @@ from heldout.stats.scores import UndefinedError
 _CAPPED = 0.98  # errors above this quantile count as if they were at it
 _Z = 1.96
 _MOSTLY = 0.9
-_MANY_COPIES = 1 / 3  # of the test rows
 
 
 class Suspect(NamedTuple):
@@ -83,7 +83,7 @@ def _with_flexible(study: Study, inflation: Inflation) -> Inflation:
     (copies,) = (suspect for suspect in suspects(study) if suspect.kind == "copies")
     assert copies.groups is not None
     is_copy = np.concatenate([has_twin(copies.groups, test, train) for train, test in study.planned.folds])
-    if is_copy.mean() < _MANY_COPIES:
+    if is_copy.mean() < MANY_COPIES:
         return inflation
     (refit,) = _refits(study, None, [copies])
     return inflation.model_copy(update={"flexible": refit and refit.inflation})

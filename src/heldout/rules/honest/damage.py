@@ -59,6 +59,12 @@ def leaks_through(m: Measurements, inflation: Inflation) -> bool:
     return is_glaring or (surely_above(typical, 0) and typical.value >= threshold / 2)
 
 
+def seems_to_matter(m: Measurements, inflation: Inflation) -> bool:
+    """By the estimate alone, however unsure that is."""
+    share = inflation.typical.value
+    return share >= _what_matters(m, inflation) and not _is_next_to_nothing(inflation, share)
+
+
 def _is_next_to_nothing(inflation: Inflation, share: float) -> bool:
     return inflation.remaining is not None and share * inflation.remaining < _AT_STAKE
 

@@ -8,11 +8,12 @@ from heldout.rules.honest.damage import (
     honest_flags,
     inflates,
     refitted,
+    seems_to_matter,
 )
 from heldout.rules.rule import Outcome, Outcomes, rule
 from heldout.schema import words
 from heldout.schema.audit import Measurements
-from heldout.schema.twins import Twins
+from heldout.schema.twins import MANY_COPIES, Twins
 
 _SWALLOWED = 0.2
 
@@ -33,9 +34,9 @@ def twins_across_split(m: Measurements, threshold: float) -> Outcomes:
     measurably inflate the score, and else a `note`. A thing that recurs across a split in time is a `note`,
     since predicting its future is the job; if each has one row for each time, it proposes `series`.
     So is an ordinary category, such as a neighbourhood, on whose new
-    values the error would rise. A table that is mostly one repeated row is a `warn`. So is a test of classes of which a
-    third or more are copies, if they would flatter a random forest: it could not tell a model that learns
-    from one that recalls.
+    values the error would rise. A table that is mostly one repeated row is a `warn`. So is a test of which a
+    third or more are copies, if they seem to flatter the score, even where that could be chance. For classes it is
+    enough that they flatter a random forest: the test could not tell a model that learns from one that recalls.
 
     Why: A model can recall a thing that it has seen. The score then says how well it remembers, not how
     well it will do on new things.
@@ -120,7 +121,7 @@ def _judge(m: Measurements, twins: Twins, threshold: float) -> Outcome:
         return Outcome(
             "note", f"{summary} Across a split in time, that is no leak.", columns, twins.test_rows
         )
-    summary = f"{summary} {damage_sentence(m, twins.source, twins.columns)}".strip()
+    counted, summary = summary, f"{summary} {damage_sentence(m, twins.source, twins.columns)}".strip()
     remedy = _remedy(m, twins)
     if twins.source == "declared":
         gist = _gist(twins)
@@ -132,6 +133,13 @@ def _judge(m: Measurements, twins: Twins, threshold: float) -> Outcome:
         summary += (
             f" But this test rewards memory: {forest.stand_in} scores {m.score(forest.reported)} with the copies "
             f"and {m.score(forest.honest)} without them{both_aucs(m, forest)}."
+        )
+        return Outcome("warn", summary, columns, twins.test_rows, _gist(twins), remedy)
+    are_many_copies = twins.source == "copies" and twins.test_rows >= MANY_COPIES * tested
+    if are_many_copies and inflation and seems_to_matter(m, inflation):
+        summary = (
+            f"{counted} In refits they hide about {words.percent(inflation.typical.value)} of the typical error. "
+            "That figure is rough, but a test with so many copies cannot be relied on."
         )
         return Outcome("warn", summary, columns, twins.test_rows, _gist(twins), remedy)
     return Outcome("note", f"{summary} {remedy}" if columns else summary, columns, twins.test_rows)

@@ -33,11 +33,13 @@ def _stratified_fold(strata: Ints, cut: int, seed: int) -> Fold | None:
     """A stratum's only row is for training. None where a side is too small to hold every other stratum."""
     from sklearn.model_selection import train_test_split
 
-    is_alone = np.bincount(strata)[strata] == 1
+    sizes = np.bincount(strata)
+    is_alone = sizes[strata] == 1
     rows = np.flatnonzero(~is_alone)
-    if min(cut, len(rows) - cut) < max(1, len(np.unique(strata[rows]))):
+    if min(cut, len(rows) - cut) < max(1, int((sizes > 1).sum())):
         return None
-    train, test = train_test_split(rows, test_size=cut, random_state=seed, stratify=strata[rows])
+    labels = strata[rows].astype(np.min_scalar_type(len(sizes)))  # which sort several times as fast
+    train, test = train_test_split(rows, test_size=cut, random_state=seed, stratify=labels)
     return Fold(np.concatenate([train, np.flatnonzero(is_alone)]), test)
 
 

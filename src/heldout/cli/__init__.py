@@ -1,5 +1,7 @@
 """Flags and exit codes: 0 passed, 1 findings at or above `fail_on`, 2 could not run, 130 interrupted."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -15,6 +17,7 @@ _INTERRUPTED = 130
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python spends most of a second on freeing what the libraries hold
     out, err = SafeStream(sys.stdout), SafeStream(sys.stderr)
     with redirect_stdout(out), redirect_stderr(err):
         code = _run()

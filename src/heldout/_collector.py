@@ -1,5 +1,6 @@
 """Python's collector of reference cycles."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,3 +18,13 @@ def collecting_seldom() -> Iterator[None]:
     finally:
         if old < _YOUNG_PASSES_TO_A_FULL_ONE:
             gc.set_threshold(young, middle, old)
+
+
+def exit_quickly() -> None:
+    """Python would spend most of a second on freeing what the libraries hold."""
+    atexit.register(gc.freeze)
+
+
+def exit_in_full() -> None:
+    """For a process with the user's code in it, whose open files are written out only when they are freed."""
+    atexit.unregister(gc.freeze)

@@ -106,6 +106,14 @@ def test_a_command_imports_no_library_that_it_does_not_use(tmp_path, command, un
     assert (ran.stdout.splitlines()[-1], ran.returncode < 2) == ("set()", True)
 
 
+def test_what_the_users_code_wrote_is_not_lost_at_the_exit(tmp_path):
+    (tmp_path / "rows.csv").write_text("y,p\n" + "".join(f"{row},{row + row % 3}\n" for row in range(100)))
+    (tmp_path / "mine.py").write_text("log = open('log', 'w')\ndef rule(report): log.write('asked')")
+    flags = "--target y --prediction p --rules mine:rule --trust-model"
+    subprocess.run([sys.executable, "-m", "heldout", "audit", "rows.csv", *flags.split()], cwd=tmp_path)
+    assert (tmp_path / "log").read_text() == "asked"
+
+
 def test_a_newer_or_damaged_report_is_refused(cli, tmp_path):
     for text, message in [
         ('{"format": 2}', "Upgrade"),

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import heldout
 from heldout.measure.once import once
+from heldout.models.threads import one_thread
 
 
 def table(rows):
@@ -66,7 +67,6 @@ def test_the_users_code_keeps_its_thread_and_its_threads():
 def test_the_second_thread_imports_no_library_and_calls_no_model():
     code = """
 import sys, threading, heldout
-import scipy.sparse.csgraph  # Only the search for twins does, and the first thread waits for that search.
 calls, strays = set(), set()
 def watch(frame, event, _):
     if threading.current_thread().name.startswith("heldout-stages"):
@@ -80,6 +80,17 @@ heldout.audit(heldout.datasets.churn().head(600), target="churn")
 print(strays, "heldout.measure.good.metrics" in calls)
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set() True"
+
+
+def test_audits_that_overlap_give_the_threads_back():
+    with threadpool_limits(2, user_api="blas"):
+        given, first, second = blas_threads(), one_thread(), one_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert blas_threads() == {1}
+        second.__exit__(None, None, None)
+        assert blas_threads() == given
 
 
 def test_shared_work_is_done_once_when_two_threads_ask():

@@ -1,12 +1,11 @@
 """Flags and exit codes: 0 passed, 1 findings at or above `fail_on`, 2 could not run, 130 interrupted."""
 
-import atexit
-import gc
 import os
 import sys
 import traceback
 from contextlib import redirect_stderr, redirect_stdout
 
+from heldout._collector import exit_quickly
 from heldout.cli.commands import app
 from heldout.cli.output import GateShutError
 from heldout.cli.streams import SafeStream
@@ -17,7 +16,7 @@ _INTERRUPTED = 130
 
 
 def main() -> None:
-    atexit.register(gc.freeze)  # or Python spends most of a second on freeing what the libraries hold
+    exit_quickly()
     out, err = SafeStream(sys.stdout), SafeStream(sys.stderr)
     with redirect_stdout(out), redirect_stderr(err):
         code = _run()

@@ -65,9 +65,9 @@ WRONG = (
 )
 
 
-def slice_stages(search: SliceSearch) -> tuple[Stage, ...]:
+def slice_stages(search: SliceSearch, *, is_arithmetic: bool = False) -> tuple[Stage, ...]:
     return (
-        Stage("slices", "Searching for weak slices", search.measure, is_arithmetic=True),
+        Stage("slices", "Searching for weak slices", search.measure, is_arithmetic=is_arithmetic),
         Stage("named_slices", "Scoring your slices", measure_named_slices),
     )
 
@@ -78,7 +78,7 @@ def learned_stages(measure_drift: Callable[[Study], Drift]) -> tuple[Stage, ...]
         Stage("effects", "Tracing each column's effect", measure_effects),
         Stage("joint_importance", "Shuffling related columns together", measure_joint_importance),
         Stage("shuffling", "Shuffling columns", measure_shuffling),
-        Stage("collinearity", "Relating the columns to each other", measure_collinearity, is_arithmetic=True),
+        Stage("collinearity", "Relating the columns to each other", measure_collinearity),
         Stage("codes", "Looking for codes", measure_codes),
         Stage("drift", "Comparing training and test rows", measure_drift),
         Stage("extrapolation", "Looking for rows beyond the training range", measure_extrapolation),

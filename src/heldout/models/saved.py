@@ -11,6 +11,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from heldout._collector import exit_in_full
 from heldout.schema.exceptions import HeldoutError, contained, describe, suggestion
 
 _PICKLE_SUFFIXES = {".pkl", ".pickle", ".joblib", ".sav"}
@@ -124,6 +125,7 @@ def _library(module: str, path: Path) -> Any:
 
 @contextmanager
 def _working_folder_importable() -> Iterator[None]:
+    exit_in_full()
     folder = str(Path.cwd())
     sys.path.insert(0, folder)
     importlib.invalidate_caches()

@@ -36,7 +36,7 @@ STAGES = (
     Stage("ranges", "Counting rows within their ranges", measure_ranges),
     *WRONG,
     Stage("error_growth", "Relating errors to size", measure_error_growth, is_arithmetic=True),
-    *slice_stages(SLICES),
+    *slice_stages(SLICES, is_arithmetic=True),
     *learned_stages(measure_drift),
     confirmation_stage(SLICES),
 )

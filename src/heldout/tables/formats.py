@@ -64,5 +64,5 @@ def from_extra(module: str, extra: str, source: str, what: str) -> ModuleType:
         return import_module(module)
     except ImportError:
         raise HeldoutError(
-            f"{source} is {what}, which needs {module}. Install heldout with its `{extra}` extra."
+            f'{source} is {what}, which needs {module}. Run: pip install "heldout[{extra}]"'
         ) from None

@@ -1,6 +1,7 @@
 """The table's rows, in the kind of frame or array that a user's model was fitted on."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from importlib.util import find_spec
@@ -19,6 +20,8 @@ from heldout.models.model import Donors
 from heldout.models.plain import plain_frame, to_array, to_pandas
 from heldout.schema.exceptions import HeldoutError
 from heldout.tables.table import Table
+
+_MANY_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -216,10 +219,33 @@ def _as_enum(column: pl.Series) -> pl.Series:
 
 
 def _take_pandas(data: Any, rows: Ints, swaps: Mapping[int, Ints], keeps_labels: bool) -> Any:
-    frame = data.take(rows).reset_index(drop=True)
+    frame = (
+        _in_one_block(data, rows)
+        if _is_long_and_plain(data, rows)
+        else data.take(rows).reset_index(drop=True)
+    )
     for at, given in swaps.items():
         frame.isetitem(at, data.iloc[:, at].take(given).reset_index(drop=True))
     # Rows may repeat, and repeated labels break joins. So only an index that means something is kept.
     if keeps_labels or data.index.name is not None or data.index.dtype.kind != "i":
         frame.index = data.index.take(rows)
     return frame
+
+
+def _is_long_and_plain(data: Any, rows: Ints) -> bool:
+    import pandas as pd
+
+    is_long = len(rows) >= _MANY_ROWS and type(data) is pd.DataFrame and not data.attrs
+    return is_long and all(kind == np.float64 for kind in data.dtypes)
+
+
+def _in_one_block(data: Any, rows: Ints) -> Any:
+    """scikit-learn then needs no copy to make an array of it."""
+    block = np.empty((data.shape[1], len(rows)))
+
+    def fill(out: Any, column: Any) -> None:
+        out[:] = column[rows]
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(fill, block, [column.to_numpy() for _, column in data.items()]))
+    return type(data)(block.T, columns=data.columns, copy=False)

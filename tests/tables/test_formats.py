@@ -14,6 +14,8 @@ import polars as pl
 import pytest
 
 from heldout.schema.exceptions import HeldoutError
+from heldout.schema.reading import Reading
+from heldout.tables import read_table
 from heldout.tables.packing import zstd
 
 ARFF = """% Made up
@@ -158,3 +160,12 @@ def test_a_typed_file_cannot_outgrow_its_limits(read, monkeypatch, write, cells,
     write(pl.DataFrame({"x": cells}), saved := io.BytesIO())
     with pytest.raises(HeldoutError, match=message):
         read(saved.getvalue())
+
+
+def test_a_large_parquet_file_is_read_as_a_small_one_is(tmp_path, monkeypatch):
+    names = ["*", "^a.*$", *(f"x{at}" for at in range(11))]
+    frame = pl.DataFrame({name: [f"{at} of {row}" for row in range(9)] for at, name in enumerate(names)})
+    frame.write_parquet(tmp_path / "wide.parquet", row_group_size=4)
+    monkeypatch.setattr("heldout.tables.stored._MANY_CELLS", 1)
+    found = read_table(tmp_path / "wide.parquet", Reading()).frame
+    assert (found.columns, found.rows()) == (names, frame.rows())

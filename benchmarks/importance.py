@@ -89,15 +89,22 @@ def race(model, rows, options):
         return f"{ours:.2f} s | {walking:.2f} s | {walking / ours:.1f}×"
     shuffles = Shuffles(len(table), options.repeats, np.random.RandomState(0))
     shuffling, _ = typical(lambda: list(shuffles.blocks()), options)
-    head, times = f"{len(table):,} | {found.path}", f"{ours:.2f} s | {shuffling:.2f} s"
+    head = f"{len(table):,} | {found.path}"
     if options.alone:
-        return f"{head} | | {times} | |"
+        return f"{head} | | {ours:.2f} s | {shuffling:.2f} s | |"
     inspection.permutation_importance(model, table[:50], target[:50], n_jobs=options.cores)
-    theirs, expected = timed(
-        partial(inspection.permutation_importance, *given, random_state=0, **settings), options
-    )
+    peer = partial(inspection.permutation_importance, *given, random_state=0, **settings)
+    turns = []
+    for _ in range(options.runs):  # by turns, so that a slow spell of the machine falls on both
+        theirs, expected = timed(peer, options)
+        turns.append((theirs, typical(job, options)[0]))
+    theirs, ours = np.median(turns, axis=0)
+    ratios = [their / our for their, our in turns]
     gap = np.abs(found.importances - expected.importances).max()
-    return f"{head} | {theirs:.1f} s | {times} | {theirs / ours:.1f}× | {gap:.0e}"
+    return (
+        f"{head} | {theirs:.1f} s | {ours:.2f} s | {shuffling:.2f} s "
+        f"| {np.median(ratios):.1f}× ({min(ratios):.1f} to {max(ratios):.1f}) | {gap:.0e}"
+    )
 
 
 def extra_memory(model, options):
@@ -116,6 +123,7 @@ def main():
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; all by default")
     parser.add_argument("--cores", type=int, default=joblib.cpu_count(), help="`n_jobs` for both sides")
     parser.add_argument("--repeats", type=int, default=30)
+    parser.add_argument("--runs", type=int, default=3, help="turns that each side takes")
     parser.add_argument("--rows", type=int, help="in place of each case's own")
     parser.add_argument("--classes", type=int, default=2, help="for the classifiers")
     parser.add_argument("--scoring", help="by default R², or accuracy")

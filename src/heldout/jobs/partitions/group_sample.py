@@ -12,13 +12,14 @@ import numpy as np
 import polars as pl
 
 from heldout.jobs.partitions.likeness import Likeness
-from heldout.jobs.partitions.passes import Passes, Piece, Rows, rows_of
+from heldout.jobs.partitions.passes import Passes, Piece, Rows, rows_of, sides_of
 from heldout.jobs.partitions.plan import Plan
 from heldout.jobs.partitions.split_rule import chances
 from heldout.jobs.workers import Workers
+from heldout.measure.honest import refit_pairs
 from heldout.measure.study import Study
 
-_ROWS = 12_000  # as many as a refit takes in memory: on fewer, a model recalls more
+_ROWS = refit_pairs.MOST_ROWS  # as many as a refit takes in memory: on fewer, a model recalls more
 _GROUP_ROWS = 80  # the most of one group, so that a sample has many groups
 _FEWEST_KEYS, _MOST_KEYS, _MOST_CELLS = 2, 12, 20_000_000
 _SMALL_TEST, _FAIR_TEST = 0.05, 0.2  # of the rows
@@ -65,9 +66,7 @@ def draw_groups(
 def _draw(passes: Passes, draws: Sequence[_Draw], budget: Budget, piece: Piece) -> list[Rows]:
     frame, table, _ = passes.load(piece, whole=True)
     assert table is not None
-    side, seed = np.full(len(table), -1), passes.settings.seed
-    train, test = passes.fold(table, piece)
-    side[train], side[test] = 0, 1
+    side, seed = sides_of(passes.fold(table, piece), len(table)), passes.settings.seed
     own, samples = chances(table, (), seed + 3, piece.start), []
     for draw in draws:
         hashes = draw.key.hashes(table, seed)

@@ -8,6 +8,7 @@ from heldout._arrays import Ints
 from heldout.match.copies import row_hashes
 from heldout.match.keys import key_hashes
 from heldout.match.parts import Part
+from heldout.measure.honest.keys import codes_of
 from heldout.tables.table import Table
 
 
@@ -35,4 +36,4 @@ class Likeness(NamedTuple):
 
     def codes(self, table: Table) -> Ints:
         """For each row, its group's number from 0, or -1 where a key is missing."""
-        return (self.hashes(table).rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
+        return codes_of(self.hashes(table))

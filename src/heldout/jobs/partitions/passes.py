@@ -55,6 +55,13 @@ class Rows(NamedTuple):
     marks: pl.DataFrame  # for each row its piece, its number there, and its side: 0 for training, 1 for test
 
 
+def sides_of(fold: Fold, rows: int) -> Ints:
+    """For each row, 0 in training, 1 in the test, and -1 in neither."""
+    side = np.full(rows, -1)
+    side[fold.train], side[fold.test] = 0, 1
+    return side
+
+
 def rows_of(frame: pl.DataFrame, table: Table, piece: Piece, rows: Ints, sides: Ints) -> Rows:
     marks = {"piece": np.full(len(rows), piece.index), "number": table.places.number[rows], "side": sides}
     return Rows(frame[rows], pl.DataFrame(marks))
@@ -117,8 +124,7 @@ class Passes:
         frame, table, _ = self.load(piece, whole=True)
         assert table is not None
         train, test = fold = self.fold(table, piece)
-        side, study = np.full(len(table), -1), self.study(table, fold)
-        side[train], side[test] = 0, 1
+        side, study = sides_of(fold, len(table)), self.study(table, fold)
         chance = chances(table, keys, self.settings.seed + 1, piece.start)
         kept = np.flatnonzero((chance < np.take(shares, side)) & (side >= 0))
         target, weights = study.actual[train], study.weights(train)

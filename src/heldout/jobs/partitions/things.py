@@ -18,14 +18,12 @@ from heldout.jobs.workers import Workers
 from heldout.match.copies import repeats_too_evenly
 from heldout.match.parts import Part
 from heldout.measure.honest.discovery import Grouping, groupings
-from heldout.measure.honest.entities import find_recurring
+from heldout.measure.honest.entities import MOST_PROPOSED, find_recurring
 from heldout.measure.honest.sheet import content_columns, sheet
 from heldout.measure.study import Study
 from heldout.schema import words
 from heldout.schema.exceptions import HeldoutError
 from heldout.stats import layout
-
-_MOST_THINGS = 2  # as in memory
 
 Route = tuple[str, tuple[str, ...]]  # the source of some twins, and their columns
 
@@ -80,7 +78,7 @@ def find_things(
             as_read = replace(sample, inputs=study.inputs)
             if not (_are_copied(as_read, key) if key in copies else _is_new_thing(as_read, key, things)):
                 continue
-            if len(things) == len(copies) + _MOST_THINGS:
+            if len(things) == len(copies) + MOST_PROPOSED:
                 missed.append(key)
                 continue
             sample = predicted(sample)

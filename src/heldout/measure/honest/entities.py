@@ -20,7 +20,7 @@ from heldout.measure.study import Study
 from heldout.stats import layout
 from heldout.stats.series import come_in_runs, distance_at_random, distances, restlessness
 
-_MOST_TRIED, _MOST_CATEGORIES_TRIED, _MOST_PROPOSED = 5, 3, 2
+_MOST_TRIED, _MOST_CATEGORIES_TRIED, MOST_PROPOSED = 5, 3, 2
 # By what share the quick refit's error rises on new values.
 _RISE_OF_A_THING, _RISE_OF_A_CATEGORY, _RISE_OF_A_CROWD = 0.05, 0.12, 0.2
 _SAME_THING = 0.3  # two keys that are this alike within each other point at one thing
@@ -187,7 +187,7 @@ def _one_of_each(things: list[Evidence]) -> list[Evidence]:
     things = [found for found in things if not any(_only_splits(found, other) for other in things)]
     chosen: list[Evidence] = []
     for found in sorted(things, key=_rank):
-        if len(chosen) < _MOST_PROPOSED and all(_adds_to(found, earlier) for earlier in chosen):
+        if len(chosen) < MOST_PROPOSED and all(_adds_to(found, earlier) for earlier in chosen):
             chosen.append(found)
     return chosen
 

@@ -132,7 +132,7 @@ def id_parts(sheet: Sheet, ids: Sequence[str]) -> list[Key]:
     keys = []
     for name, part in id_cuts(sheet, ids):
         column = sheet.table.column(name)
-        key = Key((name,), _codes(part.of(column)), Naming.COMPOSED, part)
+        key = Key((name,), codes_of(part.of(column)), Naming.COMPOSED, part)
         if key.could_tell_things and (part.unit == "parts" or _ending_counts(column, part, key.codes)):
             keys.append(key)
     return keys
@@ -166,9 +166,9 @@ def _cuts(column: pl.Series) -> list[Part]:
 def _ending_counts(column: pl.Series, start: Part, codes: Ints) -> bool:
     """Whether the rest of the id numbers the rows of each thing. That of a plain counter takes every value."""
     assert start.stop is not None
-    endings = layout.sizes(_codes(Part("characters", start.stop, None).of(column)))
+    endings = layout.sizes(codes_of(Part("characters", start.stop, None).of(column)))
     return bool(len(endings) < 10**-start.stop and endings.max() >= _MOSTLY * (codes.max() + 1))
 
 
-def _codes(values: pl.Series) -> Ints:
+def codes_of(values: pl.Series) -> Ints:
     return (values.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()

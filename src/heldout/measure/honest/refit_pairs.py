@@ -21,7 +21,7 @@ from heldout.measure.study import Study
 from heldout.split.folds import Fold, group_folds, random_fold, random_folds, time_fold
 
 _FOLDS = 5
-_MOST_ROWS = 12_000
+MOST_ROWS = 12_000
 _MOST_ROWS_ON_A_MAP = 25_000  # thinning takes away the very neighbours whose worth is measured
 _MOST_ROWS_OF_SERIES = 250_000
 _FEWEST_GROUPS = 50
@@ -72,7 +72,7 @@ def area_pairs(study: Study, areas: Ints) -> list[RefitPair]:
     if not _is_random(study) or len(np.unique(areas)) < _FOLDS:
         return list(_without_twins(study, areas, rows))
     honest = group_folds(areas, _FOLDS, study.settings.seed)
-    leaky = _random_folds(study) if len(areas) <= _MOST_ROWS else _random_folds_of(study, rows)
+    leaky = _random_folds(study) if len(areas) <= MOST_ROWS else _random_folds_of(study, rows)
     return _crossed(leaky, [Fold(np.intersect1d(train, rows), test) for train, test in honest])
 
 
@@ -182,10 +182,10 @@ def _draws(study: Study, rows: Ints) -> list[Fold]:
 def _sample(study: Study, groups: Ints | None = None) -> Ints:
     """Few enough rows to refit on. Groups are drawn whole where they can be, or their twins would be lost."""
     rows, purpose = np.arange(len(study.table)), "refitting to measure inflation"
-    if groups is not None and len(rows) > _MOST_ROWS:
-        share = max(_MOST_ROWS / len(rows), _FEWEST_GROUPS / (groups == rows).sum())
+    if groups is not None and len(rows) > MOST_ROWS:
+        share = max(MOST_ROWS / len(rows), _FEWEST_GROUPS / (groups == rows).sum())
         rows = rows[study.sampler.random(purpose).random(len(rows))[groups] < share]
-    rows = study.sampler.draw(rows, _MOST_ROWS, purpose)
+    rows = study.sampler.draw(rows, MOST_ROWS, purpose)
     if len(rows) < len(study.table):
         study.sampler.note(purpose, len(rows), len(study.table))
     return rows
